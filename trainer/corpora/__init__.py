@@ -1,0 +1,1 @@
+"""Files, folders and downloads, read into items."""

@@ -1,0 +1,34 @@
+"""What readers and grammars hand to the studies."""
+
+from dataclasses import dataclass
+
+Span = tuple[int, int]
+
+ALL = "all"
+GOOD, BAD = "good", "bad"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One text to score. The sides of a pair share an `item_id` and differ in `condition`."""
+
+    item_id: str
+    text: str
+    condition: str = ALL
+    context: str = ""  # seen by the model, never scored
+    target: Span | None = None  # character offsets into `text`
+    group: str = ""  # a paradigm, or a kind of edit
+    source_id: str = ""  # the sentence it was made from, where several items share one
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """One labelled text for the classifier."""
+
+    item_id: str
+    source_id: str
+    text: str
+    label: int  # 1 is acceptable
+    kind: str = "original"  # or the edit that made it
+    subject: str = ""  # "dropped" or "overt" in this very text, where known
+    split: str = ""  # "train", "val" or "test", where given

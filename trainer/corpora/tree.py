@@ -1,0 +1,46 @@
+"""A dependency tree, as the rest of the package sees a CoNLL-U sentence."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    """A syntactic word. Ids count from 1, and the root's head is 0. An absent lemma is ''."""
+
+    id: int
+    form: str
+    lemma: str
+    upos: str
+    feats: Mapping[str, str]
+    head: int
+    deprel: str
+
+
+@dataclass(frozen=True, slots=True)
+class Token:
+    """What is written: one word, or several fused into one form, such as *del*."""
+
+    first: int
+    last: int
+    form: str
+    space_after: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    sent_id: str  # unique among the sentences read together
+    text: str  # the surface text
+    words: tuple[Word, ...]  # without multiword ranges and empty nodes
+    tokens: tuple[Token, ...]
+    previous: str = ""  # the text before it in the same file and document
+
+    @property
+    def root(self) -> Word:
+        return next(word for word in self.words if word.head == 0)
+
+    def word(self, word_id: int) -> Word:
+        return self.words[word_id - 1]
+
+    def children(self, head: Word) -> list[Word]:
+        return [word for word in self.words if word.head == head.id]

@@ -1,0 +1,1 @@
+"""Clause classes, corruptions, constructions and artificial languages."""

@@ -1,0 +1,1 @@
+"""The LightningModules: the frozen scorer and the classifier."""

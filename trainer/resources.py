@@ -1,0 +1,19 @@
+"""Where shipped files and caches live, whatever the working directory."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel has configs/ and data/ inside the package; a checkout has them beside it.
+_ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
+
+CONFIGS = _ROOT / "configs"
+LANGUAGES = _ROOT / "data" / "languages"
+SAMPLE = _ROOT / "data" / "samples" / "es_sample.conllu"
+
+
+def cache_home() -> Path:
+    """The folder for downloaded treebanks and cached scores."""
+    return Path(os.environ.get("CLOZEPROBE_CACHE_DIR") or platformdirs.user_cache_dir("clozeprobe"))

@@ -1,0 +1,1 @@
+"""From a model and texts to token log-probabilities, and from those to scores."""

@@ -1,0 +1,14 @@
+"""Random choices that depend on a seed and a key alone, never on order, process or device."""
+
+import hashlib
+import random
+from collections.abc import Iterable
+
+
+def rng_for(seed: int, *key: object) -> random.Random:
+    return random.Random("\x1f".join(map(str, (seed, *key))))
+
+
+def seeded_order(keys: Iterable[str], seed: int, purpose: str) -> list[str]:
+    """The distinct keys, shuffled. Two keys keep their order whichever others come along."""
+    return sorted(set(keys), key=lambda key: hashlib.sha256(f"{seed}\x1f{purpose}\x1f{key}".encode()).digest())

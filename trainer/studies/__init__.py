@@ -1,0 +1,1 @@
+"""One file a study: get items, score or fit, analyse, write."""
