@@ -1,0 +1,120 @@
+"""Universal Dependencies treebanks by name: a local copy, the cache, or the release archive."""
+
+import os
+import shutil
+import tarfile
+import tempfile
+import zlib
+from pathlib import Path, PurePosixPath
+
+from trainer import resources
+from trainer.corpora.decoding import MAX_FILE_BYTES, size_limit
+from trainer.errors import InputError, did_you_mean
+
+DEFAULT_RELEASE = "r2.16"
+ARCHIVE_URL = "https://github.com/UniversalDependencies/{name}/archive/refs/tags/{release}.tar.gz"
+_TIMEOUT_SECONDS = 30
+_USE_A_COPY = (
+    "To use a local copy, give its folder after --data, or set CLOZEPROBE_UD_DIR to the folder above it."
+)
+
+
+def find_treebank(name: str, release: str | None) -> Path:
+    """The folder of a treebank, downloaded if need be."""
+    local = _local_treebanks()
+    if release is None and name in local:
+        return local[name]
+    release = release or DEFAULT_RELEASE
+    folder = resources.cache_home() / "ud" / release / name
+    if not folder.is_dir():
+        _download(name, release, folder)
+    return folder
+
+
+def _local_treebanks() -> dict[str, Path]:
+    root = os.environ.get("CLOZEPROBE_UD_DIR")
+    return {path.name: path for path in sorted(Path(root).glob("UD_*")) if path.is_dir()} if root else {}
+
+
+def _download(name: str, release: str, folder: Path) -> None:
+    import requests
+    from filelock import FileLock
+
+    shown, url = f"{name}@{release}", ARCHIVE_URL.format(name=name, release=release)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.parent / f".{name}.lock"):
+            if folder.is_dir():
+                return  # another process fetched it while this one waited
+            with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{name}.") as scratch:
+                archive, unpacked = Path(scratch, "archive"), Path(scratch, name)
+                _fetch(url, archive, shown)
+                _unpack(archive, unpacked, shown)
+                unpacked.rename(folder)
+    except requests.RequestException as error:
+        status = None if error.response is None else error.response.status_code
+        if status == 404:
+            cause = f"there is no such treebank or release at {url}. Names are at universaldependencies.org."
+        else:
+            cause = f"could not be downloaded from {url} ({status or type(error).__name__})."
+        hint = did_you_mean(name, _local_treebanks().keys() - {name})
+        hint = f" {hint}" if hint.startswith("Did you mean") else ""
+        raise InputError(shown, None, f"{cause} {_USE_A_COPY}{hint}") from None
+    except OSError as error:
+        raise InputError(
+            shown,
+            None,
+            f"could not be stored in {folder.parent} ({error.strerror or error}). "
+            "Set CLOZEPROBE_CACHE_DIR to a folder with room.",
+        ) from None
+
+
+def _fetch(url: str, archive: Path, shown: str) -> None:
+    import pooch
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
+    console = Console(stderr=True)
+    columns = ("{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task(f"Downloading {shown}", total=None)
+
+        class Bar:
+            """The part of tqdm's interface that pooch calls."""
+
+            total = done = 0
+
+            def update(self, size: int) -> None:
+                self.done += size
+                if self.done > MAX_FILE_BYTES:
+                    raise InputError(shown, None, f"the download is too large. {_USE_A_COPY}")
+                progress.update(task, completed=self.done, total=self.total or None)
+
+            def reset(self) -> None:
+                self.done = 0
+
+            close = reset
+
+        download = pooch.HTTPDownloader(progressbar=Bar(), chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
+        download(url, str(archive), None)
+
+
+def _unpack(archive: Path, folder: Path, shown: str) -> None:
+    """Copy out the top folder's CoNLL-U and terms. No path or link in the archive is ever followed."""
+    folder.mkdir()
+    room = size_limit(archive.stat().st_size)
+    try:
+        with tarfile.open(archive, "r:gz") as tar:
+            for member in tar:
+                path = PurePosixPath(member.name)
+                room -= member.size
+                if path.is_absolute() or ".." in path.parts or "\\" in member.name or room < 0:
+                    raise InputError(shown, None, f"the archive is unsafe at '{member.name}'. {_USE_A_COPY}")
+                wanted = path.suffix == ".conllu" or path.stem in ("README", "LICENSE")
+                if wanted and len(path.parts) == 2 and member.isfile() and (file := tar.extractfile(member)):
+                    with (folder / path.name).open("wb") as copy:
+                        shutil.copyfileobj(file, copy)
+    except (tarfile.TarError, EOFError, zlib.error) as error:
+        raise InputError(shown, None, f"the download is damaged ({error}). Try again.") from None
+    if not any(folder.glob("*.conllu")):
+        raise InputError(shown, None, "this release has no CoNLL-U files. Try another, as in NAME@r2.15.")

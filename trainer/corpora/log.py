@@ -1,0 +1,22 @@
+"""What a reader has to tell the user beside the items themselves."""
+
+from dataclasses import dataclass, field
+
+from trainer.errors import InputError
+
+
+@dataclass
+class ReadLog:
+    skip_invalid: bool = False
+    skipped: list[str] = field(default_factory=list)  # one `name:line: cause` a sentence or row
+    notices: list[str] = field(default_factory=list)
+
+    def reject(self, error: InputError) -> None:
+        """Stop at a bad sentence or row, or count it if the user asked to go on."""
+        if not self.skip_invalid:
+            raise error
+        self.skipped.append(str(error))
+
+    def notice(self, file: str, message: str) -> None:
+        if (notice := f"{file}: {message}") not in self.notices:
+            self.notices.append(notice)

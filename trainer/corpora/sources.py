@@ -1,0 +1,161 @@
+"""What the user names after `--data`, resolved to files and data sets."""
+
+import hashlib
+import itertools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from trainer import resources
+from trainer.corpora import decoding, download
+from trainer.corpora.log import ReadLog
+from trainer.errors import ClozeprobeError, InputError, did_you_mean
+
+Kind = Literal["treebank", "text", "table", "hub"]
+
+HUB_PREFIX = "hf:"
+_TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm", ".parquet")
+_KINDS: dict[str, Kind] = {
+    ".conllu": "treebank",
+    ".conll": "treebank",
+    ".txt": "text",
+    **dict.fromkeys(_TABLES, "table"),
+}
+_UNSUPPORTED = (".xls", ".ods", ".numbers", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".zip", ".tar", ".tgz")
+_NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[cs]e|copying|changelog|contributing)\b", re.IGNORECASE)
+_TREEBANK_NAME = re.compile(r"(UD_[\w-]+)(?:@(\w[\w.-]*))?", re.ASCII)
+_LANGUAGE_PREFIX = re.compile(r"([a-z]{2,3})_[a-z0-9]+(?:-|$)")
+_LANGUAGE_FOLDER = re.compile(r"UD_([A-Za-z_]+)")
+_WORD_LINE = re.compile(r"1(-\d+)?(\t[^\t]+){9}")
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path | None  # None for a data set on the Hugging Face Hub
+    name: str  # for messages
+    kind: Kind
+    is_sample: bool = False
+    language: str | None = None  # a code from the file ("es"), or a name from the folder ("Spanish")
+
+    @property
+    def stem(self) -> str:
+        """The name with no folder or extension, for ids and groups."""
+        if self.path is None:
+            return self.name.removeprefix(HUB_PREFIX).replace(":", "-").rpartition("/")[2]
+        return _unpacked(self.path).stem.strip()
+
+    @property
+    def suffix(self) -> str:
+        return _suffix(self.path) if self.path else ""
+
+    def lines(self, log: ReadLog, *, max_chars: int = decoding.MAX_LINE_CHARS) -> Iterator[str]:
+        assert self.path is not None
+        return decoding.read_lines(self.path, self.name, log, max_chars=max_chars)
+
+    def sha256(self) -> str:
+        """Of a file's bytes once unpacked, or of a data set's rows."""
+        digest = hashlib.sha256()
+        if self.kind == "hub" or self.path is None:
+            from trainer.corpora.hub import content_chunks
+
+            chunks = content_chunks(self.path, self.name)
+        else:
+            chunks = decoding.read_chunks(self.path, self.name)
+        for chunk in chunks:
+            digest.update(chunk)
+        return digest.hexdigest()
+
+
+def resolve(data: Sequence[str]) -> list[Source]:
+    """The sources in the order named, each once."""
+    unique: dict[Path | str, Source] = {}
+    for given in data:
+        try:
+            for source in _resolve_one(given):
+                unique.setdefault(source.path.resolve() if source.path else source.name, source)
+        except OSError as error:
+            raise InputError(given, None, f"cannot be read ({error.strerror or error}).") from None
+    return list(unique.values())
+
+
+def _resolve_one(given: str) -> list[Source]:
+    if not given.strip():
+        raise ClozeprobeError("--data is empty. Give a file, a folder or a treebank's name.")
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on `~name.csv`)
+    if given == "sample" and not path.is_file():
+        return [_file(resources.SAMPLE, resources.SAMPLE.name)]
+    if given.startswith(HUB_PREFIX):
+        return [Source(None, given, "hub")]
+    if path.is_dir():
+        return _folder(path, given)
+    if path.is_file():
+        return [_file(path, given)]
+    if path.exists():
+        raise InputError(given, None, "is a pipe or a device. Write the data to a file, and give that.")
+    if named := _TREEBANK_NAME.fullmatch(given):
+        return _folder(download.find_treebank(named[1], named[2]), given)
+    raise InputError(given, None, f"no such file or folder. {_nearest(path)}")
+
+
+def _nearest(path: Path) -> str:
+    missing = next((part for part in reversed([path, *path.parents]) if not part.exists()), path)
+    names = sorted(entry.name for entry in missing.parent.iterdir()) if missing.parent.is_dir() else []
+    hint = did_you_mean(missing.name, [*names, "sample"])
+    if hint.startswith("Did you mean"):
+        return hint
+    return "Give a file, a folder, a treebank such as UD_Spanish-GSD, or hf:NAME for a Hugging Face data set."
+
+
+def _folder(folder: Path, name: str) -> list[Source]:
+    if (folder / "dataset_dict.json").is_file() or any(folder.glob("data-*.arrow")):
+        return [Source(folder, name, "hub")]
+    files = sorted(
+        path
+        for path in folder.iterdir()
+        if path.is_file() and _suffix(path) in _KINDS and not _NOT_DATA.match(path.name)
+    )
+    files = [path for path in files if _KINDS[_suffix(path)] == "treebank"] or files
+    if not files:
+        inner = sorted(path.name for path in folder.iterdir() if path.is_dir())
+        hint = f" Name a folder inside it, such as '{inner[0]}'." if inner else ""
+        raise InputError(name, None, f"the folder has no CoNLL-U, table or .txt files.{hint}")
+    return [_file(path, str(Path(name) / path.name)) for path in files]
+
+
+def _file(path: Path, name: str) -> Source:
+    suffix = _suffix(path)
+    if suffix in _UNSUPPORTED:
+        raise InputError(name, None, f"{suffix} files are not read. Use xlsx, CSV, CoNLL-U or plain text.")
+    kind = _KINDS.get(suffix, "text")
+    if kind == "text":
+        kind = _kind_by_content(path, name)
+    is_sample = path.resolve() == resources.SAMPLE.resolve()
+    return Source(path, name, kind, is_sample, _language(path, kind))
+
+
+def _kind_by_content(path: Path, name: str) -> Kind:
+    """Parsers and Excel's "Unicode Text" both write .txt, which must not be scored line by line."""
+    lines = itertools.islice(decoding.read_lines(path, name, ReadLog()), 200)
+    head = [line for line in lines if line.strip() and not line.startswith("#")]
+    if head and _WORD_LINE.fullmatch(head[0].strip()):
+        return "treebank"
+    return "table" if 2 * sum("\t" in line.strip() for line in head) > len(head) else "text"
+
+
+def _language(path: Path, kind: Kind) -> str | None:
+    # On other files, as in `my_data.csv`, a prefix is seldom a language.
+    if kind == "treebank" and (prefix := _LANGUAGE_PREFIX.match(_unpacked(path).stem.lower())):
+        return prefix[1]
+    folder = _LANGUAGE_FOLDER.match(path.resolve().parent.name)
+    return folder[1] if folder else None
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.strip().lower() == ".gz" else path
+
+
+def _suffix(path: Path) -> str:
+    return _unpacked(path).suffix.strip().lower()

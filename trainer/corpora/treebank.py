@@ -1,0 +1,168 @@
+"""CoNLL-U files to validated sentences."""
+
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from conllu.exceptions import ParseException
+from conllu.parser import parse_dict_value, parse_id_value, parse_pair_value
+
+from trainer.corpora.ids import UniqueIds
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import Source
+from trainer.corpora.tree import Sentence, Token, Word
+from trainer.errors import InputError
+
+MAX_SENTENCE_LINES = 20_000
+_NO_HEAD = -1
+
+_Block = list[tuple[int, str]]  # the numbered lines of one sentence
+
+
+def read_treebanks(
+    sources: Iterable[Source], log: ReadLog, *, need_trees: bool = True
+) -> Iterator[tuple[Source, Sentence]]:
+    """Every sentence, with an id that no other has."""
+    sources = list(sources)
+    for source in sources:
+        if source.kind != "treebank":
+            raise InputError(
+                source.name,
+                None,
+                "this needs dependency trees in CoNLL-U. Give a .conllu file, "
+                "or a treebank's name such as UD_Spanish-GSD.",
+            )
+    ids = UniqueIds()
+    for source in sources:
+        for sentence in read_sentences(source, log, need_trees=need_trees):
+            sent_id = ids.claim(sentence.sent_id)
+            yield source, sentence if sent_id == sentence.sent_id else replace(sentence, sent_id=sent_id)
+        ids.report(source.name, log)
+
+
+def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterator[Sentence]:
+    """One file's sentences in constant memory, with their ids as the file gives them."""
+    return _parse(source.lines(log), source.name, source.stem, log, need_trees)
+
+
+def parse_sentences(text: str) -> list[Sentence]:
+    return list(_parse(text.split("\n"), "text", "text", ReadLog(), need_trees=True))
+
+
+def _parse(lines: Iterable[str], name: str, stem: str, log: ReadLog, need_trees: bool) -> Iterator[Sentence]:
+    previous, count = "", 0
+    for block in _blocks(lines, name):
+        comments = dict(parse_pair_value(line[1:]) for _, line in block if line[0] == "#")
+        if any(key.startswith("newdoc") for key in comments):
+            previous = ""
+        rows = [row for row in block if row[1][0] != "#"]
+        if not rows and "text" not in comments:
+            continue  # a licence or a heading, not a sentence
+        count += 1
+        try:
+            if not rows:
+                raise InputError(name, block[0][0], "the sentence has a '# text' line but no words.")
+            words, tokens = _parse_rows(rows, name, need_trees)
+        except InputError as error:
+            log.reject(error)
+            previous = ""
+            continue
+        text = comments.get("text") or "".join(t.form + " " * t.space_after for t in tokens).strip()
+        yield Sentence(comments.get("sent_id") or f"{stem}-{count}", text, words, tokens, previous)
+        previous = text
+    if not count:
+        log.notice(name, "has no sentences.")
+
+
+def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
+    block: _Block = []
+    for number, line in enumerate(lines, 1):
+        if line := line.strip():
+            block.append((number, line))
+            if len(block) > MAX_SENTENCE_LINES:
+                raise InputError(
+                    name,
+                    block[0][0],
+                    f"the sentence has more than {MAX_SENTENCE_LINES:,} lines. "
+                    "Put a blank line after each sentence.",
+                )
+        elif block:
+            yield block
+            block = []
+    if block:
+        yield block
+
+
+# Columns are split here, not by conllu, which also splits at two spaces inside a form. Its field
+# parsers are cached, since a treebank repeats a few thousand values millions of times.
+@functools.lru_cache(maxsize=4096)
+def _id(value: str) -> int | tuple[int, str, int] | None:
+    try:
+        return parse_id_value(value.strip())
+    except (ParseException, ValueError):
+        return None
+
+
+@functools.lru_cache(maxsize=16384)
+def _features(value: str) -> Mapping[str, str]:
+    return {key: item for key, item in (parse_dict_value(value) or {}).items() if item}
+
+
+def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, ...], tuple[Token, ...]]:
+    words: list[Word] = []
+    tokens: list[Token] = []
+    word_lines: list[int] = []
+    covered = 0  # the last word that belongs to a token
+    for number, line in rows:
+        columns = line.split("\t")
+        if len(columns) != 10:
+            raise InputError(
+                name, number, f"a CoNLL-U line needs 10 columns with tabs between them, not {len(columns)}."
+            )
+        id_text, form, lemma, upos, _, feats, head_text, deprel, _, misc = columns
+        word_id, expected = _id(id_text), len(words) + 1
+        if isinstance(word_id, tuple) and word_id[1] == ".":
+            continue  # an empty node is not written
+        first, last = (word_id[0], word_id[2]) if isinstance(word_id, tuple) else (word_id, word_id)
+        if first != expected or last is None or (isinstance(word_id, tuple) and first <= covered):
+            hint = " Is a blank line missing before it?" if first == 1 else ""
+            raise InputError(name, number, f"the id should be {expected}, not '{id_text[:20]}'.{hint}")
+        if not form.strip():
+            raise InputError(name, number, "the FORM column is empty.")
+        if expected > covered:
+            tokens.append(Token(expected, last, form, "SpaceAfter=No" not in misc))
+            covered = last
+        if isinstance(word_id, int):
+            head = _NO_HEAD if head_text == "_" else _id(head_text)
+            if not isinstance(head, int):
+                raise InputError(name, number, f"HEAD should be a word's id or 0, not '{head_text[:20]}'.")
+            lemma = "" if lemma == "_" else lemma
+            words.append(Word(word_id, form, lemma, upos, _features(feats), head, deprel))
+            word_lines.append(number)
+    if covered > len(words) or not words:
+        raise InputError(name, rows[-1][0], f"the sentence ends before word {len(words) + 1}.")
+    if any(word.head != _NO_HEAD for word in words):
+        _check_tree(words, word_lines, name)
+    elif need_trees:
+        raise InputError(
+            name, rows[0][0], "HEAD is '_', and this needs trees. Parse the text first, as with UDPipe."
+        )
+    return tuple(words), tuple(tokens)
+
+
+def _check_tree(words: list[Word], lines: list[int], name: str) -> None:
+    heads = [0, *(word.head for word in words)]
+    for head, line in zip(heads[1:], lines, strict=True):
+        if not 0 <= head <= len(words):
+            shown = "_" if head == _NO_HEAD else head
+            raise InputError(name, line, f"HEAD should be from 0 to {len(words)}, not '{shown}'.")
+    if (roots := heads.count(0) - 1) != 1:
+        raise InputError(name, lines[0], f"a sentence needs one root (HEAD 0), and this one has {roots}.")
+    # Each climb stops where an earlier one passed, which keeps the check linear.
+    climbed_from = [-1] + [0] * len(words)
+    for start in range(1, len(heads)):
+        node = start
+        while not climbed_from[node]:
+            climbed_from[node], node = start, heads[node]
+        if climbed_from[node] == start:
+            raise InputError(name, lines[node - 1], f"the heads form a cycle through word {node}.")
