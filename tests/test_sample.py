@@ -1,0 +1,41 @@
+"""The bundled Spanish sample is valid Universal Dependencies data."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import conllu
+
+SAMPLE = Path(__file__).resolve().parents[1] / "data" / "samples" / "es_sample.conllu"
+
+
+def validate(path: Path) -> tuple[int, str]:
+    """Run the official UD validator at level 2 and return its exit status and report."""
+    result = subprocess.run(
+        [sys.executable, "-X", "utf8", "-m", "udtools.cli", "--lang", "es", "--level", "2", str(path)],
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+        check=False,
+    )
+    return result.returncode, result.stdout + result.stderr
+
+
+def test_sample_passes_the_ud_validator() -> None:
+    status, report = validate(SAMPLE)
+    assert status == 0, report
+    assert "PASSED" in report
+
+
+def test_validator_rejects_a_broken_copy(tmp_path: Path) -> None:
+    broken = tmp_path / "broken.conllu"
+    text = SAMPLE.read_text(encoding="utf-8")
+    broken.write_text(text.replace("\tNOUN\t", "\tTHING\t", 1), encoding="utf-8", newline="\n")
+    status, report = validate(broken)
+    assert status != 0
+    assert "unknown-upos" in report
+
+
+def test_sample_has_enough_distinct_sentences() -> None:
+    sentences = conllu.parse(SAMPLE.read_text(encoding="utf-8"))
+    assert len({sentence.metadata["text"] for sentence in sentences}) >= 120
