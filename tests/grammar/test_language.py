@@ -1,0 +1,47 @@
+import pytest
+
+from trainer.errors import ClozeprobeError
+from trainer.grammar.language import PERSONS, load_language
+
+
+@pytest.mark.parametrize("code", ["es", "it", "pt", "el"])
+def test_shipped_languages_load(code):
+    language = load_language(code)
+    assert language.code == code
+    assert tuple(language.subject_pronouns) == PERSONS
+
+
+@pytest.mark.parametrize("code", [None, "fi"])
+def test_another_language_has_no_facts_and_says_so(code):
+    assert "weather_verbs" in load_language(code).lacks("weather_verbs")
+
+
+def test_a_users_file_keeps_yes_and_no_as_words(tmp_path):
+    path = tmp_path / "no.yaml"
+    path.write_text("other_pronouns: [no, On]\nweather_verbs: []\n")
+    language = load_language(str(path))
+    assert (language.code, language.other_pronouns) == ("no", {"no", "on"})
+    assert language.missing("weather_verbs", "relative_words") == ["relative_words"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("wether_verbs: [a]", "Did you mean 'weather_verbs'"),
+        ("weather_verbs: ploure", "must be a list"),
+        ("subject_pronouns: [jo]", "entry: "),
+        ("subject_pronouns: {4sg: [jo]}", "'4sg' .* is not a person"),
+        ("name: [a]", "single word"),
+        ("name: a\nweather_verbs: [a\nb: c", r"ca.yaml:3: not valid YAML"),
+        ("", "key: value"),
+    ],
+)
+def test_a_faulty_file_is_explained(tmp_path, content, message):
+    (tmp_path / "ca.yaml").write_text(content)
+    with pytest.raises(ClozeprobeError, match=message):
+        load_language(str(tmp_path / "ca.yaml"))
+
+
+def test_a_missing_file_is_an_error_not_an_unknown_language(tmp_path):
+    with pytest.raises(ClozeprobeError, match="Cannot read"):
+        load_language(str(tmp_path / "ca.yaml"))

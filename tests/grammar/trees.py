@@ -1,0 +1,67 @@
+"""Model-written trees in a compact notation, and the published treebanks."""
+
+import functools
+import re
+
+from support import shared
+
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import resolve
+from trainer.corpora.tree import Sentence, Token, Word
+from trainer.corpora.treebank import read_treebanks
+from trainer.grammar.clauses import analyse
+from trainer.grammar.language import load_language
+
+FEATURES = {
+    "m": "Gender=Masc",
+    "f": "Gender=Fem",
+    "sg": "Number=Sing",
+    "pl": "Number=Plur",
+    "inf": "VerbForm=Inf",
+    "part": "VerbForm=Part",
+    "imp": "Mood=Imp",
+    "art": "PronType=Art|Definite=Def",
+    "prs": "PronType=Prs",
+    "rel": "PronType=Rel",
+}
+TOKEN = re.compile(r"(\w+'|\w+|\S)(?:\[(.*?)\])?( ?)")
+
+
+def parse(text, analysis, sent_id=None, previous=""):
+    """`text` marks a fused token as del[de el]. `analysis` has `lemma UPOS head deprel features` for each
+    word but punctuation, which hangs from the root and is counted in the ids."""
+    forms, tokens = [], []
+    for form, parts, space in TOKEN.findall(text):
+        pieces = parts.split() or [form]
+        tokens.append(Token(len(forms) + 1, len(forms) + len(pieces), form, bool(space)))
+        forms += pieces
+    rows = [row.split() for row in analysis.split(";")]
+    lexical = [number for number, form in enumerate(forms, 1) if form[0].isalnum()]
+    by_id = dict(zip(lexical, rows, strict=True))
+    root = next(number for number, row in by_id.items() if row[2] == "0")
+    words = []
+    for number, form in enumerate(forms, 1):
+        lemma, upos, head, deprel, *codes = by_id.get(number, [form, "PUNCT", root, "punct"])
+        words.append(Word(number, form, lemma, upos, _features(upos, codes), int(head), deprel))
+    surface = re.sub(r"\[.*?\]", "", text)
+    return Sentence(sent_id or surface, surface, tuple(words), tuple(tokens), previous)
+
+
+def _features(upos, codes):
+    pairs = []
+    for code in codes:
+        if re.fullmatch("[123](sg|pl)", code):
+            pairs += [f"Person={code[0]}", FEATURES[code[1:]]]
+            pairs += ["VerbForm=Fin", "Mood=Ind"] if upos in ("VERB", "AUX") else []
+        else:
+            pairs += FEATURES.get(code, code).split("|")
+    return dict(pair.split("=") for pair in pairs)
+
+
+def strict(*sentences, code="es"):
+    return analyse([sentences], load_language(code), "strict")
+
+
+@functools.cache
+def treebank(relative):
+    return [sentence for _, sentence in read_treebanks(resolve([str(shared(relative))]), ReadLog())]

@@ -1,0 +1,113 @@
+"""What the rules need to know about a language, read from one YAML file."""
+
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from trainer.errors import ClozeprobeError, InputError, did_you_mean
+from trainer.resources import LANGUAGES
+
+PERSONS = ("1sg", "2sg", "3sg", "1pl", "2pl", "3pl")
+
+Words = frozenset[str]
+Table = Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True)
+class Language:
+    """Every field but `code` is an optional key of the file. docs/grammar.md describes them."""
+
+    code: str = ""
+    name: str = ""
+
+    subject_pronouns: Table = field(default_factory=dict)
+    other_pronouns: Words = frozenset()
+    existential_verbs: Words = frozenset()
+    weather_verbs: Words = frozenset()
+    impersonal_phrases: Table = field(default_factory=dict)
+    impersonal_clitics: Words = frozenset()
+    relative_words: Words = frozenset()
+
+    # An empty list is a fact too: Greek has no impersonal clitic.
+    stated: Words = frozenset()
+
+    def missing(self, *keys: str) -> list[str]:
+        return [key for key in keys if key not in self.stated]
+
+    def lacks(self, *keys: str) -> str:
+        """A sentence that names those of these facts that are missing, or '' if none is."""
+        missing = ", ".join(self.missing(*keys))
+        if not missing:
+            return ""
+        if self.stated:
+            return f"The language file for '{self.code}' lacks {missing}."
+        cause = f"There is no language file for '{self.code}'" if self.code else "The language is not known"
+        return (
+            f"{cause}, so these facts are missing: {missing}. "
+            f"Give --language one of {', '.join(shipped_languages())}, or a YAML file of your own."
+        )
+
+
+_KEY_TYPES = {key.name: key.type for key in fields(Language) if key.name not in ("code", "stated")}
+
+
+def shipped_languages() -> list[str]:
+    return sorted(path.stem for path in LANGUAGES.glob("*.yaml"))
+
+
+def load_language(code: str | None) -> Language:
+    """The facts for a code such as `es`, or in the YAML file at that path. An unknown code has none."""
+    if not code:
+        return Language()
+    path = Path(code).expanduser()
+    if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1:
+        return _read(path)
+    if code.lower() in shipped_languages():
+        return _read(LANGUAGES / f"{code.lower()}.yaml")
+    return Language(code)
+
+
+def _read(path: Path) -> Language:
+    try:
+        # BaseLoader keeps every scalar as text: the word `no` must not become False.
+        content = yaml.load(unicodedata.normalize("NFC", path.read_text("utf-8-sig")), yaml.BaseLoader)
+    except OSError as error:
+        raise ClozeprobeError(f"Cannot read the language file {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(path.name, None, "a language file must be saved as UTF-8.") from error
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", error)
+        raise InputError(path.name, mark.line + 1 if mark else None, f"not valid YAML: {problem}.") from error
+    if not isinstance(content, dict):
+        raise InputError(path.name, None, "a language file holds `key: value` lines; see docs/grammar.md.")
+    facts = {key: _fact(path.name, key, value) for key, value in content.items()}
+    for person in facts.get("subject_pronouns", ()):
+        if person not in PERSONS:
+            problem = f"'{person}' in subject_pronouns is not a person. Choose from: {', '.join(PERSONS)}."
+            raise InputError(path.name, None, problem)
+    return Language(code=path.stem, stated=frozenset(facts), **facts)
+
+
+def _fact(file: str, key: str, value: object) -> Any:
+    if key not in _KEY_TYPES:
+        raise InputError(file, None, f"unknown key '{key}'. {did_you_mean(key, _KEY_TYPES)}")
+    if _KEY_TYPES[key] is str:
+        if not isinstance(value, str):
+            raise InputError(file, None, f"{key} must be a single word or phrase.")
+        return value
+    if _KEY_TYPES[key] == Words:
+        return frozenset(_words(file, key, value))
+    if not isinstance(value, dict):
+        raise InputError(file, None, f"{key} must hold lines of the form `entry: [word, word]`.")
+    return {entry.lower(): _words(file, f"{key}.{entry}", words) for entry, words in value.items()}
+
+
+def _words(file: str, key: str, value: object) -> tuple[str, ...]:
+    if not isinstance(value, list) or not all(isinstance(word, str) and word for word in value):
+        raise InputError(file, None, f"{key} must be a list of words, such as [one, two].")
+    return tuple(word.lower() for word in value)

@@ -1,0 +1,65 @@
+"""Questions about a dependency tree whose answers hold in any treebank."""
+
+from trainer.corpora.tree import Sentence, Word
+
+VERBAL = ("VERB", "AUX")
+_NUMBERS = {"Sing": "sg", "Plur": "pl"}
+
+
+def relation(word: Word) -> str:
+    """The dependency relation without its subtype."""
+    return word.deprel.partition(":")[0]
+
+
+def has(word: Word, feature: str, value: str) -> bool:
+    return value in word.feats.get(feature, "").split(",")
+
+
+def is_finite(word: Word) -> bool:
+    if word.upos not in VERBAL:
+        return False
+    if "VerbForm" in word.feats:
+        return word.feats["VerbForm"] == "Fin"
+    return "Mood" in word.feats or "Person" in word.feats
+
+
+def person_of(word: Word) -> str:
+    """'1sg' to '3pl', or '' unless the word has one person and one number."""
+    person, number = word.feats.get("Person", ""), _NUMBERS.get(word.feats.get("Number", ""))
+    return person + number if person in ("1", "2", "3") and number else ""
+
+
+class Tree:
+    """A sentence with its children indexed, so that walking it takes linear time."""
+
+    def __init__(self, sentence: Sentence) -> None:
+        self.sentence = sentence
+        self.words = sentence.words
+        self._children: list[list[Word]] = [[] for _ in range(len(self.words) + 1)]
+        for word in self.words:
+            self._children[word.head].append(word)
+
+    def at(self, word_id: int) -> Word | None:
+        return self.words[word_id - 1] if 1 <= word_id <= len(self.words) else None
+
+    def children(self, head: Word, *relations: str) -> list[Word]:
+        """The dependents of a word: all of them, or those with one of these relations, of any subtype."""
+        children = self._children[head.id]
+        return [child for child in children if relation(child) in relations] if relations else children
+
+    def subtree(self, head: Word) -> list[Word]:
+        """The word and all that hangs from it, in sentence order."""
+        found = [head]
+        for word in found:
+            found.extend(child for child in self._children[word.id] if child is not head)
+        return sorted(found, key=lambda word: word.id)
+
+    def verbs(self, head: Word) -> list[Word]:
+        """A clause's head with its auxiliaries and copula, in sentence order."""
+        return sorted([head, *self.children(head, "aux", "cop")], key=lambda word: word.id)
+
+    def finite_verb(self, head: Word) -> Word | None:
+        """The word that makes this clause finite: its head, an auxiliary or a copula."""
+        finite = [verb for verb in self.verbs(head) if is_finite(verb)]
+        # Treebanks call some participles and particles finite; the verb that agrees is the real one.
+        return next((verb for verb in finite if "Person" in verb.feats), finite[0] if finite else None)
