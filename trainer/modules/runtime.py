@@ -1,0 +1,91 @@
+"""Lightning Trainers that stay quiet, and the processes that they run on."""
+
+import inspect
+import logging
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import pytorch_lightning as pl
+import torch.distributed as distributed
+from lightning_fabric.utilities.exceptions import MisconfigurationException
+from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy
+
+from trainer.errors import ClozeprobeError, did_you_mean
+
+T = TypeVar("T")
+
+# What the run folder and exact counts depend on.
+_FIXED = {
+    "logger": False,
+    "enable_checkpointing": False,
+    "enable_progress_bar": False,
+    "enable_model_summary": False,
+    "use_distributed_sampler": False,
+    "num_sanity_val_steps": 0,
+}
+# These would leave items unscored or epochs unvalidated, and the tables would not show it.
+_UNSAFE = (
+    "callbacks fast_dev_run overfit_batches limit_predict_batches limit_val_batches limit_test_batches "
+    "val_check_interval check_val_every_n_epoch barebones"
+).split()
+
+
+def make_trainer(options: Mapping[str, Any], callbacks: list[pl.Callback] | None = None) -> pl.Trainer:
+    """A Trainer on one device, the best present, unless `options` ask for more."""
+    known = [key for key in inspect.signature(pl.Trainer.__init__).parameters if key != "self"]
+    for key, value in options.items():
+        if key not in known:
+            raise ClozeprobeError(f"Lightning's Trainer has no setting '{key}'. {did_you_mean(key, known)}")
+        if key in _UNSAFE or _FIXED.get(key, value) != value:
+            raise ClozeprobeError(f"trainer.{key} cannot be set: every item must be counted once. See --limit.")
+    settings: dict[str, Any] = {"devices": 1, **options, **_FIXED}
+    try:
+        with quiet_lightning():
+            trainer = pl.Trainer(**settings, callbacks=callbacks)
+            if isinstance(trainer.strategy, DDPStrategy) and settings.get("strategy", "auto") in ("auto", "ddp"):
+                # One process may wait hours for another; a classifier need not use every weight.
+                settings["strategy"] = DDPStrategy(timeout=timedelta(days=1), find_unused_parameters=True)
+                return pl.Trainer(**settings, callbacks=callbacks)
+    except (MisconfigurationException, ValueError, TypeError, RuntimeError, ImportError) as error:
+        raise ClozeprobeError(f"Lightning refused the trainer settings: {error}") from error
+    if not isinstance(trainer.strategy, SingleDeviceStrategy):
+        raise ClozeprobeError("trainer.strategy must be 'auto' or 'ddp'.")
+    return trainer
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    loggers = [logging.getLogger(name) for name in ("pytorch_lightning", "lightning_fabric")]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="pytorch_lightning|lightning_fabric")
+            yield
+    except SystemExit as error:
+        if isinstance(error.__context__, KeyboardInterrupt):  # Lightning would end the caller's program
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
+
+
+def start_processes(trainer: pl.Trainer) -> None:
+    """Starts and joins the other processes, if any. Each of them runs the whole command again."""
+    if trainer.strategy.launcher is not None:
+        with quiet_lightning():
+            trainer.strategy.launcher.launch(trainer.strategy.setup_environment, trainer=trainer)
+
+
+def gather(value: T) -> list[T]:
+    """Every process's value, the first process's first."""
+    if not (distributed.is_available() and distributed.is_initialized()):
+        return [value]
+    values: list[Any] = [None] * distributed.get_world_size()
+    distributed.all_gather_object(values, value)
+    return values

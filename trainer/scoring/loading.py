@@ -1,0 +1,203 @@
+"""Fetch, check and load Hugging Face models. No remote code runs, and no unsafe pickle opens."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+import transformers
+from huggingface_hub import try_to_load_from_cache
+
+from trainer.errors import ClozeprobeError, ModelUnavailable
+
+RANDOM = "random:"
+Kind = Literal["masked", "causal"]
+_HEADS: dict[Kind, Any] = {
+    "masked": transformers.AutoModelForMaskedLM,
+    "causal": transformers.AutoModelForCausalLM,
+}
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    name: str
+    network: Any
+    tokenizer: Any
+    kind: Kind
+    max_length: int  # in pieces, with the special tokens
+
+
+def load_language_model(name: str, seed: int = 0) -> LoadedModel:
+    """A frozen masked or causal LM in float32. `random:NAME` has NAME's shape and seeded random weights."""
+    config, tokenizer = load_config(name), load_tokenizer(name)
+    kind = _kind(name, config)
+    _check_tokenizer_suits(name, tokenizer, config, kind)
+    network, missing = _load_weights(name, _HEADS[kind], config, seed)
+    if missing:
+        raise ClozeprobeError(
+            f"{name} has no trained language-model head (it lacks {missing[0]}), so its scores would be "
+            "noise. Use the checkpoint from pretraining, not an encoder or a fine-tuned classifier."
+        )
+    network.eval().requires_grad_(False)
+    return LoadedModel(name, network, tokenizer, kind, _max_length(network, tokenizer))
+
+
+def load_classifier(name: str, labels: list[str], seed: int = 0) -> LoadedModel:
+    """An encoder under a classification head. A head that the checkpoint lacks is seeded."""
+    config, tokenizer = load_config(name), load_tokenizer(name)
+    config.id2label = dict(enumerate(labels))
+    config.label2id = {label: index for index, label in enumerate(labels)}
+    config.problem_type = "single_label_classification"
+    if tokenizer.pad_token is None:
+        tokenizer.pad_token = tokenizer.eos_token
+    config.pad_token_id = tokenizer.pad_token_id
+    head = transformers.AutoModelForSequenceClassification
+    network, missing = _load_weights(name, head, config, seed, ignore_mismatched_sizes=True)
+    lost = [key for key in missing if key.startswith(network.base_model_prefix) and "pooler" not in key]
+    if lost:
+        raise ClozeprobeError(f"{name} lacks some of its encoder's weights, such as {lost[0]}. Save it again.")
+    return LoadedModel(name, network, tokenizer, "masked", _max_length(network, tokenizer))
+
+
+def load_trained_classifier(name: str) -> LoadedModel:
+    """A two-class model with its own trained head."""
+    config, tokenizer = load_config(name), load_tokenizer(name)
+    network, missing = _load_weights(name, transformers.AutoModelForSequenceClassification, config, 0)
+    if missing or config.num_labels != 2 or name.startswith(RANDOM):
+        raise ClozeprobeError(
+            f"{name} is not a trained two-class classifier. Give a folder under models/ of a training run."
+        )
+    return LoadedModel(name, network.eval(), tokenizer, "masked", _max_length(network, tokenizer))
+
+
+def load_config(name: str) -> Any:
+    source = _source(name)
+    if Path(source).exists() and not (Path(source) / "config.json").is_file():
+        raise ClozeprobeError(f"{name} is not a model folder: it has no config.json.")
+    if not Path(source).exists() and (source.startswith((".", "/", "~")) or source.count("/") > 1):
+        raise ClozeprobeError(f"{name}: no such model folder.")
+    with _explained(name):
+        return transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+
+
+def load_tokenizer(name: str) -> Any:
+    with _explained(name, "tokenizer"):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(_source(name), trust_remote_code=False)
+    # With no files, transformers makes up a tokenizer that knows its special tokens alone.
+    if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
+        raise ClozeprobeError(f"{name} has no tokenizer. Save one beside the weights, with save_pretrained.")
+    return tokenizer
+
+
+def weights_hash(network: Any) -> str:
+    """The identity of a network: its weights as loaded, and the settings that give them meaning."""
+    incidental = ("_name_or_path", "transformers_version")
+    settings = {key: value for key, value in network.config.to_dict().items() if key not in incidental}
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
+    for key, tensor in sorted([*network.named_parameters(), *network.named_buffers()]):
+        digest.update(key.encode())
+        digest.update(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()
+
+
+def revision(name: str, network: Any = None) -> str:
+    """The Hub commit of a model, or a hash of its weights where it has none."""
+    if not name.startswith(RANDOM) and not Path(name).exists():
+        cached = try_to_load_from_cache(name, "config.json")
+        if isinstance(cached, str):
+            return Path(cached).parent.name
+    return "local" if network is None else f"sha256:{weights_hash(network)}"
+
+
+def _source(name: str) -> str:
+    return name.removeprefix(RANDOM)
+
+
+def _kind(name: str, config: Any) -> Kind:
+    if not getattr(config, "is_encoder_decoder", False):
+        if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False):
+            return "masked"
+        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+            return "causal"
+    raise ClozeprobeError(f"{name} is a {config.model_type} model; scoring needs a masked or a causal LM.")
+
+
+def _check_tokenizer_suits(name: str, tokenizer: Any, config: Any, kind: Kind) -> None:
+    if kind == "masked" and tokenizer.mask_token_id is None:
+        raise ClozeprobeError(f"{name} has a tokenizer with no mask token, so nothing can be masked.")
+    if kind == "causal" and tokenizer.bos_token_id is None and tokenizer.eos_token_id is None:
+        raise ClozeprobeError(f"{name} has no start token, so its first piece cannot be scored.")
+    if any(tokenizer("a").get("token_type_ids", [])):
+        raise ClozeprobeError(f"{name} needs segment ids for a single sentence, which is not supported.")
+    rows = getattr(config.get_text_config(), "vocab_size", tokenizer.vocab_size)
+    if tokenizer.vocab_size > rows:
+        raise ClozeprobeError(
+            f"{name} has a tokenizer of {tokenizer.vocab_size} pieces but weights for {rows}. "
+            "Save the model's own tokenizer beside it."
+        )
+
+
+def _load_weights(name: str, head: Any, config: Any, seed: int, **options: Any) -> tuple[Any, list[str]]:
+    """The network, and the names of the weights that the checkpoint did not supply."""
+    with _explained(name, "weights"), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        if name.startswith(RANDOM):
+            return head.from_config(config, dtype=torch.float32, trust_remote_code=False), []
+        network, report = head.from_pretrained(
+            name,
+            config=config,
+            dtype=torch.float32,
+            output_loading_info=True,
+            trust_remote_code=False,
+            weights_only=True,
+            **options,
+        )
+    return network, sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
+
+
+def _max_length(network: Any, tokenizer: Any) -> int:
+    limits = [int(min(tokenizer.model_max_length, 1e9))]
+    positions = getattr(network.config, "max_position_embeddings", None) or 0
+    if positions > 0:
+        # The RoBERTa family counts positions from just after its padding id.
+        table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+        padding = getattr(table, "padding_idx", None)
+        limits.append(positions - (0 if padding is None else padding + 1))
+    return min(limits)
+
+
+@contextmanager
+def _explained(name: str, part: str = "configuration") -> Iterator[None]:
+    """Keeps transformers quiet, and turns its many failures into one short message."""
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # else a request goes out to convert .bin
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    hook = transformers.logging.set_tqdm_hook(_without_bar)
+    try:
+        yield
+    except Exception as error:
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+        if isinstance(error, OSError) and error.errno in (28, 122):
+            raise
+        if not Path(_source(name)).exists() and _is_download_failure(error):
+            raise ModelUnavailable(
+                f"{name} could not be downloaded. Check its name, the network and your access, "
+                f"or give a local folder. ({cause})"
+            ) from error
+        raise ClozeprobeError(f"{name}: cannot load its {part}. ({cause})") from error
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+        transformers.logging.set_tqdm_hook(hook)
+
+
+def _without_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return factory(*args, **{**kwargs, "disable": True})
+
+
+def _is_download_failure(error: Exception) -> bool:
+    return isinstance(error, OSError) or type(error).__module__.startswith(("httpx", "huggingface_hub"))

@@ -1,0 +1,129 @@
+"""The scores. Each says which pieces it needs under which masking, and reduces their log-probabilities."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.scoring.encoding import Encoded
+from trainer.scoring.loading import Kind
+from trainer.seeding import rng_for
+
+METHODS: dict[str, tuple[Kind, ...]] = {
+    "itct": ("masked",),
+    "pll": ("masked",),
+    "pll_word_l2r": ("masked",),
+    "pll_whole_word": ("masked",),
+    "sampled": ("masked",),
+    "target": ("masked", "causal"),
+    "causal": ("causal",),
+}
+NEED_OFFSETS = ("pll_word_l2r", "pll_whole_word", "target")
+DEFAULT_METHODS: dict[Kind, tuple[str, ...]] = {"masked": ("itct", "pll", "sampled"), "causal": ("causal",)}
+
+
+def _word_of(encoded: Encoded, piece: int) -> range:
+    assert encoded.word_ids is not None
+    word = encoded.word_ids[piece]
+    return range(*np.searchsorted(encoded.word_ids, [word, word + 1]))
+
+
+# The pieces to hide while one piece is predicted.
+MASKINGS: dict[str, Callable[[Encoded, int], range]] = {
+    "single": lambda encoded, piece: range(piece, piece + 1),
+    "word_l2r": lambda encoded, piece: range(piece, _word_of(encoded, piece).stop),
+    "whole_word": _word_of,
+    "target": lambda encoded, piece: range(piece, (encoded.target or range(0)).stop),
+    "causal": lambda encoded, piece: range(0),
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    column: str
+    masking: str
+    pieces: Callable[[Encoded, str], Sequence[int]]  # none if the item cannot have this score
+    reduce: Callable[[np.ndarray, int], tuple[float, ...]]  # the score, then one value for each extra
+    extras: tuple[str, ...] = ()
+    estimable: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column, *(f"{self.column}_{extra}" for extra in self.extras)]
+
+
+def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int | None) -> None:
+    for method in methods:
+        if method not in METHODS:
+            raise ClozeprobeError(f"There is no method '{method}'. {did_you_mean(method, METHODS)}")
+    if not methods:
+        raise ClozeprobeError(f"Name at least one method: {', '.join(METHODS)}.")
+    if "sampled" in methods and (not k or min(k) < 1):
+        raise ClozeprobeError("k counts the positions that `sampled` draws, so each k must be 1 or more.")
+    if max_positions is not None and max_positions < 2:
+        raise ClozeprobeError("max_positions must be 2 or more: one position gives no standard error.")
+
+
+def define_scores(
+    methods: Sequence[str], kind: Kind, k: Sequence[int], seed: int, max_positions: int | None
+) -> list[Score]:
+    def whole(column: str, masking: str, reduce: Callable[..., tuple[float, ...]]) -> Score:
+        # A causal model gives every position in one pass, so sampling would save nothing.
+        cap = None if masking == "causal" else max_positions
+        return Score(column, masking, partial(_at_most, cap, seed), reduce, ("se",) if cap else (), bool(cap))
+
+    definitions = {
+        "itct": [whole("itct", "single", _mean_probability)],
+        "pll": [whole("pll", "single", _total)],
+        "pll_word_l2r": [whole("pll_word_l2r", "word_l2r", _total)],
+        "pll_whole_word": [whole("pll_whole_word", "whole_word", _total)],
+        "causal": [whole("causal", "causal", _total)],
+        "target": [Score("target", "target" if kind == "masked" else "causal", _target_pieces, _sum)],
+        "sampled": [
+            Score(f"sampled_k{size}", "single", partial(_exactly, size, seed), _sum, ("piece_prob",))
+            for size in dict.fromkeys(k)
+        ],
+    }
+    return [score for method in dict.fromkeys(methods) for score in definitions[method]]
+
+
+def _drawn(count: int, seed: int, encoded: Encoded, text: str) -> list[int]:
+    """The start of one seeded shuffle, so a larger draw reuses the work of a smaller one."""
+    order = list(range(encoded.n_tokens))
+    rng_for(seed, "positions", text).shuffle(order)
+    return sorted(order[:count])
+
+
+def _at_most(cap: int | None, seed: int, encoded: Encoded, text: str) -> Sequence[int]:
+    return range(encoded.n_tokens) if cap is None or encoded.n_tokens <= cap else _drawn(cap, seed, encoded, text)
+
+
+def _exactly(count: int, seed: int, encoded: Encoded, text: str) -> Sequence[int]:
+    return _drawn(count, seed, encoded, text) if encoded.n_tokens >= count else ()
+
+
+def _target_pieces(encoded: Encoded, text: str) -> Sequence[int]:
+    return encoded.target or ()
+
+
+def _mean_probability(log_probs: np.ndarray, n_tokens: int) -> tuple[float, float]:
+    probabilities = np.exp(log_probs)
+    return probabilities.mean(), _error_of_mean(probabilities, n_tokens)
+
+
+def _total(log_probs: np.ndarray, n_tokens: int) -> tuple[float, float]:
+    return log_probs.sum() * (n_tokens / len(log_probs)), n_tokens * _error_of_mean(log_probs, n_tokens)
+
+
+def _sum(log_probs: np.ndarray, n_tokens: int) -> tuple[float, float]:
+    return log_probs.sum(), np.exp(log_probs).mean()
+
+
+def _error_of_mean(sample: np.ndarray, population: int) -> float:
+    """The standard error of a mean over a sample drawn without replacement."""
+    if len(sample) == population:
+        return 0.0
+    return math.sqrt(sample.var(ddof=1) / len(sample) * (1 - len(sample) / population))

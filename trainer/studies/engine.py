@@ -1,0 +1,75 @@
+"""Scoring items with one model. Every scoring study and the Python interface run through here."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import torch
+
+from trainer.corpora.items import Item
+from trainer.datamodules.masked import MaskedInputs
+from trainer.modules.frozen import FrozenScorer, Recorder
+from trainer.modules.runtime import gather, make_trainer, quiet_lightning
+from trainer.scoring.cache import ScoreCache
+from trainer.scoring.encoding import encode, stripped_accent
+from trainer.scoring.loading import LoadedModel, weights_hash
+from trainer.scoring.methods import Score
+from trainer.scoring.plan import make_plan
+from trainer.scoring.tables import Scored
+
+_STEP_OPERATIONS = 1.1e12  # a few seconds on a laptop, which bounds what a kill can cost
+
+
+class Progress(Protocol):
+    def start(self, total: int) -> None: ...
+    def advance(self, amount: int) -> None: ...
+
+
+class Engine:
+    def __init__(
+        self,
+        model: LoadedModel,
+        trainer_options: Mapping[str, Any],
+        cache_folder: Path | None,
+        batch_tokens: int | None,
+        warn: Callable[[str], None],
+    ) -> None:
+        self.model = model
+        self._module = FrozenScorer(model)
+        self._trainer_options, self._batch_tokens = trainer_options, batch_tokens
+        self._cache_folder, self._warn = cache_folder, warn
+
+    def score(self, items: Sequence[Item], scores: Sequence[Score], progress: Progress) -> Scored:
+        model, texts = self.model, [item.text for item in items]
+        if letter := stripped_accent(model.tokenizer, texts):
+            self._warn(
+                f"{model.name} strips accents (such as that of '{letter}'), so it cannot tell apart "
+                "words that differ only in them."
+            )
+        plan = make_plan(encode(model, items), texts, scores, model.tokenizer.mask_token_id or 0)
+        trainer = make_trainer(self._trainer_options, [Recorder(progress.advance)])
+        cache = self._cache(str(trainer.precision))
+        step_tokens = int(_STEP_OPERATIONS / (2 * model.network.num_parameters(exclude_embeddings=True)))
+        data = MaskedInputs(plan, cache, self._batch_tokens, min(step_tokens, 65536), progress.start)
+        try:
+            with quiet_lightning():
+                trainer.predict(self._module, datamodule=data, return_predictions=False)
+        finally:
+            if cache:
+                cache.save()
+        # Each process has NaN outside its own share.
+        log_probs = np.fmax.reduce(gather(data.log_probs))
+        return Scored(model.name, model.tokenizer, items, scores, plan, log_probs)
+
+    @cached_property
+    def _weights(self) -> str:
+        return weights_hash(self.model.network)
+
+    def _cache(self, precision: str) -> ScoreCache | None:
+        if self._cache_folder is None:
+            return None
+        if (matmul := torch.get_float32_matmul_precision()) != "highest":
+            precision += f"-{matmul}"
+        return ScoreCache(self._cache_folder, self._weights, precision, self._warn)
