@@ -11,12 +11,13 @@ from typing import Literal
 
 from trainer import resources
 from trainer.corpora import decoding, download
+from trainer.corpora.columns import Columns, header_score
+from trainer.corpora.hub import HUB_PREFIX, content_chunks
 from trainer.corpora.log import ReadLog
 from trainer.errors import ClozeprobeError, InputError, did_you_mean
 
 Kind = Literal["treebank", "text", "table", "hub"]
 
-HUB_PREFIX = "hf:"
 _TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm", ".parquet")
 _KINDS: dict[str, Kind] = {
     ".conllu": "treebank",
@@ -55,12 +56,14 @@ class Source:
         assert self.path is not None
         return decoding.read_lines(self.path, self.name, log, max_chars=max_chars)
 
+    def content(self) -> bytes:
+        assert self.path is not None
+        return b"".join(decoding.read_chunks(self.path, self.name))
+
     def sha256(self) -> str:
         """Of a file's bytes once unpacked, or of a data set's rows."""
         digest = hashlib.sha256()
         if self.kind == "hub" or self.path is None:
-            from trainer.corpora.hub import content_chunks
-
             chunks = content_chunks(self.path, self.name)
         else:
             chunks = decoding.read_chunks(self.path, self.name)
@@ -142,6 +145,8 @@ def _kind_by_content(path: Path, name: str) -> Kind:
     head = [line for line in lines if line.strip() and not line.startswith("#")]
     if head and _WORD_LINE.fullmatch(head[0].strip()):
         return "treebank"
+    if head and header_score(re.split("[,;]", head[0]), Columns()) > 1:
+        return "table"
     return "table" if 2 * sum("\t" in line.strip() for line in head) > len(head) else "text"
 
 

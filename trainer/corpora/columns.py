@@ -1,0 +1,76 @@
+"""The usual names of a table's columns, and the user's overrides."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+MAX_TITLE_ROWS = 30
+
+# Folded, and in order of preference.
+USUAL_NAMES = {
+    role: tuple(names.split())
+    for role, names in {
+        "text": "text sentence sentences sent utterance stimulus texto oracion oraciones frase frases",
+        "good": "sentencegood goodsentence good sengood textgood goodtext grammatical sentencegrammatical "
+        "grammaticalsentence acceptable acceptablesentence correct correctsentence gramatical correcta",
+        "bad": "sentencebad badsentence bad senbad textbad badtext ungrammatical sentenceungrammatical "
+        "ungrammaticalsentence unacceptable unacceptablesentence incorrect incorrectsentence wrong "
+        "agramatical incorrecta",
+        "label": "label labels acceptability acceptable isacceptable grammaticality grammatical "
+        "isgrammatical judgment judgement etiqueta aceptable gold class target",
+        "split": "split partition particion",
+        "id": "itemid pairid id sentid sentenceid item idx",
+        "group": "uid group paradigm phenomenon construction linguisticsterm category kind",
+        "condition": "condition cond condicion",
+        "context": "context contexto",
+        "target": "target targetword",
+        "target_good": "targetgood goodtarget",
+        "target_bad": "targetbad badtarget",
+        "target_start": "targetstart",
+        "target_end": "targetend",
+        "source_id": "sourceid",
+        "kind": "kind",
+    }.items()
+}
+_ANY_USUAL = {name for names in USUAL_NAMES.values() for name in names}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Each is a column's name or its number from 1. An empty string says that there is none."""
+
+    text: str | None = None
+    label: str | None = None
+    split: str | None = None
+    good: str | None = None
+    bad: str | None = None
+    target: str | None = None
+    context: str | None = None
+    group: str | None = None
+    condition: str | None = None
+    id: str | None = None
+
+
+def fold(name: str) -> str:
+    """Without case, accents, spaces or punctuation: ` Sentence_Good ` is `sentencegood`."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def header_score(cells: Iterable[str], columns: Columns) -> int:
+    """How many known names a row has; 0 unless they say where the sentences are."""
+    names = {fold(cell) for cell in cells if len(cell) < 200} - {""}
+    given = {fold(name) for name in (columns.text, columns.good, columns.bad) if name and not is_number(name)}
+    has = {role for role in ("text", "good", "bad") if names.intersection(USUAL_NAMES[role])}
+    if names & given or "text" in has or len(has) == 2:
+        return len(names & _ANY_USUAL) + 2 * len(names & given)
+    return 0
+
+
+def find_header(rows: Sequence[Iterable[str]], columns: Columns) -> int | None:
+    """The place of the header, which may have a title above it."""
+    scores = [header_score(row, columns) for row in rows[: MAX_TITLE_ROWS + 1]]
+    return scores.index(max(scores)) if any(scores) else None
+
+
+def is_number(name: str) -> bool:
+    return name.strip().isdecimal() and len(name) < 6

@@ -1,0 +1,69 @@
+"""Cells as a format's reader finds them, before any column has a meaning."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from trainer.corpora.decoding import MAX_LINE_CHARS
+
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+@dataclass(frozen=True, slots=True)
+class Unusable:
+    """A cell that is an error only if its column is used."""
+
+    cause: str
+
+
+Cell = str | Unusable
+ABSENT = Unusable("is missing from this record.")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    line: int
+    cells: list[Cell]
+    fault: str = ""  # why the whole row cannot be read
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell if isinstance(cell, str) else "" for cell in self.cells]
+
+    @property
+    def is_blank(self) -> bool:
+        return not self.fault and all(cell == "" or cell is ABSENT for cell in self.cells)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A file, a sheet or a split."""
+
+    name: str  # for messages
+    rows: list[Row]
+    header: list[str] | None = None  # where the format holds it apart from the rows
+    part: str = ""  # the name of the sheet or split
+    delimited: bool = False  # then a row of another width is a fault
+
+
+def to_cell(value: object) -> Cell:
+    """A typed value as the text that a CSV file would hold."""
+    if isinstance(value, Unusable):
+        return value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, str):
+        if len(value) > MAX_LINE_CHARS:
+            return Unusable(f"has more than {MAX_LINE_CHARS:,} characters. Split it up.")
+        if _NOT_TEXT.search(value):
+            return Unusable("has a NUL or half of a Unicode character. Remove it.")
+        return unicodedata.normalize("NFC", value).strip()
+    if isinstance(value, int | float):
+        return str(value).removesuffix(".0")
+    return Unusable(f"holds a {type(value).__name__}, not text. Store it as text.")
+
+
+def to_row(line: int, values: Iterable[object]) -> Row:
+    return Row(line, [to_cell(value) for value in values])

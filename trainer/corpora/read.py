@@ -1,0 +1,116 @@
+"""The readers that commands call: any sources to items, examples or texts."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from trainer.corpora.columns import Columns
+from trainer.corpora.ids import UniqueIds
+from trainer.corpora.items import Example, Item
+from trainer.corpora.labelled import table_examples
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import Source, resolve
+from trainer.corpora.table import read_tables
+from trainer.corpora.table_items import table_items
+from trainer.corpora.treebank import read_sentences
+from trainer.errors import ClozeprobeError, InputError
+
+__all__ = ["Columns", "read_aligned", "read_items", "read_labelled", "stream_texts"]
+
+
+def read_items(
+    sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False
+) -> list[Item]:
+    """Every sentence or pair. With `context`, a treebank's sentence gets the one before it."""
+    ids = UniqueIds()
+    items: list[Item] = []
+    for source in sources:
+        if source.kind == "treebank":
+            items += (
+                Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
+                for sentence in read_sentences(source, log, need_trees=False)
+            )
+        elif source.kind == "text":
+            lines = enumerate(_filled_lines(source, log), 1)
+            items += (Item(ids.claim(f"{source.stem}-{number}"), text) for number, (_, text) in lines)
+        else:
+            for table in read_tables(source, columns, log):
+                items += table_items(table, ids)
+        ids.report(source.name, log)
+    if not items:
+        raise _nothing_read(sources, log)
+    return items
+
+
+def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Example]:
+    """Every labelled row. A table of pairs gives an acceptable and an unacceptable example a row."""
+    ids = UniqueIds()
+    examples: list[Example] = []
+    for source in sources:
+        if source.kind in ("treebank", "text"):
+            raise InputError(source.name, None, "has no labels. Give a table with text and label columns.")
+        for table in read_tables(source, columns, log):
+            examples += table_examples(table, ids)
+        ids.report(source.name, log)
+    if not examples:
+        raise _nothing_read(sources, log)
+    return examples
+
+
+def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> Iterator[str]:
+    """The texts alone, in constant memory for plain text and treebanks."""
+    for source in sources:
+        if source.kind == "treebank":
+            yield from (sentence.text for sentence in read_sentences(source, log, need_trees=False))
+        elif source.kind == "text":
+            yield from (text for _, text in _filled_lines(source, log))
+        else:
+            for table in read_tables(source, columns, log):
+                yield from (item.text for item in table_items(table, UniqueIds()))
+
+
+def read_aligned(
+    folder: str, names: Sequence[str], log: ReadLog
+) -> tuple[list[Source], dict[str, list[str]]]:
+    """NAME.txt for each name: corpora whose rows have the same numbers of tokens."""
+    if Path(folder).is_file():
+        raise InputError(folder, None, f"should be a folder with {', '.join(f'{n}.txt' for n in names)}.")
+    sources = [resolve([str(Path(folder, f"{name}.txt"))])[0] for name in names]
+    corpora = [list(_filled_lines(source, log)) for source in sources]
+    for source, rows in zip(sources, corpora, strict=True):
+        if not rows:
+            raise _nothing_read([source], log)
+        _check_alignment(source.name, rows, sources[0].name, corpora[0])
+    return sources, {name: [text for _, text in rows] for name, rows in zip(names, corpora, strict=True)}
+
+
+def _check_alignment(
+    name: str, rows: list[tuple[int, str]], other: str, others: list[tuple[int, str]]
+) -> None:
+    cure = "The corpora must match row by row."
+    for (line, text), (other_line, other_text) in zip(rows, others, strict=False):
+        found, wanted = len(text.split()), len(other_text.split())
+        if found != wanted:
+            raise InputError(
+                name, line, f"has {found} token(s), but {other}:{other_line} has {wanted}. {cure}"
+            )
+    if len(rows) != len(others):
+        line = rows[min(len(rows) - 1, len(others))][0]
+        raise InputError(name, line, f"has {len(rows):,} row(s), but {other} has {len(others):,}. {cure}")
+
+
+def _filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
+    blank = 0
+    for number, line in enumerate(source.lines(log), 1):
+        if text := line.strip():
+            yield number, text
+        else:
+            blank += 1
+    if blank:
+        log.notice(source.name, f"{blank:,} blank line(s) were ignored.")
+
+
+def _nothing_read(sources: Sequence[Source], log: ReadLog) -> ClozeprobeError:
+    if not sources:
+        return ClozeprobeError("No data was given. Name a file, a folder or a treebank after --data.")
+    why = f" All {len(log.skipped):,} were invalid, such as {log.skipped[0]}" if log.skipped else ""
+    return InputError(", ".join(source.name for source in sources), None, f"found no sentences to use.{why}")

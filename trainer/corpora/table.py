@@ -1,0 +1,239 @@
+"""A grid with its header found, so that cells can be asked for by their role."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterator
+
+from trainer.corpora import delimited, hub, records, workbook
+from trainer.corpora.columns import MAX_TITLE_ROWS, USUAL_NAMES, Columns, find_header, fold, is_number
+from trainer.corpora.grid import ABSENT, Grid, Row, Unusable
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import Source
+from trainer.errors import InputError, did_you_mean
+
+_COLA_HEADER = ["source", "label", "mark", "sentence"]
+
+
+def read_tables(source: Source, columns: Columns, log: ReadLog) -> list["Table"]:
+    """One table for a file, or one for each of its sheets or splits."""
+    grids = [grid for grid in _grids(source, columns, log) if not all(row.is_blank for row in grid.rows)]
+    if not grids:
+        log.notice(source.name, "has no rows.")
+    headed = [grid for grid in grids if _has_header(grid, columns)]
+    for grid in grids:
+        if headed and not _has_header(grid, columns):
+            log.notice(grid.name, f"{len(grid.rows):,} row(s) were left out: no header names a text column.")
+    return [Table(source, grid, columns, log) for grid in headed or grids]
+
+
+def _grids(source: Source, columns: Columns, log: ReadLog) -> list[Grid]:
+    if source.kind == "hub":
+        return hub.read_hub(source.path, source.name)
+    if source.suffix in (".xlsx", ".xlsm"):
+        return workbook.read_workbook(source, log)
+    if source.suffix in (".jsonl", ".ndjson", ".json"):
+        return records.read_json(source, log)
+    if source.suffix == ".parquet":
+        return [records.read_parquet(source)]
+    return [delimited.read_delimited(source, columns, log)]
+
+
+def _has_header(grid: Grid, columns: Columns) -> bool:
+    top = [row for row in grid.rows if not row.is_blank][: MAX_TITLE_ROWS + 1]
+    return find_header([grid.header] if grid.header else [row.texts for row in top], columns) is not None
+
+
+class Table:
+    def __init__(self, source: Source, grid: Grid, columns: Columns, log: ReadLog) -> None:
+        self.name, self.part = grid.name, grid.part
+        self.stem = source.stem if grid.name == source.name else f"{source.stem}-{grid.part}"
+        self.columns, self.log = columns, log
+        self._places: dict[str, int | None] = {}
+        self._header_line: int | None = None
+
+        rows = [row for row in grid.rows if not row.is_blank]
+        if blank := sum(row.is_blank for row in grid.rows if row.line < rows[-1].line):
+            log.notice(self.name, f"{blank:,} blank row(s) were ignored.")
+        self.header, rows = (grid.header, rows) if grid.header is not None else self._split_header(rows)
+        self._names = [fold(name) for name in self.header]
+        self.rows = list(self._whole_rows(rows, grid.delimited))
+
+    def has(self, role: str) -> bool:
+        return self._place(role) is not None
+
+    def has_names(self, *names: str) -> bool:
+        return all(fold(name) in self._names for name in names)
+
+    def ignore(self, role: str) -> None:
+        self._places[role] = None
+
+    def require(self, role: str) -> None:
+        if self.has(role):
+            return
+        near = [
+            name for name in self.header if difflib.get_close_matches(fold(name), USUAL_NAMES[role], 1, 0.8)
+        ]
+        hint = f"Did you mean '{near[0]}'?" if near else f"The columns are: {self._listed()}."
+        raise InputError(
+            self.name,
+            self._header_line,
+            f"found no {role} column. {hint} Choose one with --columns.{role} NAME, or by its number from 1.",
+        )
+
+    def get(self, row: Row, role: str) -> str:
+        """The cell, or '' if the table has no such column."""
+        place = self._place(role)
+        cell = "" if place is None or place >= len(row.cells) else row.cells[place]
+        if cell is ABSENT and role not in ("text", "good", "bad"):
+            return ""
+        if isinstance(cell, Unusable):
+            assert place is not None
+            raise self.error(row, f"'{self.header[place] or place + 1}' {cell.cause}")
+        return cell
+
+    def values(self, role: str) -> list[str]:
+        """A whole column, with '' for a cell that cannot be used."""
+        place = self._place(role)
+        return ["" if place is None or place >= len(row.cells) else row.texts[place] for row in self.rows]
+
+    def error(self, row: Row, message: str) -> InputError:
+        return InputError(self.name, row.line, message)
+
+    def holds_pairs(self) -> bool:
+        """Whether a row has a good and a bad sentence. If not, it has a text column."""
+        asked = self.columns.good or self.columns.bad
+        both = not self.columns.text and self.has("good") and self.has("bad")
+        if asked or (both and not self.has("text")):
+            self.require("good")
+            self.require("bad")
+            return True
+        self.require("text")
+        if both:
+            self.log.notice(self.name, "the text column is read. For pairs, give --columns.good NAME.")
+        return False
+
+    def row_id(self, row: Row, number: int) -> str:
+        given = self.get(row, "id")
+        if given and self.has_names("pairID", "UID"):  # BLiMP counts from 0 in each paradigm
+            return f"{self.get(row, 'group') or self.stem}-{given}"
+        return given or f"{self.stem}-{number}"
+
+    def distinct_rows(self) -> list[Row]:
+        """The rows, without the repeats that our own outputs have for each model, seed or clause."""
+        ours = self.has_names("model", "item_id", "text") or self.has_names("sent_id", "word_id", "text")
+        if not ours:
+            return self.rows
+        first: dict[tuple[str, ...], Row] = {}
+        for row, *key in zip(self.rows, *map(self.values, ("id", "condition", "text")), strict=True):
+            first.setdefault(tuple(key), row)
+        if repeats := len(self.rows) - len(first):
+            self.log.notice(self.name, f"{repeats:,} row(s) that repeat an id and its text were left out.")
+        return list(first.values())
+
+    def _place(self, role: str) -> int | None:
+        if role not in self._places:
+            given = getattr(self.columns, role, None)
+            self._places[role] = self._usual_place(role) if given is None else self._given_place(role, given)
+        return self._places[role]
+
+    def _usual_place(self, role: str) -> int | None:
+        taken = {fold(name) for name in vars(self.columns).values() if name}
+        found = [name for name in USUAL_NAMES[role] if name in self._names and name not in taken]
+        if not found:
+            return None
+        place = self._only_place(found[0], role)
+        if len(found) > 1 and role not in ("id", "group"):
+            self.log.notice(
+                self.name, f"'{self.header[place]}' is taken as the {role}; --columns.{role} chooses another."
+            )
+        return place
+
+    def _given_place(self, role: str, given: str) -> int | None:
+        if not given:
+            return None
+        if is_number(given):
+            if 1 <= int(given) <= len(self.header):
+                return int(given) - 1
+            hint = f"Columns count from 1 to {len(self.header)}."
+        elif self.header.count(given) == 1:
+            return self.header.index(given)
+        elif fold(given) and fold(given) in self._names:
+            return self._only_place(fold(given), role)
+        else:
+            hint = (
+                did_you_mean(given, filter(None, self.header)) if any(self.header) else "There is no header."
+            )
+        raise InputError(self.name, self._header_line, f"no column '{given}' for --columns.{role}. {hint}")
+
+    def _only_place(self, name: str, role: str) -> int:
+        place = self._names.index(name)
+        if self._names.count(name) > 1:
+            flag = f", or give a number after --columns.{role}" if hasattr(self.columns, role) else ""
+            raise InputError(
+                self.name,
+                self._header_line,
+                f"two columns are named '{self.header[place]}'. Rename one{flag}.",
+            )
+        return place
+
+    def _listed(self) -> str:
+        return ", ".join(f"{n} '{name[:30]}'" for n, name in enumerate(self.header[:20], 1)) or "none"
+
+    def _split_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
+        place = find_header([row.texts for row in rows[: MAX_TITLE_ROWS + 1]], self.columns)
+        if place is None:
+            if header := self._implied_header(rows):
+                return header, rows
+            # No known name: the first full row is the best guess, and serves the message that follows.
+            widths = [sum(map(bool, row.texts)) for row in rows[: MAX_TITLE_ROWS + 1]]
+            place = next(n for n, width in enumerate(widths) if width >= min(2, max(widths)))
+        header, self._header_line = rows[place].texts, rows[place].line
+        if place:
+            self.log.notice(
+                self.name, f"{place} row(s) above the header at line {rows[place].line} were ignored."
+            )
+        body = [row for row in rows[place + 1 :] if row.cells != header or len(header) == 1]
+        if repeats := len(rows) - place - 1 - len(body):
+            self.log.notice(self.name, f"{repeats:,} repeat(s) of the header were ignored.")
+        # R's write.table puts the row's number first, and gives that column no name.
+        if body and all(
+            len(r.cells) == len(header) + 1 and r.cells[0] == str(n) for n, r in enumerate(body, 1)
+        ):
+            header = ["", *header]
+        return header, body
+
+    def _implied_header(self, rows: list[Row]) -> list[str] | None:
+        width = Counter(len(row.cells) for row in rows if not row.fault).most_common(1)
+        first = next((row.texts for row in rows if not row.fault), [])
+        if len(first) == 4 and first[1] in ("0", "1") and not first[2].strip("*?#%") and first[3]:
+            return _COLA_HEADER
+        named = [name for name in (self.columns.text, self.columns.good, self.columns.bad) if name]
+        if named and all(map(is_number, named)):
+            if any(name and not is_number(name) for name in vars(self.columns).values()):
+                return None  # another column is asked for by name, so there is a header
+            header = [""] * (width[0][0] if width else 1)
+        elif not named and (not width or width[0][0] == 1) and len(first) <= 1:
+            header = ["text"]
+        else:
+            return None
+        self.log.notice(self.name, f"has no known header, so line {rows[0].line} is read as data.")
+        return header
+
+    def _whole_rows(self, rows: list[Row], delimited: bool) -> Iterator[Row]:
+        named = max((n for n, name in enumerate(self.header, 1) if name), default=len(self.header))
+        widths = {named, len(self.header)}
+        # An empty last cell may be what a stray delimiter pushed out, unless every row has one.
+        if len(rows) > 1 and len({len(row.cells) for row in rows}) == 1 and len(rows[0].cells) > named:
+            widths.add(len(rows[0].cells))
+        for row in rows:
+            if row.fault:
+                self.log.reject(self.error(row, row.fault))
+            elif delimited and (len(row.cells) not in widths or any(row.cells[named:])):
+                cure = (
+                    "Put quotes around text that holds the delimiter, and name every column."
+                    if len(row.cells) > named
+                    else "Add the missing cells, even if they are empty."
+                )
+                self.log.reject(self.error(row, f"the row has {len(row.cells)} cell(s), not {named}. {cure}"))
+            else:
+                yield row

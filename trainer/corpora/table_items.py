@@ -1,0 +1,119 @@
+"""A table's rows as items to score."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from trainer.corpora.grid import Row
+from trainer.corpora.ids import UniqueIds
+from trainer.corpora.items import ALL, BAD, GOOD, Item, Span
+from trainer.corpora.labelled import parse_label
+from trainer.corpora.table import Table
+from trainer.corpora.targets import TargetError, locate
+from trainer.errors import InputError
+
+_TARGET_ROLES = ("target", "target_good", "target_bad", "target_start", "target_end")
+
+
+def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
+    pairs = table.holds_pairs()
+    _ignore_false_targets(table)
+    aligned = not pairs and table.has("condition") and table.has("id")
+    if not pairs and table.has("condition") and not aligned:
+        table.log.notice(
+            table.name, "conditions are not paired, for want of an id column (--columns.id NAME)."
+        )
+    # Asking first makes a mistyped or doubled column a fault of the file, which is never skipped.
+    for role in ("id", "group", "context", "source_id"):
+        table.has(role)
+    rows = table.distinct_rows()
+    alignment = _Alignment(table, rows, ids) if aligned else None
+    for number, row in enumerate(rows, 1):
+        try:
+            items = _pair(table, row) if pairs else [_single(table, row)]
+            item_id = alignment.claim(row, items[0]) if alignment else ids.claim(table.row_id(row, number))
+        except InputError as error:
+            table.log.reject(error)
+            continue
+        for item in items:
+            yield replace(item, item_id=item_id)
+
+
+def _ignore_false_targets(table: Table) -> None:
+    """`target` is also a score in our own tables, and a class in many others."""
+    if table.columns.target is None and table.has("target"):
+        if table.has_names("model", "item_id", "status"):
+            table.ignore("target")
+        elif all(parse_label(cell) is not None for cell in table.values("target")) and not any(
+            cell in text.split()
+            for cell, text in zip(table.values("target"), table.values("text"), strict=True)
+            if cell.isalpha()
+        ):
+            table.ignore("target")
+            table.log.notice(table.name, "'target' holds labels, so it is not read as a word to score.")
+    for role in _TARGET_ROLES:
+        if table.columns.target == "" or not any(table.values(role)):
+            table.ignore(role)
+
+
+def _single(table: Table, row: Row) -> Item:
+    condition = table.get(row, "condition") if table.has("condition") else ALL
+    if not condition:
+        raise table.error(row, "the condition is empty. Name one in every row.")
+    return _item(table, row, "text", condition, "target")
+
+
+def _pair(table: Table, row: Row) -> list[Item]:
+    return [
+        _item(table, row, side, side, f"target_{side}" if table.has(f"target_{side}") else "target")
+        for side in (GOOD, BAD)
+    ]
+
+
+def _item(table: Table, row: Row, text_role: str, condition: str, target_role: str) -> Item:
+    text = table.get(row, text_role)
+    return Item(
+        item_id="",
+        text=text,
+        condition=condition,
+        context=table.get(row, "context"),
+        target=_target(table, row, text, target_role) if text else None,
+        group=table.get(row, "group") or (table.stem if condition in (GOOD, BAD) else ""),
+        source_id=table.get(row, "source_id"),
+    )
+
+
+def _target(table: Table, row: Row, text: str, role: str) -> Span | None:
+    start, end = table.get(row, "target_start"), table.get(row, "target_end")
+    if not (start or end or table.has(role)):
+        return None
+    try:
+        return locate(text, table.get(row, role), start, end)
+    except TargetError as error:
+        raise table.error(row, str(error)) from None
+
+
+class _Alignment:
+    """Gives rows that share an id one item id. Ids may start again in each group."""
+
+    def __init__(self, table: Table, rows: list[Row], ids: UniqueIds) -> None:
+        self._table, self._ids = table, ids
+        keys = set(zip(table.values("id"), table.values("condition"), strict=True))
+        self._by_group = table.has("group") and len(keys) < len(rows)
+        self._item_ids: dict[str, str] = {}
+        self._lines: dict[tuple[str, str], int] = {}
+
+    def claim(self, row: Row, item: Item) -> str:
+        given = self._table.get(row, "id")
+        if not given:
+            raise self._table.error(row, "the id is empty. Give the conditions of one item the same id.")
+        key = f"{item.group}-{given}" if self._by_group else given
+        first_line = self._lines.setdefault((key, item.condition), row.line)
+        if first_line != row.line:
+            if item.condition == ALL:
+                return self._ids.claim(key)
+            raise self._table.error(
+                row, f"'{given}' has the condition '{item.condition}' at line {first_line} too. Change an id."
+            )
+        if key not in self._item_ids:
+            self._item_ids[key] = self._ids.claim(key)
+        return self._item_ids[key]

@@ -1,0 +1,81 @@
+"""A target word or phrase, found as a span of characters in its sentence."""
+
+import re
+import unicodedata
+
+from trainer.corpora.items import Span
+
+# Scripts written with no spaces between words, or (Hangul) with particles joined to them.
+_UNSPACED = (
+    "CJK",
+    "HIRAGANA",
+    "KATAKANA",
+    "HALFWIDTH",
+    "HANGUL",
+    "THAI",
+    "LAO",
+    "KHMER",
+    "MYANMAR",
+    "TIBETAN",
+)
+_OFFSET = re.compile(r"(\d{1,9})(?:\.0)?")
+
+
+class TargetError(Exception):
+    """The cause and the cure, still without a file and a line."""
+
+
+def locate(text: str, target: str, start: str = "", end: str = "") -> Span:
+    """Offsets settle the place where they are given. Otherwise the target must occur exactly once."""
+    if start or end:
+        return _at_offsets(text, target, start, end)
+    if not target:
+        raise TargetError("the target is empty. Give a word of the sentence.")
+    spans = [
+        (match.start(), match.start() + len(target))
+        for match in re.finditer(f"(?={re.escape(target)})", text)
+        if _is_boundary(text, match.start()) and _is_boundary(text, match.start() + len(target))
+    ]
+    if not spans:
+        raise TargetError(
+            f"the target '{target}' is not a whole word or phrase of the sentence. "
+            "Match its capitals and accents, or give target_start and target_end columns."
+        )
+    if len(spans) > 1:
+        raise TargetError(
+            f"the target '{target}' occurs {len(spans)} times. "
+            f"Choose with a target_start column: {' or '.join(str(first) for first, _ in spans[:5])}."
+        )
+    return spans[0]
+
+
+def _at_offsets(text: str, target: str, start: str, end: str) -> Span:
+    first = _offset(start)
+    last = first + len(target) if target and not end else _offset(end)
+    found = text[first:last]
+    if not first < last <= len(text) or found != (target or found.strip()):
+        raise TargetError(
+            f"characters {first} to {last} are '{found}', not {repr(target) if target else 'a word'}. "
+            "target_start counts from 0, and target_end is one past the last character."
+        )
+    return first, last
+
+
+def _offset(cell: str) -> int:
+    if match := _OFFSET.fullmatch(cell):
+        return int(match[1])
+    raise TargetError(f"target_start and target_end should be whole numbers, not '{cell}'.")
+
+
+def _is_boundary(text: str, place: int) -> bool:
+    if place in (0, len(text)):
+        return True
+    if unicodedata.category(text[place])[0] == "M":
+        return False  # a vowel sign or an accent belongs to the letter before it
+    return not (_joins_words(text[place - 1]) and _joins_words(text[place]))
+
+
+def _joins_words(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LMN" and not unicodedata.name(character, "").startswith(
+        _UNSPACED
+    )
