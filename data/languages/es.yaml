@@ -20,3 +20,56 @@ impersonal_phrases:
   estar: [nublado, despejado]
 impersonal_clitics: [se]
 relative_words: [que, quien, quienes, cual, cuales]
+
+contractions:
+  del: [de, el]
+  al: [a, el]
+sound_changes:
+  y e: [i, í, hi, hí]
+  o u: [o, ó, ho, hó]
+  # Feminine nouns that begin with a stressed a take el and un.
+  el la un una algún alguna ningún ninguna este esta ese esa aquel aquella:
+    [á, acta, agua, ala, alba, alga, alma, alta, alza, ama, ancla, ansia, arca, aria, arma, arpa, arte, asa, asma,
+    aula, aura, ave, haba, habla, hacha, hada, hambre, hampa]
+
+clitics: [me, te, se, nos, os, lo, la, los, las, le, les]
+preverbal_words: [no, ni, ya, nunca, jamás, siempre, también, tampoco, sólo, solo, solamente, aún, todavía, casi,
+  apenas, sí, incluso, únicamente, simplemente, bien, mal]
+neutral_adverb: también
+person_endings:
+  # Not -a or -se for the first person: treebanks can only guess who hablaba.
+  1sg: [o, oy, é, í, he, uve, ije, aje, uje, ude, ice, uise, puse, vine, supe, fui, di, vi]
+  2sg: [as, es, ás, és, ste]
+  3sg: [a, e, o, á, é, ó, es]
+  1pl: [mos]
+  2pl: [is]
+  3pl: [n]
+shared_verb_forms:
+  3sg: [1sg, 2sg] # yo hablaba; tú habla
+said_of_people: [abandonar, abogar, abrazar, aceptar, aclarar, aconsejar, acordar, acudir, acusar, admirar, admitir,
+  adquirir, advertir, afirmar, agradecer, agregar, alegar, almorzar, alquilar, amar, añadir, anotar, anunciar, apagar,
+  apostar, aprender, apuntar, argumentar, arreglar, asegurar, asistir, asumir, bailar, beber, buscar, calificar,
+  caminar, cantar, casar, celebrar, cenar, cocinar, colaborar, comentar, comer, competir, comprar, comprender,
+  confesar, confiar, conocer, conseguir, considerar, contestar, contratar, conversar, correr, creer, criticar, cursar,
+  debutar, decidir, decir, declarar, defender, denunciar, desayunar, descansar, descartar, descubrir, desear,
+  dibujar, dimitir, dirigir, discutir, disfrutar, disputar, dormir, dudar, ejercer, elegir, emigrar, encontrar,
+  enseñar, entender, entrenar, enviar, escribir, escuchar, esperar, estudiar, exigir, explicar, expresar, fallecer,
+  fichar, firmar, fundar, ganar, grabar, gritar, hablar, heredar, huir, imaginar, informar, ingresar, insistir,
+  intentar, interpretar, invitar, jugar, lamentar, lavar, leer, limpiar, llamar, llegar, llorar, lograr, luchar,
+  manifestar, matar, matizar, mentir, mirar, morir, nacer, nadar, negar, negociar, odiar, oír, olvidar, opinar,
+  ordenar, organizar, pagar, participar, pasear, pedir, pensar, perder, pintar, precisar, preferir, preguntar,
+  preparar, prometer, proponer, protestar, publicar, querer, recalcar, rechazar, reclamar, recomendar, reconocer,
+  recordar, regalar, regresar, reír, reiterar, renunciar, residir, responder, rezar, saber, saludar, sentir, señalar,
+  solicitar, sonreír, soñar, sospechar, subrayar, temer, trabajar, vencer, vender, ver, viajar, visitar, vivir, votar,
+  abogado, actor, actriz, alcalde, amigo, autor, cansado, contento, director, enfermo, escritor, estudiante, feliz,
+  hermano, hijo, ingeniero, madre, maestro, médico, padre, periodista, presidente, profesor]
+
+infinitive_endings: [ar, er, ir, ír]
+gender_endings:
+  masc: [o, os, aje, ajes]
+  fem: [a, as, ción, ciones, sión, siones, dad, dades, tad, tades]
+  either: [ta, tas, ma, mas, ida, idas, ga, gas, día, días, guía, guías, espía, espías, policía, policías, guardia,
+    guardias, cura, curas, defensa, defensas, cámara, cámaras, cabeza, cabezas, mañana, papa, mapa, mapas, cólera,
+    batería, indígena, indígenas, camarada, camaradas, miembro, miembros, modelo, modelos, testigo, testigos, piloto,
+    pilotos, radio, radios, soldado, soldados, médico, médicos, ministro, mano, manos, foto, fotos, moto, motos,
+    político, técnico, músico, personaje, personajes]

@@ -19,3 +19,41 @@ impersonal_phrases:
   estar: [frio, calor, nublado]
 impersonal_clitics: [se]
 relative_words: [que, quem, qual, quais]
+
+contractions: {
+  do: [de, o], da: [de, a], dos: [de, os], das: [de, as], no: [em, o], na: [em, a], nos: [em, os], nas: [em, as],
+  ao: [a, o], à: [a, a], aos: [a, os], às: [a, as], pelo: [por, o], pela: [por, a], pelos: [por, os], pelas: [por, as],
+  num: [em, um], numa: [em, uma], nuns: [em, uns], numas: [em, umas],
+  deste: [de, este], desta: [de, esta], destes: [de, estes], destas: [de, estas],
+  desse: [de, esse], dessa: [de, essa], desses: [de, esses], dessas: [de, essas],
+  daquele: [de, aquele], daquela: [de, aquela], daqueles: [de, aqueles], daquelas: [de, aquelas],
+  neste: [em, este], nesta: [em, esta], nestes: [em, estes], nestas: [em, estas],
+  nesse: [em, esse], nessa: [em, essa], nesses: [em, esses], nessas: [em, essas],
+  naquele: [em, aquele], naquela: [em, aquela], naqueles: [em, aqueles], naquelas: [em, aquelas],
+  àquele: [a, aquele], àquela: [a, aquela], àqueles: [a, aqueles], àquelas: [a, aquelas]}
+sound_changes: {}
+
+clitics: [me, te, se, nos, vos, o, a, os, as, lhe, lhes]
+preverbal_words: [não, nem, já, nunca, jamais, sempre, também, só, apenas, ainda, quase, bem, mal]
+neutral_adverb: também
+person_endings:
+  1sg: [o, ou, i, ive, iz, ude]
+  2sg: [as, es, ás, és, ens, ste]
+  3sg: [a, e, i, u, z, r, m, á, é, ê, ôs, uis]
+  1pl: [mos]
+  2pl: [is, des, stes]
+  3pl: [m, ão]
+shared_verb_forms:
+  3sg: [1sg, 2sg] # eu falava; tu fala
+said_of_people: [aceitar, achar, acreditar, acrescentar, admitir, afirmar, almoçar, amar, anunciar, aprender, beber,
+  cantar, chegar, chorar, comer, comprar, conhecer, correr, cozinhar, dançar, decidir, declarar, descobrir, dizer,
+  dormir, encontrar, ensinar, escrever, esperar, esquecer, estudar, explicar, falar, ganhar, gostar, jantar, jogar,
+  lembrar, ler, morar, morrer, nascer, olhar, ouvir, pagar, pedir, pensar, perguntar, preferir, procurar, prometer,
+  querer, responder, rir, saber, sentir, temer, trabalhar, vender, ver, viajar, viver, cansado, contente, feliz,
+  filho, médico]
+
+infinitive_endings: [ar, er, ir, or, ôr]
+gender_endings:
+  masc: [mento, mentos, ismo, ismos]
+  fem: [ção, ções, dade, dades, eza, ezas, ência, ências, ura, uras]
+  either: [coração, corações, cura]

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from itertools import groupby
 
 from support import shared
 
@@ -65,3 +66,15 @@ def strict(*sentences, code="es"):
 @functools.cache
 def treebank(relative):
     return [sentence for _, sentence in read_treebanks(resolve([str(shared(relative))]), ReadLog())]
+
+
+@functools.cache
+def analysed_treebanks(code, *names):
+    files = [sorted(shared(f"ud/UD_{name}").glob("*.conllu")) for name in names]
+    sentences = read_treebanks(resolve([str(path) for paths in files for path in paths]), ReadLog())
+    by_file = [[sentence for _, sentence in rows] for _, rows in groupby(sentences, key=lambda row: row[0])]
+    return analyse(by_file, load_language(code), "strict")
+
+
+def pooled_spanish():
+    return analysed_treebanks("es", "Spanish-GSD", "Spanish-AnCora", "Spanish-PUD")

@@ -55,6 +55,14 @@ def analyse(files: Sequence[Sequence[Sentence]], language: Language, rule: Rule)
     return analysed
 
 
+def distinct(analysed: Sequence[Analysed]) -> list[Analysed]:
+    """The first sentence with each text."""
+    first: dict[str, Analysed] = {}
+    for each in analysed:
+        first.setdefault(each.sentence.text, each)
+    return list(first.values())
+
+
 def _paper_clause(sentence: Sentence) -> Clause:
     root = sentence.root
     relations = {relation(child) for child in sentence.children(root)}

@@ -2,7 +2,7 @@
 
 from trainer.corpora.tree import Word
 from trainer.grammar.language import Language
-from trainer.grammar.syntax import Tree, has, person_of, relation
+from trainer.grammar.syntax import VERBAL, Tree, has, person_of, relation
 
 FACTS = ("existential_verbs", "weather_verbs", "impersonal_phrases", "impersonal_clitics", "relative_words")
 
@@ -37,31 +37,33 @@ def exclusion(tree: Tree, head: Word, language: Language, trust_pv: bool) -> str
 def _is_impersonal(tree: Tree, head: Word, verb: Word, language: Language) -> bool:
     if head.lemma in language.existential_verbs:
         return True  # whatever its noun is labelled
-    following = tree.at(verb.id + 1)
-    if verb.lemma in language.existential_verbs and (
-        relation(verb) == "cop" or (following and following.upos in ("SCONJ", "CCONJ"))
-    ):
-        return True  # *hay que salir*
-    partners = language.impersonal_phrases.get(head.lemma, ())
-    if any(child.lemma in partners for child in tree.children(head, "nsubj")) and not tree.children(
-        head, "obj"
-    ):
-        return all(child.id > head.id for child in tree.children(head, "nsubj"))  # *hace dos años*
-    if tree.children(head, "nsubj"):
+    if verb.lemma in language.existential_verbs:
+        following = tree.at(verb.id + 1)
+        if relation(verb) == "cop" or (following and following.upos in ("SCONJ", "CCONJ")):
+            return True  # *hay que salir*
+    subjects = tree.children(head, "nsubj")
+    if _is_impersonal_phrase(tree, head, subjects, language):
+        return True
+    if subjects:
         return False  # *llovió ceniza*
-    if head.lemma in language.weather_verbs:
-        return True
-    if any(child.lemma in partners for child in tree.children(head, "obj", "obl", "advmod", "compound")):
-        return True
-    if any(
-        head.lemma in language.impersonal_phrases.get(cop.lemma, ()) for cop in tree.children(head, "cop")
-    ):
-        return True  # *es tarde*
-    return any(  # *empieza a llover*, *suele haber pan*
-        inner.upos in ("VERB", "AUX") and _is_impersonal(tree, inner, inner, language)
+    return head.lemma in language.weather_verbs or any(  # *empieza a llover*, *suele haber pan*
+        inner.id > head.id and inner.upos in VERBAL and _is_impersonal(tree, inner, inner, language)
         for inner in tree.children(head, "xcomp")
-        if inner.id > head.id
     )
+
+
+def _is_impersonal_phrase(tree: Tree, head: Word, subjects: list[Word], language: Language) -> bool:
+    phrases = language.impersonal_phrases
+    if any(head.lemma in phrases.get(copula.lemma, ()) for copula in tree.children(head, "cop")):
+        return not subjects  # *es tarde*
+    # The noun of *hace dos años* is an object, a subject or an oblique, by treebank.
+    arguments = subjects + tree.children(head, "obj") or tree.children(head, "obl", "advmod", "compound")
+    partners = [
+        word
+        for word in arguments
+        if word.lemma in phrases.get(head.lemma, ()) and word.id > head.id and not tree.children(word, "case")
+    ]
+    return bool(partners) and all(subject in partners for subject in subjects)
 
 
 def _has_impersonal_clitic(tree: Tree, head: Word, verb: Word, language: Language, trust_pv: bool) -> bool:

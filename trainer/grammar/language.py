@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ class Language:
     code: str = ""
     name: str = ""
 
+    # Clauses
     subject_pronouns: Table = field(default_factory=dict)
     other_pronouns: Words = frozenset()
     existential_verbs: Words = frozenset()
@@ -32,8 +34,39 @@ class Language:
     impersonal_clitics: Words = frozenset()
     relative_words: Words = frozenset()
 
+    # Spelling at the seams of an edit
+    contractions: Table = field(default_factory=dict)
+    sound_changes: Table = field(default_factory=dict)
+
+    # Where a subject pronoun can stand, and which
+    clitics: Words = frozenset()
+    preverbal_words: Words = frozenset()
+    said_of_people: Words = frozenset()
+    person_endings: Table = field(default_factory=dict)
+    shared_verb_forms: Table = field(default_factory=dict)
+    neutral_adverb: str = ""
+
+    # Negatives
+    infinitive_endings: Words = frozenset()
+    gender_endings: Table = field(default_factory=dict)
+
+    # Word order
+    fixed_adjectives: Words = frozenset()
+    fixed_order_verbs: Words = frozenset()
+    inverting_verbs: Words = frozenset()
+
     # An empty list is a fact too: Greek has no impersonal clitic.
     stated: Words = frozenset()
+
+    @cached_property
+    def fused(self) -> Mapping[tuple[str, ...], str]:
+        """The contraction that two words make."""
+        return {parts: form for form, parts in self.contractions.items()}
+
+    @cached_property
+    def onsets(self) -> Mapping[str, tuple[str, ...]]:
+        """For a word whose form depends on the next one, the beginnings that change it."""
+        return {word: starts for words, starts in self.sound_changes.items() for word in words.split()}
 
     def missing(self, *keys: str) -> list[str]:
         return [key for key in keys if key not in self.stated]
@@ -53,6 +86,12 @@ class Language:
 
 
 _KEY_TYPES = {key.name: key.type for key in fields(Language) if key.name not in ("code", "stated")}
+_ENTRIES = {
+    "subject_pronouns": PERSONS,
+    "person_endings": PERSONS,
+    "shared_verb_forms": PERSONS,
+    "gender_endings": ("masc", "fem", "either"),
+}
 
 
 def shipped_languages() -> list[str]:
@@ -86,10 +125,14 @@ def _read(path: Path) -> Language:
     if not isinstance(content, dict):
         raise InputError(path.name, None, "a language file holds `key: value` lines; see docs/grammar.md.")
     facts = {key: _fact(path.name, key, value) for key, value in content.items()}
-    for person in facts.get("subject_pronouns", ()):
-        if person not in PERSONS:
-            problem = f"'{person}' in subject_pronouns is not a person. Choose from: {', '.join(PERSONS)}."
-            raise InputError(path.name, None, problem)
+    for key, allowed in _ENTRIES.items():
+        for entry in facts.get(key, ()):
+            if entry not in allowed:
+                problem = f"'{entry}' cannot be an entry of {key}. Choose from: {', '.join(allowed)}."
+                raise InputError(path.name, None, problem)
+    for fused, parts in facts.get("contractions", {}).items():
+        if len(parts) != 2:
+            raise InputError(path.name, None, f"contractions.{fused} must list two words.")
     return Language(code=path.stem, stated=frozenset(facts), **facts)
 
 

@@ -3,6 +3,7 @@
 from trainer.corpora.tree import Sentence, Word
 
 VERBAL = ("VERB", "AUX")
+NOMINAL = ("NOUN", "PROPN", "PRON", "NUM", "DET")
 _NUMBERS = {"Sing": "sg", "Plur": "pl"}
 
 

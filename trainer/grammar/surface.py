@@ -1,0 +1,183 @@
+"""The one routine that turns an edited tree into text. Outside the edit, the text stays as it was written."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from trainer.corpora.items import Span
+from trainer.corpora.tree import Sentence, Word
+from trainer.grammar.language import Language
+
+# An edit is the sentence's words in their new order: some moved, left out, given a new form, or new.
+Edit = Sequence[Word]
+
+NEW = -1  # the id of an inserted word
+_APOSTROPHES = ("'", "’")
+_BEFORE_A_CAPITAL = frozenset(":\"'«“‘¿¡.?!…—–-(")
+
+
+class Unsafe(Exception):
+    """An edit that might come out wrong. Its message is the reason under which it is counted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    text: str
+    spans: Mapping[int, Span]  # by word id; the words of a fused token share its span
+    initial: bool = False  # the edit changed which word comes first
+
+
+@dataclass(slots=True)
+class _Piece:
+    """A written token and the words in it."""
+
+    form: str
+    words: list[Word]
+
+
+def inserting(words: Edit, form: str, before: Word) -> Edit:
+    at = words.index(before)
+    return [*words[:at], Word(NEW, form, form, "X", {}, 0, "dep"), *words[at:]]
+
+
+def respelling(words: Edit, word: Word, form: str) -> Edit:
+    return [replace(each, form=form) if each.id == word.id else each for each in words]
+
+
+def swapping(words: Edit, left: Sequence[Word], right: Sequence[Word]) -> Edit:
+    """Exchange two runs of words, the first of which ends where the second begins."""
+    return [*words[: left[0].id - 1], *right, *left, *words[right[-1].id :]]
+
+
+class Surface:
+    """A sentence's tokens, found in its text. Raises Unsafe if they are not there."""
+
+    def __init__(self, sentence: Sentence, language: Language) -> None:
+        self._sentence, self._language = sentence, language
+        self._tokens = {i: token for token in sentence.tokens for i in range(token.first, token.last + 1)}
+        self._gaps: dict[int, str] = {}  # the white space before a word that begins a token
+        text, spans, end = sentence.text, {}, 0
+        for token in sentence.tokens:
+            start = text.find(token.form, end)
+            if start < 0 or text[end:start].strip():
+                raise Unsafe("text_differs_from_tokens")
+            self._gaps[token.first] = text[end:start] if end else " "
+            end = start + len(token.form)
+            spans.update(dict.fromkeys(range(token.first, token.last + 1), (start, end)))
+        if text[end:].strip():
+            raise Unsafe("text_differs_from_tokens")
+        self.original = Written(text, spans)
+
+    def is_fused(self, word: Word) -> bool:
+        return self._tokens[word.id].first != self._tokens[word.id].last
+
+    def write(self, edit: Edit) -> Written:
+        """The text of an edit. Raises Unsafe where its spelling is in doubt."""
+        for left, right in pairwise(edit):
+            if self._is_seam(left, right):
+                self._check_sounds(left, right)
+        pieces = self._contract(self._pieces(edit))
+        initial = self._move_capital(edit, pieces)
+        text, spans = "", {}
+        for position, piece in enumerate(pieces):
+            text += self._gap(pieces[position - 1], piece) if position else ""
+            spans.update({word.id: (len(text), len(text) + len(piece.form)) for word in piece.words})
+            text += piece.form
+        return Written(text, spans, initial)
+
+    def _is_untouched(self, word: Word) -> bool:
+        return word.id != NEW and word.form == self._sentence.word(word.id).form
+
+    def _is_seam(self, left: Word, right: Word) -> bool:
+        return not (left.id + 1 == right.id and self._is_untouched(left) and self._is_untouched(right))
+
+    def _check_sounds(self, left: Word, right: Word) -> None:
+        """Refuse a seam where the left word's form depends on its neighbour: *y/e*, *el agua*, *l'*."""
+        neighbours = [right, *(self._sentence.words[left.id : left.id + 1] if left.id != NEW else ())]
+        starts = self._language.onsets.get(left.form.lower(), ())
+        elided = left.upos != "PUNCT" and left.form.endswith(_APOSTROPHES)
+        if elided or any(word.form.lower().startswith(starts) for word in neighbours):
+            raise Unsafe("sound_change")
+
+    def _pieces(self, edit: Edit) -> list[_Piece]:
+        """The edit's tokens: as written where they are whole, and word by word where they are not."""
+        pieces, position = [], 0
+        while position < len(edit):
+            word = edit[position]
+            piece = _Piece(word.form, [word])
+            if token := self._tokens.get(word.id):
+                words = list(self._sentence.words[token.first - 1 : token.last])
+                if list(edit[position : position + len(words)]) == words:
+                    piece = _Piece(token.form, words)
+                elif len(words) > 1 and token.form.lower() not in self._language.contractions:
+                    raise Unsafe("fused_word")
+                elif _shouts(token.form):
+                    raise Unsafe("unclear_capital")
+                elif word.id == token.first and token.form[0].isupper():
+                    piece.form = _capitalised(word.form)
+            pieces.append(piece)
+            position += len(piece.words)
+        return pieces
+
+    def _contract(self, pieces: list[_Piece]) -> list[_Piece]:
+        done = pieces[:1]
+        for piece in pieces[1:]:
+            last = done[-1]
+            fused = self._language.fused.get((last.form.lower(), piece.form))
+            if fused and last.words[-1].upos == "ADP" and self._is_seam(last.words[-1], piece.words[0]):
+                form = _capitalised(fused) if last.form[0].isupper() else fused
+                done[-1] = _Piece(form, last.words + piece.words)
+            else:
+                done.append(piece)
+        return done
+
+    def _move_capital(self, edit: Edit, pieces: list[_Piece]) -> bool:
+        """Hand a capital that marks a beginning to the word that now stands there. Is it the sentence's?"""
+        words = self._sentence.words
+        old, new = next(((a, b) for a, b in zip(words, edit, strict=False) if a.id != b.id), (None, None))
+        if old is None or new is None:
+            return False
+        initial = not any(character.isalnum() for word in words[: old.id - 1] for character in word.form)
+        if not initial and words[old.id - 2].form[-1] not in _BEFORE_A_CAPITAL:
+            return False
+        form = self._tokens[old.id].form
+        if form[0].islower():
+            return initial
+        keeps_its_form = old.upos == "PROPN" or old.lemma[:1].isupper() or not form[0].isupper()
+        if (keeps_its_form and not initial) or (_shouts(form) and not keeps_its_form):
+            raise Unsafe("unclear_capital")
+        for piece in pieces:
+            if piece.words[0].id == new.id:
+                piece.form = _capitalised(piece.form)
+            elif piece.words[0].id == old.id and not keeps_its_form:
+                piece.form = piece.form.lower()
+        return initial
+
+    def _gap(self, left: _Piece, right: _Piece) -> str:
+        before, after = left.words[-1], right.words[0]
+        if before.id + 1 == after.id:
+            return self._gaps.get(after.id, " ")
+        leans_right = self._clings(before, before.id + 1)
+        leans_left = self._clings(after, after.id)
+        return "" if leans_right or leans_left else " "
+
+    def _clings(self, word: Word, gap_id: int) -> bool:
+        """Whether this is punctuation written with no space on the side of the gap before word `gap_id`."""
+        if word.id == NEW or self._gaps.get(gap_id, " "):
+            return False
+        neighbour = self._sentence.word(gap_id if gap_id > word.id else gap_id - 1)
+        mark = word if word.upos == "PUNCT" else neighbour
+        joins_two_words = (
+            mark.form in ("-", "/") and self._gaps.get(mark.id) == self._gaps.get(mark.id + 1) == ""
+        )
+        if mark.upos != "PUNCT" or joins_two_words:
+            raise Unsafe("joined_words")
+        return mark is word
+
+
+def _shouts(form: str) -> bool:
+    return any(character.isupper() for character in form[1:])
+
+
+def _capitalised(form: str) -> str:
+    return form[0].upper() + form[1:]
