@@ -58,7 +58,7 @@ def fold(name: str) -> str:
 
 def header_score(cells: Iterable[str], columns: Columns) -> int:
     """How many known names a row has; 0 unless they say where the sentences are."""
-    names = {fold(cell) for cell in cells if len(cell) < 200} - {""}
+    names = {fold(cell) for cell in cells if len(cell) < 200 and not cell.endswith(".")} - {""}
     given = {fold(name) for name in (columns.text, columns.good, columns.bad) if name and not is_number(name)}
     has = {role for role in ("text", "good", "bad") if names.intersection(USUAL_NAMES[role])}
     if names & given or "text" in has or len(has) == 2:

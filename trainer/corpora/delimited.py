@@ -13,13 +13,14 @@ from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
 
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|])"?', re.IGNORECASE)
+_OTHER_SYNTAX = re.compile(r'[;"\t\n]')  # reasons to quote a cell, other than a comma
 _BAD_QUOTE = 'a quote here is not closed at the end of its cell. Quote the whole cell, and write " as "".'
 
 
 def read_delimited(source: Source, columns: Columns, log: ReadLog) -> Grid:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
     lines = list(source.lines(log))
-    if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
+    if hint := _EXCEL_HINT.fullmatch(lines[0] if lines else ""):
         delimiter, width, lines[0] = hint[1], 0, ""
     else:
         delimiter, width = _choose_delimiter(lines, ",;\t|" if source.suffix == ".csv" else "\t,;|", columns)
@@ -35,7 +36,7 @@ def read_delimited(source: Source, columns: Columns, log: ReadLog) -> Grid:
             source.name,
             f"{len(wrapped):,} row(s) have a quoted cell of several lines, the first at line {wrapped[0]}.",
         )
-    return Grid(source.name, rows, delimited=True)
+    return Grid(source.name, rows[1:] if hint else rows, delimited=True)
 
 
 def _choose_delimiter(lines: list[str], candidates: str, columns: Columns) -> tuple[str, int]:
@@ -60,7 +61,7 @@ def _one_column(lines: list[str], name: str, log: ReadLog) -> list[Row]:
     """Where the delimiter is a semicolon, Excel leaves commas bare, and one column shows no delimiter."""
     rows = list(_quoted(lines, ","))
     split_at = next((row.line for row in rows if len(row.cells) > 1), None)
-    quotes_commas = any("," in cell for row in rows for cell in row.texts)
+    quotes_commas = any("," in cell and not _OTHER_SYNTAX.search(cell) for row in rows for cell in row.texts)
     if split_at is None or quotes_commas:
         return rows
     log.notice(name, f"has one column, so commas are read as part of the text, as at line {split_at}.")

@@ -1,5 +1,6 @@
 """Universal Dependencies treebanks by name: a local copy, the cache, or the release archive."""
 
+import gzip
 import os
 import shutil
 import tarfile
@@ -104,7 +105,7 @@ def _unpack(archive: Path, folder: Path, shown: str) -> None:
     folder.mkdir()
     room = size_limit(archive.stat().st_size)
     try:
-        with tarfile.open(archive, "r:gz") as tar:
+        with gzip.open(archive) as packed, tarfile.open(fileobj=packed, mode="r:") as tar:
             for member in tar:
                 path = PurePosixPath(member.name)
                 room -= member.size
@@ -114,7 +115,8 @@ def _unpack(archive: Path, folder: Path, shown: str) -> None:
                 if wanted and len(path.parts) == 2 and member.isfile() and (file := tar.extractfile(member)):
                     with (folder / path.name).open("wb") as copy:
                         shutil.copyfileobj(file, copy)
-    except (tarfile.TarError, EOFError, zlib.error) as error:
+            packed.read(1 << 20)  # tar stops before gzip's checksum
+    except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(shown, None, f"the download is damaged ({error}). Try again.") from None
     if not any(folder.glob("*.conllu")):
         raise InputError(shown, None, "this release has no CoNLL-U files. Try another, as in NAME@r2.15.")

@@ -7,18 +7,10 @@ from trainer.corpora.columns import fold
 from trainer.corpora.grid import Row
 from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import BAD, GOOD, Example
+from trainer.corpora.labels import parse_label
 from trainer.corpora.table import Table
 from trainer.errors import InputError
 
-_LABELS = {
-    word: label
-    for label, words in {
-        1: "true t yes y si verdadero acceptable aceptable grammatical gramatical good correct",
-        0: "false f no n falso unacceptable inaceptable ungrammatical agramatical bad incorrect",
-    }.items()
-    for word in words.split()
-}
-_NUMERIC_LABEL = re.compile(r"([01])(?:[.,]0{1,2}|\.0+)?")
 _HIDDEN_LABELS = {"-1", "-1.0"}
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -28,14 +20,8 @@ _SPLITS = {
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # InDomainTrain is three words
 
 
-def parse_label(cell: str) -> int | None:
-    if number := _NUMERIC_LABEL.fullmatch(cell):
-        return int(number[1])
-    return _LABELS.get(fold(cell)) if cell.isalpha() else None
-
-
 def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
-    pairs = table.holds_pairs()
+    pairs = table.holds_pairs
     if not pairs:
         table.require("label")
     # Asking first makes a mistyped or doubled column a fault of the file, which is never skipped.
@@ -43,7 +29,7 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
         table.has(role)
     named_split = _split_by_name(table)
     hidden = set() if pairs else _hidden_splits(table, named_split)
-    for number, row in enumerate(table.distinct_rows(), 1):
+    for row in table.distinct_rows():
         try:
             split = _split(table, row, named_split)
             if split in hidden:
@@ -53,14 +39,18 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
             if not all(texts.values()):
                 raise table.error(row, "the text is empty. Fill it in, or delete the row.")
             source_id, kind = table.get(row, "source_id"), table.get(row, "kind")
-            row_id = ids.claim(table.row_id(row, number))
+            kinds = {
+                "text": kind or "original",
+                GOOD: "original",
+                BAD: kind or table.get(row, "group") or BAD,
+            }
+            row_id = ids.claim(table.row_id(row))
         except InputError as error:
             table.log.reject(error)
             continue
         for side, label in sides.items():
             item_id = ids.claim(f"{row_id}-{side}") if pairs else row_id
-            side_kind = kind if kind and side != GOOD else "original"
-            yield Example(item_id, source_id or row_id, texts[side], label, side_kind, split=split)
+            yield Example(item_id, source_id or row_id, texts[side], label, kinds[side], split=split)
 
 
 def _label(table: Table, row: Row) -> int:

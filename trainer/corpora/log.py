@@ -1,8 +1,9 @@
 """What a reader has to tell the user beside the items themselves."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from trainer.errors import InputError
+from trainer.errors import ClozeprobeError, InputError
 
 
 @dataclass
@@ -20,3 +21,9 @@ class ReadLog:
     def notice(self, file: str, message: str) -> None:
         if (notice := f"{file}: {message}") not in self.notices:
             self.notices.append(notice)
+
+    def nothing_read(self, files: Iterable[str]) -> ClozeprobeError:
+        if not (names := ", ".join(files)):
+            return ClozeprobeError("No data was given. Name a file, a folder or a treebank after --data.")
+        why = f" {len(self.skipped):,} were skipped, such as {self.skipped[0]}" if self.skipped else ""
+        return InputError(names, None, f"found no sentences to use.{why}")

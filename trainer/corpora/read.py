@@ -1,5 +1,6 @@
 """The readers that commands call: any sources to items, examples or texts."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,9 +13,11 @@ from trainer.corpora.sources import Source, resolve
 from trainer.corpora.table import read_tables
 from trainer.corpora.table_items import table_items
 from trainer.corpora.treebank import read_sentences
-from trainer.errors import ClozeprobeError, InputError
+from trainer.errors import InputError
 
 __all__ = ["Columns", "read_aligned", "read_items", "read_labelled", "stream_texts"]
+
+_INVISIBLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\u202f\u2060\ufeff\ufffd]")
 
 
 def read_items(
@@ -24,6 +27,7 @@ def read_items(
     ids = UniqueIds()
     items: list[Item] = []
     for source in sources:
+        start = len(items)
         if source.kind == "treebank":
             items += (
                 Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
@@ -36,8 +40,9 @@ def read_items(
             for table in read_tables(source, columns, log):
                 items += table_items(table, ids)
         ids.report(source.name, log)
+        _report_invisible(items[start:], source.name, log)
     if not items:
-        raise _nothing_read(sources, log)
+        raise log.nothing_read(source.name for source in sources)
     return items
 
 
@@ -48,11 +53,13 @@ def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> 
     for source in sources:
         if source.kind in ("treebank", "text"):
             raise InputError(source.name, None, "has no labels. Give a table with text and label columns.")
-        for table in read_tables(source, columns, log):
-            examples += table_examples(table, ids)
+        tables = read_tables(source, columns, log)
+        found = [example for table in tables for example in table_examples(table, ids)]
         ids.report(source.name, log)
+        _report_invisible(found, source.name, log)
+        examples += found
     if not examples:
-        raise _nothing_read(sources, log)
+        raise log.nothing_read(source.name for source in sources)
     return examples
 
 
@@ -78,7 +85,7 @@ def read_aligned(
     corpora = [list(_filled_lines(source, log)) for source in sources]
     for source, rows in zip(sources, corpora, strict=True):
         if not rows:
-            raise _nothing_read([source], log)
+            raise log.nothing_read([source.name])
         _check_alignment(source.name, rows, sources[0].name, corpora[0])
     return sources, {name: [text for _, text in rows] for name, rows in zip(names, corpora, strict=True)}
 
@@ -109,8 +116,12 @@ def _filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
         log.notice(source.name, f"{blank:,} blank line(s) were ignored.")
 
 
-def _nothing_read(sources: Sequence[Source], log: ReadLog) -> ClozeprobeError:
-    if not sources:
-        return ClozeprobeError("No data was given. Name a file, a folder or a treebank after --data.")
-    why = f" All {len(log.skipped):,} were invalid, such as {log.skipped[0]}" if log.skipped else ""
-    return InputError(", ".join(source.name for source in sources), None, f"found no sentences to use.{why}")
+def _report_invisible(found: Sequence[Item | Example], name: str, log: ReadLog) -> None:
+    """They may be meant, so they stay, but some tokenizers give them pieces of their own."""
+    if hits := [(entry.item_id, match[0]) for entry in found if (match := _INVISIBLE.search(entry.text))]:
+        item_id, character = hits[0]
+        log.notice(
+            name,
+            f"{len(hits):,} text(s) have a no-break space or an invisible character, which is kept, "
+            f"such as U+{ord(character):04X} in '{item_id}'.",
+        )

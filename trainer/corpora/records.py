@@ -19,7 +19,9 @@ def read_json(source: Source, log: ReadLog) -> list[Grid]:
     limit = decoding.MAX_FILE_BYTES if source.suffix == ".json" else decoding.MAX_LINE_CHARS
     lines = list(source.lines(log, max_chars=limit))
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    by_line = bool(filled) and isinstance(_parse(filled[0][1], filled[0][0]), dict | str)
+    if not filled:
+        return []
+    by_line = isinstance(_parse(filled[0][1], filled[0][0]), dict | str)
     if not by_line or (source.suffix == ".json" and len(filled) == 1):
         document = _parse("\n".join(lines), 1)
         if isinstance(document, list):

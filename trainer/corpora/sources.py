@@ -91,7 +91,7 @@ def _resolve_one(given: str) -> list[Source]:
     if given == "sample" and not path.is_file():
         return [_file(resources.SAMPLE, resources.SAMPLE.name)]
     if given.startswith(HUB_PREFIX):
-        return [Source(None, given, "hub")]
+        return [_data_set(given)]
     if path.is_dir():
         return _folder(path, given)
     if path.is_file():
@@ -101,6 +101,17 @@ def _resolve_one(given: str) -> list[Source]:
     if named := _TREEBANK_NAME.fullmatch(given):
         return _folder(download.find_treebank(named[1], named[2]), given)
     raise InputError(given, None, f"no such file or folder. {_nearest(path)}")
+
+
+def _data_set(given: str) -> Source:
+    name = given.removeprefix(HUB_PREFIX)
+    if not name.partition(":")[0].strip():
+        raise InputError(given, None, "names no data set. Write hf:NAME or hf:NAME:CONFIG.")
+    return Source(Path(name) if _is_saved_data_set(Path(name)) else None, given, "hub")
+
+
+def _is_saved_data_set(folder: Path) -> bool:
+    return (folder / "dataset_dict.json").is_file() or any(folder.glob("data-*.arrow"))
 
 
 def _nearest(path: Path) -> str:
@@ -113,7 +124,7 @@ def _nearest(path: Path) -> str:
 
 
 def _folder(folder: Path, name: str) -> list[Source]:
-    if (folder / "dataset_dict.json").is_file() or any(folder.glob("data-*.arrow")):
+    if _is_saved_data_set(folder):
         return [Source(folder, name, "hub")]
     files = sorted(
         path

@@ -1,17 +1,14 @@
 """A grid with its header found, so that cells can be asked for by their role."""
 
 import difflib
-from collections import Counter
-from collections.abc import Iterator
 
 from trainer.corpora import delimited, hub, records, workbook
 from trainer.corpora.columns import MAX_TITLE_ROWS, USUAL_NAMES, Columns, find_header, fold, is_number
 from trainer.corpora.grid import ABSENT, Grid, Row, Unusable
+from trainer.corpora.header import Header, mark_ragged, split_header
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
 from trainer.errors import InputError, did_you_mean
-
-_COLA_HEADER = ["source", "label", "mark", "sentence"]
 
 
 def read_tables(source: Source, columns: Columns, log: ReadLog) -> list["Table"]:
@@ -49,14 +46,26 @@ class Table:
         self.stem = source.stem if grid.name == source.name else f"{source.stem}-{grid.part}"
         self.columns, self.log = columns, log
         self._places: dict[str, int | None] = {}
-        self._header_line: int | None = None
 
         rows = [row for row in grid.rows if not row.is_blank]
         if blank := sum(row.is_blank for row in grid.rows if row.line < rows[-1].line):
             log.notice(self.name, f"{blank:,} blank row(s) were ignored.")
-        self.header, rows = (grid.header, rows) if grid.header is not None else self._split_header(rows)
+        if grid.header is None:
+            header, rows = split_header(rows, columns, self.name, log)
+        else:
+            header = Header(grid.header)
+        self.header, self._header_line = header.names, header.line
         self._names = [fold(name) for name in self.header]
-        self.rows = list(self._whole_rows(rows, grid.delimited))
+        if not self.header and rows:
+            raise self.error(rows[0], rows[0].fault or "the record has no fields.")
+        # Columns come first: under a wrong header, every row would look ragged.
+        self.holds_pairs = self._find_sentences()
+        rows = mark_ragged(rows, self.header) if grid.delimited else rows
+        for row in rows:
+            if row.fault:
+                log.reject(self.error(row, row.fault))
+        self.rows = [row for row in rows if not row.fault]
+        self._numbers = {row.line: number for number, row in enumerate(rows, 1)}
 
     def has(self, role: str) -> bool:
         return self._place(role) is not None
@@ -99,7 +108,7 @@ class Table:
     def error(self, row: Row, message: str) -> InputError:
         return InputError(self.name, row.line, message)
 
-    def holds_pairs(self) -> bool:
+    def _find_sentences(self) -> bool:
         """Whether a row has a good and a bad sentence. If not, it has a text column."""
         asked = self.columns.good or self.columns.bad
         both = not self.columns.text and self.has("good") and self.has("bad")
@@ -112,11 +121,11 @@ class Table:
             self.log.notice(self.name, "the text column is read. For pairs, give --columns.good NAME.")
         return False
 
-    def row_id(self, row: Row, number: int) -> str:
+    def row_id(self, row: Row) -> str:
         given = self.get(row, "id")
         if given and self.has_names("pairID", "UID"):  # BLiMP counts from 0 in each paradigm
             return f"{self.get(row, 'group') or self.stem}-{given}"
-        return given or f"{self.stem}-{number}"
+        return given or f"{self.stem}-{self._numbers[row.line]}"
 
     def distinct_rows(self) -> list[Row]:
         """The rows, without the repeats that our own outputs have for each model, seed or clause."""
@@ -178,62 +187,3 @@ class Table:
 
     def _listed(self) -> str:
         return ", ".join(f"{n} '{name[:30]}'" for n, name in enumerate(self.header[:20], 1)) or "none"
-
-    def _split_header(self, rows: list[Row]) -> tuple[list[str], list[Row]]:
-        place = find_header([row.texts for row in rows[: MAX_TITLE_ROWS + 1]], self.columns)
-        if place is None:
-            if header := self._implied_header(rows):
-                return header, rows
-            # No known name: the first full row is the best guess, and serves the message that follows.
-            widths = [sum(map(bool, row.texts)) for row in rows[: MAX_TITLE_ROWS + 1]]
-            place = next(n for n, width in enumerate(widths) if width >= min(2, max(widths)))
-        header, self._header_line = rows[place].texts, rows[place].line
-        if place:
-            self.log.notice(
-                self.name, f"{place} row(s) above the header at line {rows[place].line} were ignored."
-            )
-        body = [row for row in rows[place + 1 :] if row.cells != header or len(header) == 1]
-        if repeats := len(rows) - place - 1 - len(body):
-            self.log.notice(self.name, f"{repeats:,} repeat(s) of the header were ignored.")
-        # R's write.table puts the row's number first, and gives that column no name.
-        if body and all(
-            len(r.cells) == len(header) + 1 and r.cells[0] == str(n) for n, r in enumerate(body, 1)
-        ):
-            header = ["", *header]
-        return header, body
-
-    def _implied_header(self, rows: list[Row]) -> list[str] | None:
-        width = Counter(len(row.cells) for row in rows if not row.fault).most_common(1)
-        first = next((row.texts for row in rows if not row.fault), [])
-        if len(first) == 4 and first[1] in ("0", "1") and not first[2].strip("*?#%") and first[3]:
-            return _COLA_HEADER
-        named = [name for name in (self.columns.text, self.columns.good, self.columns.bad) if name]
-        if named and all(map(is_number, named)):
-            if any(name and not is_number(name) for name in vars(self.columns).values()):
-                return None  # another column is asked for by name, so there is a header
-            header = [""] * (width[0][0] if width else 1)
-        elif not named and (not width or width[0][0] == 1) and len(first) <= 1:
-            header = ["text"]
-        else:
-            return None
-        self.log.notice(self.name, f"has no known header, so line {rows[0].line} is read as data.")
-        return header
-
-    def _whole_rows(self, rows: list[Row], delimited: bool) -> Iterator[Row]:
-        named = max((n for n, name in enumerate(self.header, 1) if name), default=len(self.header))
-        widths = {named, len(self.header)}
-        # An empty last cell may be what a stray delimiter pushed out, unless every row has one.
-        if len(rows) > 1 and len({len(row.cells) for row in rows}) == 1 and len(rows[0].cells) > named:
-            widths.add(len(rows[0].cells))
-        for row in rows:
-            if row.fault:
-                self.log.reject(self.error(row, row.fault))
-            elif delimited and (len(row.cells) not in widths or any(row.cells[named:])):
-                cure = (
-                    "Put quotes around text that holds the delimiter, and name every column."
-                    if len(row.cells) > named
-                    else "Add the missing cells, even if they are empty."
-                )
-                self.log.reject(self.error(row, f"the row has {len(row.cells)} cell(s), not {named}. {cure}"))
-            else:
-                yield row

@@ -6,7 +6,7 @@ from dataclasses import replace
 from trainer.corpora.grid import Row
 from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import ALL, BAD, GOOD, Item, Span
-from trainer.corpora.labelled import parse_label
+from trainer.corpora.labels import parse_label
 from trainer.corpora.table import Table
 from trainer.corpora.targets import TargetError, locate
 from trainer.errors import InputError
@@ -15,7 +15,7 @@ _TARGET_ROLES = ("target", "target_good", "target_bad", "target_start", "target_
 
 
 def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
-    pairs = table.holds_pairs()
+    pairs = table.holds_pairs
     _ignore_false_targets(table)
     aligned = not pairs and table.has("condition") and table.has("id")
     if not pairs and table.has("condition") and not aligned:
@@ -25,12 +25,11 @@ def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
     # Asking first makes a mistyped or doubled column a fault of the file, which is never skipped.
     for role in ("id", "group", "context", "source_id"):
         table.has(role)
-    rows = table.distinct_rows()
-    alignment = _Alignment(table, rows, ids) if aligned else None
-    for number, row in enumerate(rows, 1):
+    alignment = _Alignment(table, ids) if aligned else None
+    for row in table.distinct_rows():
         try:
             items = _pair(table, row) if pairs else [_single(table, row)]
-            item_id = alignment.claim(row, items[0]) if alignment else ids.claim(table.row_id(row, number))
+            item_id = alignment.claim(row, items[0]) if alignment else ids.claim(table.row_id(row))
         except InputError as error:
             table.log.reject(error)
             continue
@@ -43,16 +42,18 @@ def _ignore_false_targets(table: Table) -> None:
     if table.columns.target is None and table.has("target"):
         if table.has_names("model", "item_id", "status"):
             table.ignore("target")
-        elif all(parse_label(cell) is not None for cell in table.values("target")) and not any(
-            cell in text.split()
-            for cell, text in zip(table.values("target"), table.values("text"), strict=True)
-            if cell.isalpha()
-        ):
+        elif _targets_are_labels(table):
             table.ignore("target")
             table.log.notice(table.name, "'target' holds labels, so it is not read as a word to score.")
     for role in _TARGET_ROLES:
         if table.columns.target == "" or not any(table.values(role)):
             table.ignore(role)
+
+
+def _targets_are_labels(table: Table) -> bool:
+    targets, texts = table.values("target"), table.values(GOOD if table.holds_pairs else "text")
+    in_texts = all(target in text for target, text in zip(targets, texts, strict=True))
+    return not in_texts and all(parse_label(target) is not None for target in targets)
 
 
 def _single(table: Table, row: Row) -> Item:
@@ -95,10 +96,10 @@ def _target(table: Table, row: Row, text: str, role: str) -> Span | None:
 class _Alignment:
     """Gives rows that share an id one item id. Ids may start again in each group."""
 
-    def __init__(self, table: Table, rows: list[Row], ids: UniqueIds) -> None:
+    def __init__(self, table: Table, ids: UniqueIds) -> None:
         self._table, self._ids = table, ids
-        keys = set(zip(table.values("id"), table.values("condition"), strict=True))
-        self._by_group = table.has("group") and len(keys) < len(rows)
+        keys = set(zip(table.values("id"), table.values("condition"), table.values("group"), strict=True))
+        self._by_group = len({key[:2] for key in keys}) < len(keys) == len(table.rows)
         self._item_ids: dict[str, str] = {}
         self._lines: dict[tuple[str, str], int] = {}
 

@@ -19,9 +19,7 @@ _NO_HEAD = -1
 _Block = list[tuple[int, str]]  # the numbered lines of one sentence
 
 
-def read_treebanks(
-    sources: Iterable[Source], log: ReadLog, *, need_trees: bool = True
-) -> Iterator[tuple[Source, Sentence]]:
+def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Source, Sentence]]:
     """Every sentence, with an id that no other has."""
     sources = list(sources)
     for source in sources:
@@ -32,12 +30,14 @@ def read_treebanks(
                 "this needs dependency trees in CoNLL-U. Give a .conllu file, "
                 "or a treebank's name such as UD_Spanish-GSD.",
             )
-    ids = UniqueIds()
+    ids, sent_id = UniqueIds(), None
     for source in sources:
-        for sentence in read_sentences(source, log, need_trees=need_trees):
+        for sentence in read_sentences(source, log, need_trees=True):
             sent_id = ids.claim(sentence.sent_id)
             yield source, sentence if sent_id == sentence.sent_id else replace(sentence, sent_id=sent_id)
         ids.report(source.name, log)
+    if sent_id is None:
+        raise log.nothing_read(source.name for source in sources)
 
 
 def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterator[Sentence]:

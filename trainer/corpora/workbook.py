@@ -28,7 +28,8 @@ def read_workbook(source: Source, log: ReadLog) -> list[Grid]:
         if any(cell is _UNCOMPUTED for rows in sheets.values() for row in rows for cell in row.cells):
             for title, rows in _sheets(content, source.name, log, results=True).items():
                 for row, results in zip(sheets[title], rows, strict=True):
-                    row.cells[:] = [new or old for old, new in zip(row.cells, results.cells, strict=True)]
+                    pairs = zip(row.cells, results.cells, strict=True)
+                    row.cells[:] = [result if cell is _UNCOMPUTED else cell for cell, result in pairs]
     except InputError:
         raise
     except Exception as error:  # openpyxl has no error class for a damaged file
@@ -56,13 +57,14 @@ def _sheets(content: bytes, name: str, log: ReadLog, *, results: bool) -> dict[s
                 continue
             sheet.reset_dimensions()  # some programs store too small a size, which would cut the sheet
             sheets[sheet.title] = [
-                Row(number, [_cell(cell) for cell in cells]) for number, cells in enumerate(sheet.rows, 1)
+                Row(number, [_cell(cell, results) for cell in cells])
+                for number, cells in enumerate(sheet.rows, 1)
             ]
     return sheets
 
 
-def _cell(cell: Any) -> Cell:
-    if cell.data_type == "f":
+def _cell(cell: Any, results: bool) -> Cell:
+    if cell.data_type == "f" or (results and cell.data_type == "n" and cell.value is None):
         return _UNCOMPUTED
     if cell.data_type == "e":
         return Unusable(f"shows the error {cell.value}. Type the text again, after an apostrophe.")

@@ -1,0 +1,40 @@
+import pytest
+
+from trainer.corpora.log import ReadLog
+from trainer.corpora.read import Columns, read_items, read_labelled
+from trainer.corpora.sources import resolve
+
+
+class Files:
+    """Writes files into a scratch working directory, and reads them as a command would."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.log = ReadLog()
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def items(self, name, content=None, **columns):
+        return read_items(self._sources(name, content), Columns(**columns), self.log)
+
+    def texts(self, name, content=None, **columns):
+        return [item.text for item in self.items(name, content, **columns)]
+
+    def examples(self, name, content=None, **columns):
+        return read_labelled(self._sources(name, content), Columns(**columns), self.log)
+
+    def told(self, words):
+        return any(words in notice for notice in self.log.notices)
+
+    def _sources(self, name, content):
+        return resolve([name if content is None else self.write(name, content)])
+
+
+@pytest.fixture
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Files(tmp_path)
