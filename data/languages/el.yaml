@@ -34,3 +34,7 @@ said_of_people: [αγαπώ, αγοράζω, ακούω, απαντώ, αποφ�
 
 infinitive_endings: []
 gender_endings: {}
+
+# No fixed_adjectives: an adjective after its noun needs a second article, so a plain swap is no matched pair.
+fixed_order_verbs: [υπάρχω, είμαι, αποτελώ, ακολουθώ, περιλαμβάνω, να]
+after_inverted_subject: [obj, ccomp]

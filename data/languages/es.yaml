@@ -73,3 +73,21 @@ gender_endings:
     batería, indígena, indígenas, camarada, camaradas, miembro, miembros, modelo, modelos, testigo, testigos, piloto,
     pilotos, radio, radios, soldado, soldados, médico, médicos, ministro, mano, manos, foto, fotos, moto, motos,
     político, técnico, músico, personaje, personajes]
+
+fixed_adjectives: [
+  # a short form before the noun
+  grande, gran, bueno, buen, malo, mal, primero, primer, tercero, tercer, santo, san, alguno, ninguno, cualquiera,
+  # another meaning on each side
+  viejo, pobre, antiguo, nuevo, cierto, mismo, propio, único, solo, simple, puro, mero, medio, raro, triste, rico,
+  verdadero, auténtico, falso, alto, bajo, libre, pleno, justo, real, semejante, diferente, distinto, diverso, vario,
+  determinado, dichoso, curioso, extraño, supuesto, presunto, posible, futuro, presente, popular, particular,
+  especial, histórico, clásico, total, doble, extremo, seguro, perfecto, menudo, valiente,
+  completo, familiar, periódico, crítico, divino, vital, activo, negativo, positivo, directo, franco, parecido, pasado,
+  # classifying adjectives and participles, which treebanks show before a noun mostly in titles and by mistake
+  operativo, turístico, opositor, oficialista, derechista, izquierdista, electo, sacro, supremo, experto, extensivo,
+  incluido, prohibido, establecido, anunciado, comprometido, sospechoso, férreo, noble, atractivo, idéntico,
+  # comparatives and ordinals
+  mayor, menor, mejor, peor, máximo, mínimo, último, próximo, segundo]
+fixed_order_verbs: [existir, haber, caber, faltar, bastar, sobrar, quedar, restar, tratar, ser, estar, hacer, dar,
+  encontrar, hallar, figurar]
+after_inverted_subject: [ccomp]

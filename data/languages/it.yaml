@@ -53,3 +53,9 @@ infinitive_endings: [are, ere, ire, rre]
 gender_endings:
   masc: [mento, menti, ismo, aggio]
   fem: [zione, zioni, sione, sioni, tà, ezza, ezze, enza, enze, anza, anze, ura, ure]
+
+fixed_adjectives: [bello, buono, grande, santo, vecchio, povero, nuovo, certo, stesso, proprio, unico, solo, semplice,
+  puro, vero, falso, alto, basso, libero, pubblico, diverso, vario, numeroso, presente, maggiore, minore, migliore,
+  peggiore, massimo, minimo, primo, secondo, terzo, ultimo, prossimo]
+fixed_order_verbs: [esistere, essere, esserci, mancare, bastare, occorrere, restare, trattare, fare]
+after_inverted_subject: []

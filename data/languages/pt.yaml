@@ -57,3 +57,9 @@ gender_endings:
   masc: [mento, mentos, ismo, ismos]
   fem: [ção, ções, dade, dades, eza, ezas, ência, ências, ura, uras]
   either: [coração, corações, cura]
+
+fixed_adjectives: [grande, bom, mau, santo, velho, pobre, antigo, novo, certo, mesmo, próprio, único, só, simples, puro,
+  mero, meio, rico, verdadeiro, falso, alto, baixo, livre, diferente, diverso, vário, determinado, maior, menor,
+  melhor, pior, máximo, mínimo, primeiro, segundo, terceiro, último, próximo]
+fixed_order_verbs: [existir, haver, caber, faltar, bastar, sobrar, restar, tratar, ser, estar, fazer]
+after_inverted_subject: []

@@ -53,7 +53,7 @@ class Language:
     # Word order
     fixed_adjectives: Words = frozenset()
     fixed_order_verbs: Words = frozenset()
-    inverting_verbs: Words = frozenset()
+    after_inverted_subject: Words = frozenset()
 
     # An empty list is a fact too: Greek has no impersonal clitic.
     stated: Words = frozenset()

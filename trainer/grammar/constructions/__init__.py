@@ -1,0 +1,156 @@
+"""Contrasts between an English-like form and another, as matched pairs and as natural sentences."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from trainer.corpora.items import Span
+from trainer.corpora.tree import Sentence
+from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.grammar.clauses import Analysed, distinct
+from trainer.grammar.constructions.adjective import AdjectiveOrder
+from trainer.grammar.constructions.base import Change, Construction, Kind, Site
+from trainer.grammar.constructions.pronoun import SubjectPronoun
+from trainer.grammar.constructions.subject_order import SubjectOrder
+from trainer.grammar.language import Language
+from trainer.grammar.surface import Surface, Unsafe
+from trainer.grammar.syntax import Tree
+from trainer.seeding import rng_for
+
+CONSTRUCTIONS: dict[str, type[Construction]] = {
+    "pronoun": SubjectPronoun,
+    "adjective": AdjectiveOrder,
+    "subject_order": SubjectOrder,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """A sentence and its edit. Targets and a control are given where one form has a word more."""
+
+    pair_id: str
+    source_id: str
+    english: str
+    other: str
+    direction: Literal["to_english", "from_english"]  # to_english: the original was the other form
+    initial: bool  # the edit touches the start of the sentence, and so its capital
+    person: str
+    context: str
+    english_target: Span | None = None
+    other_target: Span | None = None
+    control: str | None = None
+    control_target: Span | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Natural:
+    """An unedited sentence, for the corpus ratio."""
+
+    item_id: str
+    source_id: str
+    text: str
+    english_like: bool
+    target: Span
+    person: str
+    context: str
+
+
+@dataclass
+class Built:
+    pairs: list[Pair]
+    natural: list[Natural]
+    skipped: dict[str, int]  # the sites that gave no pair, by reason
+    warnings: list[str]
+    kind: Kind
+
+
+def build(name: str, analysed: Sequence[Analysed], language: Language, seed: int) -> Built:
+    """Every site as a natural item, and from each sentence one pair at most in each direction."""
+    if name not in CONSTRUCTIONS:
+        raise ClozeprobeError(f"Unknown construction '{name}'. {did_you_mean(name, CONSTRUCTIONS)}")
+    analysed = distinct(analysed)
+    construction = CONSTRUCTIONS[name](analysed, language)
+    pairs: list[Pair] = []
+    natural: list[Natural] = []
+    skipped: Counter[str] = Counter()
+    for each in analysed:
+        sentence, tree = each.sentence, Tree(each.sentence)
+        if not (sites := list(construction.sites(tree, each.clauses))):
+            continue
+        try:
+            surface = Surface(sentence, language)
+        except Unsafe as reason:
+            skipped[str(reason)] += len(sites)
+            continue
+        natural += (_natural(name, sentence, surface, site) for site in sites)
+        if language.missing(*construction.facts):
+            # Whether a language allows the other form at all is a fact too: English has no *came Ann*.
+            skipped["missing_facts"] += len(sites)
+            continue
+        rng_for(seed, name, sentence.text).shuffle(sites)
+        by_form: dict[bool, Pair] = {}
+        for site in sites:
+            try:
+                pair = _pair(
+                    name, sentence, surface, site, construction.change(tree, site), construction.kind
+                )
+                if by_form.setdefault(site.english_like, pair) is not pair:
+                    skipped["sentence_already_used"] += 1
+            except Unsafe as reason:
+                skipped[str(reason)] += 1
+        pairs += by_form.values()
+    warnings = _warnings(name, construction, natural)
+    return Built(pairs, natural, dict(skipped.most_common()), warnings, construction.kind)
+
+
+def _site_id(name: str, sentence: Sentence, site: Site) -> str:
+    return f"{sentence.sent_id}:{name}:{site.word.id}"
+
+
+def _natural(name: str, sentence: Sentence, surface: Surface, site: Site) -> Natural:
+    return Natural(
+        item_id=_site_id(name, sentence, site),
+        source_id=sentence.sent_id,
+        text=sentence.text,
+        english_like=site.english_like,
+        target=surface.original.spans[site.target.id],
+        person=site.person,
+        context=sentence.previous,
+    )
+
+
+def _pair(name: str, sentence: Sentence, surface: Surface, site: Site, change: Change, kind: Kind) -> Pair:
+    edited = surface.write(change.edit)
+    english, other = (surface.original, edited) if site.english_like else (edited, surface.original)
+    try:
+        control = surface.write(change.control) if change.control else None
+    except Unsafe:
+        control = None
+    return Pair(
+        pair_id=_site_id(name, sentence, site),
+        source_id=sentence.sent_id,
+        english=english.text,
+        other=other.text,
+        direction="from_english" if site.english_like else "to_english",
+        initial=edited.initial,
+        person=site.person,
+        context=sentence.previous,
+        english_target=english.spans[site.target.id] if kind == "presence" else None,
+        other_target=other.spans[site.target.id] if kind == "presence" else None,
+        control=control.text if control else None,
+        control_target=control.spans[site.target.id] if control else None,
+    )
+
+
+def _warnings(name: str, construction: Construction, natural: Sequence[Natural]) -> list[str]:
+    warnings = []
+    if lacks := construction.language.lacks(*construction.facts):
+        warnings.append(f"{name}: there are no matched pairs, only the corpus ratio. {lacks}")
+    forms = {item.english_like for item in natural}
+    if not forms:
+        warnings.append(f"{name}: these sentences have no instance of it in either form.")
+    elif len(forms) == 1:
+        which = "the English-like form" if True in forms else "the form that is unlike English"
+        warnings.append(f"{name}: these sentences have only {which}, so there is no corpus ratio.")
+    return warnings

@@ -1,0 +1,92 @@
+"""An adjective before its noun as in English (*una breve carta*), or after it (*una carta breve*)."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from trainer.corpora.tree import Sentence, Word
+from trainer.grammar.clauses import Analysed, Clause
+from trainer.grammar.constructions.base import Change, Construction, Site
+from trainer.grammar.language import Language
+from trainer.grammar.surface import Unsafe, swapping
+from trainer.grammar.syntax import Tree, has, relation
+
+# One *política* before a noun among forty after it is an annotation error, not a freedom of the language.
+_MIN_SHARE = 0.15
+_SET_PHRASE = 3  # times that two words occur together, always in one order
+
+
+class AdjectiveOrder(Construction):
+    kind = "order"
+    facts = ("fixed_adjectives", "sound_changes")
+
+    def __init__(self, analysed: Sequence[Analysed], language: Language) -> None:
+        super().__init__(analysed, language)
+        phrases = [phrase for each in analysed for phrase in _phrases(each.sentence)]
+        # Each key ends with whether the adjective came first.
+        self._positions = Counter((adjective.lemma, adjective.id < noun.id) for adjective, noun in phrases)
+        self._phrases = Counter((adj.lemma, noun.lemma, adj.id < noun.id) for adj, noun in phrases)
+
+    def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
+        for adjective, noun in _phrases(tree.sentence):
+            before = adjective.id < noun.id
+            yield Site(adjective, before, adjective if before else noun)
+
+    def change(self, tree: Tree, site: Site) -> Change:
+        adjective, noun = site.word, tree.sentence.word(site.word.head)
+        first, second = (adjective, noun) if site.english_like else (noun, adjective)
+        self._check_words(adjective, noun, site.english_like)
+        _check_phrase(tree, adjective, noun, first, second)
+        return Change(swapping(tree.words, [first], [second]))
+
+    def _check_words(self, adjective: Word, noun: Word, before: bool) -> None:
+        if not adjective.lemma:
+            raise Unsafe("no_lemma")
+        if not self.language.fixed_adjectives.isdisjoint((adjective.lemma, adjective.form.lower())):
+            raise Unsafe("changes_form_or_meaning")
+        counts = [self._positions[adjective.lemma, position] for position in (True, False)]
+        if min(counts) < _MIN_SHARE * sum(counts) or "NumType" in adjective.feats:
+            raise Unsafe("one_position_only")
+        same, reverse = (self._phrases[adjective.lemma, noun.lemma, order] for order in (before, not before))
+        if same >= _SET_PHRASE and not reverse:
+            raise Unsafe("set_phrase")
+
+
+def _phrases(sentence: Sentence) -> Iterator[tuple[Word, Word]]:
+    """Each adjective that stands next to its noun, and the noun."""
+    for word in sentence.words:
+        if word.upos == "ADJ" and relation(word) == "amod" and word.head and abs(word.head - word.id) == 1:
+            noun = sentence.word(word.head)
+            if noun.upos == "NOUN":
+                yield word, noun
+
+
+def _check_phrase(tree: Tree, adjective: Word, noun: Word, first: Word, second: Word) -> None:
+    previous, following = tree.at(first.id - 1), tree.at(second.id + 1)
+    if tree.children(adjective) or (previous and previous.upos == "ADV" and first is adjective):
+        raise Unsafe("modified_or_coordinated")
+    if (
+        any(word and word.upos == "ADJ" for word in (previous, following))
+        or len(tree.children(noun, "amod")) > 1
+    ):
+        raise Unsafe("several_adjectives")
+    if tree.children(noun, "conj") or relation(noun) == "conj":
+        raise Unsafe("coordinated_noun")  # the adjective may cover both nouns
+    starts_sentence = all(word.upos == "PUNCT" for word in tree.words[: first.id - 1])
+    if not second.form.islower() or not (first.form.islower() or starts_sentence):
+        raise Unsafe("name")
+    if relation(noun) in ("fixed", "flat", "compound") or tree.children(noun, "fixed", "flat", "compound"):
+        raise Unsafe("set_phrase")
+    if has(noun, "Number", "Sing") and not tree.children(noun, "det"):
+        raise Unsafe("set_phrase")  # *de forma irregular*, *en gran medida*
+    if first is adjective and following and _continues_the_noun(tree, noun, following):
+        raise Unsafe("set_phrase")
+
+
+def _continues_the_noun(tree: Tree, noun: Word, following: Word) -> bool:
+    """Whether an adjective after the noun would split a unit: *punto de vista*, *presidente Lagos*."""
+    if following.upos in ("NOUN", "PROPN", "NUM"):
+        return True
+    complement = tree.at(following.id + 1)
+    return following.upos == "ADP" and bool(
+        complement and complement.upos == "NOUN" and complement.head == noun.id
+    )

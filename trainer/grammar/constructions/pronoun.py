@@ -1,0 +1,58 @@
+"""A subject pronoun, overt as in English (*yo llegué*) or dropped (*llegué*)."""
+
+from collections.abc import Iterator, Sequence
+
+from trainer.corpora.tree import Word
+from trainer.grammar import pronoun_slot
+from trainer.grammar.clauses import DROPPED, PRONOUN, Clause
+from trainer.grammar.constructions.base import Change, Construction, Site
+from trainer.grammar.surface import Unsafe, inserting, respelling
+from trainer.grammar.syntax import Tree, person_of
+from trainer.grammar.verb_group import group_start, is_clitic
+
+
+class SubjectPronoun(Construction):
+    kind = "presence"
+    facts = (*pronoun_slot.FACTS, "neutral_adverb")
+
+    def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
+        for clause in clauses:
+            head = tree.sentence.word(clause.word_id)
+            if clause.label in (DROPPED, PRONOUN) and (verb := tree.finite_verb(head)):
+                yield Site(head, clause.label == PRONOUN, verb, person_of(verb))
+
+    def change(self, tree: Tree, site: Site) -> Change:
+        return self._delete(tree, site) if site.english_like else self._insert(tree, site)
+
+    def _insert(self, tree: Tree, site: Site) -> Change:
+        slot = pronoun_slot.pronoun_slot(tree, site.word, self.language)
+        if slot.person.startswith("3") and tree.children(site.word, "obj") and tree.words[-1].form == "?":
+            raise Unsafe("may_have_subject")  # an inverted subject may be labelled obj
+        adverb = self._adverb(tree, slot.before, slot.verb)
+        control = inserting(tree.words, adverb, slot.before) if adverb else None
+        return Change(inserting(tree.words, slot.pronoun, slot.before), control)
+
+    def _delete(self, tree: Tree, site: Site) -> Change:
+        pronoun, *others = tree.children(site.word, "nsubj")
+        if pronoun.id > site.target.id:
+            raise Unsafe("pronoun_after_verb")  # which is not English-like
+        if others or tree.children(pronoun):
+            raise Unsafe("modified_pronoun")  # *él mismo*, *tú y yo*
+        if pronoun.form.lower() not in self.language.subject_pronouns.get(site.person, ()):
+            raise Unsafe("unclear_person")  # without *usted*, its verb is about someone else
+        previous, following = tree.at(pronoun.id - 1), tree.sentence.word(pronoun.id + 1)
+        focused = previous and (
+            previous.upos == "ADP" or previous.form.lower() in self.language.preverbal_words
+        )
+        if focused or following.upos in ("PUNCT", "ADJ", "DET", "NUM"):
+            raise Unsafe("stressed_pronoun")  # *sólo ella*, *yo, en cambio,*
+        start = group_start(tree, site.target, self.language)
+        adverb = self._adverb(tree, start, site.target) if start == following else ""
+        control = respelling(tree.words, pronoun, adverb) if adverb else None
+        return Change([word for word in tree.words if word is not pronoun], control)
+
+    def _adverb(self, tree: Tree, start: Word, verb: Word) -> str:
+        """The control word, where it can stand: not in *también no* or beside another *también*."""
+        adverb = self.language.neutral_adverb
+        only_clitics = all(is_clitic(word, self.language) for word in tree.words[start.id - 1 : verb.id - 1])
+        return adverb if only_clitics and not any(word.form.lower() == adverb for word in tree.words) else ""

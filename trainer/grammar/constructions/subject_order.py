@@ -1,0 +1,139 @@
+"""A subject before its verb as in English (*el tren llegó*), or after it (*llegó el tren*)."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from trainer.corpora.tree import Word
+from trainer.grammar.clauses import NOUN, PRONOUN, Analysed, Clause
+from trainer.grammar.constructions.base import Change, Construction, Site
+from trainer.grammar.language import Language
+from trainer.grammar.surface import Unsafe, swapping
+from trainer.grammar.syntax import VERBAL, Tree, has, is_finite, person_of, relation
+from trainer.grammar.verb_group import group_start, is_asked, is_clitic
+
+_LONGEST_SUBJECT = 8  # words; a heavier one is at home on one side only
+_LONGEST_BEFORE_A_FINAL_VERB = 6
+_COMPLEMENTS = ("obj", "ccomp", "xcomp")
+
+
+class SubjectOrder(Construction):
+    kind = "order"
+    facts = ("clitics", "preverbal_words", "fixed_order_verbs", "after_inverted_subject")
+
+    def __init__(self, analysed: Sequence[Analysed], language: Language) -> None:
+        super().__init__(analysed, language)
+        self._of = _word_for_of(analysed)
+
+    def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
+        for clause in clauses:
+            head = tree.sentence.word(clause.word_id)
+            if clause.label in (NOUN, PRONOUN) and (verb := tree.finite_verb(head)):
+                subject = tree.children(head, "nsubj")[-1]
+                before = subject.id < verb.id
+                yield Site(subject, before, subject if before else verb, person_of(verb))
+
+    def change(self, tree: Tree, site: Site) -> Change:
+        head = tree.sentence.word(site.word.head)
+        verb = tree.finite_verb(head)
+        if verb is None or head.upos != "VERB" or tree.children(head, "cop"):
+            raise Unsafe("copula")
+        if is_asked(tree, head, verb, self.language):
+            raise Unsafe("question")
+        group, subject = self._group(tree, head, verb), self._subject(tree, head, site.word, verb)
+        left, right = (subject, group) if site.english_like else (group, subject)
+        if left[-1].id + 1 != right[0].id:
+            raise Unsafe("not_adjacent")
+        following = tree.at(right[-1].id + 1)
+        if following and self._could_modify_a_noun(following):
+            raise Unsafe("ambiguous_attachment")  # *llegó el tren de Lima*
+        self._check_complements(tree, head, left[0], right[-1])
+        if not site.english_like:
+            self._check_fronting(tree, head, group[0], subject)
+        return Change(swapping(tree.words, left, right))
+
+    def _could_modify_a_noun(self, word: Word) -> bool:
+        return word.form.lower() == self._of or (word.upos in ("ADJ", *VERBAL) and not is_finite(word))
+
+    def _group(self, tree: Tree, head: Word, verb: Word) -> Sequence[Word]:
+        """The verbs with their negation and clitics, which move as one."""
+        verbs = tree.verbs(head)
+        start = min(group_start(tree, verb, self.language).id, verbs[0].id)
+        group = tree.words[start - 1 : verbs[-1].id]
+        for word in group:
+            leans = is_clitic(word, self.language) or word.form.lower() in self.language.preverbal_words
+            if not (word in verbs or leans or has(word, "Polarity", "Neg")):
+                raise Unsafe("not_adjacent")
+        listed = self.language.fixed_order_verbs.intersection((head.lemma, *(w.form.lower() for w in group)))
+        idiom = any(word not in group for word in tree.children(head, "fixed", "compound"))
+        wish = has(verb, "Mood", "Sub") and head.head == 0  # *viva el rey*
+        if listed or idiom or wish:
+            raise Unsafe("fixed_order_verb")
+        return group
+
+    def _subject(self, tree: Tree, head: Word, subject: Word, verb: Word) -> Sequence[Word]:
+        phrase = tree.subtree(subject)
+        if len(tree.children(head, "nsubj")) > 1 or phrase[-1].id - phrase[0].id + 1 != len(phrase):
+            raise Unsafe("split_subject")
+        if len(phrase) > _LONGEST_SUBJECT or any(word.upos in ("PUNCT", *VERBAL) for word in phrase):
+            raise Unsafe("heavy_subject")
+        if any(has(word, "PronType", "Rel") or word.form in self.language.relative_words for word in phrase):
+            raise Unsafe("relative_subject")  # *muchos de los cuales* must open its clause
+        determiners = tree.children(subject, "det")
+        quantifiers = determiners if subject.upos in ("NOUN", "PROPN") else [subject, *determiners]
+        if phrase[0].upos in ("ADV", "ADP", "CCONJ", "SCONJ") or not all(map(_moves_freely, quantifiers)):
+            raise Unsafe("quantified_subject")
+        if subject.upos == "NOUN" and not determiners and not tree.children(subject, "nummod"):
+            raise Unsafe("bare_subject")  # *llegaron turistas*
+        numbers = {word.feats["Number"] for word in (subject, verb) if "Number" in word.feats}
+        if is_clitic(subject, self.language) or (len(numbers) > 1 and not tree.children(subject, "conj")):
+            raise Unsafe("doubtful_subject")
+        return phrase
+
+    def _check_complements(self, tree: Tree, head: Word, first: Word, last: Word) -> None:
+        if relation(head) == "parataxis":
+            raise Unsafe("quotation")
+        for child in tree.children(head, *_COMPLEMENTS, "parataxis"):
+            if child.id < first.id and not has(child, "PronType", "Rel"):
+                raise Unsafe("quotation" if relation(child) in ("ccomp", "parataxis") else "fronted_phrase")
+            allowed = relation(child) in ("parataxis", *self.language.after_inverted_subject)
+            if child.id > last.id and not allowed:
+                raise Unsafe("complement_follows")
+
+    def _check_fronting(self, tree: Tree, head: Word, first: Word, subject: Sequence[Word]) -> None:
+        """A subject may follow its verb for a reason: something else is in front, or it is long."""
+        previous = tree.at(first.id - 1)
+        leans = previous and (
+            previous.upos in ("ADP", "ADV", "PART", "PRON") or relation(previous) == "fixed"
+        )
+        if previous and leans and not _opens_a_clause(previous):
+            raise Unsafe("fronted_phrase")  # *así lo dijo Ana*
+        dependents = tree.children(head, "obl", "iobj", "advmod", "advcl", *_COMPLEMENTS)
+        if any(word.id > subject[-1].id for word in dependents):
+            return
+        # The verb would end its clause.
+        fronted = [word for word in dependents if word.id < first.id and not _opens_a_clause(word)]
+        if any(word.upos != "NUM" for word in fronted):  # a year is no such reason
+            raise Unsafe("fronted_phrase")  # *en el centro está Ana*
+        if len(subject) > _LONGEST_BEFORE_A_FINAL_VERB:
+            raise Unsafe("heavy_subject")
+
+
+def _opens_a_clause(word: Word) -> bool:
+    return has(word, "PronType", "Rel") or (word.upos == "ADV" and relation(word) == "mark")
+
+
+def _moves_freely(word: Word) -> bool:
+    """*Nadie* and *ningún* need a *no* on one side of the verb only. Some treebanks tag them Ind."""
+    kind = word.feats.get("PronType", "Art" if relation(word) == "det" else "")
+    return kind in ("Art", "Dem", "Prs", "Tot") or (kind == "Ind" and has(word, "Number", "Plur"))
+
+
+def _word_for_of(analysed: Sequence[Analysed]) -> str:
+    """The preposition that introduces most modifiers of nouns, such as *de*. Greek has a case instead."""
+    prepositions = Counter(
+        word.form.lower()
+        for each in analysed
+        for word in each.sentence.words
+        if word.deprel == "case" and word.head and relation(each.sentence.word(word.head)) == "nmod"
+    )
+    return next((form for form, count in prepositions.items() if count > prepositions.total() / 2), "")
