@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 import difflib
+import re
 from collections.abc import Iterable
 
 
@@ -19,6 +20,14 @@ class ModelUnavailable(ClozeprobeError):
     """A model that could not be downloaded."""
 
 
+class ModelsFailed(ClozeprobeError):
+    """Some models failed in the middle of a run. The results of the others are written."""
+
+
+class StorageError(ClozeprobeError):
+    """The disk refused a write, so the next model would fare no better."""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence with the choice nearest to a mistyped word, or with all of them if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
@@ -26,3 +35,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     if near:
         return f"Did you mean '{by_folded[near[0]]}'?"
     return f"Choose from: {', '.join(by_folded.values())}."
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelt out, so that a user's file cannot drive the terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)

@@ -6,6 +6,7 @@ Span = tuple[int, int]
 
 ALL = "all"
 GOOD, BAD = "good", "bad"
+OVERALL = "overall"  # the group of all pairs together
 
 
 @dataclass(frozen=True, slots=True)

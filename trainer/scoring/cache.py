@@ -12,7 +12,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from trainer.errors import ClozeprobeError
+from trainer.errors import StorageError
 
 _FORMAT = 1
 _SECONDS_BETWEEN_SAVES = 2.0
@@ -78,7 +78,7 @@ class ScoreCache:
             if retry and (isinstance(error, _Damaged) or code in _DAMAGE):
                 self._set_aside()
                 return self._use(action, retry=False)
-            raise ClozeprobeError(
+            raise StorageError(
                 f"Cannot use the score cache in {self.path.parent} ({error}). What it holds is safe. "
                 "If the disk is full, free some space; or use --cache DIR or --no-cache."
             ) from error

@@ -1,0 +1,65 @@
+"""The `clozeprobe` command. Nothing heavy is imported until work starts."""
+
+import errno
+import importlib
+import shlex
+import sys
+from collections.abc import Sequence
+
+from trainer import __version__, interrupts
+from trainer.cli.parsing import parse
+from trainer.config import settings
+from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, printable
+
+# Each command is `run` in the module of its name under trainer.studies.
+_COMMANDS: dict[str, tuple[type, str]] = {
+    "evaluate": (settings.EvaluateSettings, "Score sentences or pairs with frozen language models."),
+    "train": (settings.TrainSettings, "Fine-tune acceptability classifiers, against baselines."),
+    "extract": (settings.ExtractSettings, "Label the clauses of a treebank by their subject."),
+    "generate": (settings.GenerateSettings, "Write the four artificial corpora of the recursion study."),
+    "predict": (settings.PredictSettings, "Rate sentences with a classifier that `train` exported."),
+    "report": (settings.ReportSettings, "Compare finished runs. Loads no model."),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        with interrupts.handled():
+            return _dispatch(words)
+    except interrupts.Interrupted as stop:
+        if interrupts.is_helper_process():
+            return 0  # on any other status, Lightning kills the first process before it has saved
+        again = shlex.join(["clozeprobe", *(word for word in words if word != "--overwrite")])
+        flags = [flag for flag in stop.flags if flag not in words]
+        _say(f"\nInterrupted. {stop.saved} To go on, run:\n  {again} {shlex.join(flags)}".rstrip())
+        return 128 + stop.signal_number
+    except ClozeprobeError as error:
+        _say(f"error: {error}")
+        return 1 if isinstance(error, ModelsFailed) else 2
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        cure = "The disk is full. What was stored is intact: free some space and run again." if full else ""
+        _say(f"error: {error.filename or 'cannot go on'}: {error.strerror or error}. {cure}".rstrip())
+        return 2
+
+
+def _dispatch(words: list[str]) -> int:
+    if not words or words[0] in ("-h", "--help"):
+        lines = "\n".join(f"  {name:9} {summary}" for name, (_, summary) in _COMMANDS.items())
+        print(f"usage: clozeprobe COMMAND [options]\n\n{lines}\n\nEach command has its own --help.")
+        return 0 if words else 2
+    command, *rest = words
+    if command == "--version":
+        print(f"clozeprobe {__version__}")
+        return 0
+    if command not in _COMMANDS:
+        raise ClozeprobeError(f"There is no command '{command}'. {did_you_mean(command, _COMMANDS)}")
+    kind, summary = _COMMANDS[command]
+    chosen: object = parse(command, summary, kind, rest)
+    importlib.import_module(f"trainer.studies.{command}").run(chosen)
+    return 0
+
+
+def _say(message: str) -> None:
+    print(printable(message), file=sys.stderr)

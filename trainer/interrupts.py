@@ -1,0 +1,61 @@
+"""Ctrl-C and SIGTERM as one exception, which a training step can put off until it has saved."""
+
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+HELPER_MARK = "CLOZEPROBE_HELPER_PROCESS"
+_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+class Interrupted(BaseException):
+    def __init__(self, signal_number: int) -> None:
+        self.signal_number = signal_number
+        self.saved = "Nothing was written."
+        self.flags: list[str] = []  # what to add to the command, to go on
+
+
+class Deferral:
+    """Holds the first signal instead of raising it. A second one is raised at once."""
+
+    def __init__(self) -> None:
+        self.signal_number = 0
+
+    def begin(self) -> None:
+        _install(self._hold)
+
+    def _hold(self, number: int, frame: FrameType | None) -> None:
+        if self.signal_number:
+            raise Interrupted(number)
+        self.signal_number = number
+
+
+@contextmanager
+def handled() -> Iterator[None]:
+    """Signals raise Interrupted in this block, and the earlier handlers come back after it."""
+    before = {number: signal.getsignal(number) for number in _SIGNALS}
+    _install(_raise)
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            if handler is not None and threading.current_thread() is threading.main_thread():
+                signal.signal(number, handler)
+
+
+def is_helper_process() -> bool:
+    """Whether another clozeprobe process started this one, to share its work."""
+    return os.environ.get(HELPER_MARK) == str(os.getppid())
+
+
+def _install(handler: object) -> None:
+    if callable(handler) and threading.current_thread() is threading.main_thread():
+        for number in _SIGNALS:
+            signal.signal(number, handler)
+
+
+def _raise(number: int, frame: FrameType | None) -> None:
+    raise Interrupted(number)

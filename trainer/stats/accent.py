@@ -1,0 +1,118 @@
+"""Each model's preference for the English-like form, and how far it exceeds the reference model's."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trainer.stats import bootstrap
+from trainer.stats.inference import (
+    FEW,
+    accuracy,
+    adjust,
+    bootstrap_test,
+    clustered_test,
+    contrast_table,
+    credit,
+)
+from trainer.stats.scores import aligned, by_model, count_estimates, model_pairs, score_columns
+
+ENGLISH, OTHER, CONTROL = "english", "other", "control"
+NATURAL_ENGLISH, NATURAL_OTHER = "natural_english", "natural_other"
+DIRECTIONS = ("to_english", "from_english")
+_SIDES = ((OTHER, ENGLISH), (OTHER, CONTROL), (CONTROL, ENGLISH))
+Row = dict[str, Any]
+
+
+def analyse(scores: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int) -> dict[str, pd.DataFrame]:
+    """`pairs` has, by item id, each pair's construction, source_id, direction, initial and person."""
+    contrasts: list[Row] = []
+    shares: list[Row] = []
+    for method in score_columns(scores):
+        wide = by_model(scores, method)
+        for sides in _SIDES:
+            first, second = aligned(wide, *sides)
+            margins = second - first
+            for group, tier, chosen in _groups(pairs[pairs.index.isin(margins.index)]):
+                key = {"group": group, "method": method, "first": sides[0], "second": sides[1], "tier": tier}
+                for row in _tests(margins.loc[chosen.index], chosen, reference, seed):
+                    models = [row["model"], row["reference"]]
+                    contrasts.append(row | key | count_estimates(scores, method, chosen.index, models, sides))
+                if sides == (OTHER, ENGLISH):
+                    shares += [row | key for row in _shares(margins.loc[chosen.index], chosen, seed)]
+    ratios, ratio_contrasts = _corpus_ratios(scores, reference, seed)
+    share_columns = ["model", "group", "method", "n", "accuracy", "ties", "ci_low", "ci_high"]
+    table = contrast_table(contrasts + ratio_contrasts)
+    return {
+        "contrasts": adjust(table, ["analysis", "tier"]) if len(table) else table.assign(tier=""),
+        "pairs": pd.DataFrame(shares, columns=share_columns),
+        "ratios": ratios,
+    }
+
+
+def _groups(pairs: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
+    """Each set of pairs to report, with its tier: the family within which its p is corrected."""
+    for construction, whole in pairs.groupby("construction", sort=False):
+        subsets = {"": whole, "/initial": whole[whole["initial"]], "/medial": whole[~whole["initial"]]}
+        subsets |= {f"/{person}": part for person, part in whole.groupby("person") if person}
+        for suffix, subset in subsets.items():
+            directions = {name: subset[subset["direction"] == name] for name in DIRECTIONS}
+            # A model favours any original over its edit, so one direction alone would fake a preference.
+            balanced = all(len(part) >= FEW for part in directions.values())
+            if balanced:
+                yield f"{construction}{suffix}", "breakdown" if suffix else "main", subset
+            for name, part in directions.items():
+                if len(part):
+                    yield f"{construction}{suffix}/{name}", "breakdown" if suffix else "direction", part
+
+
+def _tests(margins: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int) -> Iterator[Row]:
+    def test(values: np.ndarray, **key: str) -> Row:
+        return clustered_test(values, pairs["direction"].to_numpy(), pairs["source_id"].to_numpy(), seed).row(**key)
+
+    for model in margins:
+        yield test(margins[model].to_numpy(), analysis="preference", model=model)
+    for base, model in model_pairs(list(margins), reference):
+        ours, theirs = margins[model].to_numpy(), margins[base].to_numpy()
+        yield test(ours - theirs, analysis="accent", model=model, reference=base)
+        yield test(credit(ours) - credit(theirs), analysis="accent_share", model=model, reference=base)
+
+
+def _shares(margins: pd.DataFrame, pairs: pd.DataFrame, seed: int) -> Iterator[Row]:
+    for model in margins:
+        values = margins[model].to_numpy()
+        strata, clusters = pairs["direction"].to_numpy(), pairs["source_id"].to_numpy()
+        share = bootstrap.mean_of_strata(credit(values), strata, seed, clusters)
+        plain = accuracy(values)
+        if not share.ci_low < share.ci_high:  # where every pair goes one way, a bootstrap claims certainty
+            share = replace(share, ci_low=plain["ci_low"], ci_high=plain["ci_high"])
+        yield plain | {"model": model, "accuracy": share.value, "ci_low": share.ci_low, "ci_high": share.ci_high}
+
+
+def _corpus_ratios(scores: pd.DataFrame, reference: str, seed: int) -> tuple[pd.DataFrame, list[Row]]:
+    ratios, contrasts = [], []
+    natural = scores[scores["condition"].isin([NATURAL_ENGLISH, NATURAL_OTHER])]
+    for construction, part in natural.groupby("group", sort=False):
+        probabilities = np.exp(by_model(part, "target"))
+        english = np.asarray(probabilities.index.get_level_values("condition") == NATURAL_ENGLISH)
+        source_of = part.drop_duplicates("item_id").set_index("item_id")["source_id"]
+        clusters = source_of[probabilities.index.get_level_values("item_id")].to_numpy()
+        counts = {"n_english": int(english.sum()), "n_other": int((~english).sum())}
+        if not min(counts.values()):
+            continue
+        for model in probabilities:
+            values = probabilities[model].to_numpy()
+            ratio = bootstrap.ratio_of_means(values, english, seed, clusters)
+            means = {"mean_english": values[english].mean(), "mean_other": values[~english].mean()}
+            interval = {"ratio": ratio.value, "ci_low": ratio.ci_low, "ci_high": ratio.ci_high}
+            ratios.append({"model": model, "group": construction} | counts | means | interval)
+        for base, model in model_pairs(list(probabilities), reference):
+            ours, theirs = probabilities[model].to_numpy(), probabilities[base].to_numpy()
+            gap = bootstrap.ratio_of_means(ours, english, seed, clusters, minus=theirs)
+            key = {"group": construction, "model": model, "reference": base, "first": base, "second": model}
+            test = bootstrap_test(gap, len(english), min(counts.values()))
+            contrasts.append(test.row(analysis="corpus_ratio", method="target", tier="main", **key))
+    columns = ["model", "group", "n_english", "n_other", "mean_english", "mean_other", "ratio", "ci_low", "ci_high"]
+    return pd.DataFrame(ratios, columns=columns), contrasts

@@ -1,0 +1,78 @@
+"""Seeded percentile bootstraps. Whole clusters are resampled, as items from one sentence are not independent."""
+
+import math
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    ci_low: float = math.nan
+    ci_high: float = math.nan
+    standard_error: float = math.nan
+
+
+def bootstrap(
+    terms: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray], seed: int, clusters: np.ndarray | None = None
+) -> Estimate:
+    """A 95% interval for `statistic`, a function of the column sums of `terms`, which has a row per item."""
+    if clusters is not None:
+        terms = pd.DataFrame(terms).groupby(clusters).sum().to_numpy()
+    terms = terms[np.lexsort(terms.T)]  # so that the order of the input changes nothing
+
+    def resampled(rows: np.ndarray, axis: int) -> np.ndarray:
+        return statistic(np.stack([column[rows].sum(axis=axis) for column in terms.T]))
+
+    with warnings.catch_warnings(action="ignore"):
+        value = float(statistic(terms.sum(axis=0)))
+        if len(terms) < 2 or not math.isfinite(value):
+            return Estimate(value if math.isfinite(value) else math.nan)
+        draws = stats.bootstrap(
+            (np.arange(len(terms)),),
+            resampled,
+            n_resamples=RESAMPLES,
+            batch=max(1, 2_000_000 // len(terms)),
+            method="percentile",
+            rng=np.random.default_rng(abs(seed)),
+        ).bootstrap_distribution
+    if not np.isfinite(draws).all():  # some resample lacked a whole group
+        return Estimate(value)
+    low, high = np.percentile(draws, [2.5, 97.5])
+    return Estimate(value, float(low), float(high), float(draws.std(ddof=1)))
+
+
+def mean(values: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> Estimate:
+    return mean_of_strata(values, np.zeros(len(values)), seed, clusters)
+
+
+def mean_of_strata(
+    values: np.ndarray, strata: np.ndarray, seed: int, clusters: np.ndarray | None = None
+) -> Estimate:
+    """The mean of the strata's means, so that each weighs the same whatever its size."""
+    if not len(values):
+        return Estimate(math.nan)
+    members = [strata == stratum for stratum in np.unique(strata)]
+    terms = np.column_stack([column for inside in members for column in (values * inside, inside)])
+    return bootstrap(terms, lambda sums: (sums[::2] / sums[1::2]).mean(axis=0), seed, clusters)
+
+
+def ratio_of_means(
+    values: np.ndarray, on_top: np.ndarray, seed: int, clusters: np.ndarray, minus: np.ndarray | None = None
+) -> Estimate:
+    """The mean where `on_top` over the mean elsewhere; less the same ratio of `minus`, on the same resamples."""
+    series = [np.ones(len(values)), values, *([] if minus is None else [minus])]
+    terms = np.column_stack([one * side for one in series for side in (on_top, ~on_top)])
+
+    def statistic(sums: np.ndarray) -> np.ndarray:
+        ratios = (sums[2::2] / sums[0]) / (sums[3::2] / sums[1])
+        return ratios[0] if minus is None else ratios[0] - ratios[1]
+
+    return bootstrap(terms, statistic, seed, clusters)

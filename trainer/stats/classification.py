@@ -1,0 +1,111 @@
+"""How well classifiers did on held-out examples: overall, by kind of example, and against each other."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import metrics
+
+from trainer.corpora.items import OVERALL
+from trainer.stats.baselines import BASELINES
+from trainer.stats.inference import accuracy, adjust, clustered_test, contrast_table, paired_test, unpaired_test
+from trainer.stats.scores import model_pairs
+
+MEASURES = ("accuracy", "mcc", "f1", "auroc")
+_FIT = ["model", "seed", "split"]
+
+
+def accepts(p_acceptable: Any) -> Any:
+    return p_acceptable > 0.5
+
+
+def measure(labels: np.ndarray, p_acceptable: np.ndarray) -> dict[str, Any]:
+    predicted = accepts(p_acceptable).astype(int)
+    tn, fp, fn, tp = metrics.confusion_matrix(labels, predicted, labels=[0, 1]).ravel().tolist()
+    both_classes = len(set(labels)) == 2
+    return {
+        "n": len(labels),
+        "accuracy": (tp + tn) / len(labels),
+        "mcc": metrics.matthews_corrcoef(labels, predicted) if both_classes else math.nan,
+        "f1": metrics.f1_score(labels, predicted, zero_division=math.nan),
+        "auroc": metrics.roc_auc_score(labels, p_acceptable) if both_classes else math.nan,
+        **{"tn": tn, "fp": fp, "fn": fn, "tp": tp},
+        "one_class": len(set(predicted)) == 1,
+    }
+
+
+def results(predictions: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        dict(zip(_FIT, fit, strict=True)) | _measure(part) for fit, part in predictions.groupby(_FIT, sort=False)
+    )
+
+
+def breakdown(predictions: pd.DataFrame) -> pd.DataFrame:
+    """The same measures by subject, and by kind. A kind of error is measured with the positives of its sources."""
+    rows = []
+    for fit, part in predictions.groupby(_FIT, sort=False):
+        key = dict(zip(_FIT, fit, strict=True))
+        for subject, alike in part[part["subject"] != ""].groupby("subject"):
+            rows.append(key | {"by": "subject", "group": subject} | _measure(alike))
+        if part["kind"].nunique() > 1:
+            for kind, alike in part.groupby("kind"):
+                if not alike["label"].any():
+                    partners = part[(part["label"] == 1) & part["source_id"].isin(alike["source_id"])]
+                    alike = pd.concat([alike, partners])
+                rows.append(key | {"by": "kind", "group": kind} | _measure(alike))
+    return pd.DataFrame(rows, columns=None if rows else [*_FIT, "by", "group", "n", *MEASURES])
+
+
+def pair_accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
+    """How often the good side of a generated pair is rated higher, as frozen models are judged."""
+    rows = []
+    for (model, seed), part in predictions.groupby(["model", "seed"], sort=False):
+        good, bad = (part[part["label"] == label].set_index("source_id") for label in (1, 0))
+        margins = (good["p_acceptable"] - bad["p_acceptable"]).dropna()
+        groups = dict(iter(margins.groupby(bad["kind"]))) | {OVERALL: margins}
+        for group, values in groups.items():
+            key = {"model": model, "group": group, "method": "classifier"}
+            rows.append(key | accuracy(values.to_numpy()) | {"seed": seed})
+    return pd.DataFrame(rows)
+
+
+def contrasts(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Tests on one split."""
+    rows = [*_between_models(predictions, seed), *_dropped_against_overt(predictions)]
+    return adjust(contrast_table(rows), ["analysis"])
+
+
+def _measure(predictions: pd.DataFrame) -> dict[str, Any]:
+    return measure(predictions["label"].to_numpy(), predictions["p_acceptable"].to_numpy())
+
+
+def _between_models(predictions: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
+    correct = predictions.assign(correct=accepts(predictions["p_acceptable"]) == predictions["label"])
+    by_item = correct.pivot_table("correct", ["item_id", "source_id"], "model", sort=False).astype(float)
+    by_seed = results(predictions).pivot(index="seed", columns="model", values="mcc")
+    trained = [model for model in predictions["model"].unique() if model not in BASELINES]
+    rivals = [(base, model) for model in trained for base in BASELINES if base in by_item]
+    sources, split = by_item.index.get_level_values("source_id").to_numpy(), predictions["split"].iloc[0]
+    for base, model in model_pairs(trained, None) + rivals:
+        key = {"group": split, "model": model, "reference": base, "first": base, "second": model}
+        gain = (by_item[model] - by_item[base]).to_numpy()
+        yield clustered_test(gain, np.zeros(len(gain)), sources, seed).row(analysis="models", method="accuracy", **key)
+        if base not in BASELINES:
+            both = by_seed[[base, model]].dropna()
+            test = paired_test(both[base].to_numpy(), both[model].to_numpy())
+            yield test.row(analysis="seeds", method="mcc", **key)
+
+
+def _dropped_against_overt(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """A model with an accent rejects good sentences more often when their subject is dropped."""
+    good = predictions[(predictions["label"] == 1) & ~predictions["model"].isin(BASELINES)]
+    for model, part in good.assign(rejected=~accepts(good["p_acceptable"])).groupby("model", sort=False):
+        overt, dropped = (
+            part[part["subject"] == subject].groupby("item_id")["rejected"].mean().to_numpy()
+            for subject in ("overt", "dropped")
+        )
+        if len(overt) and len(dropped):
+            key = {"group": part["split"].iloc[0], "model": model, "first": "overt", "second": "dropped"}
+            yield unpaired_test(overt, dropped).row(analysis="subject", method="rejection_rate", **key)

@@ -1,0 +1,168 @@
+"""Tests and regressions. What the data cannot support is NaN, with a note that says why."""
+
+import math
+import warnings
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from statsmodels.regression.linear_model import OLS
+from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
+
+from trainer.stats import bootstrap
+
+FEW = 30
+TOO_FEW = "too few items to tell"
+CONTRAST_KEY = ["analysis", "group", "model", "reference", "method", "first", "second"]
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Contrast:
+    n: int
+    difference: float = math.nan
+    ci_low: float = math.nan
+    ci_high: float = math.nan
+    t: float = math.nan
+    p: float = math.nan
+    p_adjusted: float = math.nan
+    d: float = math.nan
+    note: str = ""
+
+    def row(self, **key: Any) -> dict[str, Any]:
+        return dict.fromkeys(CONTRAST_KEY, "") | key | asdict(self)
+
+
+def contrast_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    columns = list(Contrast(0).row())
+    frame = pd.DataFrame(rows, columns=None if rows else columns)
+    return frame[[*columns, *(column for column in frame if column not in columns)]]
+
+
+def paired_test(first: np.ndarray, second: np.ndarray) -> Contrast:
+    """Second minus first. As in the recursion paper, d divides by the two sides' pooled SD."""
+    differences = second - first
+    if reason := _why_undefined(differences):
+        return Contrast(len(first), _mean(differences), note=reason)
+    test = stats.ttest_rel(second, first)
+    low, high = test.confidence_interval()
+    d = differences.mean() / math.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
+    return Contrast(len(first), differences.mean(), low, high, test.statistic, test.pvalue, d=d)
+
+
+def unpaired_test(first: np.ndarray, second: np.ndarray) -> Contrast:
+    """Second minus first, by Welch's test."""
+    n, difference = len(first) + len(second), _mean(second) - _mean(first)
+    if min(len(first), len(second)) < 2:
+        return Contrast(n, difference, note="not defined: fewer than two items")
+    if _constant(first) and _constant(second):
+        return Contrast(n, difference, note="not defined: zero variance")
+    with warnings.catch_warnings(action="ignore"):  # SciPy warns when one side is constant
+        test = stats.ttest_ind(second, first, equal_var=False)
+    low, high = test.confidence_interval()
+    return Contrast(n, difference, low, high, test.statistic, test.pvalue, note=_few(min(len(first), len(second))))
+
+
+def clustered_test(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarray, seed: int) -> Contrast:
+    """The mean with equal weight on each stratum: a cluster bootstrap interval, and a cluster-robust t."""
+    estimate = bootstrap.mean_of_strata(differences, strata, seed, clusters)
+    codes, distinct = pd.factorize(clusters)
+    reason = "not defined: one source sentence" if len(distinct) == 1 else _why_undefined(differences)
+    if reason:
+        return Contrast(len(differences), estimate.value, note=reason)
+    stratum, names = pd.factorize(strata)
+    model = OLS(differences, np.eye(len(names))[stratum])
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": codes}, use_t=True)
+    weights = np.full(len(names), 1 / len(names))
+    if weights @ fit.cov_params() @ weights <= _ROUNDING**2:
+        return Contrast(len(differences), estimate.value, note="not defined: zero variance")
+    test = fit.t_test(weights)
+    t, p = test.tvalue.item(), test.pvalue.item()
+    return Contrast(len(codes), estimate.value, estimate.ci_low, estimate.ci_high, t, p, note=_few(len(distinct)))
+
+
+def bootstrap_test(estimate: bootstrap.Estimate, n: int, smallest_group: int) -> Contrast:
+    """A test against zero from a bootstrap's standard error."""
+    if not estimate.standard_error > _ROUNDING:
+        return Contrast(n, estimate.value, note="not defined: too few items, or zero variance")
+    t = estimate.value / estimate.standard_error
+    p = 2 * stats.t.sf(abs(t), max(1, smallest_group - 1))
+    return Contrast(n, estimate.value, estimate.ci_low, estimate.ci_high, t, p, note=_few(smallest_group))
+
+
+def regression(x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+    """The least-squares slope of y on x."""
+    if reason := _why_no_line(x, y):
+        return {"n": len(x), **dict.fromkeys(("B", "t", "p", "r_squared"), math.nan), "note": reason}
+    fit = _line(x, y)
+    if _constant(fit.resid):
+        note = "not defined: a perfect fit"
+        return {"n": len(x), "B": fit.params[1], "t": math.nan, "p": math.nan, "r_squared": 1.0, "note": note}
+    slope = {"B": fit.params[1], "t": fit.tvalues[1], "p": fit.pvalues[1]}
+    return {"n": len(x), **slope, "r_squared": fit.rsquared, "note": ""}
+
+
+def controlled_test(differences: np.ndarray, covariate: np.ndarray) -> Contrast:
+    """The difference that is left where the covariate is zero: a regression's intercept."""
+    if reason := _why_no_line(covariate, differences):
+        return Contrast(len(differences), note=reason)
+    fit = _line(covariate, differences)
+    if _constant(fit.resid):
+        return Contrast(len(differences), fit.params[0], note="not defined: a perfect fit")
+    low, high = fit.conf_int()[0]
+    return Contrast(len(differences), fit.params[0], low, high, fit.tvalues[0], fit.pvalues[0])
+
+
+def adjust(contrasts: pd.DataFrame, families: list[str], method: str = "holm") -> pd.DataFrame:
+    """Fills `p_adjusted` within each family of tests."""
+    adjusted = pd.Series(math.nan, contrasts.index)
+    for _, family in contrasts[contrasts["p"].notna()].groupby(families):
+        adjusted[family.index] = multipletests(family["p"].to_numpy(float), method=method)[1]
+    return contrasts.assign(p_adjusted=adjusted)
+
+
+def credit(differences: np.ndarray) -> np.ndarray:
+    """1 for a pair won, 0 for one lost, and a half for a tie."""
+    return (np.sign(differences) + 1) / 2
+
+
+def accuracy(differences: np.ndarray) -> dict[str, Any]:
+    """The share of pairs won, with Wilson's interval, which stays honest near 100%."""
+    n = len(differences)
+    low, high = proportion_confint(credit(differences).sum(), n, method="wilson") if n else (math.nan, math.nan)
+    ties = int((differences == 0).sum())
+    return {"n": n, "accuracy": _mean(credit(differences)), "ties": ties, "ci_low": low, "ci_high": high}
+
+
+def _line(x: np.ndarray, y: np.ndarray) -> Any:
+    return OLS(y, np.column_stack([np.ones(len(x)), x])).fit()
+
+
+def _why_no_line(x: np.ndarray, y: np.ndarray) -> str:
+    if len(x) < 3:
+        return "not defined: fewer than three items"
+    return "not defined: zero variance" if _constant(x) or _constant(y) else ""
+
+
+def _why_undefined(differences: np.ndarray) -> str:
+    if len(differences) < 2:
+        return "not defined: fewer than two items"
+    if not differences.any():
+        return "not defined: the two sides are identical"
+    return "not defined: zero variance" if _constant(differences) else ""
+
+
+def _constant(values: np.ndarray) -> bool:
+    spread = np.ptp(values)
+    return bool(spread <= _ROUNDING * np.abs(values).max() or spread < 1e-14)
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.mean()) if len(values) else math.nan
+
+
+def _few(count: int) -> str:
+    return TOO_FEW if count < FEW else ""
