@@ -11,7 +11,14 @@ def test_shipped_languages_load(code):
     assert tuple(language.subject_pronouns) == PERSONS
 
 
-@pytest.mark.parametrize("code", [None, "fi"])
+@pytest.mark.parametrize(
+    ("name", "code"), [("Spanish", "es"), ("GREEK", "el"), ("italian", "it"), ("PT", "pt")]
+)
+def test_a_name_is_as_good_as_a_code(name, code):
+    assert load_language(name) == load_language(code)
+
+
+@pytest.mark.parametrize("code", [None, "fi", "Finnish", "Ancient_Greek"])
 def test_another_language_has_no_facts_and_says_so(code):
     assert "weather_verbs" in load_language(code).lacks("weather_verbs")
 

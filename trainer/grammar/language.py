@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -99,15 +99,21 @@ def shipped_languages() -> list[str]:
 
 
 def load_language(code: str | None) -> Language:
-    """The facts for a code such as `es`, or in the YAML file at that path. An unknown code has none."""
+    """The facts for a code (`es`), a name (`Spanish`) or a YAML file. An unknown language has none."""
     if not code:
         return Language()
     path = Path(code).expanduser()
     if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1:
         return _read(path)
     if code.lower() in shipped_languages():
-        return _read(LANGUAGES / f"{code.lower()}.yaml")
-    return Language(code)
+        return _shipped(code.lower())
+    shipped = map(_shipped, shipped_languages())
+    return next((each for each in shipped if each.name.lower() == code.lower()), Language(code))
+
+
+@cache
+def _shipped(code: str) -> Language:
+    return _read(LANGUAGES / f"{code}.yaml")
 
 
 def _read(path: Path) -> Language:
