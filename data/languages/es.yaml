@@ -81,7 +81,8 @@ fixed_adjectives: [
   viejo, pobre, antiguo, nuevo, cierto, mismo, propio, único, solo, simple, puro, mero, medio, raro, triste, rico,
   verdadero, auténtico, falso, alto, bajo, libre, pleno, justo, real, semejante, diferente, distinto, diverso, vario,
   determinado, dichoso, curioso, extraño, supuesto, presunto, posible, futuro, presente, popular, particular,
-  especial, histórico, clásico, total, doble, extremo, seguro, perfecto, menudo, valiente,
+  especial, histórico, clásico, total, doble, extremo, seguro, perfecto, menudo, valiente, fino, corto, claro,
+  previo, temprano, tardío,
   completo, familiar, periódico, crítico, divino, vital, activo, negativo, positivo, directo, franco, parecido, pasado,
   # classifying adjectives and participles, which treebanks show before a noun mostly in titles and by mistake
   operativo, turístico, opositor, oficialista, derechista, izquierdista, electo, sacro, supremo, experto, extensivo,

@@ -42,6 +42,7 @@ def corrupted(kind, text, analysis, seed=0):
         ("infinitive", "Ana llegó.", "Ana PROPN 2 nsubj; llegar VERB 0 root 3sg", {"Ana llegar."}),
         ("infinitive", "Lo compré.", "él PRON 2 obj; comprar VERB 0 root 1sg", {"Lo comprar."}),
         ("infinitive", "Llegué tarde.", "llegar VERB 0 root 1sg; tarde ADV 1 advmod", set()),
+        ("infinitive", "¿Quién canta?", "quién PRON 3 nsubj; cantar VERB 0 root 3sg", set()),
         ("infinitive", "Ana supo.", "Ana PROPN 2 nsubj; sopir VERB 0 root 3sg", set()),
         ("clitic", "¿Te vas?", "tú PRON 3 expl:pv; ir VERB 0 root 2sg", {"¿Vas te?"}),
         (

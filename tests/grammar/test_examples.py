@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from grammar.trees import parse, pooled_spanish, strict
+from grammar.trees import analysed_treebanks, parse, sample, strict
 
 from trainer.errors import ClozeprobeError
 from trainer.grammar.corruptions import KINDS
@@ -17,8 +17,9 @@ RAINS = parse("Llueve bastante.", "llover VERB 0 root 3sg; bastante ADV 1 advmod
 
 
 @functools.cache
-def generated(limit=1000, seed=0):
-    return make_examples(pooled_spanish(), SPANISH, KINDS, seed, limit)
+def generated():
+    files = "Spanish-GSD/es_gsd-ud-dev", "Spanish-AnCora/es_ancora-ud-dev"
+    return make_examples(analysed_treebanks("es", *files), SPANISH, KINDS, 0, limit=360)
 
 
 def test_excluded_and_repeated_sentences_are_no_sources():
@@ -48,10 +49,10 @@ def test_bad_kinds_are_refused(kinds, message):
 
 def test_a_limit_gives_even_classes_kinds_and_subjects():
     made = generated()
-    assert len({example.text for example in made.examples}) == 2000
+    assert len({example.text for example in made.examples}) == 720
     assert set(Counter((example.source_id, example.label) for example in made.examples).values()) == {1}
-    assert all(160 <= made.counts[kind] <= 172 for kind in KINDS)
-    assert (made.counts["sources"], made.counts["dropped_sources"]) == (1000, 500)
+    assert all(58 <= made.counts[kind] <= 62 for kind in KINDS)
+    assert (made.counts["sources"], made.counts["dropped_sources"]) == (360, 180)
 
 
 def test_no_pronoun_predicts_the_label():
@@ -61,7 +62,7 @@ def test_no_pronoun_predicts_the_label():
         words = re.findall(r"\w+", example.text.lower())
         by_label[example.label].update(word for word in words if word in pronouns)
         assert example.subject == "overt" or not example.kind.startswith("pronoun")
-    assert by_label[0] == by_label[1] and by_label[0].total() > 160
+    assert by_label[0] == by_label[1] and by_label[0].total() >= 58
 
 
 def test_no_capital_or_space_gives_a_negative_away():
@@ -76,8 +77,15 @@ def test_no_capital_or_space_gives_a_negative_away():
 
 
 def test_the_seed_alone_decides():
-    again = make_examples(pooled_spanish(), SPANISH, KINDS[::-1], 0, 60)
-    assert again.examples == generated(60).examples != generated(60, seed=1).examples
+    def examples(kinds, seed):
+        return make_examples(sample(), SPANISH, kinds, seed, 60).examples
+
+    assert examples(KINDS[::-1], 0) == examples(KINDS, 0) != examples(KINDS, 1)
+
+
+def test_the_sample_gives_every_kind():
+    made = make_examples(sample(), SPANISH, KINDS, 0)
+    assert made.warnings == [] and all(made.counts[kind] >= 15 for kind in KINDS)
 
 
 def test_shuffling_keeps_the_words_and_changes_their_order():

@@ -80,10 +80,15 @@ def test_a_text_that_is_not_its_tokens_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("code", "name"), [("es", "Spanish-PUD"), ("it", "Italian-ISDT"), ("el", "Greek-GDT")]
+    ("code", "name"),
+    [
+        ("es", "Spanish-GSD/es_gsd-ud-test"),
+        ("it", "Italian-ISDT/it_isdt-ud-test"),
+        ("el", "Greek-GDT/el_gdt-ud-dev"),
+    ],
 )
 def test_no_edit_gives_the_text_back(code, name):
     language = load_language(code)
-    for sentence in treebank(f"ud/UD_{name}"):
+    for sentence in treebank(f"ud/UD_{name}.conllu"):
         surface = Surface(sentence, language)
         assert surface.write(sentence.words) == surface.original

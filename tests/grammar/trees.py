@@ -2,7 +2,6 @@
 
 import functools
 import re
-from itertools import groupby
 
 from support import shared
 
@@ -69,12 +68,10 @@ def treebank(relative):
 
 
 @functools.cache
-def analysed_treebanks(code, *names):
-    files = [sorted(shared(f"ud/UD_{name}").glob("*.conllu")) for name in names]
-    sentences = read_treebanks(resolve([str(path) for paths in files for path in paths]), ReadLog())
-    by_file = [[sentence for _, sentence in rows] for _, rows in groupby(sentences, key=lambda row: row[0])]
-    return analyse(by_file, load_language(code), "strict")
+def analysed_treebanks(code, *files):
+    return analyse([treebank(f"ud/UD_{file}.conllu") for file in files], load_language(code), "strict")
 
 
-def pooled_spanish():
-    return analysed_treebanks("es", "Spanish-GSD", "Spanish-AnCora", "Spanish-PUD")
+@functools.cache
+def sample():
+    return strict(*(sentence for _, sentence in read_treebanks(resolve(["sample"]), ReadLog())))

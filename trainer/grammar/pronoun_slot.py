@@ -79,11 +79,20 @@ def _check_referent(tree: Tree, head: Word, verb: Word, language: Language) -> N
     opener = tree.children(head, "mark")
     if head.head and (relation(head) not in ("ccomp", "advcl") or not opener):
         raise Unsafe("may_have_subject")
+    if head.head and _continues_a_subject(tree, head, verb):
+        raise Unsafe("changes_referent")
     for child in tree.children(head):
         if is_clitic(child, language) or child.upos not in NOMINAL or tree.children(child, "case", "cop"):
             continue
         if child.upos == "PROPN" or child.id < verb.id or relation(child) in ("appos", "dep", "flat", "nmod"):
             raise Unsafe("may_have_subject")
+
+
+def _continues_a_subject(tree: Tree, head: Word, verb: Word) -> bool:
+    """Whether *él* would be heard as someone new: *cantó mientras cocinaba*, *le pidió que hablara*."""
+    governing = tree.finite_verb(tree.sentence.word(head.head))
+    same_person = governing is None or person_of(governing) == person_of(verb)
+    return has(verb, "Mood", "Sub") or (relation(head) == "advcl" and same_person)
 
 
 def _is_feminine(tree: Tree, person: str, language: Language) -> bool:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from trainer.corpora.items import Span
 from trainer.corpora.tree import Sentence, Word
 from trainer.grammar.language import Language
+from trainer.grammar.syntax import VERBAL
 
 # An edit is the sentence's words in their new order: some moved, left out, given a new form, or new.
 Edit = Sequence[Word]
@@ -138,12 +139,14 @@ class Surface:
         if old is None or new is None:
             return False
         initial = not any(character.isalnum() for word in words[: old.id - 1] for character in word.form)
-        if not initial and words[old.id - 2].form[-1] not in _BEFORE_A_CAPITAL:
-            return False
         form = self._tokens[old.id].form
         if form[0].islower():
             return initial
         keeps_its_form = old.upos == "PROPN" or old.lemma[:1].isupper() or not form[0].isupper()
+        if not initial and words[old.id - 2].form[-1] not in _BEFORE_A_CAPITAL:
+            if old.upos in (*VERBAL, "ADV", "PRON") and not keeps_its_form:
+                raise Unsafe("unclear_capital")  # a sentence begins here, with no full stop before it
+            return False
         if (keeps_its_form and not initial) or (_shouts(form) and not keeps_its_form):
             raise Unsafe("unclear_capital")
         for piece in pieces:

@@ -64,6 +64,8 @@ def _check_phrase(tree: Tree, adjective: Word, noun: Word, first: Word, second: 
     previous, following = tree.at(first.id - 1), tree.at(second.id + 1)
     if tree.children(adjective) or (previous and previous.upos == "ADV" and first is adjective):
         raise Unsafe("modified_or_coordinated")
+    if second is adjective and following and following.upos == "ADP" and relation(following) == "mark":
+        raise Unsafe("modified_or_coordinated")  # *un libro fácil de leer*, however it is attached
     if (
         any(word and word.upos == "ADJ" for word in (previous, following))
         or len(tree.children(noun, "amod")) > 1

@@ -1,11 +1,13 @@
 """A subject pronoun, overt as in English (*yo llegué*) or dropped (*llegué*)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from trainer.corpora.tree import Word
 from trainer.grammar import pronoun_slot
 from trainer.grammar.clauses import DROPPED, PRONOUN, Clause
 from trainer.grammar.constructions.base import Change, Construction, Site
+from trainer.grammar.exclusions import exclusion
 from trainer.grammar.surface import Unsafe, inserting, respelling
 from trainer.grammar.syntax import Tree, person_of
 from trainer.grammar.verb_group import group_start, is_clitic
@@ -46,13 +48,27 @@ class SubjectPronoun(Construction):
         )
         if focused or following.upos in ("PUNCT", "ADJ", "DET", "NUM"):
             raise Unsafe("stressed_pronoun")  # *sólo ella*, *yo, en cambio,*
+        if _has_a_rival(tree, site) or self._would_be_excluded(tree, site.word, pronoun):
+            raise Unsafe("changes_referent")  # *Ana cantó y él bailó*, *ella se ve bien*
         start = group_start(tree, site.target, self.language)
         adverb = self._adverb(tree, start, site.target) if start == following else ""
         control = respelling(tree.words, pronoun, adverb) if adverb else None
         return Change([word for word in tree.words if word is not pronoun], control)
+
+    def _would_be_excluded(self, tree: Tree, head: Word, pronoun: Word) -> bool:
+        """Whether the clause, without its pronoun, reads as impersonal or as sharing another's subject."""
+        words = tuple(replace(word, deprel="dep") if word is pronoun else word for word in tree.words)
+        return bool(exclusion(Tree(replace(tree.sentence, words=words)), head, self.language, trust_pv=False))
 
     def _adverb(self, tree: Tree, start: Word, verb: Word) -> str:
         """The control word, where it can stand: not in *también no* or beside another *también*."""
         adverb = self.language.neutral_adverb
         only_clitics = all(is_clitic(word, self.language) for word in tree.words[start.id - 1 : verb.id - 1])
         return adverb if only_clitics and not any(word.form.lower() == adverb for word in tree.words) else ""
+
+
+def _has_a_rival(tree: Tree, site: Site) -> bool:
+    """Whether the governing clause's subject would take the pronoun's place: *Ana dijo que él cantó*."""
+    governing = tree.at(site.word.head)
+    its_verb = tree.finite_verb(governing) if governing else None
+    return site.person.startswith("3") and its_verb is not None and person_of(its_verb) == site.person

@@ -13,6 +13,8 @@ from trainer.grammar.verb_group import group_start, is_asked, is_clitic
 
 _LONGEST_SUBJECT = 8  # words; a heavier one is at home on one side only
 _LONGEST_BEFORE_A_FINAL_VERB = 6
+_LONGEST_BEFORE_A_COMPLEMENT = 5
+_TRANSITIVE_SHARE = 0.25  # of a verb's uses that have an object
 _COMPLEMENTS = ("obj", "ccomp", "xcomp")
 
 
@@ -23,6 +25,7 @@ class SubjectOrder(Construction):
     def __init__(self, analysed: Sequence[Analysed], language: Language) -> None:
         super().__init__(analysed, language)
         self._of = _word_for_of(analysed)
+        self._transitive = _transitive_verbs(analysed)
 
     def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
         for clause in clauses:
@@ -47,8 +50,10 @@ class SubjectOrder(Construction):
         if following and self._could_modify_a_noun(following):
             raise Unsafe("ambiguous_attachment")  # *llegó el tren de Lima*
         self._check_complements(tree, head, left[0], right[-1])
-        if not site.english_like:
-            self._check_fronting(tree, head, group[0], subject)
+        if site.english_like:
+            self._check_inversion(tree, head, group, site.word)
+        else:
+            self._check_fronting(tree, head, group, subject)
         return Change(swapping(tree.words, left, right))
 
     def _could_modify_a_noun(self, word: Word) -> bool:
@@ -65,7 +70,7 @@ class SubjectOrder(Construction):
                 raise Unsafe("not_adjacent")
         listed = self.language.fixed_order_verbs.intersection((head.lemma, *(w.form.lower() for w in group)))
         idiom = any(word not in group for word in tree.children(head, "fixed", "compound"))
-        wish = has(verb, "Mood", "Sub") and head.head == 0  # *viva el rey*
+        wish = has(verb, "Mood", "Sub") and not (head.head and tree.children(head, "mark"))  # *viva el rey*
         if listed or idiom or wish:
             raise Unsafe("fixed_order_verb")
         return group
@@ -79,7 +84,7 @@ class SubjectOrder(Construction):
         if any(has(word, "PronType", "Rel") or word.form in self.language.relative_words for word in phrase):
             raise Unsafe("relative_subject")  # *muchos de los cuales* must open its clause
         determiners = tree.children(subject, "det")
-        quantifiers = determiners if subject.upos in ("NOUN", "PROPN") else [subject, *determiners]
+        quantifiers = determiners if subject.upos in ("NOUN", "PROPN", "X") else [subject, *determiners]
         if phrase[0].upos in ("ADV", "ADP", "CCONJ", "SCONJ") or not all(map(_moves_freely, quantifiers)):
             raise Unsafe("quantified_subject")
         if subject.upos == "NOUN" and not determiners and not tree.children(subject, "nummod"):
@@ -99,8 +104,21 @@ class SubjectOrder(Construction):
             if child.id > last.id and not allowed:
                 raise Unsafe("complement_follows")
 
-    def _check_fronting(self, tree: Tree, head: Word, first: Word, subject: Sequence[Word]) -> None:
+    def _check_inversion(self, tree: Tree, head: Word, group: Sequence[Word], subject: Word) -> None:
+        """After the verb, the subject must still be heard as one, and not hold up a complement."""
+        complements = tree.children(head, *_COMPLEMENTS)
+        held_up = any(word.id > head.id for word in complements)
+        if held_up and len(tree.subtree(subject)) > _LONGEST_BEFORE_A_COMPLEMENT:
+            raise Unsafe("heavy_subject")
+        passive = subject.deprel == "nsubj:pass" or any(word.deprel == "aux:pass" for word in group)
+        has_no_room = complements or passive or any(is_clitic(word, self.language) for word in group)
+        shows_case = any(has(word, "Case", "Nom") for word in (subject, *tree.children(subject, "det")))
+        if head.lemma in self._transitive and not has_no_room and not shows_case:
+            raise Unsafe("reads_as_object")  # *el taxi espera*, *espera el taxi*
+
+    def _check_fronting(self, tree: Tree, head: Word, group: Sequence[Word], subject: Sequence[Word]) -> None:
         """A subject may follow its verb for a reason: something else is in front, or it is long."""
+        first = group[0]
         previous = tree.at(first.id - 1)
         leans = previous and (
             previous.upos in ("ADP", "ADV", "PART", "PRON") or relation(previous) == "fixed"
@@ -114,6 +132,10 @@ class SubjectOrder(Construction):
         fronted = [word for word in dependents if word.id < first.id and not _opens_a_clause(word)]
         if any(word.upos != "NUM" for word in fronted):  # a year is no such reason
             raise Unsafe("fronted_phrase")  # *en el centro está Ana*
+        if any(word.form.lower() in self.language.impersonal_clitics for word in group):
+            raise Unsafe("may_be_impersonal")  # *se pide la paz*
+        if any(word.upos == "ADP" and word.form.lower() != self._of for word in subject):
+            raise Unsafe("ambiguous_attachment")  # in *llegó un tren a Lima*, trees slip on *a Lima*
         if len(subject) > _LONGEST_BEFORE_A_FINAL_VERB:
             raise Unsafe("heavy_subject")
 
@@ -126,6 +148,16 @@ def _moves_freely(word: Word) -> bool:
     """*Nadie* and *ningún* need a *no* on one side of the verb only. Some treebanks tag them Ind."""
     kind = word.feats.get("PronType", "Art" if relation(word) == "det" else "")
     return kind in ("Art", "Dem", "Prs", "Tot") or (kind == "Ind" and has(word, "Number", "Plur"))
+
+
+def _transitive_verbs(analysed: Sequence[Analysed]) -> set[str]:
+    uses: Counter[str] = Counter()
+    objects: Counter[str] = Counter()
+    for each in analysed:
+        words = each.sentence.words
+        uses.update(word.lemma for word in words if word.upos == "VERB")
+        objects.update(words[word.head - 1].lemma for word in words if word.deprel == "obj" and word.head)
+    return {lemma for lemma, count in uses.items() if objects[lemma] >= _TRANSITIVE_SHARE * count}
 
 
 def _word_for_of(analysed: Sequence[Analysed]) -> str:

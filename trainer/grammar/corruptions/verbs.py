@@ -8,7 +8,7 @@ from trainer.grammar.language import Language
 from trainer.grammar.lexicon import Lexicon
 from trainer.grammar.surface import Edit, respelling, swapping
 from trainer.grammar.syntax import VERBAL, Tree, has, is_finite, person_of, relation
-from trainer.grammar.verb_group import group_start, is_clitic
+from trainer.grammar.verb_group import group_start, is_asked, is_clitic
 
 
 def to_infinitive(tree: Tree, language: Language, lexicon: Lexicon, rng: random.Random) -> Iterator[Edit]:
@@ -18,6 +18,8 @@ def to_infinitive(tree: Tree, language: Language, lexicon: Lexicon, rng: random.
         before_group = tree.at(group_start(tree, verb, language).id - 1)
         if before_group and before_group.upos in (*VERBAL, "ADP"):
             continue  # *lo que quiere ser*
+        if is_asked(tree, head, verb, language):
+            continue  # *¿quién ser?*, *no sé qué hacer*
         # A bare *Llegar tarde* is a good title or instruction. A subject or clitic in front rules that out.
         has_subject = any(
             subject.id < verb.id and not has(subject, "PronType", "Rel")
