@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 HELPER_MARK = "CLOZEPROBE_HELPER_PROCESS"
+_INHERITED_MARK, _PARENT = os.environ.get(HELPER_MARK), os.getppid()
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
@@ -48,7 +49,7 @@ def handled() -> Iterator[None]:
 
 def is_helper_process() -> bool:
     """Whether another clozeprobe process started this one, to share its work."""
-    return os.environ.get(HELPER_MARK) == str(os.getppid())
+    return str(_PARENT) == _INHERITED_MARK
 
 
 def _install(handler: object) -> None:
@@ -58,4 +59,6 @@ def _install(handler: object) -> None:
 
 
 def _raise(number: int, frame: FrameType | None) -> None:
+    if is_helper_process():
+        _install(lambda *_: None)  # its parent passes on the Ctrl-C that both got, which must not cut the save short
     raise Interrupted(number)

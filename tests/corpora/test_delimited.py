@@ -22,9 +22,7 @@ AWKWARD = [
 
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-@pytest.mark.parametrize(
-    ("name", "delimiter"), [("a.csv", ","), ("a.csv", ";"), ("a.csv", "\t"), ("a.TSV", "\t")]
-)
+@pytest.mark.parametrize(("name", "delimiter"), [("a.csv", ","), ("a.csv", ";"), ("a.csv", "\t"), ("a.TSV", "\t")])
 @pytest.mark.parametrize("header", [["text"], ["text", "n"], ["n", " Sentence "]])
 def test_what_a_csv_writer_wrote_is_read_back(files, name, delimiter, quoting, header):
     out = io.StringIO()

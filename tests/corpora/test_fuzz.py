@@ -29,12 +29,8 @@ NAMES = st.sampled_from(
         "item_id",
     ]
 )
-CELLS = st.sampled_from(
-    ["", "0", "1", "-1", "la", "la la", "test", '"', '"a"', ",", "\t", "\n", "*", "²", "'="]
-)
-COLUMNS = st.dictionaries(
-    st.sampled_from(["text", "label", "good", "id", "target"]), NAMES | CELLS, max_size=1
-)
+CELLS = st.sampled_from(["", "0", "1", "-1", "la", "la la", "test", '"', '"a"', ",", "\t", "\n", "*", "²", "'="])
+COLUMNS = st.dictionaries(st.sampled_from(["text", "label", "good", "id", "target"]), NAMES | CELLS, max_size=1)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.floats() | CELLS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=3),

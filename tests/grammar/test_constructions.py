@@ -217,8 +217,7 @@ def test_subject_and_verb_group_change_places(code, text, analysis, english, oth
         ("Viva Ana.", "vivir VERB 0 root 3sg Mood=Sub; Ana PROPN 1 nsubj", "fixed_order_verb"),
         (
             "Ana, a quien Dios guarde.",
-            "Ana PROPN 0 root; a ADP 4 case; quien PRON 6 obj rel; Dios PROPN 6 nsubj;"
-            "guardar VERB 1 acl 3sg Mood=Sub",
+            "Ana PROPN 0 root; a ADP 4 case; quien PRON 6 obj rel; Dios PROPN 6 nsubj;guardar VERB 1 acl 3sg Mood=Sub",
             "fixed_order_verb",
         ),
         ("Así habló Ana.", "así ADV 2 advmod; hablar VERB 0 root 3sg; Ana PROPN 2 nsubj", "fronted_phrase"),
@@ -256,9 +255,7 @@ def test_a_subject_is_not_put_where_its_verb_takes_an_object():
 
 
 def test_a_greek_question_ends_in_a_semicolon():
-    asked = parse(
-        "Πού μένει η Άννα;", "πού ADV 2 advmod; μένω VERB 0 root 3sg; ο DET 4 det; Άννα PROPN 2 nsubj"
-    )
+    asked = parse("Πού μένει η Άννα;", "πού ADV 2 advmod; μένω VERB 0 root 3sg; ο DET 4 det; Άννα PROPN 2 nsubj")
     assert built("subject_order", asked, code="el").skipped == {"question": 1}
 
 

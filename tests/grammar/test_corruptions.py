@@ -22,9 +22,7 @@ ATTESTED = [
 
 def corrupted(kind, text, analysis, seed=0):
     sentence = parse(text, analysis)
-    edits = CORRUPTIONS[kind].edits(
-        Tree(sentence), SPANISH, Lexicon([sentence, *ATTESTED]), random.Random(seed)
-    )
+    edits = CORRUPTIONS[kind].edits(Tree(sentence), SPANISH, Lexicon([sentence, *ATTESTED]), random.Random(seed))
     return {Surface(sentence, SPANISH).write(edit).text for edit in edits}
 
 
@@ -72,9 +70,7 @@ def test_each_kind_makes_errors_and_nothing_else(kind, text, analysis, expected)
 
 def test_a_misspelling_is_no_known_word_and_spares_names():
     analysis = "Mariana PROPN 2 nsubj; ver VERB 0 root 3sg; libro NOUN 2 obj"
-    texts = {
-        text for seed in range(30) for text in corrupted("spelling", "Mariana ve libros.", analysis, seed)
-    }
+    texts = {text for seed in range(30) for text in corrupted("spelling", "Mariana ve libros.", analysis, seed)}
     assert len(texts) > 20
     assert all(text.startswith("Mariana ve l") and plain(text) != "mariana ve libros." for text in texts)
 

@@ -11,9 +11,7 @@ def test_shipped_languages_load(code):
     assert tuple(language.subject_pronouns) == PERSONS
 
 
-@pytest.mark.parametrize(
-    ("name", "code"), [("Spanish", "es"), ("GREEK", "el"), ("italian", "it"), ("PT", "pt")]
-)
+@pytest.mark.parametrize(("name", "code"), [("Spanish", "es"), ("GREEK", "el"), ("italian", "it"), ("PT", "pt")])
 def test_a_name_is_as_good_as_a_code(name, code):
     assert load_language(name) == load_language(code)
 

@@ -2,6 +2,7 @@
 
 import errno
 import importlib
+import io
 import shlex
 import sys
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ _COMMANDS: dict[str, tuple[type, str]] = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have every letter
     try:
         with interrupts.handled():
             return _dispatch(words)

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from types import UnionType
 from typing import Any, NoReturn, TypeVar, get_args, get_origin, get_type_hints
 
@@ -30,7 +31,8 @@ def parse(command: str, summary: str, kind: type[T], argv: Sequence[str]) -> T:
     config, print_config = flags.pop("config", None), flags.pop("print_config", False)
     trainer_flags = _trainer_flags(rest, parser, issubclass(kind, RunSettings))
     if config is None and issubclass(kind, RunSettings) and "data" not in flags and "study" not in flags:
-        config = "quick"
+        saved = Path(flags.get("out", ""), "config.yaml")
+        config = str(saved) if flags.get("resume") and "out" in flags and saved.is_file() else "quick"
 
     hints = {key: hint for key, hint, _ in flat_fields(kind)}
     values: dict[str, Any] = {}

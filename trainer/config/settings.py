@@ -24,7 +24,7 @@ def setting(default: Any, help: str, choices: Sequence[str] = (), least: float |
 class Settings:
     def __post_init__(self) -> None:
         for spec in fields(self):
-            value, choices, least = getattr(self, spec.name), spec.metadata.get("choices"), spec.metadata.get("least")
+            value, choices, least = (getattr(self, spec.name), spec.metadata.get("choices"), spec.metadata.get("least"))
             values = value if isinstance(value, list) else [] if value is None else [value]
             for one in values:
                 if choices and one not in choices:
@@ -70,6 +70,7 @@ class CorpusSettings(Settings):
 class AccentSettings(Settings):
     constructions: list[str] | None = setting(None, "pronoun, adjective, subject_order (default: all)")
     max_pairs: int | None = setting(None, "a seeded sample of pairs for each construction", least=1)
+    max_natural: int | None = setting(None, "the same, of natural sentences for the corpus ratio", least=1)
     max_words: int | None = setting(None, "leave out longer pairs: cost grows with the square of length", least=1)
 
 

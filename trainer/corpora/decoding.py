@@ -34,9 +34,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _BEYOND_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
 # Signs of another code page: words of accented letters alone (Greek, Cyrillic), or letters that
 # Windows-1252 would read as punctuation inside a word (Mac Roman, DOS, Central European).
-_NOT_WESTERN = re.compile(
-    rb"[\xc0-\xff]{5}|[\x81\x8d\x8f\x90\x9d]|[a-z][\x82-\x84\x86-\x89\x8e\xa2-\xa5\xb3\xb9][a-z]"
-)
+_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|[\x81\x8d\x8f\x90\x9d]|[a-z][\x82-\x84\x86-\x89\x8e\xa2-\xa5\xb3\xb9][a-z]")
 
 
 def size_limit(packed_bytes: int) -> int:
@@ -46,9 +44,7 @@ def size_limit(packed_bytes: int) -> int:
 
 def check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
-        raise InputError(
-            name, None, f"holds more than the limit of {limit >> 20:,} MiB. Unpack it, or split it up."
-        )
+        raise InputError(name, None, f"holds more than the limit of {limit >> 20:,} MiB. Unpack it, or split it up.")
 
 
 @contextmanager
@@ -84,9 +80,7 @@ def read_lines(path: Path, name: str, log: ReadLog, *, max_chars: int = MAX_LINE
             for number, line in enumerate(iter(lambda: text.readline(max_chars + 1), ""), 1):
                 line = line.removesuffix("\n")
                 if len(line) > max_chars:
-                    raise InputError(
-                        name, number, f"the line has more than {max_chars:,} characters. Split it up."
-                    )
+                    raise InputError(name, number, f"the line has more than {max_chars:,} characters. Split it up.")
                 if "\0" in line:
                     raise InputError(name, number, f"this is binary data, not text. {_RESAVE}")
                 if not line.isascii():

@@ -15,9 +15,7 @@ from trainer.errors import InputError, did_you_mean
 DEFAULT_RELEASE = "r2.16"
 ARCHIVE_URL = "https://github.com/UniversalDependencies/{name}/archive/refs/tags/{release}.tar.gz"
 _TIMEOUT_SECONDS = 30
-_USE_A_COPY = (
-    "To use a local copy, give its folder after --data, or set CLOZEPROBE_UD_DIR to the folder above it."
-)
+_USE_A_COPY = "To use a local copy, give its folder after --data, or set CLOZEPROBE_UD_DIR to the folder above it."
 
 
 def find_treebank(name: str, release: str | None) -> Path:

@@ -41,9 +41,7 @@ def split_header(rows: list[Row], columns: Columns, name: str, log: ReadLog) -> 
     if repeats := len(rows) - place - 1 - len(body):
         log.notice(name, f"{repeats:,} repeat(s) of the header were ignored.")
     # R's write.table puts the row's number first, and gives that column no name.
-    if body and all(
-        len(row.cells) == len(names) + 1 and row.cells[0] == str(n) for n, row in enumerate(body, 1)
-    ):
+    if body and all(len(row.cells) == len(names) + 1 and row.cells[0] == str(n) for n, row in enumerate(body, 1)):
         names = ["", *names]
     return Header(names, line), body
 

@@ -20,6 +20,7 @@ class Item:
     target: Span | None = None  # character offsets into `text`
     group: str = ""  # a paradigm, or a kind of edit
     source_id: str = ""  # the sentence it was made from, where several items share one
+    target_only: bool = False  # spares it the scores that cost a pass for every piece
 
 
 @dataclass(frozen=True, slots=True)

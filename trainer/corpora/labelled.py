@@ -95,7 +95,5 @@ def _hidden_splits(table: Table, named_split: str) -> set[str]:
         labels.get(_SPLITS.get(fold(split), named_split), []).append(label)
     hidden = {split for split, cells in labels.items() if cells and _HIDDEN_LABELS.issuperset(cells)}
     for split in sorted(hidden):
-        table.log.notice(
-            table.name, f"{len(labels[split]):,} {split} row(s) with the hidden label -1 were left out."
-        )
+        table.log.notice(table.name, f"{len(labels[split]):,} {split} row(s) with the hidden label -1 were left out.")
     return hidden

@@ -20,9 +20,7 @@ __all__ = ["Columns", "read_aligned", "read_items", "read_labelled", "stream_tex
 _INVISIBLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\u202f\u2060\ufeff\ufffd]")
 
 
-def read_items(
-    sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False
-) -> list[Item]:
+def read_items(sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False) -> list[Item]:
     """Every sentence or pair. With `context`, a treebank's sentence gets the one before it."""
     ids = UniqueIds()
     items: list[Item] = []
@@ -75,9 +73,7 @@ def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> I
                 yield from (item.text for item in table_items(table, UniqueIds()))
 
 
-def read_aligned(
-    folder: str, names: Sequence[str], log: ReadLog
-) -> tuple[list[Source], dict[str, list[str]]]:
+def read_aligned(folder: str, names: Sequence[str], log: ReadLog) -> tuple[list[Source], dict[str, list[str]]]:
     """NAME.txt for each name: corpora whose rows have the same numbers of tokens."""
     if Path(folder).is_file():
         raise InputError(folder, None, f"should be a folder with {', '.join(f'{n}.txt' for n in names)}.")
@@ -90,16 +86,12 @@ def read_aligned(
     return sources, {name: [text for _, text in rows] for name, rows in zip(names, corpora, strict=True)}
 
 
-def _check_alignment(
-    name: str, rows: list[tuple[int, str]], other: str, others: list[tuple[int, str]]
-) -> None:
+def _check_alignment(name: str, rows: list[tuple[int, str]], other: str, others: list[tuple[int, str]]) -> None:
     cure = "The corpora must match row by row."
     for (line, text), (other_line, other_text) in zip(rows, others, strict=False):
         found, wanted = len(text.split()), len(other_text.split())
         if found != wanted:
-            raise InputError(
-                name, line, f"has {found} token(s), but {other}:{other_line} has {wanted}. {cure}"
-            )
+            raise InputError(name, line, f"has {found} token(s), but {other}:{other_line} has {wanted}. {cure}")
     if len(rows) != len(others):
         line = rows[min(len(rows) - 1, len(others))][0]
         raise InputError(name, line, f"has {len(rows):,} row(s), but {other} has {len(others):,}. {cure}")

@@ -56,9 +56,7 @@ def _parse(text: str, line: int) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_object)
     except json.JSONDecodeError as error:
-        return Row(
-            line + error.lineno - 1, [], f"this is not valid JSON ({error.msg}: column {error.colno})."
-        )
+        return Row(line + error.lineno - 1, [], f"this is not valid JSON ({error.msg}: column {error.colno}).")
     except (RecursionError, ValueError):
         return Row(line, [], "this JSON is nested too deeply, or has too long a number.")
 
@@ -78,9 +76,7 @@ def _grid(name: str, numbered: list[tuple[int, Any]], part: str = "") -> Grid:
     numbered = [(line, {"text": value} if isinstance(value, str) else value) for line, value in numbered]
     header = list(dict.fromkeys(key for _, value in numbered if isinstance(value, dict) for key in value))
     if len(header) > MAX_FIELDS:
-        raise InputError(
-            name, None, f"has more than {MAX_FIELDS:,} field names. Write one record a sentence."
-        )
+        raise InputError(name, None, f"has more than {MAX_FIELDS:,} field names. Write one record a sentence.")
     rows = []
     for line, value in numbered:
         if isinstance(value, dict):

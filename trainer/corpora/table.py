@@ -79,9 +79,7 @@ class Table:
     def require(self, role: str) -> None:
         if self.has(role):
             return
-        near = [
-            name for name in self.header if difflib.get_close_matches(fold(name), USUAL_NAMES[role], 1, 0.8)
-        ]
+        near = [name for name in self.header if difflib.get_close_matches(fold(name), USUAL_NAMES[role], 1, 0.8)]
         hint = f"Did you mean '{near[0]}'?" if near else f"The columns are: {self._listed()}."
         raise InputError(
             self.name,
@@ -169,9 +167,7 @@ class Table:
         elif fold(given) and fold(given) in self._names:
             return self._only_place(fold(given), role)
         else:
-            hint = (
-                did_you_mean(given, filter(None, self.header)) if any(self.header) else "There is no header."
-            )
+            hint = did_you_mean(given, filter(None, self.header)) if any(self.header) else "There is no header."
         raise InputError(self.name, self._header_line, f"no column '{given}' for --columns.{role}. {hint}")
 
     def _only_place(self, name: str, role: str) -> int:

@@ -19,9 +19,7 @@ def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
     _ignore_false_targets(table)
     aligned = not pairs and table.has("condition") and table.has("id")
     if not pairs and table.has("condition") and not aligned:
-        table.log.notice(
-            table.name, "conditions are not paired, for want of an id column (--columns.id NAME)."
-        )
+        table.log.notice(table.name, "conditions are not paired, for want of an id column (--columns.id NAME).")
     # Asking first makes a mistyped or doubled column a fault of the file, which is never skipped.
     for role in ("id", "group", "context", "source_id"):
         table.has(role)

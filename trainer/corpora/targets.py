@@ -76,6 +76,4 @@ def _is_boundary(text: str, place: int) -> bool:
 
 
 def _joins_words(character: str) -> bool:
-    return unicodedata.category(character)[0] in "LMN" and not unicodedata.name(character, "").startswith(
-        _UNSPACED
-    )
+    return unicodedata.category(character)[0] in "LMN" and not unicodedata.name(character, "").startswith(_UNSPACED)

@@ -83,8 +83,7 @@ def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
                 raise InputError(
                     name,
                     block[0][0],
-                    f"the sentence has more than {MAX_SENTENCE_LINES:,} lines. "
-                    "Put a blank line after each sentence.",
+                    f"the sentence has more than {MAX_SENTENCE_LINES:,} lines. Put a blank line after each sentence.",
                 )
         elif block:
             yield block
@@ -144,9 +143,7 @@ def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, 
     if any(word.head != _NO_HEAD for word in words):
         _check_tree(words, word_lines, name)
     elif need_trees:
-        raise InputError(
-            name, rows[0][0], "HEAD is '_', and this needs trees. Parse the text first, as with UDPipe."
-        )
+        raise InputError(name, rows[0][0], "HEAD is '_', and this needs trees. Parse the text first, as with UDPipe.")
     return tuple(words), tuple(tokens)
 
 

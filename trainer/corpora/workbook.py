@@ -12,9 +12,7 @@ from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
 from trainer.errors import InputError
 
-_UNCOMPUTED = Unusable(
-    "is a formula with no stored result. Type the text, or open and save the file in Excel."
-)
+_UNCOMPUTED = Unusable("is a formula with no stored result. Type the text, or open and save the file in Excel.")
 
 
 def read_workbook(source: Source, log: ReadLog) -> list[Grid]:
@@ -57,8 +55,7 @@ def _sheets(content: bytes, name: str, log: ReadLog, *, results: bool) -> dict[s
                 continue
             sheet.reset_dimensions()  # some programs store too small a size, which would cut the sheet
             sheets[sheet.title] = [
-                Row(number, [_cell(cell, results) for cell in cells])
-                for number, cells in enumerate(sheet.rows, 1)
+                Row(number, [_cell(cell, results) for cell in cells]) for number, cells in enumerate(sheet.rows, 1)
             ]
     return sheets
 

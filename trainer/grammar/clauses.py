@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from trainer.corpora.tree import Sentence, Word
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.grammar.exclusions import FACTS, exclusion
 from trainer.grammar.language import Language
 from trainer.grammar.syntax import VERBAL, Tree, has, is_finite, relation
-
-Rule = Literal["paper", "strict"]
 
 DROPPED, PRONOUN, NOUN, EXCLUDED = "dropped", "pronoun", "noun", "excluded"
 PAPER_FILTERS = ("root_not_verb", "haber", "subject", "iobj")
@@ -42,7 +39,7 @@ class Analysed:
         return next((clause.reason for clause in self.clauses if clause.is_root), "no_verb")
 
 
-def analyse(files: Sequence[Sequence[Sentence]], language: Language, rule: Rule) -> list[Analysed]:
+def analyse(files: Sequence[Sequence[Sentence]], language: Language, rule: str) -> list[Analysed]:
     """Every sentence with its clauses, in order. Files stay apart because each has its own habits."""
     if rule == "paper":
         return [Analysed(sentence, (_paper_clause(sentence),)) for file in files for sentence in file]
@@ -104,7 +101,7 @@ def _is_personal_pronoun(word: Word, language: Language) -> bool:
     return form in language.other_pronouns or any(form in each for each in language.subject_pronouns.values())
 
 
-def rule_warnings(name: str, sentences: Sequence[Sentence], language: Language, rule: Rule) -> list[str]:
+def rule_warnings(name: str, sentences: Sequence[Sentence], language: Language, rule: str) -> list[str]:
     """What this rule cannot see in one file, because of its annotation or of missing facts."""
     if not sentences:
         return []
@@ -121,9 +118,7 @@ def _paper_problems(words: list[Word]) -> list[str]:
         problems.append("no VERB has the lemma haber, so the haber filter can never fire.")
     indirect_objects = {word.form.lower() for word in words if relation(word) == "iobj"}
     if not indirect_objects:
-        problems.append(
-            "no word is labelled iobj, so the iobj filter can never fire: impersonal se counts as dropped."
-        )
+        problems.append("no word is labelled iobj, so the iobj filter can never fire: impersonal se counts as dropped.")
     elif "se" not in indirect_objects:
         problems.append("se is never labelled iobj, so the iobj filter cannot remove impersonal se.")
     return problems
@@ -133,9 +128,7 @@ def _strict_problems(words: list[Word], language: Language) -> list[str]:
     problems = []
     finite = [word for word in words if is_finite(word)]
     if not finite:
-        problems.append(
-            "no verb is marked finite (VerbForm=Fin, Mood or Person), so every clause is excluded."
-        )
+        problems.append("no verb is marked finite (VerbForm=Fin, Mood or Person), so every clause is excluded.")
     elif not any("Person" in verb.feats for verb in finite):
         problems.append("no finite verb has a Person, so the rules that depend on agreement can never fire.")
     if finite and not any("Mood" in verb.feats for verb in finite):

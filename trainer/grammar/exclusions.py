@@ -69,12 +69,7 @@ def _is_impersonal_phrase(tree: Tree, head: Word, subjects: list[Word], language
 def _has_impersonal_clitic(tree: Tree, head: Word, verb: Word, language: Language, trust_pv: bool) -> bool:
     nearby = [child for word in tree.verbs(head) for child in tree.children(word)]
     # In *se puede vivir* the clitic may hang from the infinitive.
-    nearby += [
-        child
-        for inner in tree.children(head, "xcomp")
-        for child in tree.children(inner)
-        if child.id < verb.id
-    ]
+    nearby += [child for inner in tree.children(head, "xcomp") for child in tree.children(inner) if child.id < verb.id]
     return any(
         word.deprel in ("expl:impers", "expl:pass")
         or (
@@ -113,9 +108,7 @@ def _relative_may_be_subject(tree: Tree, head: Word, verb: Word, language: Langu
         # *el libro que compré* has a subject of its own; *los que vivimos aquí* may not.
         agrees = antecedent.feats.get("Number") == verb.feats.get("Number")
         same_person = antecedent.feats.get("Person") == verb.feats["Person"]
-        if not (
-            agrees and antecedent.upos in ("PRON", "DET") and (same_person or has(verb, "Number", "Plur"))
-        ):
+        if not (agrees and antecedent.upos in ("PRON", "DET") and (same_person or has(verb, "Number", "Plur"))):
             return False
     opening = [word for word in tree.subtree(head) if word.id < verb.id]
     for position, word in enumerate(opening):

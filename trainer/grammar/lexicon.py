@@ -35,9 +35,7 @@ class Lexicon:
     def known(self) -> frozenset[str]:
         """Every form and lemma, plain."""
         forms = {text for word in self._words() for text in (word.form, word.lemma)}
-        return frozenset(
-            map(plain, forms | {token.form for each in self._sentences for token in each.tokens})
-        )
+        return frozenset(map(plain, forms | {token.form for each in self._sentences for token in each.tokens}))
 
     @cached_property
     def letters(self) -> tuple[list[str], list[int]]:

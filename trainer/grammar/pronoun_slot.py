@@ -110,8 +110,7 @@ def _is_feminine(tree: Tree, person: str, language: Language) -> bool:
         predicates = [
             child
             for child in tree.children(clause, "xcomp", "advcl", "acl", "amod", "obj")
-            if (child.upos == "ADJ" or has(child, "VerbForm", "Part"))
-            and not tree.children(child, "nsubj", "det")
+            if (child.upos == "ADJ" or has(child, "VerbForm", "Part")) and not tree.children(child, "nsubj", "det")
         ]
         if not tree.children(clause, "case") and (clause.upos != "VERB" or has(clause, "VerbForm", "Part")):
             predicates.append(clause)

@@ -170,9 +170,7 @@ class Surface:
             return False
         neighbour = self._sentence.word(gap_id if gap_id > word.id else gap_id - 1)
         mark = word if word.upos == "PUNCT" else neighbour
-        joins_two_words = (
-            mark.form in ("-", "/") and self._gaps.get(mark.id) == self._gaps.get(mark.id + 1) == ""
-        )
+        joins_two_words = mark.form in ("-", "/") and self._gaps.get(mark.id) == self._gaps.get(mark.id + 1) == ""
         if mark.upos != "PUNCT" or joins_two_words:
             raise Unsafe("joined_words")
         return mark is word

@@ -2,11 +2,13 @@
 
 import inspect
 import logging
+import os
+import subprocess
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pytorch_lightning as pl
 import torch.distributed as distributed
@@ -14,9 +16,17 @@ from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy
 
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.interrupts import HELPER_MARK
 
 T = TypeVar("T")
 
+
+class Progress(Protocol):
+    def start(self, total: int) -> None: ...
+    def advance(self, amount: int) -> None: ...
+
+
+_SECONDS_TO_SAVE = 20
 # What the run folder and exact counts depend on.
 _FIXED = {
     "logger": False,
@@ -75,11 +85,25 @@ def quiet_lightning() -> Iterator[None]:
             logger.setLevel(level)
 
 
-def start_processes(trainer: pl.Trainer) -> None:
+@contextmanager
+def processes(trainer: pl.Trainer) -> Iterator[None]:
     """Starts and joins the other processes, if any. Each of them runs the whole command again."""
-    if trainer.strategy.launcher is not None:
+    launcher = trainer.strategy.launcher
+    if launcher is None:
+        yield
+        return
+    os.environ[HELPER_MARK] = str(os.getpid())
+    try:
         with quiet_lightning():
-            trainer.strategy.launcher.launch(trainer.strategy.setup_environment, trainer=trainer)
+            launcher.launch(trainer.strategy.setup_environment, trainer=trainer)
+        yield
+    except BaseException:
+        for helper in getattr(launcher, "procs", ()):
+            helper.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                helper.wait(_SECONDS_TO_SAVE)
+        raise
+    distributed.destroy_process_group()
 
 
 def gather(value: T) -> list[T]:

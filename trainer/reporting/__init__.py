@@ -1,1 +1,1 @@
-"""The run folder, and the views of it: terminal, HTML, LaTeX, plots and wandb."""
+"""The run folder, and its views: terminal, HTML, LaTeX, Markdown, plots and wandb."""

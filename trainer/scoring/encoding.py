@@ -48,15 +48,22 @@ def encode(model: LoadedModel, items: Sequence[Item]) -> list[Encoded]:
     return encoded
 
 
-def stripped_accent(tokenizer: Any, texts: Sequence[str]) -> str | None:
-    """An accented letter of the texts that the tokenizer cannot tell from its plain form."""
+def encode_texts(model: LoadedModel, texts: Sequence[str]) -> list[Encoded]:
+    return encode(model, [Item("", text) for text in texts])
+
+
+def accent_warning(model: LoadedModel, texts: Sequence[str]) -> str:
+    """Says so if the texts have an accented letter that the tokenizer cannot tell from its plain form."""
     for letter in sorted(set().union(*texts)):
         plain = "".join(c for c in unicodedata.normalize("NFD", letter) if not unicodedata.combining(c))
         if len(plain) == 1 and plain != letter and plain.isalpha():
-            accented, bare = tokenizer([letter, plain], add_special_tokens=False)["input_ids"]
-            if accented == bare and tokenizer.unk_token_id not in bare:
-                return letter
-    return None
+            accented, bare = model.tokenizer([letter, plain], add_special_tokens=False)["input_ids"]
+            if accented == bare and model.tokenizer.unk_token_id not in bare:
+                return (
+                    f"{model.name} strips accents (such as that of '{letter}'), so it cannot tell apart "
+                    "words that differ only in them."
+                )
+    return ""
 
 
 def _with_context(item: Item) -> str:

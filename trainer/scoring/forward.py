@@ -76,7 +76,7 @@ class _BertLayer:
         attention = layer.attention.self
         self._heads = heads
         self._query, self._key, self._value = map(FrozenLinear, (attention.query, attention.key, attention.value))
-        self._mix, self._first_norm = FrozenLinear(layer.attention.output.dense), layer.attention.output.LayerNorm
+        self._mix, self._first_norm = (FrozenLinear(layer.attention.output.dense), layer.attention.output.LayerNorm)
         self._widen, self._narrow = FrozenLinear(layer.intermediate.dense), FrozenLinear(layer.output.dense)
         self._second_norm = layer.output.LayerNorm
 

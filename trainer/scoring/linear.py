@@ -1,7 +1,7 @@
 """Float32 linear layers through oneDNN.
 
-PyTorch sends them to MKL, which leaves half of an AMD processor's vector width unused. oneDNN ships in the
-same wheel and does the same arithmetic at full width.
+PyTorch sends them to MKL, which does not use AVX-512 on an AMD processor. oneDNN ships in the same wheel and
+does the same arithmetic at full width. Without AVX-512, MKL is the faster of the two, and is left in place.
 """
 
 from collections.abc import Callable
@@ -13,11 +13,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
+_WIDE = ("AVX512",)
+
 
 @cache
 def onednn_works() -> bool:
     """The operators are not public, so they are tried against the plain ones before any use."""
-    if not torch.backends.mkldnn.is_available() or not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+    if not torch.backends.mkldnn.is_available() or torch.backends.cpu.get_cpu_capability() not in _WIDE:
         return False
     x, weight = torch.linspace(-1, 1, 96).reshape(3, 32), torch.linspace(-1, 2, 512).reshape(16, 32)
     try:

@@ -1,5 +1,6 @@
 """Fetch, check and load Hugging Face models. No remote code runs, and no unsafe pickle opens."""
 
+import errno
 import hashlib
 import json
 import os
@@ -11,16 +12,14 @@ from typing import Any, Literal
 
 import torch
 import transformers
+from huggingface_hub import logging as hub_logging
 from huggingface_hub import try_to_load_from_cache
 
-from trainer.errors import ClozeprobeError, ModelUnavailable
+from trainer.errors import ClozeprobeError, ModelUnavailable, cause_of
 
 RANDOM = "random:"
 Kind = Literal["masked", "causal"]
-_HEADS: dict[Kind, Any] = {
-    "masked": transformers.AutoModelForMaskedLM,
-    "causal": transformers.AutoModelForCausalLM,
-}
+_HEADS: dict[Kind, Any] = {"masked": transformers.AutoModelForMaskedLM, "causal": transformers.AutoModelForCausalLM}
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,12 @@ def load_trained_classifier(name: str) -> LoadedModel:
             f"{name} is not a trained two-class classifier. Give a folder under models/ of a training run."
         )
     return LoadedModel(name, network.eval(), tokenizer, "masked", _max_length(network, tokenizer))
+
+
+def export(model: LoadedModel, folder: Path) -> None:
+    with _quiet():
+        model.network.save_pretrained(folder)
+        model.tokenizer.save_pretrained(folder)
 
 
 def load_config(name: str) -> Any:
@@ -173,25 +178,34 @@ def _max_length(network: Any, tokenizer: Any) -> int:
 
 @contextmanager
 def _explained(name: str, part: str = "configuration") -> Iterator[None]:
-    """Keeps transformers quiet, and turns its many failures into one short message."""
+    """Turns transformers' many failures into one short message."""
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # else a request goes out to convert .bin
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    hook = transformers.logging.set_tqdm_hook(_without_bar)
     try:
-        yield
+        with _quiet():
+            yield
     except Exception as error:
-        cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
-        if isinstance(error, OSError) and error.errno in (28, 122):
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise
         if not Path(_source(name)).exists() and _is_download_failure(error):
             raise ModelUnavailable(
                 f"{name} could not be downloaded. Check its name, the network and your access, "
-                f"or give a local folder. ({cause})"
+                f"or give a local folder. ({cause_of(error)})"
             ) from error
-        raise ClozeprobeError(f"{name}: cannot load its {part}. ({cause})") from error
+        raise ClozeprobeError(f"{name}: cannot load its {part}. ({cause_of(error)})") from error
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """Download bars stay; those of loading and saving, and the advice, go."""
+    verbosity, hub_verbosity = transformers.logging.get_verbosity(), hub_logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    hub_logging.set_verbosity_error()
+    hook = transformers.logging.set_tqdm_hook(_without_bar)
+    try:
+        yield
     finally:
         transformers.logging.set_verbosity(verbosity)
+        hub_logging.set_verbosity(hub_verbosity)
         transformers.logging.set_tqdm_hook(hook)
 
 

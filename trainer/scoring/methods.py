@@ -7,9 +7,10 @@ from functools import partial
 
 import numpy as np
 
+from trainer.corpora.items import Item
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.scoring.encoding import Encoded
-from trainer.scoring.loading import Kind
+from trainer.scoring.loading import Kind, LoadedModel
 from trainer.seeding import rng_for
 
 METHODS: dict[str, tuple[Kind, ...]] = {
@@ -21,8 +22,8 @@ METHODS: dict[str, tuple[Kind, ...]] = {
     "target": ("masked", "causal"),
     "causal": ("causal",),
 }
-NEED_OFFSETS = ("pll_word_l2r", "pll_whole_word", "target")
-DEFAULT_METHODS: dict[Kind, tuple[str, ...]] = {"masked": ("itct", "pll", "sampled"), "causal": ("causal",)}
+_NEED_OFFSETS = ("pll_word_l2r", "pll_whole_word", "target")
+DEFAULT_METHODS = ("itct", "pll", "sampled", "causal")  # a model gets those that suit it
 
 
 def _word_of(encoded: Encoded, piece: int) -> range:
@@ -45,7 +46,7 @@ MASKINGS: dict[str, Callable[[Encoded, int], range]] = {
 class Score:
     column: str
     masking: str
-    pieces: Callable[[Encoded, str], Sequence[int]]  # none if the item cannot have this score
+    pieces: Callable[[Encoded, Item], Sequence[int]]  # none if the item cannot have this score
     reduce: Callable[[np.ndarray, int], tuple[float, ...]]  # the score, then one value for each extra
     extras: tuple[str, ...] = ()
     estimable: bool = False
@@ -65,6 +66,15 @@ def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int |
         raise ClozeprobeError("k counts the positions that `sampled` draws, so each k must be 1 or more.")
     if max_positions is not None and max_positions < 2:
         raise ClozeprobeError("max_positions must be 2 or more: one position gives no standard error.")
+
+
+def why_unsuited(method: str, model: LoadedModel) -> str:
+    if model.kind not in METHODS[method]:
+        suited = ", ".join(name for name, kinds in METHODS.items() if model.kind in kinds)
+        return f"{model.name} is a {model.kind} language model, so it has no {method} score. It has: {suited}."
+    if method in _NEED_OFFSETS and not model.tokenizer.is_fast:
+        return f"{model.name} has a tokenizer that gives no character offsets, which {method} needs. Use pll."
+    return ""
 
 
 def define_scores(
@@ -97,15 +107,19 @@ def _drawn(count: int, seed: int, encoded: Encoded, text: str) -> list[int]:
     return sorted(order[:count])
 
 
-def _at_most(cap: int | None, seed: int, encoded: Encoded, text: str) -> Sequence[int]:
-    return range(encoded.n_tokens) if cap is None or encoded.n_tokens <= cap else _drawn(cap, seed, encoded, text)
+def _at_most(cap: int | None, seed: int, encoded: Encoded, item: Item) -> Sequence[int]:
+    if item.target_only:
+        return ()
+    if cap is None or encoded.n_tokens <= cap:
+        return range(encoded.n_tokens)
+    return _drawn(cap, seed, encoded, item.text)
 
 
-def _exactly(count: int, seed: int, encoded: Encoded, text: str) -> Sequence[int]:
-    return _drawn(count, seed, encoded, text) if encoded.n_tokens >= count else ()
+def _exactly(count: int, seed: int, encoded: Encoded, item: Item) -> Sequence[int]:
+    return _drawn(count, seed, encoded, item.text) if encoded.n_tokens >= count and not item.target_only else ()
 
 
-def _target_pieces(encoded: Encoded, text: str) -> Sequence[int]:
+def _target_pieces(encoded: Encoded, item: Item) -> Sequence[int]:
     return encoded.target or ()
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from trainer.corpora.items import Item
 from trainer.scoring.encoding import OK, Encoded
 from trainer.scoring.methods import MASKINGS, Score
 
@@ -37,16 +38,16 @@ class Plan:
         return np.stack([_masked(self.encoded[i], start, stop, self.mask_id) for i, start, stop, _ in rows])
 
 
-def make_plan(encoded: Sequence[Encoded], texts: Sequence[str], scores: Sequence[Score], mask_id: int) -> Plan:
+def make_plan(encoded: Sequence[Encoded], items: Sequence[Item], scores: Sequence[Score], mask_id: int) -> Plan:
     maskings = list(dict.fromkeys(score.masking for score in scores))
     requests, inputs, reads = array("i"), array("i"), array("i")
     input_of: dict[bytes, int] = {}
     read_of: dict[bytes, int] = {}
-    for item, (one, text) in enumerate(zip(encoded, texts, strict=True)):
+    for item, (one, given) in enumerate(zip(encoded, items, strict=True)):
         if one.status != OK:
             continue
         for number, masking in enumerate(maskings):
-            for piece in sorted({p for s in scores if s.masking == masking for p in s.pieces(one, text)}):
+            for piece in sorted({p for s in scores if s.masking == masking for p in s.pieces(one, given)}):
                 hidden = MASKINGS[masking](one, piece)
                 masked = _masked(one, hidden.start, hidden.stop, mask_id)
                 digest = hashlib.blake2b(masked.astype("<i4").tobytes(), digest_size=16).digest()

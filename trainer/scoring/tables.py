@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -44,11 +45,17 @@ class Scored:
             values = np.full((len(frame), len(score.columns)), math.nan)
             for row, by_piece in enumerate(self._by_piece(score.masking)):
                 one = encoded[row]
-                if one.status == OK and (pieces := list(score.pieces(one, self.items[row].text))):
+                if one.status == OK and (pieces := list(score.pieces(one, self.items[row]))):
                     values[row] = score.reduce(by_piece[pieces], one.n_tokens)[: len(score.columns)]
                     estimated[row] |= score.estimable and len(pieces) < one.n_tokens
             frame[score.columns] = values
         return frame.assign(estimated=estimated) if any(s.estimable for s in self.definitions) else frame
+
+    def identical(self) -> list[bool]:
+        """For each row, whether another condition of its item has the very same pieces."""
+        keys = [(item.item_id, one.ids.tobytes()) for item, one in zip(self.items, self.plan.encoded, strict=True)]
+        counts = Counter(keys)
+        return [bool(ids) and counts[item_id, ids] > 1 for item_id, ids in keys]
 
     def tokens(self) -> pd.DataFrame:
         requests = self.plan.requests
@@ -73,7 +80,7 @@ class Scored:
         masking = next((name for name in _WORD_METHODS if name in complete), None)
         rows: list[tuple[Any, ...]] = []
         for row, by_piece in enumerate(self._by_piece(masking) if masking else ()):
-            if self.plan.encoded[row].spans is None:
+            if self.plan.encoded[row].spans is None or self.items[row].target_only:
                 continue
             text, word_of_piece = self.items[row].text, self._locate(row)[:, 2]
             spans = word_spans(text)

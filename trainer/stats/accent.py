@@ -8,15 +8,7 @@ import numpy as np
 import pandas as pd
 
 from trainer.stats import bootstrap
-from trainer.stats.inference import (
-    FEW,
-    accuracy,
-    adjust,
-    bootstrap_test,
-    clustered_test,
-    contrast_table,
-    credit,
-)
+from trainer.stats.inference import FEW, accuracy, adjust, bootstrap_test, clustered_test, contrast_table, credit
 from trainer.stats.scores import aligned, by_model, count_estimates, model_pairs, score_columns
 
 ENGLISH, OTHER, CONTROL = "english", "other", "control"

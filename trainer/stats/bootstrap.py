@@ -53,9 +53,7 @@ def mean(values: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> E
     return mean_of_strata(values, np.zeros(len(values)), seed, clusters)
 
 
-def mean_of_strata(
-    values: np.ndarray, strata: np.ndarray, seed: int, clusters: np.ndarray | None = None
-) -> Estimate:
+def mean_of_strata(values: np.ndarray, strata: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> Estimate:
     """The mean of the strata's means, so that each weighs the same whatever its size."""
     if not len(values):
         return Estimate(math.nan)

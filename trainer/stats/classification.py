@@ -77,13 +77,31 @@ def contrasts(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
     return adjust(contrast_table(rows), ["analysis"])
 
 
+def correctness(predictions: pd.DataFrame) -> pd.DataFrame:
+    """For each example and model, the share of its seeds that were right."""
+    correct = predictions.assign(correct=accepts(predictions["p_acceptable"]) == predictions["label"])
+    return correct.pivot_table("correct", ["item_id", "source_id"], "model", sort=False).astype(float)
+
+
+def summarise(results: pd.DataFrame) -> pd.DataFrame:
+    """Each measure over seeds, with a t interval."""
+    rows = []
+    for (model, split), part in results.groupby(["model", "split"], sort=False):
+        for name in MEASURES:
+            values = part[name].dropna()
+            spread = paired_test(np.zeros(len(values)), values.to_numpy(float))
+            key = {"model": model, "condition": split, "method": name, "n": len(values)}
+            interval = {"ci_low": spread.ci_low, "ci_high": spread.ci_high}
+            rows.append(key | {"mean": values.mean(), "sd": values.std()} | interval)
+    return pd.DataFrame(rows)
+
+
 def _measure(predictions: pd.DataFrame) -> dict[str, Any]:
     return measure(predictions["label"].to_numpy(), predictions["p_acceptable"].to_numpy())
 
 
 def _between_models(predictions: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
-    correct = predictions.assign(correct=accepts(predictions["p_acceptable"]) == predictions["label"])
-    by_item = correct.pivot_table("correct", ["item_id", "source_id"], "model", sort=False).astype(float)
+    by_item = correctness(predictions)
     by_seed = results(predictions).pivot(index="seed", columns="model", values="mcc")
     trained = [model for model in predictions["model"].unique() if model not in BASELINES]
     rivals = [(base, model) for model in trained for base in BASELINES if base in by_item]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import torch
@@ -11,20 +11,15 @@ import torch
 from trainer.corpora.items import Item
 from trainer.datamodules.masked import MaskedInputs
 from trainer.modules.frozen import FrozenScorer, Recorder
-from trainer.modules.runtime import gather, make_trainer, quiet_lightning
+from trainer.modules.runtime import Progress, gather, make_trainer, quiet_lightning
 from trainer.scoring.cache import ScoreCache
-from trainer.scoring.encoding import encode, stripped_accent
+from trainer.scoring.encoding import accent_warning, encode
 from trainer.scoring.loading import LoadedModel, weights_hash
 from trainer.scoring.methods import Score
 from trainer.scoring.plan import make_plan
 from trainer.scoring.tables import Scored
 
-_STEP_OPERATIONS = 1.1e12  # a few seconds on a laptop, which bounds what a kill can cost
-
-
-class Progress(Protocol):
-    def start(self, total: int) -> None: ...
-    def advance(self, amount: int) -> None: ...
+_STEP_OPERATIONS = 7e11  # a few seconds on a laptop, which bounds what a kill can cost
 
 
 class Engine:
@@ -42,13 +37,10 @@ class Engine:
         self._cache_folder, self._warn = cache_folder, warn
 
     def score(self, items: Sequence[Item], scores: Sequence[Score], progress: Progress) -> Scored:
-        model, texts = self.model, [item.text for item in items]
-        if letter := stripped_accent(model.tokenizer, texts):
-            self._warn(
-                f"{model.name} strips accents (such as that of '{letter}'), so it cannot tell apart "
-                "words that differ only in them."
-            )
-        plan = make_plan(encode(model, items), texts, scores, model.tokenizer.mask_token_id or 0)
+        model = self.model
+        if warning := accent_warning(model, [item.text for item in items]):
+            self._warn(warning)
+        plan = make_plan(encode(model, items), items, scores, model.tokenizer.mask_token_id or 0)
         trainer = make_trainer(self._trainer_options, [Recorder(progress.advance)])
         cache = self._cache(str(trainer.precision))
         step_tokens = int(_STEP_OPERATIONS / (2 * model.network.num_parameters(exclude_embeddings=True)))

@@ -92,9 +92,7 @@ def build(name: str, analysed: Sequence[Analysed], language: Language, seed: int
         by_form: dict[bool, Pair] = {}
         for site in sites:
             try:
-                pair = _pair(
-                    name, sentence, surface, site, construction.change(tree, site), construction.kind
-                )
+                pair = _pair(name, sentence, surface, site, construction.change(tree, site), construction.kind)
                 if by_form.setdefault(site.english_like, pair) is not pair:
                     skipped["sentence_already_used"] += 1
             except Unsafe as reason:

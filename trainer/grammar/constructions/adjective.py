@@ -66,10 +66,7 @@ def _check_phrase(tree: Tree, adjective: Word, noun: Word, first: Word, second: 
         raise Unsafe("modified_or_coordinated")
     if second is adjective and following and following.upos == "ADP" and relation(following) == "mark":
         raise Unsafe("modified_or_coordinated")  # *un libro fácil de leer*, however it is attached
-    if (
-        any(word and word.upos == "ADJ" for word in (previous, following))
-        or len(tree.children(noun, "amod")) > 1
-    ):
+    if any(word and word.upos == "ADJ" for word in (previous, following)) or len(tree.children(noun, "amod")) > 1:
         raise Unsafe("several_adjectives")
     if tree.children(noun, "conj") or relation(noun) == "conj":
         raise Unsafe("coordinated_noun")  # the adjective may cover both nouns
@@ -89,6 +86,4 @@ def _continues_the_noun(tree: Tree, noun: Word, following: Word) -> bool:
     if following.upos in ("NOUN", "PROPN", "NUM"):
         return True
     complement = tree.at(following.id + 1)
-    return following.upos == "ADP" and bool(
-        complement and complement.upos == "NOUN" and complement.head == noun.id
-    )
+    return following.upos == "ADP" and bool(complement and complement.upos == "NOUN" and complement.head == noun.id)

@@ -43,9 +43,7 @@ class SubjectPronoun(Construction):
         if pronoun.form.lower() not in self.language.subject_pronouns.get(site.person, ()):
             raise Unsafe("unclear_person")  # without *usted*, its verb is about someone else
         previous, following = tree.at(pronoun.id - 1), tree.sentence.word(pronoun.id + 1)
-        focused = previous and (
-            previous.upos == "ADP" or previous.form.lower() in self.language.preverbal_words
-        )
+        focused = previous and (previous.upos == "ADP" or previous.form.lower() in self.language.preverbal_words)
         if focused or following.upos in ("PUNCT", "ADJ", "DET", "NUM"):
             raise Unsafe("stressed_pronoun")  # *sólo ella*, *yo, en cambio,*
         if _has_a_rival(tree, site) or self._would_be_excluded(tree, site.word, pronoun):

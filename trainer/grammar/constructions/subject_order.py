@@ -120,9 +120,7 @@ class SubjectOrder(Construction):
         """A subject may follow its verb for a reason: something else is in front, or it is long."""
         first = group[0]
         previous = tree.at(first.id - 1)
-        leans = previous and (
-            previous.upos in ("ADP", "ADV", "PART", "PRON") or relation(previous) == "fixed"
-        )
+        leans = previous and (previous.upos in ("ADP", "ADV", "PART", "PRON") or relation(previous) == "fixed")
         if previous and leans and not _opens_a_clause(previous):
             raise Unsafe("fronted_phrase")  # *así lo dijo Ana*
         dependents = tree.children(head, "obl", "iobj", "advmod", "advcl", *_COMPLEMENTS)

@@ -29,11 +29,7 @@ def postpose_article(tree: Tree, language: Language, lexicon: Lexicon, rng: rand
         following = tree.at(noun.id + 1)
         # Before other words the article could be theirs, or a clitic: *casa la tiene*.
         stranded = following is None or following.upos in ("PUNCT", "ADP", "CCONJ")
-        if (
-            following
-            and following.upos == "ADP"
-            and following.head in (child.id for child in tree.children(noun))
-        ):
+        if following and following.upos == "ADP" and following.head in (child.id for child in tree.children(noun)):
             stranded = False  # *según cuenta la del director*
         possessive = article.form.lower() in lexicon.possessives  # *το σπίτι του*
         if has(article, "PronType", "Art") and article.id not in fused and stranded and not possessive:

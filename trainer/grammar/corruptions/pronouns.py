@@ -31,9 +31,7 @@ def exchange(sentences: Iterable[Sentence], language: Language) -> Iterator[tupl
             slot = pronoun_slot(Tree(sentence), sentence.root, language)
             queues = [queue for person, queue in waiting.items() if _clash(person, slot.person, language)]
             if not any(queues):
-                _with_pronoun(
-                    sentence, slot, slot.pronoun, language
-                )  # only a sentence that can be written waits
+                _with_pronoun(sentence, slot, slot.pronoun, language)  # only a sentence that can be written waits
                 waiting[slot.person].append((sentence, slot))
                 continue
             partner, its_slot = max(queues, key=len).popleft()

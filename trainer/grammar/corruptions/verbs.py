@@ -22,12 +22,9 @@ def to_infinitive(tree: Tree, language: Language, lexicon: Lexicon, rng: random.
             continue  # *¿quién ser?*, *no sé qué hacer*
         # A bare *Llegar tarde* is a good title or instruction. A subject or clitic in front rules that out.
         has_subject = any(
-            subject.id < verb.id and not has(subject, "PronType", "Rel")
-            for subject in tree.children(head, "nsubj")
+            subject.id < verb.id and not has(subject, "PronType", "Rel") for subject in tree.children(head, "nsubj")
         )
-        if (has_subject or (previous and is_clitic(previous, language))) and _has_infinitive(
-            verb, language, lexicon
-        ):
+        if (has_subject or (previous and is_clitic(previous, language))) and _has_infinitive(verb, language, lexicon):
             yield respelling(tree.words, verb, verb.lemma)
 
 
@@ -47,17 +44,11 @@ def misplace_clitic(tree: Tree, language: Language, lexicon: Lexicon, rng: rando
 
 
 def _finite_verbs(tree: Tree) -> Iterator[Word]:
-    return (
-        word for word in tree.words if is_finite(word) and person_of(word) and not has(word, "Mood", "Imp")
-    )
+    return (word for word in tree.words if is_finite(word) and person_of(word) and not has(word, "Mood", "Imp"))
 
 
 def _has_infinitive(verb: Word, language: Language, lexicon: Lexicon) -> bool:
     """Whether the lemma is a real infinitive. Lemmatisers invent some for irregular verbs."""
     form = verb.form.lower()
     stems = [verb.lemma.removesuffix(end) for end in language.infinitive_endings if verb.lemma.endswith(end)]
-    return (
-        bool(stems)
-        and form != verb.lemma
-        and (verb.lemma in lexicon.infinitives or form.startswith(tuple(stems)))
-    )
+    return bool(stems) and form != verb.lemma and (verb.lemma in lexicon.infinitives or form.startswith(tuple(stems)))

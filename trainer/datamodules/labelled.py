@@ -1,0 +1,118 @@
+"""Batches of labelled sentences for the classifier, in parts of like length."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pytorch_lightning as pl
+import torch
+from datasets import Dataset
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from trainer.seeding import rng_for
+
+# What one more forward pass costs, in tokens. A GPU is idle on small inputs, so there it seldom pays.
+_PART_COST = {"cpu": 48, "gpu": 4096}
+_HELD_OUT_BATCH = 64
+
+
+class Part(NamedTuple):
+    ids: Tensor
+    mask: Tensor
+
+
+class Batch(NamedTuple):
+    """One process's share of a batch. Its rows are in the order of the parts."""
+
+    parts: list[Part]
+    rows: Tensor  # of the data set; -1 for the filler of a process that has no share
+    labels: Tensor
+    weights: Tensor  # of each row's loss; over all processes they add up to 1
+
+
+def as_dataset(ids: Sequence[np.ndarray], labels: Sequence[int]) -> Dataset:
+    return Dataset.from_dict({"input_ids": list(ids), "label": list(labels), "length": [len(one) for one in ids]})
+
+
+def split_by_length(lengths: Sequence[int], part_cost: int) -> list[range]:
+    """The cuts of ascending lengths that give the fewest padded tokens, when each part costs extra."""
+    cost, start_of = np.zeros(len(lengths) + 1), [0] * (len(lengths) + 1)
+    for end, longest in enumerate(lengths, 1):
+        options = cost[:end] + (end - np.arange(end)) * longest + part_cost
+        start_of[end], cost[end] = int(options.argmin()), options.min()
+    parts, end = [], len(lengths)
+    while end:
+        parts.append(range(start_of[end], end))
+        end = start_of[end]
+    return parts[::-1]
+
+
+class LabelledSentences(pl.LightningDataModule):
+    """A batch is a function of the seed and the epoch, so a resumed or distributed fit sees the same ones."""
+
+    def __init__(
+        self,
+        pad_id: int,
+        held_out: Dataset,
+        train: Dataset | None = None,
+        batch_size: int = 32,
+        seed: int = 0,
+        class_weights: tuple[float, float] = (1.0, 1.0),
+    ) -> None:
+        super().__init__()
+        self._pad_id, self._held_out, self._train = pad_id, held_out, train
+        self._batch_size, self._seed, self._class_weights = batch_size, seed, torch.tensor(class_weights)
+
+    def train_dataloader(self) -> "_Loader":
+        assert self._train is not None
+        return _Loader(self._train_batches, -(-len(self._train) // self._batch_size))
+
+    def val_dataloader(self) -> "_Loader":
+        return _Loader(self._held_out_batches, -(-len(self._held_out) // _HELD_OUT_BATCH))
+
+    predict_dataloader = val_dataloader
+
+    def _train_batches(self) -> Iterator[Batch]:
+        assert self.trainer is not None and self._train is not None
+        order = list(range(len(self._train)))
+        rng_for(self._seed, "order", self.trainer.current_epoch).shuffle(order)
+        # After a resume, Lightning counts on from where it was but would serve the first batches again.
+        done = self.trainer.fit_loop.epoch_loop.batch_progress.current.completed
+        for start in range(done * self._batch_size, len(order), self._batch_size):
+            yield self._batch(self._train, order[start : start + self._batch_size])
+
+    def _held_out_batches(self) -> Iterator[Batch]:
+        order = np.argsort(self._held_out[:]["length"], kind="stable").tolist()
+        for start in range(0, len(order), _HELD_OUT_BATCH):
+            yield self._batch(self._held_out, order[start : start + _HELD_OUT_BATCH])
+
+    def _batch(self, data: Dataset, rows: list[int]) -> Batch:
+        assert self.trainer is not None
+        columns = data[rows]
+        labels = torch.tensor(columns["label"])
+        weights = self._class_weights[labels] / self._class_weights[labels].sum()
+        by_length = np.argsort(columns["length"], kind="stable").tolist()
+        mine = by_length[self.trainer.global_rank :: self.trainer.world_size]
+        taken = mine or by_length[:1]  # every process must take every step
+        ids = [torch.tensor(columns["input_ids"][place]) for place in taken]
+        device = "cpu" if self.trainer.strategy.root_device.type == "cpu" else "gpu"
+        spans = split_by_length([len(one) for one in ids], _PART_COST[device])
+        parts = [self._padded(ids[span.start : span.stop]) for span in spans]
+        numbers = torch.tensor([rows[place] for place in mine] or [-1])
+        return Batch(parts, numbers, labels[taken], weights[taken] * bool(mine))
+
+    def _padded(self, ids: list[Tensor]) -> Part:
+        mask = pad_sequence([torch.ones_like(one) for one in ids], batch_first=True)
+        return Part(pad_sequence(ids, batch_first=True, padding_value=self._pad_id), mask)
+
+
+class _Loader:
+    def __init__(self, batches: Callable[[], Iterator[Batch]], length: int) -> None:
+        self._batches, self._length = batches, length
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[Batch]:
+        return self._batches()

@@ -1,0 +1,77 @@
+"""The record of a fit: its losses and times, and which epoch to keep."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import pytorch_lightning as pl
+
+from trainer.errors import ClozeprobeError
+from trainer.modules.runtime import Progress
+
+Row = dict[str, Any]
+
+
+class History(pl.Callback):
+    """Its state is saved in checkpoints, so a resumed fit has the whole record."""
+
+    def __init__(self, select: str, patience: int | None, progress: Progress, tell: Callable[[Row], None]) -> None:
+        self._select, self._patience, self._progress, self._tell = select, patience, progress, tell
+        self.steps: list[Row] = []
+        self.epochs: list[Row] = []
+        self._seconds = 0.0  # of training, in this epoch
+        self._since = time.monotonic()
+
+    @property
+    def chosen(self) -> int:
+        """The best epoch so far, from 1. Loss decides between equal or undefined MCCs."""
+        if self._select == "last":
+            return len(self.epochs)
+
+        def merit(row: Row) -> tuple[float, float]:
+            counts = self._select == "val_mcc" and not math.isnan(row["val_mcc"])
+            return row["val_mcc"] if counts else 0.0, -row["val_loss"]
+
+        return int(max(self.epochs, key=merit)["epoch"])
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"steps": self.steps, "epochs": self.epochs, "seconds": self._seconds}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.steps, self.epochs, self._seconds = (state_dict["steps"], state_dict["epochs"], state_dict["seconds"])
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        for row in in_order(self.steps, self.epochs):
+            self._tell(row)
+        self._progress.start(trainer.max_epochs * trainer.num_training_batches - len(self.steps))
+
+    def on_train_batch_start(self, trainer: Any, pl_module: Any, batch: Any, batch_idx: int) -> None:
+        self._since = time.monotonic()
+
+    def on_train_batch_end(self, trainer: Any, pl_module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
+        # Lightning has divided the loss by the number of batches that make a step.
+        loss = float(trainer.strategy.reduce(outputs["loss"].clone())) * trainer.accumulate_grad_batches
+        if not math.isfinite(loss):
+            raise ClozeprobeError("The training loss is not a number. Lower --lr, or train in float32.")
+        self._seconds += time.monotonic() - self._since
+        self.steps.append({"epoch": len(self.epochs) + 1, "step": len(self.steps) + 1, "loss": loss})
+        self._tell(self.steps[-1])
+        self._progress.advance(1)
+        self._since = time.monotonic()
+
+    def on_train_epoch_end(self, trainer: Any, pl_module: Any) -> None:
+        epoch = len(self.epochs) + 1
+        losses = [row["loss"] for row in self.steps if row["epoch"] == epoch]
+        times = {"train_seconds": self._seconds, "val_seconds": time.monotonic() - self._since}
+        row = {"epoch": epoch, "train_loss": math.fsum(losses) / len(losses), **pl_module.validation_results()}
+        self.epochs.append(row | times)
+        self._seconds = 0.0
+        self._tell(self.epochs[-1])
+        if self._patience and epoch - self.chosen >= self._patience:
+            trainer.should_stop = True
+
+
+def in_order(steps: list[Row], epochs: list[Row]) -> list[Row]:
+    """Each epoch's steps, and then the epoch."""
+    return sorted([*steps, *epochs], key=lambda row: row["epoch"])

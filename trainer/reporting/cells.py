@@ -1,0 +1,68 @@
+"""Numbers and names as people read them. The CSV files keep full precision."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+UNDEFINED = "not defined"
+ESTIMATED = "† rests on estimates from sampled positions (--max-positions), whose noise weakens a test."
+
+
+def number(value: float, like: float | None = None) -> str:
+    """About four digits, or as many decimals as `like` would have."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    size = abs(value if like is None else like)
+    if 0 < size < 0.001:
+        return f"{value:.2e}"
+    return f"{value:.{1 if size >= 100 else 2 if size >= 10 else 3 if size >= 1 else 4}f}"
+
+
+def fixed(value: float, decimals: int) -> str:
+    return f"{value:.{decimals}f}" if math.isfinite(value) else UNDEFINED
+
+
+def with_interval(value: float, low: float, high: float) -> str:
+    if not (math.isfinite(value) and math.isfinite(low) and math.isfinite(high)):
+        return number(value)
+    like = max(abs(low), abs(high))
+    return f"{number(value, like)} [{number(low, like)}, {number(high, like)}]"
+
+
+def estimate(row: Mapping[Any, Any], column: str) -> str:
+    return with_interval(row[column], row["ci_low"], row["ci_high"]) + dagger(row)
+
+
+def with_sd(mean: float, sd: float) -> str:
+    return f"{number(mean)} ({number(sd, mean or None)})" if math.isfinite(sd) else number(mean)
+
+
+def p_value(p: float) -> str:
+    if not math.isfinite(p):
+        return UNDEFINED
+    return "<1e-300" if p < 1e-300 else f"{p:.1e}" if p < 0.0001 else f"{p:.4f}"
+
+
+def count(value: float) -> str:
+    """Nothing for none, so that a column of zeros is left out."""
+    return f"{int(value):,}" if value > 0 else ""
+
+
+def dagger(row: Mapping[Any, Any]) -> str:
+    return " †" if row.get("n_estimated", 0) > 0 else ""
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def short_names(models: Iterable[str]) -> dict[str, str]:
+    """Names without their owner or folder, unless two would then look alike."""
+    short = {}
+    for model in models:
+        control = "random:" if model.startswith("random:") and "/" in model else ""
+        short[model] = control + (model.rstrip("/").rpartition("/")[2] or model)
+    names = list(short.values())
+    return {model: name if names.count(name) == 1 else model for model, name in short.items()} | {"": ""}

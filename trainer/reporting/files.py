@@ -1,0 +1,82 @@
+"""Files that appear whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from trainer.corpora.cells import escape_cell, unescape_cell
+from trainer.errors import ClozeprobeError
+
+PARTIAL = ".partial"
+# Read back as text whatever they look like: an item may be called 007, and a sentence may be NA.
+_TEXT_COLUMNS = (
+    "model reference item_id source_id condition group text status kind subject split first second analysis "
+    "method note word tier by data flat nested flat_shape nested_shape construction direction person"
+).split()
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only if the block succeeds."""
+    check_writable(path)
+    target = path.resolve()
+    partial = target.with_name(f".{os.getpid()}-{target.name[-100:]}{PARTIAL}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield partial
+        with partial.open("r+b") as written:
+            os.fsync(written.fileno())
+        partial.replace(target)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_writable(path: Path, *, folder: bool = False) -> None:
+    if path.exists() and not (path.is_dir() if folder else path.is_file()):
+        wanted = "a folder" if folder else "a plain file"
+        raise ClozeprobeError(f"{path} exists and is not {wanted}. Choose another --out.")
+    nearest = next(place for place in (path.absolute() / "_" if folder else path.absolute()).parents if place.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise ClozeprobeError(f"Cannot write {path}: {nearest} is not a writable folder. Choose another --out.")
+
+
+def write_text(path: Path, text: str) -> None:
+    with whole(path) as partial:
+        partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+def write_json(path: Path, value: Any) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def write_table(path: Path, frame: pd.DataFrame) -> None:
+    """Parquet if the name says so, and otherwise CSV."""
+    with whole(path) as partial:
+        if path.suffix.lower() == ".parquet":
+            frame.to_parquet(partial, index=False)
+            return
+        texts = frame.select_dtypes(exclude=["number", "bool"])
+        safe = frame.assign(**{name: texts[name].map(_escaped) for name in texts})
+        safe.to_csv(partial, index=False, encoding="utf-8", lineterminator="\n", compression=None)
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    if path.suffix == ".parquet":
+        return pd.read_parquet(path)
+    types = dict.fromkeys(_TEXT_COLUMNS, str)
+    frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    for name in frame.columns.intersection(_TEXT_COLUMNS):
+        frame[name] = frame[name].fillna("").map(unescape_cell)
+    return frame
+
+
+def _escaped(cell: Any) -> Any:
+    return escape_cell(cell) if isinstance(cell, str) else cell

@@ -1,0 +1,77 @@
+"""What a report says, apart from how it is shown."""
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_NUMERIC = re.compile(r"[-+\d.,e<\[\]() †]*|not defined")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # of its files
+    title: str
+    rows: list[dict[str, str]]
+    note: str = ""
+    detail: bool = False  # for the report, and not the terminal
+
+    @property
+    def columns(self) -> list[str]:
+        """Those with something in them."""
+        names = dict.fromkeys(name for row in self.rows for name in row)
+        return [name for name in names if any(row.get(name) for row in self.rows)]
+
+    @property
+    def cells(self) -> list[list[str]]:
+        columns = self.columns
+        return [[row.get(name, "") for name in columns] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [all(_NUMERIC.fullmatch(row.get(name, "")) for row in self.rows) for name in self.columns]
+
+
+@dataclass(frozen=True)
+class Plot:
+    name: str
+    title: str
+    figure: "Figure"
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class ShadedLine:
+    model: str
+    condition: str
+    parts: list[tuple[str, float | None]]  # the text in order; a word has its log-probability
+
+
+@dataclass(frozen=True)
+class Shaded:
+    title: str
+    items: list[list[ShadedLine]]
+    note: str = ""
+
+
+Section = Table | Plot | Shaded
+
+
+@dataclass
+class Page:
+    title: str
+    finding: str
+    sections: list[Section]
+    cautions: list[str] = field(default_factory=list)  # what changes how the numbers are read
+    notices: list[str] = field(default_factory=list)  # what was printed during the run
+    signatures: list[str] = field(default_factory=list)
+
+    @property
+    def tables(self) -> list[Table]:
+        return [section for section in self.sections if isinstance(section, Table) and section.rows]
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [section for section in self.sections if isinstance(section, Plot)]

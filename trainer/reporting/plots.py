@@ -1,0 +1,157 @@
+"""Figures, in the Okabe–Ito colours, with a marker or dash for each series too."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+
+from trainer.errors import printable
+
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "osD^vPX*"
+_DASHES = ("-", "--", "-.", ":")
+_WIDTH = 9.0
+_STYLE: Any = {
+    "text.parse_math": False,  # a $ in a name is a dollar
+    "text.usetex": False,
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "clozeprobe",
+}
+
+
+@dataclass(frozen=True)
+class Point:
+    row: str
+    series: str
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ForestPanel:
+    title: str
+    points: list[Point]
+    null: float | None = None  # where "no effect" lies
+
+
+@dataclass(frozen=True)
+class CurvePanel:
+    title: str
+    x_label: str
+    lines: dict[str, tuple[list[float], list[float]]]
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs the font lacks
+        yield
+
+
+@_styled()
+def render(figure: Figure, file_format: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=file_format, metadata={"Date" if file_format == "svg" else "CreationDate": None})
+    return buffer.getvalue()
+
+
+@_styled()
+def distributions(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
+    """A histogram for each series, in a panel for each title."""
+    series = list(dict.fromkeys(name for panel in panels.values() for name in panel))
+    figure, grid = _grid(len(panels), series, lines=True)
+    for axes, (title, panel) in zip(grid, panels.items(), strict=True):
+        pooled = np.concatenate(list(panel.values()))
+        low, high = float(pooled.min()), float(pooled.max())
+        span = (low, high) if high - low > 1e-9 else (low - 0.5, high + 0.5)
+        edges = np.linspace(*span, min(40, 6 + round(math.sqrt(len(pooled) / len(panel)))))
+        for name, values in panel.items():
+            counts, look = np.histogram(values, edges)[0], _look(series.index(name), lines=True)
+            axes.stairs(counts, edges, fill=True, alpha=0.12, color=look["color"])
+            axes.stairs(counts, edges, linewidth=1.4, **look)
+        axes.set(xlabel=_label(title), ylabel="items")
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    return figure
+
+
+@_styled()
+def curves(panels: Sequence[CurvePanel]) -> Figure:
+    series = list(dict.fromkeys(name for panel in panels for name in panel.lines))
+    figure, grid = _grid(len(panels), series, lines=True)
+    for axes, panel in zip(grid, panels, strict=True):
+        for name, (x, y) in panel.lines.items():
+            axes.plot(x, y, linewidth=1.3, marker="." if len(x) < 15 else "", **_look(series.index(name), True))
+        axes.set(title=panel.title, xlabel=panel.x_label)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+        values = np.concatenate([np.asarray(y, float) for _, y in panel.lines.values()])
+        if "loss" in panel.title and values.min() > 0 and values.max() > 30 * values.min():
+            axes.set_yscale("log")
+            axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            axes.yaxis.set_minor_formatter(NullFormatter())
+    return figure
+
+
+@_styled()
+def forest(panels: Sequence[ForestPanel]) -> Figure:
+    """Estimates with their intervals, in panels one above another."""
+    series = list(dict.fromkeys(point.series for panel in panels for point in panel.points))
+    heights = [0.8 + 0.17 * len(p.points) + 0.12 * len({point.row for point in p.points}) for p in panels]
+    figure = Figure((_WIDTH, min(60, sum(heights) + 0.5)), layout="constrained")
+    grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+    for axes, panel in zip(grid, panels, strict=True):
+        rows = list(dict.fromkeys(point.row for point in panel.points))
+        for y, row in enumerate(rows):
+            points = [point for point in panel.points if point.row == row]
+            for offset, point in zip(np.linspace(-0.45, 0.45, len(points) + 2)[1:-1], points, strict=True):
+                look = _look(series.index(point.series), lines=False)
+                axes.hlines(y + offset, point.low, point.high, color=look["color"])
+                axes.plot(point.value, y + offset, markersize=5, **look)
+        if panel.null is not None:
+            axes.axvline(panel.null, color="0.5", linewidth=0.8, zorder=0)
+        axes.set_yticks(range(len(rows)), [_label(row) for row in rows])
+        axes.set_ylim(len(rows) - 0.5, -0.5)
+        axes.set_title(printable(panel.title), loc="left")
+    _legend(figure, series, lines=False)
+    return figure
+
+
+def _grid(count: int, series: list[str], lines: bool) -> tuple[Figure, list[Axes]]:
+    columns = 2 if count == 4 else min(count, 3)
+    rows = -(-count // columns)
+    figure = Figure((_WIDTH, 2.4 * rows + 0.3 + 0.2 * -(-len(series) // 2)), layout="constrained")
+    _legend(figure, series, lines)
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+def _legend(figure: Figure, series: list[str], lines: bool) -> None:
+    handles = [Line2D([], [], **_look(index, lines)) for index in range(len(series))]
+    columns = 3 if max(map(len, series)) < 36 else 2
+    # The space keeps a name that starts with an underscore, which matplotlib would hide.
+    labels = [f" {_label(name, 62)}" for name in series]
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns, frameon=False)
+
+
+def _look(index: int, lines: bool) -> dict[str, Any]:
+    colour = {"color": _COLOURS[index % len(_COLOURS)]}
+    if lines:
+        return colour | {"linestyle": _DASHES[index % len(_DASHES)]}
+    return colour | {"marker": _MARKERS[index % len(_MARKERS)], "linestyle": ""}
+
+
+def _label(text: str, width: int = 44) -> str:
+    return textwrap.fill(printable(text), width)

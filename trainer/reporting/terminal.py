@@ -1,0 +1,151 @@
+"""What the user sees while a command runs. Results go to stdout; notices and progress to stderr."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table as RichTable
+
+from trainer.errors import printable
+from trainer.reporting.cells import duration
+from trainer.reporting.page import Page, Table
+
+_SECONDS_BETWEEN_LINES = 30
+_NARROWEST_TEXT = 14
+_UNLIMITED = 10_000
+
+
+class Terminal:
+    def __init__(self, quiet: bool = False) -> None:
+        self._out, self._err = (
+            Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True)
+        )
+        self.silence(quiet)
+
+    def silence(self, quiet: bool) -> None:
+        self._out.quiet = self._err.quiet = quiet
+
+    def say(self, message: str = "", style: str = "") -> None:
+        self._out.print(printable(message), style=style, soft_wrap=True)
+
+    def status(self, message: str) -> None:
+        self._err.print(printable(message), soft_wrap=True)
+
+    def notice(self, message: str) -> None:
+        self._err.print(printable(f"note: {message}"), style="yellow", soft_wrap=True)
+
+    def show(self, page: Page, folder: Path, elsewhere: str = "") -> None:
+        for table in page.tables:
+            if not table.detail:
+                self.table(table)
+        self.say()
+        self._prose(page.finding, "bold")
+        for caution in page.cautions:
+            self._prose(caution, "yellow")
+        for signature in page.signatures:
+            self.say(signature, "dim")
+        self.say()
+        if elsewhere:
+            self.say(elsewhere)
+        self.say(f"Report: {folder / 'report.html'}", "bold")
+
+    @contextmanager
+    def progress(self, label: str, forecast: Callable[[float], None] | None = None) -> Iterator["Bar"]:
+        """`forecast` is told once how many seconds the work will take, as soon as that can be measured."""
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(elapsed_when_finished=True),
+        )
+        live = self._err.is_terminal and not self._err.quiet
+        display = progress.Progress(
+            *columns, console=self._err, refresh_per_second=2, speed_estimate_period=300, redirect_stdout=False
+        )
+        if live:
+            display.start()
+        try:
+            yield Bar(printable(label), display, None if live else self.status, forecast)
+        finally:
+            if live:
+                display.stop()
+
+    def _prose(self, text: str, style: str = "") -> None:
+        self._out.print(printable(text), style=style, soft_wrap=not self._out.is_terminal)
+
+    def table(self, table: Table) -> None:
+        cells = [[printable(cell) for cell in row] for row in table.cells]
+        headers, numeric = [printable(name) for name in table.columns], table.numeric
+        widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
+        if self._out.is_terminal:
+            _narrow(widths, numeric, self._out.width)
+        grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for name, number, width in zip(headers, numeric, widths, strict=True):
+            grid.add_column(name, justify="right" if number else "left", overflow="fold", max_width=width)
+        for row in cells:
+            grid.add_row(*row)
+        self.say()
+        self.say(table.title, "bold")
+        # Left to itself, rich would squeeze a wide table by cutting digits off its numbers.
+        self._out.print(_Uncut(grid), crop=False)
+        if table.note:
+            self._prose(table.note, "dim")
+
+
+class _Uncut:
+    def __init__(self, grid: RichTable) -> None:
+        self._grid = grid
+
+    def __rich_console__(self, console: Console, options: object) -> Iterator[object]:
+        yield from console.render(self._grid, console.options.update_width(_UNLIMITED))
+
+
+def _narrow(widths: list[int], numeric: list[bool], available: int) -> None:
+    """Folds the widest text until the table fits, or nothing more can give."""
+    while sum(widths) + 2 * (len(widths) - 1) > available:
+        texts = [place for place, number in enumerate(numeric) if not number and widths[place] > _NARROWEST_TEXT]
+        if not texts:
+            return
+        widths[max(texts, key=widths.__getitem__)] -= 1
+
+
+class Bar:
+    """A progress bar on a terminal, and a line now and then in a log."""
+
+    def __init__(
+        self,
+        label: str,
+        display: progress.Progress,
+        write: Callable[[str], None] | None,
+        forecast: Callable[[float], None] | None,
+    ) -> None:
+        self._label, self._display, self._write, self._forecast = label, display, write, forecast
+        self._task = display.add_task(label, total=None)
+        self._total = self._done = 0
+        self._started = self._written = time.monotonic()
+
+    def start(self, total: int) -> None:
+        self._total, self._done = total, 0
+        self._started = self._written = time.monotonic()
+        self._display.reset(self._task, total=total or 1)
+        self._display.update(self._task, advance=0 if total else 1)
+        if self._write:
+            self._write(f"{self._label}: {'started' if total else 'nothing new to compute'}")
+
+    def advance(self, amount: int) -> None:
+        self._done += amount
+        self._display.update(self._task, advance=amount)
+        now = time.monotonic()
+        elapsed = now - self._started
+        left = elapsed * max(0, self._total - self._done) / self._done
+        if self._forecast and elapsed > 1:
+            self._forecast(elapsed + left)
+            self._forecast = None
+        if self._write and self._done >= self._total:
+            self._write(f"{self._label}: done in {duration(elapsed)}")
+        elif self._write and now - self._written >= _SECONDS_BETWEEN_LINES:
+            self._write(f"{self._label}: {self._done / self._total:.0%}, {duration(left)} left")
+            self._written = now

@@ -1,0 +1,74 @@
+"""Tables as LaTeX (booktabs) and Markdown. Whatever is in a cell stays text."""
+
+import re
+from collections.abc import Sequence
+
+from trainer.errors import printable
+from trainer.reporting.page import Table
+
+_LATEX = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        # After a row's closing \\, these would be read as its argument.
+        **{character: f"{{{character}}}" for character in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "`": r"\textasciigrave{}",
+        "†": r"\dag{}",
+        "−": "$-$",
+        "→": r"$\rightarrow$",
+        "²": "$^2$",
+        "Σ": r"$\Sigma$",
+    }
+)
+_MARKDOWN = re.compile(r"[\\`*<>|$~&#]|(?<!\w)_+|_+(?!\w)|(?<=\])[(\[:]")
+
+
+def to_latex(table: Table, remarks: Sequence[str]) -> str:
+    def row(cells: Sequence[str], numeric: Sequence[bool]) -> str:
+        pairs = zip(cells, numeric, strict=True)
+        return " & ".join(_latex(re.sub("(?<!e)-", "−", c) if number else c) for c, number in pairs) + r" \\"
+
+    numeric = table.numeric
+    caption = " ".join(filter(None, [f"{table.title}.", table.note]))
+    lines = [
+        *(f"% {_one_line(remark)}" for remark in remarks),
+        r"\begin{table}",
+        r"\centering",
+        rf"\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}",
+        r"\toprule",
+        row(table.columns, [False] * len(numeric)),
+        r"\midrule",
+        *(row(cells, numeric) for cells in table.cells),
+        r"\bottomrule",
+        r"\end{tabular}",
+        rf"\caption{{{_latex(caption)}}}",
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def to_markdown(table: Table, remarks: Sequence[str]) -> str:
+    def row(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(map(_markdown, cells))} |"
+
+    rule = f"|{'|'.join('--:' if number else '---' for number in table.numeric)}|"
+    grid = "\n".join([row(table.columns), rule, *map(row, table.cells)])
+    after = [_markdown(text) for text in (table.note, *remarks) if text]
+    return "\n\n".join([f"**{_markdown(table.title)}**", grid, *after]) + "\n"
+
+
+def _one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def _latex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", _one_line(text).translate(_LATEX))
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN.sub(lambda match: "".join(f"\\{character}" for character in match[0]), _one_line(text))
