@@ -1,8 +1,13 @@
 """Helpers that several test files use."""
 
+import json
 import os
+import subprocess
+import sys
+import time
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -15,3 +20,39 @@ def shared(relative):
     if not path.exists():
         pytest.skip(f"needs published data at {path}")
     return path
+
+
+def table(path):
+    return pd.read_csv(path, dtype={"item_id": str, "source_id": str})
+
+
+def record(folder):
+    return json.loads(Path(folder, "run.json").read_text(encoding="utf-8"))
+
+
+def write(path, *lines):
+    Path(path).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+    return str(path)
+
+
+def start(script, *words, **options):
+    """`python train.py` or `python evaluate.py`, as a process of its own."""
+    command = [sys.executable, str(ROOT / script), *map(str, words)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def finish(process, status=0):
+    try:
+        out, err = process.communicate(timeout=300)
+    finally:
+        process.kill()
+    assert process.returncode == status, err
+    assert "Traceback" not in err
+    return out, err
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 240
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline, process.stderr.read()
+        time.sleep(0.02)

@@ -1,0 +1,163 @@
+"""`evaluate` on sentences and pairs, from the command line to the run folder."""
+
+import errno
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import record, table, write
+
+from trainer import Scorer
+from trainer.errors import ModelUnavailable
+from trainer.scoring import loading
+from trainer.studies.engine import Engine
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+TEXTS = ["Comí ayer en casa.", "=1+1", "NA", "Vienen de la costa.", "la " * 70 + "fin", "Cantamos con ellos."]
+
+
+@pytest.fixture
+def texts(tmp_path):
+    return write(tmp_path / "frases.txt", *TEXTS)
+
+
+def test_the_run_folder_holds_the_scores_and_their_statistics(cli, model, texts):
+    models = [model(), model("gpt2"), model("roberta")]
+    shown = cli("evaluate", "--data", texts, "--models", *models, "--k", 3, "--out", "run")
+    scores = pd.read_parquet("run/scores.parquet")
+    assert list(scores.columns[:7]) == "model item_id condition text status n_tokens n_unknown".split()
+    assert scores["text"].tolist() == TEXTS * 3 and "'=1+1" in Path("run/scores.csv").read_text()
+    bert, gpt, roberta = (scores[scores["model"] == name].reset_index() for name in models)
+    np.testing.assert_allclose(bert["pll"], Scorer(model()).score(TEXTS, "pll")["pll"], atol=1e-4)
+    assert gpt["pll"].isna().all() and gpt["causal"].notna().all()
+
+    tokens = pd.read_parquet("run/tokens.parquet").query("model == @models[0]")
+    np.testing.assert_allclose(tokens.groupby("item_id")["log_prob"].sum(), bert["pll"])
+    summary = table("run/summary.csv").set_index(["model", "method"]).loc[model(), "sampled_k3"]
+    both = bert["sampled_k3"].notna() & roberta["sampled_k3"].notna()
+    assert (summary["n"], summary["n_left_out"]) == (5, 1)
+    assert summary["mean_exp"] == pytest.approx(np.exp(bert["sampled_k3"][both]).mean())
+    assert summary["ci_low"] < summary["mean"] < summary["ci_high"]
+    contrast = table("run/contrasts.csv").set_index("method").loc["pll"]
+    assert contrast["t"] == pytest.approx(stats.ttest_rel(roberta["pll"], bert["pll"]).statistic)
+    assert record("run")["state"] == "finished"
+    assert "depend on the tokenizer" in shown.out and "run/report.html" in shown.out
+
+
+def test_a_summary_covers_only_what_every_model_scored(cli, model):
+    data = write("t.txt", "la casa", "de ayer", "que " * 100)
+    shown = cli("evaluate", "--data", data, "--models", model(), model("roberta"), "--methods", "pll", "--out", "run")
+    assert table("run/scores.csv")["status"].tolist() == ["ok"] * 5 + ["too_long"]
+    assert table("run/summary.csv")[["n", "n_left_out"]].values.tolist() == [[2, 1], [2, 1]]
+    assert "1 too_long" in shown.err
+
+
+@pytest.mark.parametrize("lines", [["la casa"], ["!" * 300]])
+def test_one_row_or_none_scored_still_gives_a_report(cli, model, lines):
+    cli("evaluate", "--data", write("t.txt", *lines), "--models", model(), model("bert", 1), "--out", "run")
+    assert table("run/contrasts.csv")["p"].isna().all() and Path("run/report.html").is_file()
+
+
+def test_the_saved_config_repeats_the_run_and_its_output_is_input(cli, model, texts):
+    cli("evaluate", "--data", texts, "--models", model(), "--limit", 4, "--seed", 3, "--no-cache", "--out", "a")
+    cli("evaluate", "--config", "a/config.yaml", "--out", "b")
+    assert Path("a/scores.csv").read_text() == Path("b/scores.csv").read_text()
+    cli("evaluate", "--data", "a/scores.csv", "--models", model(), "--seed", 3, "--out", "c")
+    assert Path("a/scores.csv").read_text() == Path("c/scores.csv").read_text()
+
+
+def test_pairs_are_judged_by_group_with_half_credit_for_ties(cli, model):
+    pairs = [("Él habló", "El hablo", "x"), ("la casa", "casa la", "x"), ("de ayer", "ayer de", "y")]
+    rows = [{"sentence_good": a, "sentence_bad": b, "UID": uid, "pairID": n} for n, (a, b, uid) in enumerate(pairs)]
+    cli("evaluate", "--data", write("p.jsonl", *map(json.dumps, rows)), "--models", model("uncased"), "--out", "run")
+    good, bad = (part["pll"].to_numpy() for _, part in table("run/scores.csv").groupby("condition", sort=False))
+    result = table("run/pairs.csv").query("method == 'pll'").set_index("group")
+    assert result.loc["overall", "accuracy"] == pytest.approx((0.5 + (good[1:] > bad[1:]).sum()) / 3)
+    assert result[["n", "ties", "n_identical"]].values.tolist() == [[2, 1, 1], [1, 0, 0], [3, 1, 1]]
+
+
+def test_a_limit_keeps_the_sides_of_a_pair_together(cli, model):
+    cli("evaluate", "--config", "corruptions", "--data", "sample", "--models", model(), "--limit", 7, "--out", "run")
+    assert table("run/scores.csv").groupby("item_id").size().tolist() == [2] * 7
+
+
+def test_targets_contexts_and_conditions_come_from_a_table(cli, model):
+    rows = ["1,a,Ella canta.,canta,Vino Ana.", "1,b,Canta.,Canta,Vino Ana.", "2,a,Yo leo.,leo,", "2,b,Leo.,Leo,"]
+    cli(
+        "evaluate",
+        "--data",
+        write("t.csv", "id,condition,text,target,context", *rows),
+        "--models",
+        model(),
+        "--out",
+        "r",
+    )
+    target = table("r/scores.csv")["target"]
+    alone = Scorer(model()).score("Ella canta.", "target", contexts="Vino Ana.", targets="canta")["target"][0]
+    assert target[0] == pytest.approx(alone, abs=1e-4)
+    row = table("r/contrasts.csv").set_index("method").loc["target"]
+    assert (row["first"], row["second"]) == ("a", "b")
+    assert row["difference"] == pytest.approx((target[1] - target[0] + target[3] - target[2]) / 2)
+
+
+def test_a_finished_run_is_replaced_only_on_request(cli, model, texts):
+    command = "evaluate", "--data", texts, "--models", model(), "--methods", "pll", "--out", "run"
+    cli(*command)
+    write("run/notes.txt", "mine")
+    assert "holds a finished run" in cli(*command, "--limit", 2, status=2).err
+    assert len(table("run/scores.csv")) == 6
+    cli(*command, "--limit", 2, "--overwrite")
+    assert len(table("run/scores.csv")) == 2 and Path("run/notes.txt").exists()
+
+
+def test_an_unavailable_model_is_skipped_only_where_that_is_set(cli, model, monkeypatch):
+    load = loading.load_config
+
+    def offline(name):
+        if name == "far/away":
+            raise ModelUnavailable("far/away could not be downloaded.")
+        return load(name)
+
+    monkeypatch.setattr(loading, "load_config", offline)
+    shown = cli("evaluate", "--models", "far/away", model(), "--limit", 3, "--out", "run")
+    assert record("run")["skipped_models"][0]["model"] == "far/away"
+    for text in (shown.out, Path("run/report.html").read_text()):
+        assert "far/away" in text and "demonstration" in text
+    assert "far/away" in cli("evaluate", "--data", "sample", "--models", model(), "far/away", status=2).err
+    assert "No model could be downloaded" in cli("evaluate", "--models", "far/away", status=2).err
+    assert not Path("runs").exists()
+
+
+def test_one_model_failing_keeps_the_results_of_the_others(cli, model, texts, monkeypatch):
+    score = Engine.score
+    monkeypatch.setattr(
+        Engine, "score", lambda self, *given: 1 / 0 if self.model.name == model() else score(self, *given)
+    )
+    cli("evaluate", "--data", texts, "--models", model(), model("roberta"), "--out", "run", status=1)
+    assert set(table("run/scores.csv")["model"]) == {model("roberta")}
+    assert record("run")["state"] == "partial" and record("run")["failed_models"][0]["model"] == model()
+
+
+def test_a_full_disk_leaves_no_half_written_file(cli, model, texts, monkeypatch):
+    def fill(frame, path, **options):
+        Path(path).write_text("model,item_")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    command = "evaluate", "--data", texts, "--models", model(), "--out", "run"
+    with monkeypatch.context() as full:
+        full.setattr(pd.DataFrame, "to_csv", fill)
+        assert "The disk is full" in cli(*command, status=2).err
+    assert {path.name for path in Path("run").iterdir()} == {"run.json", "config.yaml", "scores.parquet"}
+    assert record("run")["state"] == "failed"
+    assert "nothing new to compute" in cli(*command).err
+
+
+def test_lower_precision_is_recorded_and_has_its_own_cache(cli, model, texts):
+    command = "evaluate", "--data", texts, "--models", model(), "--methods", "pll", "--limit", 2
+    shown = cli(*command, "--trainer.precision", "bf16-mixed", "--out", "low")
+    assert record("low")["precision"] == "bf16-mixed" and "precision:bf16-mixed" in shown.out
+    cli(*command, "--out", "full")
+    assert table("low/scores.csv")["pll"].tolist() != table("full/scores.csv")["pll"].tolist()

@@ -1,0 +1,85 @@
+"""Tiny random models of each family, with tokenizers in each family's style."""
+
+import json
+import string
+
+import torch
+import transformers as hf
+from tokenizers.pre_tokenizers import ByteLevel
+
+LETTERS = string.ascii_letters + string.digits + "áéíóúñüàèùòÁÉÍÓÚ"
+MARKS = ".,;:¿?¡!()[]<>-='\"«»"
+WORDS = ["de", "la", "el", "en", "que", "los", "una", "por", "con", "ayer", "casa"]
+ENDINGS = ["os", "as", "es", "ar", "er", "an", "en", "mos", "do", "ta", "ra", "te", "co", "ca", "re"]
+# Wide weights, so that predictions depend strongly on the input and a wrong mask shows.
+SIZE = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+SIZE |= {"initializer_range": 0.3}
+LIMIT = 128
+
+
+def word_pieces(specials=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")):
+    return [*specials, *LETTERS, *MARKS, *WORDS, *(f"##{piece}" for piece in [*LETTERS, *ENDINGS])]
+
+
+def wordpiece(kind=hf.BertTokenizer, lower=False):
+    return kind(vocab={piece: number for number, piece in enumerate(word_pieces())}, do_lower_case=lower)
+
+
+def byte_level(kind, specials):
+    merges = [("o", "s"), ("d", "e"), ("Ġ", "de"), ("Ġ", "l"), ("Ġl", "a"), ("e", "r"), ("Ġ", "a"), ("Ġ", "c")]
+    pieces = [*specials, *sorted(ByteLevel.alphabet()), *("".join(merge) for merge in merges)]
+    return kind(vocab={piece: number for number, piece in enumerate(pieces)}, merges=merges)
+
+
+def unigram(kind, specials):
+    pieces = ["▁", *LETTERS, *MARKS, *ENDINGS, *(f"▁{word}" for word in WORDS)]
+    return kind(vocab=[*((special, 0.0) for special in specials), *((piece, -3.0) for piece in pieces)])
+
+
+def _family(name):
+    roberta = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
+    size = SIZE | {"max_position_embeddings": LIMIT}
+    ids = {"pad_token_id": 0, "bos_token_id": 2, "eos_token_id": 3, "cls_token_id": 2, "sep_token_id": 3}
+    match name:
+        case "bert" | "uncased":
+            return wordpiece(lower=name == "uncased"), hf.BertConfig(**size)
+        case "roberta":
+            return byte_level(hf.RobertaTokenizer, roberta), hf.RobertaConfig(**size)
+        case "xlm-roberta":
+            return unigram(hf.XLMRobertaTokenizer, roberta), hf.XLMRobertaConfig(**size)
+        case "distilbert":
+            shape = {"dim": 16, "n_layers": 2, "n_heads": 2, "hidden_dim": 32, "initializer_range": 0.3}
+            return wordpiece(hf.DistilBertTokenizer), hf.DistilBertConfig(**shape, max_position_embeddings=LIMIT)
+        case "albert":
+            tokenizer = unigram(hf.AlbertTokenizer, ("<pad>", "<unk>", "[CLS]", "[SEP]", "[MASK]"))
+            return tokenizer, hf.AlbertConfig(**size, embedding_size=8)
+        case "modernbert":
+            return wordpiece(hf.DistilBertTokenizer), hf.ModernBertConfig(**size, **ids, local_attention=8)
+        case "gpt2":
+            shape = {"n_embd": 16, "n_layer": 2, "n_head": 2, "n_positions": LIMIT, "initializer_range": 0.3}
+            config = hf.GPT2Config(**shape, bos_token_id=0, eos_token_id=0)
+            return byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"]), config
+
+
+def save(name, folder, seed=0, **changes):
+    """Writes a model of that family, and returns its path as text."""
+    torch.manual_seed(seed)
+    if name == "beto":
+        return _save_like_beto(folder)
+    tokenizer, config = _family(name)
+    config.update({"vocab_size": len(tokenizer), **changes})
+    head = hf.AutoModelForCausalLM if name == "gpt2" else hf.AutoModelForMaskedLM
+    head.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def _save_like_beto(folder):
+    """Pickled weights, a bare vocabulary, lower case with accents kept, and the mask at id 0."""
+    pieces = word_pieces(("[MASK]", "[PAD]", "[EOS]", "[UNK]", "[CLS]", "[SEP]"))
+    config = hf.BertConfig(**SIZE, vocab_size=len(pieces), pad_token_id=1, max_position_embeddings=LIMIT)
+    config.save_pretrained(folder)
+    torch.save(hf.BertForMaskedLM(config).state_dict(), folder / "pytorch_model.bin")
+    (folder / "vocab.txt").write_text("\n".join(pieces) + "\n", encoding="utf-8")
+    (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": True, "strip_accents": False}))
+    return str(folder)

@@ -1,0 +1,67 @@
+"""A batch in length-sorted parts against the plain padded batch."""
+
+import itertools
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from pytorch_lightning import Callback
+
+from trainer.datamodules import labelled
+from trainer.datamodules.labelled import LabelledSentences, as_dataset, split_by_length
+from trainer.modules.classifier import LABELS, Classifier, Recipe
+from trainer.modules.runtime import make_trainer, quiet_lightning
+from trainer.scoring import linear
+from trainer.scoring.encoding import encode_texts
+from trainer.scoring.loading import load_classifier
+
+TEXTS = ["la casa", "Vienen de la costa con una carta.", "y", "en " * 25, "que sí"]
+CLASSES = [1, 0, 1, 0, 1]
+
+
+class Spy(Callback):
+    def on_before_optimizer_step(self, trainer, module, optimizer):
+        self.gradients = {name: weight.grad.clone() for name, weight in module.network.named_parameters()}
+        self.dropout_on = all(part.training for part in module.network.modules())
+
+    def on_train_batch_start(self, trainer, module, batch, batch_idx):
+        self.parts = len(batch.parts)
+
+
+def without_dropout(folder):
+    loaded = load_classifier(folder, LABELS)
+    for part in loaded.network.modules():
+        if isinstance(part, torch.nn.Dropout):
+            part.p = 0.0
+    return loaded
+
+
+@pytest.mark.parametrize("weights", [(1.0, 1.0), (2.5, 1.0)])
+@pytest.mark.parametrize(("family", "onednn"), [("bert", False), ("bert", True), ("roberta", False), ("beto", False)])
+def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monkeypatch):
+    monkeypatch.setattr(linear, "onednn_works", lambda: onednn and torch.backends.mkldnn.is_available())
+    monkeypatch.setitem(labelled._PART_COST, "cpu", 8)
+    ours, plain, spy = without_dropout(model(family)), without_dropout(model(family)), Spy()
+    data = as_dataset([one.ids for one in encode_texts(ours, TEXTS)], CLASSES)
+    with quiet_lightning():
+        make_trainer({"max_steps": 1, "accelerator": "cpu"}, [spy]).fit(
+            Classifier(ours.network, Recipe()),
+            LabelledSentences(ours.tokenizer.pad_token_id, data, data, 32, 0, weights),
+        )
+    logits = plain.network(**plain.tokenizer(TEXTS, padding=True, return_tensors="pt")).logits
+    torch.nn.functional.cross_entropy(logits, torch.tensor(CLASSES), torch.tensor(weights)).backward()
+    assert spy.parts > 1 and spy.dropout_on
+    for name, weight in plain.network.named_parameters():
+        torch.testing.assert_close(spy.gradients[name], weight.grad, atol=2e-5, rtol=1e-4)
+
+
+@given(st.lists(st.integers(1, 90), min_size=1, max_size=8).map(sorted), st.integers(0, 60))
+def test_no_other_cuts_cost_less(lengths, part_cost):
+    def cost(bounds):
+        return sum((end - start) * lengths[end - 1] + part_cost for start, end in itertools.pairwise(bounds))
+
+    parts, inner = split_by_length(lengths, part_cost), range(1, len(lengths))
+    assert [place for part in parts for place in part] == list(range(len(lengths)))
+    every = (cuts for size in range(len(lengths)) for cuts in itertools.combinations(inner, size))
+    assert cost([0, *(part.stop for part in parts)]) == min(cost([0, *cuts, len(lengths)]) for cuts in every)
