@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -126,4 +127,6 @@ def _dropped_against_overt(predictions: pd.DataFrame) -> Iterator[dict[str, Any]
         )
         if len(overt) and len(dropped):
             key = {"group": part["split"].iloc[0], "model": model, "first": "overt", "second": "dropped"}
-            yield unpaired_test(overt, dropped).row(analysis="subject", method="rejection_rate", **key)
+            test = unpaired_test(overt, dropped)
+            low, high = np.clip([test.ci_low, test.ci_high], -1, 1)  # two rates cannot differ by more
+            yield replace(test, ci_low=low, ci_high=high).row(analysis="subject", method="rejection_rate", **key)

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: install demo test bench
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "clozeprobe needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo: install
+	$(BIN)/python evaluate.py
+	$(BIN)/python evaluate.py --config recursion --corpus.size 40 --max-positions 6
+	$(BIN)/python train.py
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses 2
+
+# minicons needs transformers 4, so it has an environment of its own.
+.venv-minicons/ready: benchmarks/minicons-requirements.txt
+	$(PYTHON) -m venv .venv-minicons
+	.venv-minicons/bin/python -m pip install --quiet --requirement $<
+	touch $@
+
+TREEBANK ?= UD_Spanish-GSD
+
+bench: install .venv-minicons/ready
+	$(BIN)/python -m benchmarks.scoring --data $(TREEBANK)
+	$(BIN)/python -m benchmarks.training --data $(TREEBANK)
+	$(BIN)/python -m benchmarks.growth --data $(TREEBANK)

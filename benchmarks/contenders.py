@@ -1,0 +1,153 @@
+"""What is timed. Each function loads what it needs, and returns the work as a function to time.
+
+Imports are inside the functions because minicons' environment has neither clozeprobe nor its transformers.
+"""
+
+import json
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Work = Callable[[], Any]
+_WARM_UP = "Una frase corta."
+
+
+def clozeprobe(model: str, texts: list[str], methods: list[str]) -> Work:
+    from trainer import Scorer
+
+    scorer = Scorer(model, device="cpu")
+    scorer.score([_WARM_UP], methods)
+    return lambda: scorer.score(texts, methods).select_dtypes("number").to_dict("list")
+
+
+def minicons(model: str, texts: list[str], metric: str, batch: int) -> Work:
+    from minicons.scorer import MaskedLMScorer
+
+    scorer = MaskedLMScorer(model, "cpu")
+
+    def score(part: list[str]) -> list[float]:
+        return scorer.sequence_score(part, reduction=lambda x: x.sum(0).item(), PLL_metric=metric)
+
+    score([_WARM_UP])
+    return lambda: [value for start in range(0, len(texts), batch) for value in score(texts[start : start + batch])]
+
+
+def loop(model: str, texts: list[str]) -> Work:
+    """The papers' way: one forward pass for each mask."""
+    import torch
+    from transformers import AutoModelForMaskedLM, AutoTokenizer
+
+    tokenizer, network = AutoTokenizer.from_pretrained(model), AutoModelForMaskedLM.from_pretrained(model).eval()
+
+    @torch.inference_mode()
+    def score(text: str) -> float:
+        ids, total = torch.tensor(tokenizer(text)["input_ids"]), 0.0
+        for position in range(1, len(ids) - 1):
+            masked = ids.index_fill(0, torch.tensor(position), tokenizer.mask_token_id)
+            total += network(masked[None]).logits[0, position].log_softmax(-1)[ids[position]].item()
+        return total
+
+    score(_WARM_UP)
+    return lambda: [score(text) for text in texts]
+
+
+def matrix_rate() -> Work:
+    """The best sustained FLOP/s of either library, on the shapes of a BERT layer."""
+    import torch
+
+    from trainer.scoring.linear import FrozenLinear
+
+    def rate(multiply: Callable[[Any], Any], rows: Any, columns: int) -> float:
+        multiply(rows)
+        started, repeats = time.perf_counter(), 0
+        while (elapsed := time.perf_counter() - started) < 1.5:
+            multiply(rows)
+            repeats += 1
+        return 2 * rows.numel() * columns * repeats / elapsed
+
+    layers = [torch.nn.Linear(*shape).requires_grad_(False) for shape in ((768, 3072), (3072, 768), (768, 768))]
+    return lambda: max(
+        rate(multiply, torch.randn(1536, layer.in_features), layer.out_features)
+        for layer in layers
+        for multiply in (layer, FrozenLinear(layer))
+    )
+
+
+def _training_batches(texts: list[str]) -> list[str]:
+    """The texts in the order in which our datamodule serves them."""
+    from trainer.seeding import rng_for
+
+    order = list(texts)
+    rng_for(0, "order", 0).shuffle(order)
+    return order
+
+
+def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
+    from trainer.datamodules.labelled import LabelledSentences, as_dataset
+    from trainer.modules.classifier import LABELS, Classifier, Recipe
+    from trainer.modules.runtime import make_trainer
+    from trainer.scoring.encoding import encode_texts
+    from trainer.scoring.loading import load_classifier
+
+    loaded = load_classifier(model, LABELS)
+    data = as_dataset([one.ids for one in encode_texts(loaded, texts)], [len(text) % 2 for text in texts])
+    trainer = make_trainer({"max_epochs": 1, "gradient_clip_val": 1.0, "accelerator": "cpu"})
+    batches = LabelledSentences(loaded.tokenizer.pad_token_id, data.select([]), data, batch)
+    return lambda: trainer.fit(Classifier(loaded.network, Recipe()), batches)
+
+
+def transformers_training(model: str, texts: list[str], batch: int) -> Work:
+    """transformers' Trainer with dynamic padding, on the very same batches."""
+    import transformers as hf
+
+    tokenizer = hf.AutoTokenizer.from_pretrained(model)
+    rows = [{**tokenizer(text), "label": len(text) % 2} for text in _training_batches(texts)]
+    options = hf.TrainingArguments(
+        per_device_train_batch_size=batch,
+        num_train_epochs=1,
+        learning_rate=2e-5,
+        train_sampling_strategy="sequential",
+        save_strategy="no",
+        use_cpu=True,
+        output_dir=tempfile.gettempdir(),
+    )
+    network = hf.AutoModelForSequenceClassification.from_pretrained(model, num_labels=2)
+    trainer = hf.Trainer(network, options, hf.DataCollatorWithPadding(tokenizer), rows)
+    return lambda: trainer.train().global_step
+
+
+def command(words: list[str]) -> Work:
+    """A whole command, less the time to import its libraries."""
+    import importlib
+
+    from trainer.cli import main
+
+    importlib.import_module(f"trainer.studies.{'zero_shot' if words[0] == 'evaluate' else words[0]}")
+    return lambda: main(words) and sys.exit(1)
+
+
+def reading(path: str) -> Work:
+    from trainer.corpora.log import ReadLog
+    from trainer.corpora.sources import resolve
+    from trainer.corpora.treebank import read_treebanks
+
+    return lambda: sum(len(sentence.words) for _, sentence in read_treebanks(resolve([path]), ReadLog()))
+
+
+def _peak_bytes() -> int:
+    if sys.platform == "linux":  # there, ru_maxrss starts at the peak of the parent
+        return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+if __name__ == "__main__":
+    work = globals()[sys.argv[1]](**json.load(sys.stdin))
+    began = time.perf_counter()
+    answer = work()
+    print(
+        "\n" + json.dumps({"seconds": time.perf_counter() - began, "gigabytes": _peak_bytes() / 1e9, "answer": answer})
+    )

@@ -1,0 +1,63 @@
+"""How time and memory grow with ten times the input: scoring, reading and extraction."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks.harness import Measured, arguments, measure, sentences, show
+from trainer.corpora.sources import resolve
+from trainer.seeding import seeded_order
+
+SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
+WORDS_A_TEXT = 6
+
+
+def tenfold(job: str, size: int, run: Callable[[int], Measured]) -> Iterator[dict[str, str]]:
+    small, large = run(size), run(10 * size)
+    yield {"job": job, "size": f"{size:,}"} | small.cells()
+    yield {"job": job, "size": f"{10 * size:,}"} | large.cells() | {"time grew": f"{large.seconds / small.seconds:.1f}"}
+
+
+def main() -> None:
+    data = arguments(__doc__).parse_args().data
+    # A repeated text would be scored once, so these are distinct stretches of the treebank's sentences.
+    split = [text.split() for text in sentences(data)]
+    stretches = (words[at : at + WORDS_A_TEXT] for words in split for at in range(len(words) - WORDS_A_TEXT + 1))
+    texts = seeded_order((" ".join(words).lower() for words in stretches), 0, "growth")
+    blocks = [block for source in resolve([data]) for block in source.content().decode().strip().split("\n\n")]
+
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def scoring(count: int) -> Measured:
+            if len(texts) < count:
+                raise SystemExit(f"{data} gives only {len(texts):,} distinct texts. Use a larger treebank.")
+            path = Path(scratch, f"{count}.txt")
+            path.write_text("\n".join(texts[:count]), encoding="utf-8")
+            places = ["--data", str(path), "--out", f"{path}.run", "--cache", f"{path}.cache"]
+            options = ["--models", SMALL_BERT, "--wandb.mode", "disabled", "--trainer.accelerator", "cpu"]
+            return measure("command", words=["evaluate", *places, *options])
+
+        def treebank(words: int) -> str:
+            path = Path(scratch, f"es_{words}.conllu")
+            with path.open("w", encoding="utf-8") as file:
+                for block in itertools.cycle(blocks):
+                    file.write(f"{block}\n\n")
+                    words -= sum(line.partition("\t")[0].isdigit() for line in block.splitlines())
+                    if words <= 0:
+                        break
+            return str(path)
+
+        def extraction(words: int) -> Measured:
+            return measure("command", words=["extract", "--data", treebank(words), "--out", f"{scratch}/rows.csv"])
+
+        rows = [
+            *tenfold("evaluate, texts", 2_000, scoring),
+            *tenfold("read, words", 500_000, lambda words: measure("reading", path=treebank(words))),
+            *tenfold("extract, words", 500_000, extraction),
+        ]
+    show("Growth", rows)
+
+
+if __name__ == "__main__":
+    main()

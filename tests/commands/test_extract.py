@@ -1,0 +1,21 @@
+"""`extract`, as its user sees it."""
+
+import re
+
+from support import shared, table
+
+
+def test_the_paper_rule_prints_what_each_filter_removed(cli):
+    data = shared("ud/UD_Spanish-GSD/es_gsd-ud-dev.conllu")
+    shown = cli("extract", "--data", data, "--rule", "paper", "--out", "rows.csv")
+    assert re.findall(r"  ([\d,]+) *$", shown.out, re.MULTILINE) == ["1,400", "367", "18", "667", "0", "348"]
+    assert "iobj filter can never fire" in shown.err
+    rows = table("rows.csv")
+    assert list(rows) == "sent_id word_id is_root label reason text".split() and len(rows) == 1400
+
+
+def test_the_strict_rule_is_the_default_and_gives_a_row_for_each_clause(cli):
+    cli("extract", "--data", "sample", "--out", "rows.csv")
+    rows = table("rows.csv")
+    assert set(rows["label"]) == {"dropped", "pronoun", "noun", "excluded"} and not rows["is_root"].all()
+    assert rows["reason"].notna().equals(rows["label"] == "excluded")

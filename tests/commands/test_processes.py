@@ -1,0 +1,68 @@
+"""Real processes: two at once, and ones that are stopped."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tiny
+from support import finish, record, start, table, write
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+TWO = "--trainer.devices", 2, "--trainer.accelerator", "cpu", "--wandb.mode", "offline"
+
+
+@pytest.mark.parametrize("lines", [["la casa de ayer", "Vienen de la costa.", "que sí"], ["la"]], ids=["odd", "one"])
+def test_two_processes_give_the_scores_of_one(cli, model, lines):
+    command = "--data", write("t.txt", *lines), "--models", model(), model("roberta"), "--no-cache", "--k", 1
+    out, _ = finish(start("evaluate.py", *command, *TWO))
+    cli("evaluate", *command, "--out", "single")
+    [run] = Path("runs").iterdir()
+    assert record(run)["processes"] == 2 and out.count("Report:") == 1
+    assert len(list(run.glob("wandb/offline-run-*"))) == 2
+    columns = ["itct", "pll", "sampled_k1"]
+    np.testing.assert_allclose(table(run / "scores.csv")[columns], table("single/scores.csv")[columns], atol=1e-4)
+
+
+def test_two_processes_train_as_one_and_count_no_example_twice(cli, tmp_path):
+    folder = tiny.save("bert", tmp_path / "m", hidden_dropout_prob=0, attention_probs_dropout_prob=0)
+    splits = ["train"] * 9 + ["val"] * 5 + ["test"]
+    data = write("t.csv", "text,label,split", *(f"la {'casa ' * n},{n % 2},{split}" for n, split in enumerate(splits)))
+    command = "--data", data, "--models", folder, "--batch-size", 4, "--epochs", 2, "--lr", 0.001
+    finish(start("train.py", *command, *TWO, "--out", "two"))
+    cli("train", *command, "--out", "one")
+    assert len(list(Path("two").glob("wandb/offline-run-*"))) == 1
+    for name, columns in (("metrics", ["train_loss", "val_loss", "val_accuracy"]), ("predictions", ["p_acceptable"])):
+        np.testing.assert_allclose(table(f"two/{name}.csv")[columns], table(f"one/{name}.csv")[columns], atol=1e-4)
+
+
+# The real command, but it signals itself at its third step, and saves its cache as often as a long run does.
+STOPPED = """
+import os, sys
+from trainer.cli import main
+from trainer.modules.frozen import FrozenScorer
+from trainer.scoring import cache
+from trainer.studies import engine
+
+stop, step = int(sys.argv[1]), FrozenScorer.predict_step
+engine._STEP_OPERATIONS = 1
+cache._SECONDS_BETWEEN_SAVES = 0 if stop == 9 else 999
+FrozenScorer.predict_step = lambda self, blocks, n: os.kill(os.getpid(), stop) if n == 2 else step(self, blocks, n)
+sys.exit(main(sys.argv[2:]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("stop", "status", "state"), [(2, 130, "interrupted"), (15, 143, "interrupted"), (9, -9, "running")]
+)
+def test_stopped_scoring_keeps_its_work_and_ends_with_the_same_numbers(cli, model, stop, status, state):
+    command = "evaluate", "--data", "sample", "--limit", 20, "--models", model(), "--cache", "cache", "--out", "run"
+    _, err = finish(start(write(Path("stopped.py").absolute(), STOPPED), stop, *command), status)
+    assert record("run")["state"] == state and not Path("run/scores.csv").exists()
+    assert ("To go on, run" in err) == (stop != 9)
+    with closing(sqlite3.connect(next(Path("cache").glob("*.sqlite")))) as database:
+        assert database.execute("SELECT count(*) FROM log_probs").fetchone()[0] > 0
+    cli(*command)
+    cli("evaluate", "--config", "run/config.yaml", "--no-cache", "--out", "fresh")
+    np.testing.assert_allclose(table("run/scores.csv")["pll"], table("fresh/scores.csv")["pll"], atol=1e-4)

@@ -1,0 +1,79 @@
+"""Reports, typeset tables, and the comparison of runs."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from scipy import stats
+from support import record, table, write
+
+from trainer.reporting.page import Table
+from trainer.reporting.terminal import Terminal
+from trainer.reporting.typeset import to_latex, to_markdown
+
+HOSTILE = '<img src=x onerror="document.title=7*7"><script>document.title=7*7</script>'
+
+
+def test_a_report_is_one_page_in_which_users_text_stays_text(cli, model, tmp_path):
+    browser = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not browser:
+        pytest.skip("needs Chromium")
+    name = shutil.copytree(model(), "_$x^{$ [bold]<b>&")
+    shown = cli("evaluate", "--data", write("t.txt", HOSTILE, "la casa"), "--models", name, "--out", "r")
+    assert name in shown.out
+    assert Path("r/figures/distributions.pdf").read_bytes().startswith(b"%PDF")
+    shutil.copy("r/report.html", "alone.html")
+    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    flags += f" disable-sync dump-dom{' no-sandbox' * (hasattr(os, 'geteuid') and os.geteuid() == 0)}"
+    command = [browser, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}"]
+    page = subprocess.run(
+        [*command, (tmp_path / "alone.html").as_uri()], capture_output=True, text=True, timeout=120
+    ).stdout
+    assert "<title>Sentence scores" in page and "[bold]&lt;b&gt;&amp;" in page and ">onerror</span>" in page
+    assert "<script" not in page and "<b>" not in page
+    assert page.count("<img") == page.count('src="data:image/svg+xml') == 1
+
+
+def test_typeset_cells_stay_text():
+    grid = Table(
+        "t", "A & B", [{"model": r"[a]_1 \input{x} 50% $#~^", "x": "-1.5e-05"}, {"model": "a|b <i>[x](y)", "x": "2"}]
+    )
+    latex, markdown = to_latex(grid, ["one\n\\two"]), to_markdown(grid, [])
+    assert (
+        r"{[}a{]}\_1 \textbackslash{}input\{x\} 50\% \$\#\textasciitilde{}\textasciicircum{} & $-$1.5e-05 \\" in latex
+    )
+    assert latex.startswith("% one \\two\n") and r"\caption{A \& B.}" in latex and "{lr}" in latex
+    assert r"| a\|b \<i\>[x]\(y) | 2 |" in markdown
+
+
+def test_a_narrow_terminal_never_cuts_a_number(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "30")
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    numbers = {"a": "-105.9 [-111.2, -100.6]", "b": "0.0443 [0.0403, 0.0482]"}
+    Terminal().table(Table("t", "T", [{"model": "x" * 40 + "\x1b[2J"} | numbers]))
+    out = capsys.readouterr().out
+    assert all(number in out for number in numbers.values()) and "\x1b[2J" not in out
+
+
+def test_runs_are_paired_only_on_the_same_data(cli, model):
+    for name, folder, limit in (("a", model(), 9), ("b", model("roberta"), 9), ("c", model(), 8)):
+        cli("evaluate", "--models", folder, "--limit", limit, "--methods", "pll", "--out", name)
+    for name, lr in (("d", 0.01), ("e", 0.02)):
+        cli("train", "--models", model(), "--limit", 30, "--epochs", 1, "--lr", lr, "--out", name)
+        shutil.rmtree(f"{name}/models")
+    shown = cli("report", *"abcde", "--out", "all")
+    contrasts = table("all/contrasts.csv")
+    assert contrasts[["first", "second", "method"]].values.tolist() == [["a", "b", "pll"], ["d", "e", "accuracy"]]
+    expected = stats.ttest_rel(table("b/scores.csv")["pll"], table("a/scores.csv")["pll"])
+    assert contrasts["t"][0] == pytest.approx(expected.statistic)
+    settings = Path("all/tables/settings.md").read_text()
+    assert "| lr |" in settings and "| limit |" in settings and "| seed |" not in settings
+    assert Path("all/figures/loss.svg").exists() and record("a")["signatures"][0] in shown.out
+
+    assert "is a run folder" in cli("report", "a", "--out", "b", status=2).err
+    for change, message in (({"state": "running"}, "did not finish"), ({"format_version": 99}, "newer clozeprobe")):
+        write("c/run.json", json.dumps(record("a") | change))
+        assert message in cli("report", "c", "--out", "x", status=2).err

@@ -1,0 +1,71 @@
+"""Real offline wandb runs, read back with wandb's own reader."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import wandb
+from support import record, table
+
+pytestmark = pytest.mark.usefixtures("no_figures")
+
+
+@pytest.fixture(autouse=True)
+def logged_out(monkeypatch, tmp_path):
+    for name in ("WANDB_MODE", "WANDB_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    for name in ("NETRC", "WANDB_CONFIG_DIR", "WANDB_CACHE_DIR"):
+        monkeypatch.setenv(name, str(tmp_path / name))
+
+
+def leet(*words):
+    command = [Path(sys.executable).with_name("wandb"), "leet", *map(str, words)]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def runs_by_model(folder):
+    found = {path: leet("summary", path) for path in Path(folder).glob("wandb/offline-run-*")}
+    return {run["config"]["model"]: run | {"path": path} for path, run in found.items()}
+
+
+def test_each_scored_model_is_a_run_with_the_same_keys(cli, model):
+    models = model(), model("roberta")
+    shown = cli("evaluate", "--models", *models, "--limit", 6, "--methods", "pll", "--out", "r")
+    runs, summary = runs_by_model("r"), table("r/summary.csv").set_index("model")
+    for name in models:
+        assert runs[name]["summary"]["pll/mean"] == pytest.approx(summary.loc[name, "mean"])
+        assert str(runs[name]["path"]) in shown.out.partition("wandb sync")[2]
+        assert record("r")["id"].encode() in next(runs[name]["path"].glob("*.wandb")).read_bytes()
+    assert {"comparison/summary", "comparison/contrasts", "charts/pll_mean_table"} <= set(runs[models[1]]["summary"])
+    assert list(Path("r/wandb/data").rglob("staging/*")), "tables must travel with the run folder"
+
+
+def test_training_logs_every_step_and_epoch(cli, model):
+    cli("train", "--models", model(), "--limit", 30, "--epochs", 2, "--seeds", 4, "--out", "r")
+    [run] = runs_by_model("r").values()
+    assert run["config"]["seed"] == 4 and "comparison/results" in run["summary"]
+    assert run["summary"]["epoch/val_loss"] == pytest.approx(table("r/metrics.csv")["val_loss"].iloc[-1])
+    history = leet("history", run["path"], "--keys", "train/loss")
+    assert [row["train/loss"] for row in history["rows"]] == pytest.approx(table("r/steps.csv")["loss"].tolist())
+
+
+@pytest.mark.parametrize("broken", ["init", "Table"])
+def test_a_wandb_failure_loses_no_result(cli, model, monkeypatch, broken):
+    monkeypatch.setattr(wandb, broken, lambda *given, **options: 1 / 0)
+    shown = cli("evaluate", "--models", model(), "--limit", 3, "--out", "r")
+    assert "wandb failed" in shown.err and record("r")["state"] == "finished" and len(table("r/scores.csv")) == 3
+
+
+def test_a_logged_in_user_goes_online_and_falls_back_if_that_fails(cli, model, monkeypatch):
+    modes, init = [], wandb.init
+
+    def unreachable(**options):
+        modes.append(options["mode"])
+        return init(**options) if options["mode"] == "offline" else 1 / 0
+
+    monkeypatch.setattr(wandb, "login", lambda prompt, verify: not prompt and not verify)
+    monkeypatch.setattr(wandb, "init", unreachable)
+    assert "wandb sync" in cli("evaluate", "--models", model(), "--limit", 3, "--out", "r").out
+    assert modes == ["online", "offline"]

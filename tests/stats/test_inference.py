@@ -1,0 +1,88 @@
+"""Statistics against SciPy, simulation and closed forms; and no p where there can be none."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from trainer.stats import accent, bootstrap, inference
+from trainer.stats.classification import measure
+
+RNG = np.random.default_rng(0)
+NOISE = RNG.normal(size=400)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([], []),
+        ([1.0], [2.0]),
+        ([1.0, 2.0, 3.0], [1.0, 2.0, 3.0]),
+        ([0.1, 0.2, 0.7], [0.1 + 0.3, 0.2 + 0.3, 0.7 + 0.3]),
+    ],
+    ids=["no rows", "one row", "identical", "constant but for rounding"],
+)
+def test_degenerate_data_gives_no_p(first, second):
+    first, second = np.array(first), np.array(second)
+    tests = [
+        inference.paired_test(first, second),
+        inference.controlled_test(second - first, first),
+        inference.clustered_test(second - first, np.zeros(len(first)), np.arange(len(first)), 0),
+    ]
+    assert all(math.isnan(test.p) and test.note.startswith("not defined") for test in tests)
+    assert math.isnan(inference.regression(first, second - first)["p"])
+
+
+def test_the_bootstrap_agrees_with_the_t_interval_and_ignores_order():
+    estimate = bootstrap.mean(NOISE, 0)
+    assert [estimate.ci_low, estimate.ci_high] == pytest.approx(
+        stats.ttest_1samp(NOISE, 0).confidence_interval(), abs=0.01
+    )
+    assert bootstrap.mean(NOISE[::-1], 0) == estimate
+
+
+def test_copies_of_a_source_sentence_add_no_evidence():
+    values, clusters = np.repeat(NOISE[:40], 10), np.repeat(np.arange(40), 10)
+    test, plain = inference.clustered_test(values, np.zeros(400), clusters, 0), stats.ttest_1samp(NOISE[:40], 0)
+    assert [test.t, test.p] == pytest.approx([plain.statistic, plain.pvalue])
+    assert [test.ci_low, test.ci_high] == pytest.approx(plain.confidence_interval(), abs=0.04)
+
+
+def test_holm_is_applied_within_a_family():
+    tests = pd.DataFrame({"family": list("aaaab"), "p": [0.01, 0.04, 0.03, math.nan, 0.04]})
+    adjusted = inference.adjust(tests, ["family"])["p_adjusted"]
+    assert adjusted.tolist() == pytest.approx([0.03, 0.06, 0.06, math.nan, 0.04], nan_ok=True)
+
+
+def test_pair_accuracy_has_wilsons_interval():
+    result = inference.accuracy(np.array([1.0] * 19 + [-1.0]))
+    assert [result["ci_low"], result["ci_high"]] == pytest.approx(
+        stats.binomtest(19, 20).proportion_ci(method="wilson")
+    )
+
+
+def test_mcc_is_not_defined_for_one_class_and_zero_for_one_answer():
+    assert math.isnan(measure(np.array([1, 1]), np.array([0.9, 0.8]))["mcc"])
+    result = measure(np.array([1, 0]), np.array([0.9, 0.8]))
+    assert (result["mcc"], result["auroc"], result["one_class"]) == (0, 1, True)
+
+
+def test_a_planted_accent_is_found_and_a_taste_for_originals_is_not():
+    """Both models add 5 nats to any original, and one direction of edit is four times as common."""
+    directions = np.array(["to_english"] * 160 + ["from_english"] * 40)
+    ids, for_original = [str(n) for n in range(200)], np.where(directions == "from_english", 5.0, -5.0)
+    margins = {"mono": for_original + NOISE[:200] / 4, "multi": for_original + 1 + NOISE[200:] / 4}
+    scores = pd.concat(
+        pd.DataFrame({"model": name, "item_id": ids, "condition": side, "pll_word_l2r": value, "group": "adjective"})
+        for name, margin in margins.items()
+        for side, value in (("english", margin - 50), ("other", -50.0))
+    )
+    facts = {"construction": "adjective", "source_id": ids, "direction": directions, "initial": False, "person": ""}
+    tables = accent.analyse(scores, pd.DataFrame(facts, index=ids), "mono", 0)
+    main = tables["contrasts"].query("group == 'adjective'").set_index(["analysis", "model"])
+    assert main.loc[("preference", "mono"), "difference"] == pytest.approx(0, abs=0.1)
+    found = main.loc["accent", "multi"]
+    assert found["ci_low"] < 1 < found["ci_high"] and found["p_adjusted"] < 1e-6
+    assert tables["pairs"].query("group == 'adjective'")["accuracy"].tolist() == [0.5, 0.5]
