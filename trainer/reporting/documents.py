@@ -5,7 +5,6 @@ from pathlib import Path
 
 import jinja2
 
-from trainer import __version__
 from trainer.reporting import files, plots, typeset
 from trainer.reporting.page import Page, Plot, Table
 
@@ -38,4 +37,4 @@ def _html(page: Page, images: dict[str, str]) -> str:
     environment.tests["table"] = lambda section: isinstance(section, Table)
     environment.tests["plot"] = lambda section: isinstance(section, Plot)
     environment.filters["shade"] = lambda log_prob: f"{0.8 * min(1.0, abs(log_prob) / _DARKEST):.2f}"
-    return environment.get_template("report.html").render(page=page, images=images, version=__version__)
+    return environment.get_template("report.html").render(page=page, images=images)
