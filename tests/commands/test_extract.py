@@ -2,7 +2,7 @@
 
 import re
 
-from support import shared, table
+from support import shared, table, write
 
 
 def test_the_paper_rule_prints_what_each_filter_removed(cli):
@@ -19,3 +19,8 @@ def test_the_strict_rule_is_the_default_and_gives_a_row_for_each_clause(cli):
     rows = table("rows.csv")
     assert set(rows["label"]) == {"dropped", "pronoun", "noun", "excluded"} and not rows["is_root"].all()
     assert rows["reason"].notna().equals(rows["label"] == "excluded")
+
+
+def test_a_no_break_space_in_a_treebank_is_pointed_out(cli):
+    words = "1\tNo\tno\tADV\t_\t_\t2\tadvmod\t_\t_", "2\tsé\tsaber\tVERB\t_\tMood=Ind|Person=1\t0\troot\t_\t_"
+    assert "U+00A0" in cli("extract", "--data", write("es_x.conllu", "# text = No\xa0sé", *words), "--out", "x.csv").err

@@ -119,3 +119,8 @@ def test_unaligned_corpora_are_refused(files, other, message):
     files.write("d/b.txt", other)
     with pytest.raises(InputError, match=message):
         read_aligned("d", ["a", "b"], files.log)
+
+
+def test_a_total_row_is_pointed_out(files):
+    assert files.texts("t.csv", "text,n\nUno.,1\nTotal,1\n") == ["Uno.", "Total"]
+    assert files.told("line 3 looks like a total")

@@ -1,5 +1,6 @@
 """Nothing is computed twice, and how the work is cut up changes no score."""
 
+import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -102,3 +103,10 @@ def test_running_out_of_gpu_memory_halves_the_batch(model, monkeypatch, room):
     else:
         with pytest.raises(ClozeprobeError, match="out of GPU memory on a single sentence"):
             scorer.score(TEXTS, "pll")
+
+
+def test_scoring_from_python_leaves_sigterm_to_the_caller(model, monkeypatch):
+    handlers, body = [], FrozenScorer._body
+    monkeypatch.setattr(FrozenScorer, "_body", lambda *given: handlers.append(signal.getsignal(15)) or body(*given))
+    Scorer(model()).score(TEXTS[0], "pll")
+    assert handlers == [signal.getsignal(15)]

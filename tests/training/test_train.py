@@ -190,3 +190,10 @@ def test_a_checkpoint_that_cannot_be_written_is_explained(cli, model, easy, monk
     monkeypatch.setattr("torch.save", full)
     assert "If the disk is full" in cli("train", "--data", easy, "--models", model(), "--out", "r", status=2).err
     assert record("r")["state"] == "failed" and not list(Path("r").rglob("*.partial"))
+
+
+def test_lightnings_own_settings_reach_it(cli, model, easy):
+    lightning = "--trainer.max_steps", 3, "--trainer.accumulate_grad_batches", 2, "--trainer.precision", "bf16-mixed"
+    cli("train", "--data", easy, "--models", model(), "--batch-size", 12, "--class-weights", *lightning, "--out", "r")
+    assert table("r/steps.csv")["epoch"].tolist() == [1, 1, 1, 1, 2, 2] and len(table("r/metrics.csv")) == 2
+    assert table("r/steps.csv")["loss"].min() > 0.45

@@ -1,7 +1,7 @@
 """The readers that commands call: any sources to items, examples or texts."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from trainer.corpora.columns import Columns
@@ -15,7 +15,7 @@ from trainer.corpora.table_items import table_items
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import InputError
 
-__all__ = ["Columns", "read_aligned", "read_items", "read_labelled", "stream_texts"]
+__all__ = ["Columns", "read_aligned", "read_items", "read_labelled", "report_invisible", "stream_texts"]
 
 _INVISIBLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\u202f\u2060\ufeff\ufffd]")
 
@@ -38,7 +38,7 @@ def read_items(sources: Sequence[Source], columns: Columns, log: ReadLog, *, con
             for table in read_tables(source, columns, log):
                 items += table_items(table, ids)
         ids.report(source.name, log)
-        _report_invisible(items[start:], source.name, log)
+        report_invisible(((item.item_id, item.text) for item in items[start:]), source.name, log)
     if not items:
         raise log.nothing_read(source.name for source in sources)
     return items
@@ -54,7 +54,7 @@ def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> 
         tables = read_tables(source, columns, log)
         found = [example for table in tables for example in table_examples(table, ids)]
         ids.report(source.name, log)
-        _report_invisible(found, source.name, log)
+        report_invisible(((each.item_id, each.text) for each in found), source.name, log)
         examples += found
     if not examples:
         raise log.nothing_read(source.name for source in sources)
@@ -108,9 +108,9 @@ def _filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
         log.notice(source.name, f"{blank:,} blank line(s) were ignored.")
 
 
-def _report_invisible(found: Sequence[Item | Example], name: str, log: ReadLog) -> None:
+def report_invisible(texts: Iterable[tuple[str, str]], name: str, log: ReadLog) -> None:
     """They may be meant, so they stay, but some tokenizers give them pieces of their own."""
-    if hits := [(entry.item_id, match[0]) for entry in found if (match := _INVISIBLE.search(entry.text))]:
+    if hits := [(item_id, match[0]) for item_id, text in texts if (match := _INVISIBLE.search(text))]:
         item_id, character = hits[0]
         log.notice(
             name,

@@ -11,6 +11,7 @@ from trainer.corpora.table import Table
 from trainer.corpora.targets import TargetError, locate
 from trainer.errors import InputError
 
+_TOTALS = ("total", "totals", "grand total", "sum", "suma", "mean", "average")
 _TARGET_ROLES = ("target", "target_good", "target_bad", "target_start", "target_end")
 
 
@@ -31,6 +32,8 @@ def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
         except InputError as error:
             table.log.reject(error)
             continue
+        if row is table.rows[-1] and items[0].text.casefold().rstrip(":") in _TOTALS:
+            table.log.notice(table.name, f"line {row.line} looks like a total, but is read as a sentence.")
         for item in items:
             yield replace(item, item_id=item_id)
 

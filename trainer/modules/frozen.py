@@ -1,5 +1,7 @@
 """The frozen scorer: masked inputs in, log-probabilities of the true pieces out."""
 
+import signal
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -69,6 +71,12 @@ class Recorder(pl.Callback):
 
     def __init__(self, advance: Callable[[int], None]) -> None:
         self._advance = advance
+        self._on_sigterm = signal.getsignal(signal.SIGTERM)
+
+    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
+        # Lightning has put in a handler of its own, under which `kill` would be ignored.
+        if self._on_sigterm is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, self._on_sigterm)
 
     def on_predict_batch_end(
         self, trainer: Any, pl_module: Any, outputs: Tensor, batch: Any, batch_idx: int, dataloader_idx: int = 0

@@ -44,7 +44,8 @@ class History(pl.Callback):
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
         for row in in_order(self.steps, self.epochs):
             self._tell(row)
-        self._progress.start(trainer.max_epochs * trainer.num_training_batches - len(self.steps))
+        planned = trainer.estimated_stepping_batches * trainer.accumulate_grad_batches
+        self._progress.start(min(planned, abs(trainer.max_epochs) * trainer.num_training_batches) - len(self.steps))
 
     def on_train_batch_start(self, trainer: Any, pl_module: Any, batch: Any, batch_idx: int) -> None:
         self._since = time.monotonic()
@@ -58,6 +59,7 @@ class History(pl.Callback):
         self.steps.append({"epoch": len(self.epochs) + 1, "step": len(self.steps) + 1, "loss": loss})
         self._tell(self.steps[-1])
         self._progress.advance(1)
+        trainer.should_stop |= trainer.global_step == trainer.max_steps  # else the last steps are never validated
         self._since = time.monotonic()
 
     def on_train_epoch_end(self, trainer: Any, pl_module: Any) -> None:

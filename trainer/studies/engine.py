@@ -51,8 +51,8 @@ class Engine:
         finally:
             if cache:
                 cache.save()
-        # Each process has NaN outside its own share.
-        log_probs = np.fmax.reduce(gather(data.log_probs))
+        # Each process has NaN outside its own share. A caller's own process group is none of ours.
+        log_probs = np.fmax.reduce(gather(data.log_probs)) if trainer.world_size > 1 else data.log_probs
         return Scored(model.name, model.tokenizer, items, scores, plan, log_probs)
 
     @cached_property

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trainer.config.settings import ColumnSettings, DataSettings
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import Columns
+from trainer.corpora.read import Columns, report_invisible
 from trainer.corpora.sources import Source, resolve
 from trainer.corpora.treebank import read_treebanks
 from trainer.errors import ClozeprobeError
@@ -71,6 +71,7 @@ class Intake:
         by_file = []
         for source, found in groupby(read_treebanks(sources, self.log), key=lambda pair: pair[0]):
             by_file.append([sentence for _, sentence in found])
+            report_invisible(((each.sent_id, each.text) for each in by_file[-1]), source.name, self.log)
             self.log.notices += rule_warnings(source.name, by_file[-1], language, rule)
         analysed = analyse(by_file, language, rule)
         self.counts[f"{rule}_rule"] = tally([(each.label, each.reason) for each in analysed], rule, "sentences")

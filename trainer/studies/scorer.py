@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike, fspath
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from trainer.corpora.items import Item, Span
@@ -59,7 +60,7 @@ class Scorer:
         names = [methods] if isinstance(methods, str) else list(methods)
         if "target" in names and targets is None:
             raise ClozeprobeError("The target score needs `targets`: one word or span for each text.")
-        sizes = [k] if isinstance(k, int) else list(k)
+        sizes = np.atleast_1d(k).tolist()
         return self._run(_items(texts, contexts, targets), names, sizes, max_positions).scores()
 
     def words(
