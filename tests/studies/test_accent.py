@@ -33,7 +33,7 @@ def test_preferences_and_ratios_follow_from_the_scores(cli, model):
     assert scores[scores["condition"].str.startswith("natural")]["pll_word_l2r"].isna().all()
     assert "control" in set(contrasts["second"]) and "pronoun/1sg/to_english" in set(contrasts["group"])
     page = Path("r/report.html").read_text()
-    assert page.index("Compared with") < page.index("<img") < page.index("Word scores")
+    assert page.index("There are too few items to tell") < page.index("<img") < page.index("Word scores")
 
 
 def test_a_causal_model_and_contexts_go_through_the_same_command(cli, model):

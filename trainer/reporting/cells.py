@@ -6,6 +6,15 @@ from typing import Any
 
 UNDEFINED = "not defined"
 ESTIMATED = "† rests on estimates from sampled positions (--max-positions), whose noise weakens a test."
+_USUAL_NAMES = {
+    "google-bert/bert-base-cased": "BERT",
+    "google-bert/bert-base-uncased": "BERT uncased",
+    "google-bert/bert-base-multilingual-cased": "mBERT",
+    "google-bert/bert-base-multilingual-uncased": "mBERT uncased",
+    "dccuchile/bert-base-spanish-wwm-cased": "BETO",
+    "dccuchile/bert-base-spanish-wwm-uncased": "BETO uncased",
+    "FacebookAI/xlm-roberta-base": "XLM-R",
+}
 
 
 def number(value: float, like: float | None = None) -> str:
@@ -56,6 +65,13 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def display_names(models: Iterable[str]) -> dict[str, str]:
+    """For tables and plots: the names that papers use, where a model has one. Signatures have the full name."""
+    short = short_names(models)
+    usual = {model: _USUAL_NAMES.get(model, name) for model, name in short.items()}
+    return usual if len(set(usual.values())) == len(usual) else short
 
 
 def short_names(models: Iterable[str]) -> dict[str, str]:

@@ -112,7 +112,7 @@ def forest(panels: Sequence[ForestPanel]) -> Figure:
     series = list(dict.fromkeys(point.series for panel in panels for point in panel.points))
     heights = [0.8 + 0.17 * len(p.points) + 0.12 * len({point.row for point in p.points}) for p in panels]
     figure = Figure((_WIDTH, min(60, sum(heights) + 0.5)), layout="constrained")
-    grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)[:, 0]
+    grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights, gridspec_kw={"hspace": 0.08})[:, 0]
     for axes, panel in zip(grid, panels, strict=True):
         rows = list(dict.fromkeys(point.row for point in panel.points))
         for y, row in enumerate(rows):

@@ -8,6 +8,7 @@ from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.views import common
 from trainer.reporting.views.common import INTERVAL, Row, rows_of
 from trainer.stats.accent import CONTROL, ENGLISH, OTHER
+from trainer.stats.inference import FEW, TOO_FEW
 
 _FORMS = {
     "pronoun": "an overt subject pronoun",
@@ -54,22 +55,29 @@ def _finding(run: RunFolder, contrasts: pd.DataFrame, ratios: pd.DataFrame, name
     if not others:
         clauses = [_alone(name, kind, contrasts, ratios) for name, kind in run.record["constructions"].items()]
         return f"{names[reference]} {'; '.join(clauses)}. Add a second model to measure an accent."
+    return " ".join(_against_reference(run, model, contrasts, names) for model in others)
+
+
+def _against_reference(run: RunFolder, model: str, contrasts: pd.DataFrame, names: dict[str, str]) -> str:
+    forms: dict[int | None, list[str]] = {}
+    for name, kind in run.record["constructions"].items():
+        # The share of pairs won does not depend on a model's scale; a mean difference does.
+        rows = rows_of(
+            contrasts, analysis="accent_share" if kind == "order" else "corpus_ratio", group=name, model=model
+        )
+        forms.setdefault(common.verdict(rows[0]) if rows else None, []).append(_FORMS.get(name, name))
+    ours, theirs = names[model], names[run.record["reference"]]
     readings = {
-        1: "favours {} more",
-        -1: "favours {} less",
-        0: "does not clearly differ on {}",
-        None: "has too few items to tell on {}",
+        1: f"{ours} has a stronger preference than {theirs} for",
+        -1: f"{ours} has a weaker preference than {theirs} for",
+        0: f"{ours} and {theirs} do not clearly differ on",
+        None: f"There are too few items to tell {ours} from {theirs} on",
     }
-    sentences = []
-    for model in others:
-        clauses = []
-        for name, kind in run.record["constructions"].items():
-            # The share of pairs won does not depend on a model's scale; a mean difference does.
-            analysis = "accent_share" if kind == "order" else "corpus_ratio"
-            rows = rows_of(contrasts, analysis=analysis, group=name, model=model)
-            clauses.append(readings[common.verdict(rows[0]) if rows else None].format(_FORMS.get(name, name)))
-        sentences.append(f"Compared with {names[reference]}, {names[model]} {'; '.join(clauses)}.")
-    return " ".join(sentences)
+    return " ".join(
+        f"{reading} {(' and ' if verdict else ' or ').join(forms[verdict])}."
+        for verdict, reading in readings.items()
+        if verdict in forms
+    )
 
 
 def _alone(name: str, kind: str, contrasts: pd.DataFrame, ratios: pd.DataFrame) -> str:
@@ -116,6 +124,7 @@ def _ratio_table(ratios: pd.DataFrame, names: dict[str, str]) -> Table:
             "English-like": f"{row['n_english']:,}",
             "other": f"{row['n_other']:,}",
             f"ratio {INTERVAL}": cells.estimate(row, "ratio"),
+            "note": TOO_FEW if min(row["n_english"], row["n_other"]) < FEW else "",
         }
         for row in rows_of(ratios)
     ]
@@ -143,7 +152,7 @@ def _preference_table(name: str, title: str, tests: pd.DataFrame, shares: pd.Dat
         )
     note = _TESTS
     if name == "pronoun":
-        note = f"`target` is the finite verb, so it also measures skill at agreement. {note}"
+        note = f"Target is the finite verb, so it also measures skill at agreement. {note}"
     return Table(name, title, rows, common.noted(note, tests), detail=name != "order")
 
 

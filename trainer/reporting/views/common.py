@@ -35,7 +35,7 @@ def cautions(run: RunFolder) -> list[str]:
 
 
 def names_in(run: RunFolder) -> dict[str, str]:
-    return cells.short_names(run.models)
+    return cells.display_names(run.models)
 
 
 def rows_of(frame: pd.DataFrame, **wanted: Any) -> list[Row]:
@@ -112,7 +112,7 @@ def summary_table(summary: pd.DataFrame, names: Mapping[str, str], *, detail: bo
     ]
     note = "Bootstrap intervals."
     if summary["n_left_out"].any():
-        note += " An item is left out unless every model has that score for it; `sampled` needs k pieces."
+        note += " An item is left out unless every model has that score for it; a sampled score needs k pieces."
     return Table("summary", "Scores", rows, noted(note, summary), detail)
 
 

@@ -35,8 +35,11 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
         if together
         else "No two have the same data, so no items are paired."
     )
-    cautions = [f"{label}: {caution}" for label, run in runs.items() for caution in common.cautions(run)]
-    cautions += [f"{label}: {training.ONE_CLASS}" for label, run in trained.items() if run.record["one_class"]]
+    labels_of = defaultdict(list)
+    for label, run in runs.items():
+        for caution in common.cautions(run) + [training.ONE_CLASS] * run.record.get("one_class", False):
+            labels_of[caution].append(label)
+    cautions = [f"{', '.join(labels)}: {caution}" for caution, labels in labels_of.items()]
     signatures = [f"{label}: {line}" for label, run in runs.items() for line in run.record["signatures"]]
     return Page(
         "Runs compared", finding, sections, cautions + [common.TOKENIZER_CAUTION] * bool(scored), [], signatures

@@ -19,7 +19,6 @@ _INTERACTIONS = {
     "interaction_repeats_controlled": "repeats controlled",
     "interaction_crossing_only": "crossing arcs only",
 }
-_LONGEST_SHOWN = 24
 
 
 def page(run: RunFolder) -> Page:
@@ -137,15 +136,15 @@ def _regression_table(regressions: pd.DataFrame, label: common.Label) -> Table:
 
 
 def _extremes_table(extremes: pd.DataFrame, label: common.Label) -> Table:
-    def clipped(text: str) -> str:
-        return text if len(text) <= _LONGEST_SHOWN else f"{text[: _LONGEST_SHOWN - 1]}…"
+    def clipped(text: str, width: int = 15) -> str:
+        return text if len(text) <= width else f"{text[:width]}…"
 
     rows = [
         label(row)
         | {
             "row": row["item_id"],
             "flat − nested": cells.number(row["flat_minus_nested"]) + cells.dagger(row),
-            "shapes": f"{clipped(row['flat_shape'])} / {clipped(row['nested_shape'])}",
+            "shapes": f"{clipped(row['flat_shape'], 8)} / {clipped(row['nested_shape'], 8)}",
             "flat": clipped(row["flat"]),
             "nested": clipped(row["nested"]),
         }

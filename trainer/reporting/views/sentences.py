@@ -40,7 +40,7 @@ def _finding(summary: pd.DataFrame, names: dict[str, str]) -> str:
     chosen = rows_of(summary, method=method, condition=condition)
     means = ", ".join(f"{cells.number(row['mean'])} under {names[row['model']]}" for row in chosen)
     where = f" in the condition '{condition}'" if common.condition_of(condition) else ""
-    return f"Mean {method} over {chosen[0]['n']:,} text(s){where}: {means}."
+    return f"Mean {method} over {chosen[0]['n']:,} {'text' if chosen[0]['n'] == 1 else 'texts'}{where}: {means}."
 
 
 def _pair_finding(pairs: pd.DataFrame, names: dict[str, str]) -> str:

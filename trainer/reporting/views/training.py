@@ -30,7 +30,7 @@ def page(run: RunFolder) -> Page:
         *loss_curves({"": (run, metrics)}),
         *_epoch_tables(metrics, names, detail=metrics["seed"].nunique() > 1),
         results_table(reported, names, f"Results on the {split} split"),
-        _breakdown_table(breakdown[breakdown["split"] == split], names),
+        *([] if one_class else [_breakdown_table(breakdown[breakdown["split"] == split], names)]),
         _tests_table(contrasts, names, detail=one_class),
         _confusion_table(reported, names),
         *([pairs_table(run.read("pairs.csv"), names, detail=True)] if run.has("pairs.csv") else []),
