@@ -90,7 +90,7 @@ class Classifier(pl.LightningModule):
             {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": recipe.weight_decay},
             {"params": [weight for weight in weights if weight.dim() <= 1], "weight_decay": 0.0},
         ]
-        fused = self.trainer.precision != "16-mixed"  # Lightning cannot clip scaled gradients under a fused step
+        fused = "mixed" not in self.trainer.precision  # there, Lightning refuses to clip before a fused step
         optimizer = torch.optim.AdamW(groups, lr=recipe.lr, eps=recipe.eps, fused=fused)
         schedule = get_linear_schedule_with_warmup(optimizer, math.ceil(recipe.warmup * steps), steps)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
