@@ -9,7 +9,7 @@ def test_the_paper_rule_prints_what_each_filter_removed(cli):
     data = shared("ud/UD_Spanish-GSD/es_gsd-ud-dev.conllu")
     shown = cli("extract", "--data", data, "--rule", "paper", "--out", "rows.csv")
     assert re.findall(r"  ([\d,]+) *$", shown.out, re.MULTILINE) == ["1,400", "367", "18", "667", "0", "348"]
-    assert "iobj filter can never fire" in shown.err
+    assert "es_gsd-ud-dev.conllu: no word is labelled iobj" in shown.err
     rows = table("rows.csv")
     assert list(rows) == "sent_id word_id is_root label reason text".split() and len(rows) == 1400
 

@@ -2,10 +2,11 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from grammar.trees import parse, strict, treebank
+from grammar.trees import analyse_files, parse, strict, treebank
 
 from trainer.errors import ClozeprobeError
-from trainer.grammar.clauses import PAPER_FILTERS, analyse, rule_warnings
+from trainer.grammar.clauses import PAPER_FILTERS
+from trainer.grammar.habits import Habits
 from trainer.grammar.language import load_language
 
 SPANISH = load_language("es")
@@ -88,7 +89,7 @@ def test_a_sentence_takes_its_roots_label():
 def test_pronominal_se_is_trusted_only_in_a_file_that_marks_impersonal_se():
     personal = parse("Se marchó.", "él PRON 2 expl:pv; marchar VERB 0 root 3sg")
     impersonal = parse("Se vive.", "él PRON 2 expl:impers; vivir VERB 0 root 3sg")
-    analysed = analyse([[personal, impersonal], [personal]], SPANISH, "strict")
+    analysed = analyse_files([[personal, impersonal], [personal]], SPANISH, "strict")
     assert [each.label for each in analysed] == ["dropped", "excluded", "excluded"]
 
 
@@ -107,25 +108,25 @@ def test_person_alone_marks_a_finite_verb():
     ],
 )
 def test_paper_rule_gives_the_published_counts(file, counts):
-    found = Counter(each.reason or each.label for each in analyse([treebank(file)], SPANISH, "paper"))
+    found = Counter(each.reason or each.label for each in analyse_files([treebank(file)], SPANISH, "paper"))
     assert [found[key] for key in (*PAPER_FILTERS, "dropped")] == counts
 
 
 def test_the_idle_iobj_filter_is_named_in_new_releases_only():
     old, new = (treebank(f"{folder}/UD_Spanish-GSD/es_gsd-ud-dev.conllu") for folder in ("ud-r2.9", "ud"))
-    assert rule_warnings("dev", old, SPANISH, "paper") == []
-    [warning] = rule_warnings("dev", new, SPANISH, "paper")
-    assert warning.startswith("dev: ") and "iobj filter can never fire" in warning
-    assert rule_warnings("dev", new, SPANISH, "strict") == []
+    assert Habits(old).warnings(SPANISH, "paper") == []
+    [warning] = Habits(new).warnings(SPANISH, "paper")
+    assert "iobj filter can never fire" in warning
+    assert Habits(new).warnings(SPANISH, "strict") == []
 
 
 def test_strict_rule_warns_of_what_it_cannot_see():
     sentence = parse("Llueve.", "llover VERB 0 root")
     bare = replace(sentence, words=tuple(replace(word, lemma="") for word in sentence.words))
-    finite, lemmas, facts = rule_warnings("x", [bare], load_language("fi"), "strict")
+    finite, lemmas, facts = Habits([bare]).warnings(load_language("fi"), "strict")
     assert "finite" in finite and "no lemmas" in lemmas and "weather_verbs" in facts
 
 
 def test_an_unknown_rule_is_refused():
     with pytest.raises(ClozeprobeError, match="Did you mean 'strict'"):
-        analyse([], SPANISH, "strikt")
+        analyse_files([[parse("Ven.", "venir VERB 0 root")]], SPANISH, "strikt")

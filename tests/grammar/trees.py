@@ -10,6 +10,7 @@ from trainer.corpora.sources import resolve
 from trainer.corpora.tree import Sentence, Token, Word
 from trainer.corpora.treebank import read_treebanks
 from trainer.grammar.clauses import analyse
+from trainer.grammar.habits import Habits
 from trainer.grammar.language import load_language
 
 FEATURES = {
@@ -58,8 +59,12 @@ def _features(upos, codes):
     return dict(pair.split("=") for pair in pairs)
 
 
+def analyse_files(files, language, rule):
+    return [analyse(each, habits, language, rule) for file in files for habits in [Habits(file)] for each in file]
+
+
 def strict(*sentences, code="es"):
-    return analyse([sentences], load_language(code), "strict")
+    return analyse_files([sentences], load_language(code), "strict")
 
 
 @functools.cache
@@ -69,7 +74,7 @@ def treebank(relative):
 
 @functools.cache
 def analysed_treebanks(code, *files):
-    return analyse([treebank(f"ud/UD_{file}.conllu") for file in files], load_language(code), "strict")
+    return analyse_files([treebank(f"ud/UD_{file}.conllu") for file in files], load_language(code), "strict")
 
 
 @functools.cache

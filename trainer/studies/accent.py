@@ -33,9 +33,9 @@ _PAIR_COLUMNS = [
 class Accent(Study):
     def read(self) -> list[Item]:
         settings, intake, options = self.settings, self.intake, self.settings.accent
-        sources = intake.resolve()
+        intake.resolve()
         language = intake.language(settings.language)
-        analysed = intake.clauses(sources, language, "strict")
+        analysed = list(intake.clauses(language, "strict"))
         built = {
             name: build(name, analysed, language, settings.seed) for name in options.constructions or CONSTRUCTIONS
         }

@@ -46,9 +46,7 @@ def generated_examples(settings: RunSettings, intake: Intake, rule: str) -> list
     else:
         language = intake.language(settings.language)
         kinds = KINDS if settings.negatives is None else settings.negatives
-        made = make_examples(
-            intake.clauses(intake.sources, language, rule), language, kinds, settings.seed, settings.limit
-        )
+        made = make_examples(list(intake.clauses(language, rule)), language, kinds, settings.seed, settings.limit)
     intake.counts["examples"] = made.counts
     intake.log.notices += made.warnings
     if not made.examples:
@@ -68,7 +66,7 @@ def _acceptable(settings: TrainSettings, intake: Intake) -> list[Example]:
     if intake.sources[0].kind == "text":
         items = read_items(intake.sources, intake.columns, intake.log)
         return [Example(item.item_id, item.item_id, item.text, 1) for item in items]
-    analysed = intake.clauses(intake.sources, intake.language(settings.language), settings.rule)
+    analysed = intake.clauses(intake.language(settings.language), settings.rule)
     sentences = [each.sentence for each in analysed if each.label == DROPPED]
     return [Example(each.sent_id, each.sent_id, each.text, 1, subject=DROPPED) for each in sentences]
 

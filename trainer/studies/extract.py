@@ -16,17 +16,16 @@ _COLUMNS = ["sent_id", "word_id", "is_root", "label", "reason", "text"]
 def run(settings: ExtractSettings) -> None:
     terminal, out = Terminal(), Path(settings.out)
     intake = Intake(settings, terminal)
-    sources = intake.resolve()
+    intake.resolve()
     intake.check_output(out)
-    analysed = intake.clauses(sources, intake.language(settings.language), settings.rule)
-    if clauseless := sum(not each.clauses for each in analysed):
+    rows, clauseless = [], 0
+    for each in intake.clauses(intake.language(settings.language), settings.rule):
+        sent_id, text = each.sentence.sent_id, each.sentence.text
+        rows += [(sent_id, one.word_id, one.is_root, one.label, one.reason, text) for one in each.clauses]
+        clauseless += not each.clauses
+    if clauseless:
         intake.log.notices.append(f"{clauseless:,} sentence(s) have no verb, so no clause and no row.")
     intake.report()
-    rows = [
-        (each.sentence.sent_id, clause.word_id, clause.is_root, clause.label, clause.reason, each.sentence.text)
-        for each in analysed
-        for clause in each.clauses
-    ]
     files.write_table(out, pd.DataFrame(rows, columns=_COLUMNS))
     unit = "sentences" if settings.rule == "paper" else "clauses"
     counts = tally([(label, reason) for _, _, _, label, reason, _ in rows], settings.rule, unit)

@@ -22,7 +22,7 @@ from trainer.modules.classifier import LABELS, Classifier, Recipe
 from trainer.modules.history import History, Row, in_order
 from trainer.modules.runtime import gather, make_trainer, quiet_lightning
 from trainer.reporting import files
-from trainer.reporting.cells import fixed, short_names
+from trainer.reporting.cells import display_names, fixed, short_names
 from trainer.scoring.encoding import encode_texts
 from trainer.scoring.loading import LoadedModel, export, load_classifier, load_trained_classifier
 from trainer.stats.classification import MEASURES, measure
@@ -103,7 +103,7 @@ class Fitter:
             model.network, Recipe(settings.lr, settings.eps, settings.weight_decay, settings.warmup, seed)
         )
         options = {"max_epochs": settings.epochs, "gradient_clip_val": settings.clip, **settings.trainer}
-        with self._session.terminal.progress(f"Training {short_names([name])[name]}, seed {seed}") as bar:
+        with self._session.terminal.progress(f"Training {display_names([name])[name]}, seed {seed}") as bar:
             history = History(settings.select, settings.patience, bar, self._log)
             keeper = Keeper(scratch, history, partial(export, model), settings.checkpoint_minutes)
             resumed = keeper.checkpoint if gather(keeper.checkpoint.is_file())[0] else None

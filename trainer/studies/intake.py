@@ -1,7 +1,7 @@
 """Reading a command's data, and telling the user what was assumed or left out."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
@@ -10,9 +10,11 @@ from trainer.config.settings import ColumnSettings, DataSettings
 from trainer.corpora.log import ReadLog
 from trainer.corpora.read import Columns, report_invisible
 from trainer.corpora.sources import Source, resolve
+from trainer.corpora.tree import Sentence
 from trainer.corpora.treebank import read_treebanks
 from trainer.errors import ClozeprobeError
-from trainer.grammar.clauses import DROPPED, EXCLUDED, NOUN, PAPER_FILTERS, PRONOUN, Analysed, analyse, rule_warnings
+from trainer.grammar.clauses import DROPPED, EXCLUDED, NOUN, PAPER_FILTERS, PRONOUN, Analysed, analyse
+from trainer.grammar.habits import Habits
 from trainer.grammar.language import Language, load_language
 from trainer.reporting import files
 from trainer.reporting.terminal import Terminal
@@ -66,26 +68,33 @@ class Intake:
             )
         return next(iter(found.values()), Language())
 
-    def clauses(self, sources: Sequence[Source], language: Language, rule: str) -> list[Analysed]:
-        """Every sentence of some treebanks, with its clauses labelled."""
-        by_file = []
-        for source, found in groupby(read_treebanks(sources, self.log), key=lambda pair: pair[0]):
-            by_file.append([sentence for _, sentence in found])
-            report_invisible(((each.sent_id, each.text) for each in by_file[-1]), source.name, self.log)
-            self.log.notices += rule_warnings(source.name, by_file[-1], language, rule)
-        analysed = analyse(by_file, language, rule)
-        self.counts[f"{rule}_rule"] = tally([(each.label, each.reason) for each in analysed], rule, "sentences")
-        return analysed
+    def clauses(self, language: Language, rule: str) -> Iterator[Analysed]:
+        """Every sentence with its clauses labelled. A first reading learns each file's habits."""
+        habits: dict[Source, Habits] = {}
+        for source, found in groupby(read_treebanks(self.sources, self.log), key=lambda pair: pair[0]):
+            habits[source] = Habits()
+            report_invisible(_texts((sentence for _, sentence in found), habits[source]), source.name, self.log)
+            for warning in habits[source].warnings(language, rule):
+                self.log.notice(source.name, warning)
+        labels: Counter[tuple[str, str]] = Counter()
+        for source, sentence in read_treebanks(self.sources, ReadLog(self.log.skip_invalid)):
+            analysed = analyse(sentence, habits[source], language, rule)
+            labels[analysed.label, analysed.reason] += 1
+            yield analysed
+        self.counts[f"{rule}_rule"] = tally(labels.elements(), rule, "sentences")
 
 
-def tally(labels: Sequence[tuple[str, str]], rule: str, unit: str) -> dict[str, int]:
-    """How many there were, how many each filter removed, and how many of each class are left."""
-    removed = Counter(reason for label, reason in labels if label == EXCLUDED)
-    left = Counter(label for label, _ in labels)
-    reasons = PAPER_FILTERS if rule == "paper" else [reason for reason, _ in removed.most_common()]
+def _texts(sentences: Iterable[Sentence], habits: Habits) -> Iterator[tuple[str, str]]:
+    """Each sentence's id and text, while `habits` learns from it."""
+    for sentence in sentences:
+        habits.add(sentence)
+        yield sentence.sent_id, sentence.text
+
+
+def tally(labels: Iterable[tuple[str, str]], rule: str, unit: str) -> dict[str, int]:
+    """From (label, reason) pairs: how many there were, what each filter removed, and what is left of each class."""
+    counts = Counter(reason if label == EXCLUDED else label for label, reason in labels)
     classes = [DROPPED] if rule == "paper" else [DROPPED, PRONOUN, NOUN]
-    return (
-        {unit: len(labels)}
-        | {f"removed: {reason}": removed[reason] for reason in reasons}
-        | {label: left[label] for label in classes}
-    )
+    reasons = PAPER_FILTERS if rule == "paper" else [name for name, _ in counts.most_common() if name not in classes]
+    removed = {f"removed: {reason}": counts[reason] for reason in reasons}
+    return {unit: counts.total()} | removed | {label: counts[label] for label in classes}

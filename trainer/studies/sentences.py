@@ -39,7 +39,7 @@ class Sentences(Study):
                 each.label if len(settings.subjects) > 1 else ALL,
                 each.sentence.previous if settings.context else "",
             )
-            for each in intake.clauses(intake.sources, intake.language(settings.language), rule)
+            for each in intake.clauses(intake.language(settings.language), rule)
             if each.label in settings.subjects
         ]
         if not items:

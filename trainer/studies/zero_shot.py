@@ -1,4 +1,4 @@
-"""Scores a study's items with each model in turn, and writes the run."""
+"""Scores a study's items with each model in turn."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -6,19 +6,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from trainer.corpora.items import ALL, BAD, OVERALL, Item
+from trainer.corpora.items import BAD, Item
 from trainer.errors import ClozeprobeError
-from trainer.reporting.cells import duration, short_names
+from trainer.reporting.cells import display_names, duration
 from trainer.resources import cache_home
 from trainer.scoring.encoding import OK, TOO_LONG, encode
 from trainer.scoring.loading import LoadedModel, load_language_model
 from trainer.scoring.methods import check_methods, define_scores, why_unsuited
-from trainer.stats.scores import score_columns, summarise
+from trainer.studies import zero_shot_results
 from trainer.studies.engine import Engine
 from trainer.studies.study import Study
 
 _LONG_SECONDS = 20
-_Tables = tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]  # scores, tokens, words
 
 
 def score_study(study: Study, items: list[Item]) -> None:
@@ -36,7 +35,7 @@ def score_study(study: Study, items: list[Item]) -> None:
     with session.running(saved):
         results = session.each_model(models, lambda model: _score(study, items, model, methods[model.name], models))
         if session.leads:
-            _write(study, results)
+            zero_shot_results.write(study, results)
 
 
 def _methods_by_model(study: Study, wanted: list[str], models: list[LoadedModel]) -> dict[str, list[str]]:
@@ -60,7 +59,7 @@ def _too_long(models: list[LoadedModel], items: list[Item]) -> set[str]:
 
 def _score(
     study: Study, items: list[Item], model: LoadedModel, methods: list[str], models: list[LoadedModel]
-) -> _Tables:
+) -> zero_shot_results.Tables:
     settings, session, name = study.settings, study.session, model.name
     later = len(models) - 1 - [each.name for each in models].index(name)
 
@@ -77,7 +76,7 @@ def _score(
         load_language_model(name, settings.seed), settings.trainer, cache, settings.batch_tokens, study.intake.notice
     )
     definitions = define_scores(methods, model.kind, settings.k, settings.seed, settings.max_positions)
-    with session.terminal.progress(f"Scoring with {short_names([name])[name]}", forecast) as bar:
+    with session.terminal.progress(f"Scoring with {display_names([name])[name]}", forecast) as bar:
         scored = engine.score(items, definitions, bar)
     scores = scored.scores().assign(
         group=[item.group for item in items], source_id=[item.source_id or item.item_id for item in items]
@@ -105,49 +104,3 @@ def _count(study: Study, name: str, scores: pd.DataFrame, items: Sequence[Item])
         if lost := int((targeted["target"].isna() & (targeted["status"] == OK)).sum()):
             study.intake.notice(f"Under {name}, a piece crosses the edge of {lost:,} target(s), which get no score.")
     study.intake.counts[name] = counts | {"unknown_pieces": unknown}
-
-
-def _write(study: Study, results: list[_Tables]) -> None:
-    settings, session, folder = study.settings, study.session, study.session.folder
-    scores, tokens, words = (pd.concat(frames, ignore_index=True) for frames in zip(*results, strict=True))
-    if "estimated" in scores:
-        scores["estimated"] = scores["estimated"].eq(True)  # a causal model has no such column
-    methods = score_columns(scores)
-    scores = scores[list(dict.fromkeys([*scores.columns[:7], *methods, *scores.columns]))]
-    raw = {"scores.parquet": scores, "scores.csv": scores, "tokens.parquet": tokens, "words.csv": words}
-    for name, frame in raw.items():
-        folder.write(name, frame)
-
-    summary = summarise(scores, settings.seed)
-    summary["signature"] = [
-        session.signature(model, method, positions=settings.max_positions if f"{method}_se" in scores else None)
-        for model, method in zip(summary["model"], summary["method"], strict=True)
-    ]
-    tables = {"summary": summary} | study.analyse(scores)
-    for name, frame in tables.items():
-        folder.write(f"{name}.csv", frame)
-    _track(study, scores, tables)
-
-
-def _track(study: Study, scores: pd.DataFrame, tables: dict[str, pd.DataFrame]) -> None:
-    """The same keys for every model, so that wandb overlays them."""
-    tracker = study.session.tracker
-    bars: dict[str, dict[str, float]] = {}
-    for model, own in scores.groupby("model", sort=False):
-        values: dict[str, object] = {}
-        for row in tables["summary"][tables["summary"]["model"] == model].to_dict("records"):
-            key = row["method"] if row["condition"] == ALL else f"{row['method']}/{row['condition']}"
-            values |= {f"{key}/{name}": row[name] for name in ("n", "mean", "sd", "ci_low", "ci_high")}
-            values[f"{key}/distribution"] = (
-                own.loc[own["condition"] == row["condition"], row["method"]].dropna().to_numpy()
-            )
-            bars.setdefault(f"{key}/mean", {})[str(model)] = row["mean"]
-        for name, column in (("pairs", "accuracy"), ("ratios", "ratio")):
-            for row in tables[name][tables[name]["model"] == model].to_dict("records") if name in tables else ():
-                key = f"{row.get('method', 'target')}/{row['group']}/{column}"
-                values[key] = row[column]
-                if row["group"] == OVERALL or name == "ratios":
-                    bars.setdefault(key, {})[str(model)] = row[column]
-        tracker.start(str(model))
-        tracker.log(values)
-    tracker.log_comparison(bars)
