@@ -34,7 +34,8 @@ def to_latex(table: Table, remarks: Sequence[str]) -> str:
         return " & ".join(_latex(re.sub("(?<!e)-", "−", c) if number else c) for c, number in pairs) + r" \\"
 
     numeric = table.numeric
-    caption = " ".join(filter(None, [f"{table.title}.", table.note]))
+    title = re.sub(r"^Table \d\. ", "", table.title)  # LaTeX numbers its tables itself
+    caption = " ".join(filter(None, [f"{title}.", table.note]))
     lines = [
         *(f"% {_one_line(remark)}" for remark in remarks),
         r"\begin{table}",
