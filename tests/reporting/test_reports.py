@@ -39,7 +39,9 @@ def test_a_report_is_one_page_in_which_users_text_stays_text(cli, model, tmp_pat
 
 def test_typeset_cells_stay_text():
     grid = Table(
-        "t", "Table 1. A & B", [{"model": r"[a]_1 \input{x} 50% $#~^", "x": "-1.5e-05"}, {"model": "a|b <i>[x](y)", "x": "2"}]
+        "t",
+        "Table 1. A & B",
+        [{"model": r"[a]_1 \input{x} 50% $#~^", "x": "-1.5e-05"}, {"model": "a|b <i>[x](y)", "x": "2"}],
     )
     latex, markdown = to_latex(grid, ["one\n\\two"]), to_markdown(grid, [])
     assert (

@@ -86,3 +86,11 @@ def test_a_planted_accent_is_found_and_a_taste_for_originals_is_not():
     found = main.loc["accent", "multi"]
     assert found["ci_low"] < 1 < found["ci_high"] and found["p_adjusted"] < 1e-6
     assert tables["pairs"].query("group == 'adjective'")["accuracy"].tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("shift", [0.0, 0.3, 0.6, 0.9, 1.2])
+def test_a_ratios_p_agrees_with_its_interval(shift):
+    on_top, theirs = np.arange(80) < 40, np.exp(1.5 * NOISE[:80])
+    ours = np.exp(1.5 * NOISE[80:160] + shift * on_top)
+    test = inference.bootstrap_test(bootstrap.ratio_of_means(ours, on_top, 0, np.arange(80), minus=theirs), 80, 40)
+    assert (test.p < 0.05) == (not test.ci_low <= 0 <= test.ci_high)

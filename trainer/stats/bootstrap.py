@@ -18,6 +18,7 @@ class Estimate:
     ci_low: float = math.nan
     ci_high: float = math.nan
     standard_error: float = math.nan
+    p: float = math.nan  # of being zero, from the same resamples, so that it agrees with the interval
 
 
 def bootstrap(
@@ -46,7 +47,8 @@ def bootstrap(
     if not np.isfinite(draws).all():  # some resample lacked a whole group
         return Estimate(value)
     low, high = np.percentile(draws, [2.5, 97.5])
-    return Estimate(value, float(low), float(high), float(draws.std(ddof=1)))
+    tail = (min((draws <= 0).sum(), (draws >= 0).sum()) + 1) / (len(draws) + 1)
+    return Estimate(value, float(low), float(high), float(draws.std(ddof=1)), min(1.0, 2 * float(tail)))
 
 
 def mean(values: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> Estimate:

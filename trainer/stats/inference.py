@@ -85,12 +85,10 @@ def clustered_test(differences: np.ndarray, strata: np.ndarray, clusters: np.nda
 
 
 def bootstrap_test(estimate: bootstrap.Estimate, n: int, smallest_group: int) -> Contrast:
-    """A test against zero from a bootstrap's standard error."""
+    """A percentile test against zero. A t would not do: the resamples of a ratio are skewed."""
     if not estimate.standard_error > _ROUNDING:
         return Contrast(n, estimate.value, note="not defined: too few items, or zero variance")
-    t = estimate.value / estimate.standard_error
-    p = 2 * stats.t.sf(abs(t), max(1, smallest_group - 1))
-    return Contrast(n, estimate.value, estimate.ci_low, estimate.ci_high, t, p, note=_few(smallest_group))
+    return Contrast(n, estimate.value, estimate.ci_low, estimate.ci_high, p=estimate.p, note=_few(smallest_group))
 
 
 def regression(x: np.ndarray, y: np.ndarray) -> dict[str, Any]:

@@ -20,7 +20,7 @@ _MEASURES = {
     (OTHER, CONTROL): "adverb − none",
     (CONTROL, ENGLISH): "pronoun − adverb",
 }
-_TESTS = "Intervals are from a bootstrap over source sentences; p has Holm's correction."
+_TESTS = "Intervals are from a bootstrap over source sentences. Only p has Holm's correction."
 _SHADED_PAIRS = 2
 
 
@@ -73,11 +73,18 @@ def _against_reference(run: RunFolder, model: str, contrasts: pd.DataFrame, name
         0: f"{ours} and {theirs} do not clearly differ on",
         None: f"There are too few items to tell {ours} from {theirs} on",
     }
-    return " ".join(
+    sentences = [
         f"{reading} {(' and ' if verdict else ' or ').join(forms[verdict])}."
         for verdict, reading in readings.items()
         if verdict in forms
-    )
+    ]
+    for row in rows_of(contrasts, analysis="corpus_ratio", model=model):
+        form, verdict = _FORMS.get(row["group"], row["group"]), common.verdict(row)
+        if verdict and form not in forms.get(verdict, []):
+            sentences.append(
+                f"Yet for {form}, the corpus ratio is {'higher' if verdict > 0 else 'lower'} under {ours}."
+            )
+    return " ".join(sentences)
 
 
 def _alone(name: str, kind: str, contrasts: pd.DataFrame, ratios: pd.DataFrame) -> str:
