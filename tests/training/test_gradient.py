@@ -1,23 +1,25 @@
-"""A batch in length-sorted parts against the plain padded batch."""
+"""A batch, packed or in length-sorted parts, against the plain padded batch."""
 
 import itertools
 
 import pytest
+import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from pytorch_lightning import Callback
 
 from trainer.datamodules import labelled
-from trainer.datamodules.labelled import LabelledSentences, as_dataset, split_by_length
+from trainer.datamodules.labelled import LabelledSentences, Part, as_dataset, split_by_length
 from trainer.modules.classifier import LABELS, Classifier, Recipe
+from trainer.modules.packed import can_be_packed, packed_logits
 from trainer.modules.runtime import make_trainer, quiet_lightning
 from trainer.scoring import linear
 from trainer.scoring.encoding import encode_texts
 from trainer.scoring.loading import load_classifier
 
-TEXTS = ["la casa", "Vienen de la costa con una carta.", "y", "en " * 25, "que sí"]
-CLASSES = [1, 0, 1, 0, 1]
+TEXTS = ["la casa", "Vienen de la costa con una carta.", "y", "en " * 25, "que sí", "el que"]
+CLASSES = [1, 0, 1, 0, 1, 0]
 
 
 class Spy(Callback):
@@ -38,15 +40,18 @@ def without_dropout(folder):
 
 
 @pytest.mark.parametrize("weights", [(1.0, 1.0), (2.5, 1.0)])
-@pytest.mark.parametrize(("family", "onednn"), [("bert", False), ("bert", True), ("roberta", False), ("beto", False)])
+@pytest.mark.parametrize(
+    ("family", "onednn"), [("bert", True), *((name, False) for name in ("bert", "roberta", "beto", "distilbert"))]
+)
 def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monkeypatch):
     monkeypatch.setattr(linear, "onednn_works", lambda: onednn and torch.backends.mkldnn.is_available())
     monkeypatch.setitem(labelled._PART_COST, "cpu", 8)
     ours, plain, spy = without_dropout(model(family)), without_dropout(model(family)), Spy()
     data = as_dataset([one.ids for one in encode_texts(ours, TEXTS)], CLASSES)
     with quiet_lightning():
-        make_trainer({"max_steps": 1, "accelerator": "cpu"}, [spy]).fit(
-            Classifier(ours.network, Recipe()),
+        # The weights stay put, so the second step must give the first one's gradient and keep nothing of it.
+        make_trainer({"max_epochs": 2, "accelerator": "cpu"}, [spy]).fit(
+            Classifier(ours.network, Recipe(lr=0.0)),
             LabelledSentences(ours.tokenizer.pad_token_id, data, data, 32, 0, weights),
         )
     logits = plain.network(**plain.tokenizer(TEXTS, padding=True, return_tensors="pt")).logits
@@ -54,6 +59,23 @@ def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monke
     assert spy.parts > 1 and spy.dropout_on
     for name, weight in plain.network.named_parameters():
         torch.testing.assert_close(spy.gradients[name], weight.grad, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["bert", "beto", "roberta", "xlm-roberta", "distilbert", "albert"])
+def test_the_bert_family_is_packed(model, family):
+    assert can_be_packed(load_classifier(model(family), LABELS).network) == (family not in ("distilbert", "albert"))
+
+
+def test_a_bert_that_attends_otherwise_is_not_packed(tmp_path):
+    assert not can_be_packed(load_classifier(tiny.save("bert", tmp_path, is_decoder=True), LABELS).network)
+
+
+def test_packing_keeps_the_dropout_of_attention(model):
+    network = without_dropout(model("bert")).network.train()
+    parts = [Part(torch.arange(5, 25)[None], torch.ones(1, 20, dtype=torch.long))]
+    assert torch.equal(packed_logits(network, parts), packed_logits(network, parts))
+    network.bert.encoder.layer[0].attention.self.dropout.p = 0.5
+    assert not torch.equal(packed_logits(network, parts), packed_logits(network, parts))
 
 
 @given(st.lists(st.integers(1, 90), min_size=1, max_size=8).map(sorted), st.integers(0, 60))

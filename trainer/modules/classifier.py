@@ -1,7 +1,9 @@
 """The acceptability classifier: a pretrained encoder, fine-tuned under a two-class head."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pytorch_lightning as pl
@@ -12,8 +14,9 @@ from torchmetrics import MeanMetric
 from torchmetrics.classification import BinaryAccuracy, BinaryConfusionMatrix, BinaryMatthewsCorrCoef
 from transformers import get_linear_schedule_with_warmup
 
-from trainer.datamodules.labelled import Batch
+from trainer.datamodules.labelled import Batch, Part
 from trainer.errors import ClozeprobeError
+from trainer.modules.packed import can_be_packed, packed_logits, padded_logits
 from trainer.scoring.linear import FastLinears
 from trainer.seeding import rng_for
 
@@ -33,20 +36,24 @@ class Classifier(pl.LightningModule):
     def __init__(self, network: Any, recipe: Recipe) -> None:
         super().__init__()
         self.network, self._recipe = network, recipe
+        self._embedding_gradient: Tensor | None = None
         self.val_loss, self.val_accuracy = MeanMetric(nan_strategy="disable"), BinaryAccuracy()
         self.val_mcc, self.val_confusion = BinaryMatthewsCorrCoef(), BinaryConfusionMatrix()
 
     def forward(self, batch: Batch) -> Tensor:
         with FastLinears():
-            logits = [self.network(input_ids=part.ids, attention_mask=part.mask).logits for part in batch.parts]
-        return torch.cat(logits).float()
+            return self._logits(self.network, batch.parts).float()
+
+    @cached_property
+    def _logits(self) -> Callable[[Any, list[Part]], Tensor]:
+        return packed_logits if can_be_packed(self.network) else padded_logits
 
     def on_train_start(self) -> None:
         self.network.train()  # it is loaded with dropout off, and Lightning leaves it so
         embedding = self.network.get_input_embeddings()
         if self.device.type == "cpu" and self.trainer.world_size == 1 and isinstance(embedding, torch.nn.Embedding):
-            # Else each part would fill a gradient as large as the vocabulary with zeros.
-            embedding.sparse = True
+            # Else each part would allocate a gradient as large as the vocabulary. Their rows go into this one.
+            embedding.sparse, self._embedding_gradient = True, torch.empty_like(embedding.weight)
 
     def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
         # Dropout depends on the step alone, so a resumed fit ends where an unbroken one does.
@@ -55,10 +62,10 @@ class Classifier(pl.LightningModule):
         losses = functional.cross_entropy(self(batch), batch.labels, reduction="none")
         return (losses * batch.weights).sum() * self.trainer.world_size  # DDP takes the processes' mean
 
-    def on_after_backward(self) -> None:
+    def on_before_backward(self, loss: Tensor) -> None:
         weight = self.network.get_input_embeddings().weight
-        if weight.grad is not None and weight.grad.is_sparse:
-            weight.grad = weight.grad.to_dense()
+        if self._embedding_gradient is not None and weight.grad is None:
+            weight.grad = self._embedding_gradient.zero_()
 
     def validation_step(self, batch: Batch, batch_idx: int) -> None:
         logits = self(batch)

@@ -14,6 +14,7 @@ from torch.nn import functional
 from trainer.scoring.linear import FastLinears, FrozenLinear
 from trainer.scoring.loading import LoadedModel
 
+BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 _TOLERANCE = 1e-3  # in nats; rounding moves a log-probability by about 1e-5
 
 
@@ -60,7 +61,7 @@ class BertPath(SplitPath):
     def __init__(self, network: Any) -> None:
         super().__init__(network)
         config = network.config
-        if config.model_type not in ("bert", "roberta", "xlm-roberta", "camembert") or config.hidden_act != "gelu":
+        if config.model_type not in BERT_FAMILY or config.hidden_act != "gelu":
             raise NotImplementedError
         self._layers = [_BertLayer(layer, config.num_attention_heads) for layer in network.base_model.encoder.layer]
 
