@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import Columns, stream_texts
+from trainer.corpora.read import stream_texts
 from trainer.corpora.sources import resolve
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal

@@ -1,7 +1,8 @@
 import pytest
 
+from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import Columns, read_items, read_labelled
+from trainer.corpora.read import read_items, read_labelled
 from trainer.corpora.sources import resolve
 
 

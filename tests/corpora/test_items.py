@@ -1,9 +1,10 @@
 import pytest
 from support import shared
 
+from trainer.corpora.columns import Columns
 from trainer.corpora.items import BAD, GOOD, Item
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import Columns, read_aligned, read_items, stream_texts
+from trainer.corpora.read import read_aligned, read_items, stream_texts
 from trainer.corpora.sources import resolve
 from trainer.errors import InputError
 

@@ -1,11 +1,12 @@
 import pytest
 from support import shared
 
+from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import Columns, read_items, stream_texts
+from trainer.corpora.read import read_items, stream_texts
 from trainer.corpora.sources import resolve
 from trainer.corpora.tree import Token, Word
-from trainer.corpora.treebank import parse_sentences, read_treebanks
+from trainer.corpora.treebank import read_treebanks
 from trainer.errors import InputError
 
 
@@ -18,8 +19,9 @@ def read(files, *contents):
     return [sentence for _, sentence in read_treebanks(resolve(names), files.log)]
 
 
-def test_surface_text_is_rebuilt_from_tokens():
-    [sentence] = parse_sentences(
+def test_surface_text_is_rebuilt_from_tokens(files):
+    [sentence] = read(
+        files,
         line(1, "¿", 2, "SpaceAfter=No")
         + "2\tVienes\tvenir\tVERB\t_\tNumber=Sing|Person=2\t0\troot\t_\t_\n"
         + line("2.1", "tú", "_")
@@ -27,7 +29,7 @@ def test_surface_text_is_rebuilt_from_tokens():
         + line(3, "a", 5)
         + line(4, "el", 5)
         + line(5, "Gran  Cine", 2, "SpaceAfter=No")
-        + line(6, "?", 2)
+        + line(6, "?", 2),
     )
     assert sentence.text == "¿Vienes al Gran  Cine?"
     assert sentence.root == Word(2, "Vienes", "venir", "VERB", {"Number": "Sing", "Person": "2"}, 0, "root")
@@ -36,8 +38,8 @@ def test_surface_text_is_rebuilt_from_tokens():
     assert sentence.word(1).lemma == ""
 
 
-def test_the_text_comment_wins_and_may_hold_an_equals_sign():
-    assert parse_sentences("# text = x = y\n# text_en = other\n" + line(1))[0].text == "x = y"
+def test_the_text_comment_wins_and_may_hold_an_equals_sign(files):
+    assert read(files, "# text = x = y\n# text_en = other\n" + line(1))[0].text == "x = y"
 
 
 def test_ids_are_unique_across_files(files):
@@ -82,9 +84,9 @@ def test_a_bad_sentence_is_an_error_or_is_skipped(files, bad, message):
     assert len(files.log.skipped) == 1
 
 
-def test_a_deep_tree_is_checked_in_linear_time():
+def test_a_deep_tree_is_checked_in_linear_time(files):
     chain = "".join(line(n, head=n - 1) for n in range(1, 19_000))
-    assert len(parse_sentences(chain)[0].words) == 18_999
+    assert len(read(files, chain)[0].words) == 18_999
 
 
 def test_without_trees_it_is_text_only(files):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.score_names import METHODS
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 RULES = ("paper", "strict")
@@ -105,9 +106,7 @@ class EvaluateSettings(RunSettings):
     study: str = setting(
         "sentences", "what to measure", ("sentences", "corruptions", "recursion", "repetition", "accent")
     )
-    methods: list[str] | None = setting(
-        None, "itct, pll, pll_word_l2r, pll_whole_word, sampled, target, causal (default: those that suit)"
-    )
+    methods: list[str] | None = setting(None, f"{', '.join(METHODS)} (default: those that suit)")
     k: list[int] = setting([5, 10], "how many positions `sampled` draws", least=1)
     max_positions: int | None = setting(None, "estimate each score from at most N positions", least=2)
     rule: str | None = setting(None, "choose a treebank's sentences by their subject (default: keep all)", RULES)

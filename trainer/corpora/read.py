@@ -15,8 +15,6 @@ from trainer.corpora.table_items import table_items
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import InputError
 
-__all__ = ["Columns", "read_aligned", "read_items", "read_labelled", "report_invisible", "stream_texts"]
-
 _INVISIBLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\u202f\u2060\ufeff\ufffd]")
 
 

@@ -42,16 +42,8 @@ def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[So
 
 def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterator[Sentence]:
     """One file's sentences in constant memory, with their ids as the file gives them."""
-    return _parse(source.lines(log), source.name, source.stem, log, need_trees)
-
-
-def parse_sentences(text: str) -> list[Sentence]:
-    return list(_parse(text.split("\n"), "text", "text", ReadLog(), need_trees=True))
-
-
-def _parse(lines: Iterable[str], name: str, stem: str, log: ReadLog, need_trees: bool) -> Iterator[Sentence]:
-    previous, count = "", 0
-    for block in _blocks(lines, name):
+    name, previous, count = source.name, "", 0
+    for block in _blocks(source.lines(log), name):
         comments = dict(parse_pair_value(line[1:]) for _, line in block if line[0] == "#")
         if any(key.startswith("newdoc") for key in comments):
             previous = ""
@@ -68,7 +60,7 @@ def _parse(lines: Iterable[str], name: str, stem: str, log: ReadLog, need_trees:
             previous = ""
             continue
         text = comments.get("text") or "".join(t.form + " " * t.space_after for t in tokens).strip()
-        yield Sentence(comments.get("sent_id") or f"{stem}-{count}", text, words, tokens, previous)
+        yield Sentence(comments.get("sent_id") or f"{source.stem}-{count}", text, words, tokens, previous)
         previous = text
     if not count:
         log.notice(name, "has no sentences.")

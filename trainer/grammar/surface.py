@@ -69,9 +69,6 @@ class Surface:
             raise Unsafe("text_differs_from_tokens")
         self.original = Written(text, spans)
 
-    def is_fused(self, word: Word) -> bool:
-        return self._tokens[word.id].first != self._tokens[word.id].last
-
     def write(self, edit: Edit) -> Written:
         """The text of an edit. Raises Unsafe where its spelling is in doubt."""
         for left, right in pairwise(edit):

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
 import transformers
@@ -16,9 +16,9 @@ from huggingface_hub import logging as hub_logging
 from huggingface_hub import try_to_load_from_cache
 
 from trainer.errors import ClozeprobeError, ModelUnavailable, cause_of
+from trainer.score_names import Kind
 
 RANDOM = "random:"
-Kind = Literal["masked", "causal"]
 _HEADS: dict[Kind, Any] = {"masked": transformers.AutoModelForMaskedLM, "causal": transformers.AutoModelForCausalLM}
 
 

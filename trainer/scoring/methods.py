@@ -9,19 +9,11 @@ import numpy as np
 
 from trainer.corpora.items import Item
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.score_names import METHODS, Kind
 from trainer.scoring.encoding import Encoded
-from trainer.scoring.loading import Kind, LoadedModel
+from trainer.scoring.loading import LoadedModel
 from trainer.seeding import rng_for
 
-METHODS: dict[str, tuple[Kind, ...]] = {
-    "itct": ("masked",),
-    "pll": ("masked",),
-    "pll_word_l2r": ("masked",),
-    "pll_whole_word": ("masked",),
-    "sampled": ("masked",),
-    "target": ("masked", "causal"),
-    "causal": ("causal",),
-}
 _NEED_OFFSETS = ("pll_word_l2r", "pll_whole_word", "target")
 DEFAULT_METHODS = ("itct", "pll", "sampled", "causal")  # a model gets those that suit it
 
@@ -50,6 +42,7 @@ class Score:
     reduce: Callable[[np.ndarray, int], tuple[float, ...]]  # the score, then one value for each extra
     extras: tuple[str, ...] = ()
     estimable: bool = False
+    whole_sentence: bool = False  # it asks for every piece, so words can be read from it
 
     @property
     def columns(self) -> list[str]:
@@ -83,7 +76,8 @@ def define_scores(
     def whole(column: str, masking: str, reduce: Callable[..., tuple[float, ...]]) -> Score:
         # A causal model gives every position in one pass, so sampling would save nothing.
         cap = None if masking == "causal" else max_positions
-        return Score(column, masking, partial(_at_most, cap, seed), reduce, ("se",) if cap else (), bool(cap))
+        pieces, extras = partial(_at_most, cap, seed), ("se",) if cap else ()
+        return Score(column, masking, pieces, reduce, extras, estimable=bool(cap), whole_sentence=True)
 
     definitions = {
         "itct": [whole("itct", "single", _mean_probability)],

@@ -1,7 +1,6 @@
 """From token log-probabilities to the tables of scores, pieces and words."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +17,6 @@ from trainer.scoring.plan import Plan
 
 # Words take the first of these that was run: with later pieces visible, a long word looks too likely.
 _WORD_METHODS = {"word_l2r": "pll_word_l2r", "single": "pll", "whole_word": "pll_whole_word", "causal": "causal"}
-_WHOLE_SENTENCE = re.compile("itct|pll.*|causal")
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,7 @@ class Scored:
 
     def words(self) -> pd.DataFrame:
         """Each piece counts towards the word in which it starts, so the words add up to the sentence."""
-        complete = {score.masking for score in self.definitions if _WHOLE_SENTENCE.fullmatch(score.column)}
+        complete = {score.masking for score in self.definitions if score.whole_sentence}
         masking = next((name for name in _WORD_METHODS if name in complete), None)
         rows: list[tuple[Any, ...]] = []
         for row, by_piece in enumerate(self._by_piece(masking) if masking else ()):

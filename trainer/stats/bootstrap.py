@@ -17,7 +17,6 @@ class Estimate:
     value: float
     ci_low: float = math.nan
     ci_high: float = math.nan
-    standard_error: float = math.nan
     p: float = math.nan  # of being zero, from the same resamples, so that it agrees with the interval
 
 
@@ -48,7 +47,7 @@ def bootstrap(
         return Estimate(value)
     low, high = np.percentile(draws, [2.5, 97.5])
     tail = (min((draws <= 0).sum(), (draws >= 0).sum()) + 1) / (len(draws) + 1)
-    return Estimate(value, float(low), float(high), float(draws.std(ddof=1)), min(1.0, 2 * float(tail)))
+    return Estimate(value, float(low), float(high), min(1.0, 2 * float(tail)))
 
 
 def mean(values: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> Estimate:

@@ -86,7 +86,7 @@ def clustered_test(differences: np.ndarray, strata: np.ndarray, clusters: np.nda
 
 def bootstrap_test(estimate: bootstrap.Estimate, n: int, smallest_group: int) -> Contrast:
     """A percentile test against zero. A t would not do: the resamples of a ratio are skewed."""
-    if not estimate.standard_error > _ROUNDING:
+    if not estimate.ci_high - estimate.ci_low > _ROUNDING:
         return Contrast(n, estimate.value, note="not defined: too few items, or zero variance")
     return Contrast(n, estimate.value, estimate.ci_low, estimate.ci_high, p=estimate.p, note=_few(smallest_group))
 

@@ -1,7 +1,6 @@
 """Summaries and comparisons of a table of scores, always over the items that every model scored."""
 
 import itertools
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from trainer.corpora.items import BAD, GOOD, OVERALL
+from trainer.score_names import is_score
 from trainer.stats import bootstrap
 from trainer.stats.inference import accuracy, credit, paired_test
 
-_SCORE = re.compile(r"itct|pll|pll_word_l2r|pll_whole_word|sampled_k\d+|target|causal")
 SUMMARY = ["model", "condition", "method", "n", "mean", "sd", "ci_low", "ci_high", "n_left_out", "pieces_per_word"]
 
 
 def score_columns(scores: pd.DataFrame) -> list[str]:
-    return [column for column in scores if _SCORE.fullmatch(column)]
+    return [column for column in scores if is_score(column)]
 
 
 def by_model(scores: pd.DataFrame, method: str) -> pd.DataFrame:

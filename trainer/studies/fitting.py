@@ -78,7 +78,8 @@ class Fitter:
         gather(None)  # the first process has written the best model
         # From the exported folder, so that these are the numbers that its user will get.
         trained = load_trained_classifier(str(best))
-        probabilities = rate(trained, [example.text for example in self._held_out], settings.trainer)
+        held_out = encode_texts(trained, [example.text for example in self._held_out])
+        probabilities = rate(trained, held_out, settings.trainer)
         fit = Fit(name, seed, history.chosen, history.steps, history.epochs, probabilities)
         del trained
         if session.leads:

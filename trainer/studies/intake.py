@@ -7,8 +7,9 @@ from itertools import groupby
 from pathlib import Path
 
 from trainer.config.settings import ColumnSettings, DataSettings
+from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import Columns, report_invisible
+from trainer.corpora.read import report_invisible
 from trainer.corpora.sources import Source, resolve
 from trainer.corpora.tree import Sentence
 from trainer.corpora.treebank import read_treebanks

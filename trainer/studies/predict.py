@@ -27,9 +27,10 @@ def run(settings: PredictSettings) -> None:
     from trainer.studies.rating import rate
 
     model, texts = load_trained_classifier(_model_folder(settings.model)), [item.text for item in items]
+    encoded = encode_texts(model, texts)
     with terminal.progress("Rating") as bar:
-        probabilities = pd.Series(rate(model, texts, {}, bar))
-    statuses = [encoded.status for encoded in encode_texts(model, texts)]
+        probabilities = pd.Series(rate(model, encoded, {}, bar))
+    statuses = [one.status for one in encoded]
     labels = accepts(probabilities).astype("Int64").mask(probabilities.isna())
     columns = {"text": texts, "p_acceptable": probabilities, "label": labels, "status": statuses}
     files.write_table(out, pd.DataFrame(columns).assign(item_id=[item.item_id for item in items]))

@@ -9,15 +9,15 @@ import pytorch_lightning as pl
 from trainer.datamodules.labelled import LabelledSentences, as_dataset
 from trainer.modules.classifier import Classifier, Recipe
 from trainer.modules.runtime import Progress, gather, make_trainer, quiet_lightning
-from trainer.scoring.encoding import OK, encode_texts
+from trainer.scoring.encoding import OK, Encoded
 from trainer.scoring.loading import LoadedModel
 
 
 def rate(
-    model: LoadedModel, texts: Sequence[str], trainer_options: Mapping[str, Any], progress: Progress | None = None
+    model: LoadedModel, texts: Sequence[Encoded], trainer_options: Mapping[str, Any], progress: Progress | None = None
 ) -> list[float]:
     """NaN for a text that the model cannot read whole."""
-    ids = {row: one.ids for row, one in enumerate(encode_texts(model, texts)) if one.status == OK}
+    ids = {row: one.ids for row, one in enumerate(texts) if one.status == OK}
     collector = _Collector(progress)
     if progress:
         progress.start(len(ids))

@@ -28,7 +28,7 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
         *_own_tables(runs),
         _settings_table(runs),
     ]
-    groups = same_data(runs)
+    groups = _same_data(runs)
     together = "; ".join(" and ".join(labels) for labels in groups if len(labels) > 1)
     finding = f"{len(runs)} run(s). " + (
         f"Items are paired only where the data is the same: {together}."
@@ -46,7 +46,7 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
     )
 
 
-def same_data(runs: Runs) -> list[list[str]]:
+def _same_data(runs: Runs) -> list[list[str]]:
     groups = defaultdict(list)
     for label, run in runs.items():
         groups[run.record["command"], run.record["data_hash"]].append(label)
@@ -55,7 +55,7 @@ def same_data(runs: Runs) -> list[list[str]]:
 
 def paired_contrasts(runs: Runs) -> pd.DataFrame:
     rows = []
-    for labels in same_data(runs):
+    for labels in _same_data(runs):
         for first, second in itertools.combinations(labels, 2):
             one, other = runs[first], runs[second]
             if one.has("scores.parquet"):
