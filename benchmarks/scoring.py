@@ -13,15 +13,27 @@ TOLERANCE = 0.002
 
 
 def useful_operations(config: Any, pieces: list[int]) -> float:
-    """The multiplications and additions that exact PLL needs. The last layer and the head need one row alone."""
-    width, total = config.hidden_size, 0.0
+    """The multiplications and additions that exact PLL needs, after every short cut that we take."""
+    width, heads, total = config.hidden_size, config.num_attention_heads, 0.0
+    projections, rest = 6 * width**2, 2 * width**2 + 4 * width * config.intermediate_size
     for count in pieces:
         length = count + 2
-        keys_and_values = 4 * width**2
-        rest = 4 * width**2 + 4 * width * config.intermediate_size + 4 * length * width
-        body = (config.num_hidden_layers - 1) * length * (keys_and_values + rest) + length * keys_and_values + rest
-        total += count * (body + 2 * width * (width + config.vocab_size))
+        layer = length * (projections + 4 * length * width + rest)
+        last_layer = projections + 4 * heads * length * width + rest
+        head = 2 * width * (width + config.vocab_size)
+        total += count * ((config.num_hidden_layers - 1) * layer + last_layer + head)
+        total -= (count * length - length - count) * projections  # the first layer's, which the copies share
     return total
+
+
+def share_of_the_limit(texts: list[str]) -> str:
+    """Three times over, each beside its own measure of the limit, as a machine's speed can drift."""
+    config, rates = AutoConfig.from_pretrained(MBERT), []
+    for _ in range(3):
+        limit, ours = measure("matrix_rate").answer, measure("clozeprobe", model=MBERT, texts=texts, methods=["pll"])
+        rate = useful_operations(config, ours.answer["n_tokens"]) / ours.seconds
+        rates.append(f"{rate / limit:.0%} of {limit / 1e9:.0f}")
+    return f"Useful work under mBERT, against the matrix-multiply rate: {', '.join(rates)} GFLOP/s."
 
 
 def compared(label: str, ours: Measured, theirs: Measured, method: str = "pll") -> dict[str, str]:
@@ -48,7 +60,6 @@ def main() -> None:
     def minicons(model: str, metric: str, batch: int) -> Measured:
         return measure("minicons", MINICONS, model=model, texts=texts, metric=metric, batch=batch)
 
-    limit = measure("matrix_rate").answer
     ours = own("mBERT: clozeprobe", MBERT, ["pll"])
     by_batch = {batch: minicons(MBERT, "original", batch) for batch in options.batches}
     best = min(by_batch, key=lambda batch: by_batch[batch].seconds)
@@ -69,8 +80,7 @@ def main() -> None:
     rows.append({"contender": f"XLM-R, one text of {long.answer['n_tokens'][0]} pieces: clozeprobe"} | long.cells())
 
     show(f"PLL of {len(texts)} sentences ({sum(ours.answer['n_tokens'])} pieces under mBERT)", rows)
-    rate = useful_operations(AutoConfig.from_pretrained(MBERT), ours.answer["n_tokens"]) / ours.seconds
-    print(f"\nUseful work under mBERT: {rate / 1e9:.0f} GFLOP/s, {rate / limit:.0%} of {limit / 1e9:.0f} GFLOP/s.")
+    print(f"\n{share_of_the_limit(texts)}")
 
 
 if __name__ == "__main__":

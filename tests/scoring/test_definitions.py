@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import tiny
 import torch
 import transformers as hf
 
@@ -57,7 +58,9 @@ def test_scores_equal_their_definitions(model, family):
 @pytest.mark.parametrize("name", pd.read_csv(Path(__file__).with_name("reference_scores.csv"))["model"].unique())
 def test_real_models_match_the_reference_scores(name):
     reference = pd.read_csv(Path(__file__).with_name("reference_scores.csv")).query("model == @name")
-    scores = Scorer(name).score(reference["text"], ["itct", "pll", "pll_word_l2r"])
+    scorer = Scorer(name)
+    scores = scorer.score(reference["text"], ["itct", "pll", "pll_word_l2r"])
+    assert type(scorer._engine._module.path) is forward.BertPath
     assert scores["n_tokens"].tolist() == reference["n_tokens"].tolist()
     for column, tolerance in (("itct", 0.0002), ("pll", 0.002), ("pll_word_l2r", 0.002)):
         np.testing.assert_allclose(scores[column], reference[column], rtol=0, atol=tolerance)
@@ -67,6 +70,21 @@ def test_real_models_match_the_reference_scores(name):
 def test_each_family_takes_a_fast_path(model, family):
     expected = forward.SplitPath if family in ("distilbert", "albert", "modernbert") else forward.BertPath
     assert type(forward.fastest_path(load_language_model(model(family)))) is expected
+
+
+@pytest.mark.parametrize("family", ["bert", "xlm-roberta"])
+def test_the_short_cuts_hold_with_biases_more_layers_and_a_sliced_vocabulary(tmp_path, family, monkeypatch):
+    monkeypatch.setattr(forward, "_VOCABULARY_SLICE", 50)
+    folder = tiny.save(family, tmp_path, num_hidden_layers=3)
+    network = load_language_model(folder).network
+    for name, weight in network.named_parameters():
+        if name.endswith("bias"):  # they start at zero
+            weight.normal_()
+    network.save_pretrained(folder)
+    scorer, slow = Scorer(folder), Slow(folder)
+    assert type(scorer._engine._module.path) is forward.BertPath
+    expected = [slow.pieces(text).sum() for text in TEXTS]
+    np.testing.assert_allclose(scorer.score(TEXTS, "pll")["pll"], expected, rtol=0, atol=2e-4)
 
 
 def test_a_special_path_that_gives_other_numbers_is_not_used(model):

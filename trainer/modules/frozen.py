@@ -14,7 +14,7 @@ from trainer.errors import ClozeprobeError
 from trainer.scoring.forward import fastest_path
 from trainer.scoring.loading import LoadedModel
 
-_HEAD_ROWS = 256  # 256 MB of logits under XLM-R
+_HEAD_ROWS = 256  # 256 MB of logits, for a vocabulary of 250,000 taken whole
 
 
 class FrozenScorer(pl.LightningModule):
@@ -42,9 +42,7 @@ class FrozenScorer(pl.LightningModule):
         vectors = torch.cat([self._body(block) for block in blocks])
         tokens = torch.cat([block.tokens for block in blocks])
         parts = -(-len(tokens) // max(1, _HEAD_ROWS >> self._halvings))
-        log_probs = torch.cat(
-            [self._head(*pair) for pair in zip(vectors.tensor_split(parts), tokens.tensor_split(parts), strict=True)]
-        )
+        log_probs = torch.cat(list(map(self.path.head, vectors.tensor_split(parts), tokens.tensor_split(parts))))
         if not log_probs.isfinite().all():
             raise ClozeprobeError(f"{self.name} gave a score that is not a number. Check its weights and precision.")
         return log_probs
@@ -57,13 +55,6 @@ class FrozenScorer(pl.LightningModule):
             ids = block.ids[start : start + size]
             vectors.append(self.path.body(ids, block.rows[inside] - start, block.positions[inside]))
         return torch.cat(vectors)
-
-    def _head(self, vectors: Tensor, tokens: Tensor) -> Tensor:
-        logits = self.path.head(vectors).float()
-        # In place, as a second copy of the logits would be the largest thing in memory.
-        logits -= logits.amax(-1, keepdim=True)
-        chosen = logits.gather(-1, tokens[:, None])[:, 0]
-        return chosen - logits.exp_().sum(-1).log()
 
 
 class Recorder(pl.Callback):

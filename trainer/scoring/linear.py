@@ -48,7 +48,7 @@ class FrozenLinear:
 
     def __call__(self, x: Tensor, *, add: Tensor | None = None, gelu: bool = False) -> Tensor:
         if not suits_onednn(x):
-            y = functional.gelu(self._layer(x)) if gelu else self._layer(x)
+            y = torch.ops.aten.gelu_(self._layer(x)) if gelu else self._layer(x)
             return y if add is None else y + add
         if self._packed is None:
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self._layer.weight, 1024)

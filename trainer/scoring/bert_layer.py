@@ -1,0 +1,52 @@
+"""A frozen layer of BERT, RoBERTa or XLM-R, with the short cuts that masked copies allow."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from trainer.scoring.linear import FrozenLinear
+
+
+class BertLayer:
+    def __init__(self, layer: Any, heads: int) -> None:
+        self._attention, self._heads = layer.attention.self, heads
+        self._projections = [FrozenLinear(getattr(self._attention, name)) for name in ("query", "key", "value")]
+        self._mix, self._first_norm = FrozenLinear(layer.attention.output.dense), layer.attention.output.LayerNorm
+        self._widen, self._narrow = FrozenLinear(layer.intermediate.dense), FrozenLinear(layer.output.dense)
+        self._second_norm = layer.output.LayerNorm
+
+    def __call__(self, hidden: Tensor) -> Tensor:
+        return self._attend(hidden, [project(hidden) for project in self._projections])
+
+    def as_first(self, hidden: Tensor, ids: Tensor) -> Tensor:
+        """Here a vector depends on its piece and position alone, so the copies of a sentence share nearly all."""
+        length = ids.shape[1]
+        keys, place = (ids * length + torch.arange(length, device=ids.device)).unique(return_inverse=True)
+        distinct = hidden.new_empty(len(keys), hidden.shape[-1])
+        distinct[place] = hidden
+        return self._attend(hidden, [project(distinct)[place] for project in self._projections])
+
+    def as_last(self, wanted: Tensor, context: Tensor) -> Tensor:
+        """The output for one vector of each row of `context`.
+
+        With one query, no key or value is needed: q·(Kx) = (Kᵀq)·x, and Σ a(Vx) = V(Σ ax). The keys' bias adds the
+        same to every position, which the softmax ignores.
+        """
+        query = self._projections[0](wanted).unflatten(-1, (self._heads, -1))
+        key, value = (
+            one.weight.unflatten(0, (self._heads, -1)) for one in (self._attention.key, self._attention.value)
+        )
+        weights = (torch.einsum("nhd,hdw->nhw", query, key) @ context.mT * query.shape[-1] ** -0.5).softmax(-1)
+        attended = torch.einsum("nhw,hdw->nhd", weights @ context, value).flatten(1) + self._attention.value.bias
+        return self._finish(wanted, attended)
+
+    def _attend(self, hidden: Tensor, projected: list[Tensor]) -> Tensor:
+        query, key, value = (one.unflatten(-1, (self._heads, -1)).transpose(1, 2) for one in projected)
+        attended = functional.scaled_dot_product_attention(query, key, value)
+        return self._finish(hidden, attended.transpose(1, 2).flatten(2))
+
+    def _finish(self, hidden: Tensor, attended: Tensor) -> Tensor:
+        hidden = self._first_norm(self._mix(attended, add=hidden))
+        return self._second_norm(self._narrow(self._widen(hidden, gelu=True), add=hidden))
