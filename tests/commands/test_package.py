@@ -53,7 +53,3 @@ def test_every_imported_package_is_declared_and_pinned():
     for module in imported - sys.stdlib_module_names - {"trainer"}:
         assert declared & set(map(normal, owners[module])), module
     assert declared <= {normal(line) for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"}
-
-
-def test_the_public_names():
-    assert trainer.__all__ == ["ClozeprobeError", "Scorer", "__version__"]

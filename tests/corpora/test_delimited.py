@@ -8,17 +8,7 @@ from hypothesis import strategies as st
 from trainer.corpora.cells import escape_cell, unescape_cell
 from trainer.errors import InputError
 
-AWKWARD = [
-    "NA",
-    "null",
-    "007",
-    "Sí, claro; ven.",
-    '"Hola", dijo.',
-    '"Hola"',
-    "dos\nlíneas",
-    "a\tb",
-    "-¿Vienes?",
-]
+AWKWARD = ["NA", "null", "007", "Sí, claro; ven.", '"Hola", dijo.', '"Hola"', "dos\nlíneas", "a\tb", "-¿Vienes?"]
 
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
@@ -33,8 +23,7 @@ def test_what_a_csv_writer_wrote_is_read_back(files, name, delimiter, quoting, h
 
 
 @pytest.mark.parametrize(
-    "texts",
-    [['"Hola', "Adiós"], ['"Hola', "Ven", 'Adiós"'], ['"Hola"', "Adiós"], ['"Hola", dijo.', 'Dijo "no".']],
+    "texts", [['"Hola', "Adiós"], ['"Hola', "Ven", 'Adiós"'], ['"Hola"', "Adiós"], ['"Hola", dijo.', 'Dijo "no".']]
 )
 @pytest.mark.parametrize("row", ["{}\t1\n", "1\t{}\n", "{}\n"])
 def test_quotes_in_a_bare_tsv_are_text(files, texts, row):
@@ -64,19 +53,14 @@ def test_untidy_files(files, name, content, texts, notice):
 
 
 @pytest.mark.parametrize(
-    ("bad", "message"),
-    [("Sí, ven.,1", "3 cell"), ("Sí, ven.,", "3 cell"), ("Ven.", "1 cell"), ('"Ven.,1', "quote")],
+    ("bad", "message"), [("Sí, ven.,1", "3 cell"), ("Sí, ven.,", "3 cell"), ("Ven.", "1 cell"), ('"Ven.,1', "quote")]
 )
 def test_a_bad_row_is_an_error_or_costs_one_row(files, bad, message):
     content = f'text,n\nA,1\n{bad}\nB,2\n"C",3\n'
     with pytest.raises(InputError, match=f"^a.csv:3: .*{message}"):
         files.items("a.csv", content)
     files.log.skip_invalid = True
-    assert [(item.item_id, item.text) for item in files.items("a.csv")] == [
-        ("a-1", "A"),
-        ("a-3", "B"),
-        ("a-4", "C"),
-    ]
+    assert [(item.item_id, item.text) for item in files.items("a.csv")] == [("a-1", "A"), ("a-3", "B"), ("a-4", "C")]
     assert len(files.log.skipped) == 1
 
 

@@ -42,11 +42,7 @@ def test_every_sheet_is_read_or_accounted_for(files):
         hidden=["Old"],
     )
     found = [(e.item_id, e.text, e.label, e.split) for e in files.examples("a.xlsx", content)]
-    assert found == [
-        ("a-Train-1", "Comí.", 1, "train"),
-        ("a-Train-2", "1984", 0, "train"),
-        ("a-Dev-1", "NA", 1, "val"),
-    ]
+    assert found == [("a-Train-1", "Comí.", 1, "train"), ("a-Train-2", "1984", 0, "train"), ("a-Dev-1", "NA", 1, "val")]
     assert files.told("a.xlsx[Notes]: 1 row(s) were left out")
     assert files.told("hidden sheet 'Old'")
 

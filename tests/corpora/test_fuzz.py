@@ -14,20 +14,7 @@ from trainer.errors import ClozeprobeError
 fuzz = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 NAMES = st.sampled_from(
-    [
-        "text",
-        "label",
-        "good",
-        "bad",
-        "id",
-        "condition",
-        "target",
-        "target_start",
-        "split",
-        "group",
-        "model",
-        "item_id",
-    ]
+    ["text", "label", "good", "bad", "id", "condition", "target", "target_start", "split", "group", "model", "item_id"]
 )
 CELLS = st.sampled_from(["", "0", "1", "-1", "la", "la la", "test", '"', '"a"', ",", "\t", "\n", "*", "²", "'="])
 COLUMNS = st.dictionaries(st.sampled_from(["text", "label", "good", "id", "target"]), NAMES | CELLS, max_size=1)
@@ -52,9 +39,7 @@ def check(files, name, content, skip, **columns):
 @fuzz
 @pytest.mark.parametrize("suffix", ["txt", "csv", "jsonl", "conllu", "xlsx", "parquet"])
 @given(
-    st.sampled_from([b"", b"\xff\xfe", b"\x1f\x8b", gzip.compress(b"a")[:12], b"text\n"]),
-    st.binary(),
-    st.booleans(),
+    st.sampled_from([b"", b"\xff\xfe", b"\x1f\x8b", gzip.compress(b"a")[:12], b"text\n"]), st.binary(), st.booleans()
 )
 def test_any_bytes(files, suffix, start, content, skip):
     check(files, f"a.{suffix}", start + content, skip)
@@ -62,13 +47,7 @@ def test_any_bytes(files, suffix, start, content, skip):
 
 @fuzz
 @pytest.mark.parametrize(("name", "delimiter"), [("a.csv", ","), ("a.tsv", "\t")])
-@given(
-    st.data(),
-    st.sampled_from([[], ["text"], ["good", "bad"]]),
-    st.lists(NAMES, max_size=3),
-    COLUMNS,
-    st.booleans(),
-)
+@given(st.data(), st.sampled_from([[], ["text"], ["good", "bad"]]), st.lists(NAMES, max_size=3), COLUMNS, st.booleans())
 def test_any_table(files, name, delimiter, data, sentences, others, columns, skip):
     header = sentences + others
     rows = data.draw(st.lists(st.lists(CELLS, min_size=len(header), max_size=len(header) or 4), max_size=5))

@@ -109,11 +109,7 @@ def test_the_published_corpora_are_aligned():
 
 @pytest.mark.parametrize(
     ("other", "message"),
-    [
-        ("x x\n\ny y\n", "b.txt:3: has 2 token.*a.txt:2 has 1"),
-        ("x x\ny\nz\n", "b.txt:3: has 3 row"),
-        ("", "no sent"),
-    ],
+    [("x x\n\ny y\n", "b.txt:3: has 2 token.*a.txt:2 has 1"), ("x x\ny\nz\n", "b.txt:3: has 3 row"), ("", "no sent")],
 )
 def test_unaligned_corpora_are_refused(files, other, message):
     files.write("d/a.txt", "a a\nb\n")

@@ -34,11 +34,7 @@ STRICT = [
     ("Hay que salir.", "haber AUX 3 aux 3sg; que SCONJ 3 mark; salir VERB 0 root inf", "impersonal"),
     ("Es tarde.", "ser AUX 2 cop 3sg; tarde ADV 0 root", "impersonal"),
     ("Hace años.", "hacer VERB 0 root 3sg; año NOUN 1 obj", "impersonal"),
-    (
-        "Empieza a nevar.",
-        "empezar VERB 0 root 3sg; a ADP 3 mark; nevar VERB 1 xcomp inf",
-        "impersonal not_finite",
-    ),
+    ("Empieza a nevar.", "empezar VERB 0 root 3sg; a ADP 3 mark; nevar VERB 1 xcomp inf", "impersonal not_finite"),
     ("Se vive bien.", "él PRON 2 expl:pv; vivir VERB 0 root 3sg; bien ADV 2 advmod", "se"),
     ("Ven.", "venir VERB 0 root 2sg imp", "imperative"),
     (
@@ -51,26 +47,14 @@ STRICT = [
         "Ana PROPN 2 nsubj; llegar VERB 0 root 3sg; y CCONJ 4 cc; cenar VERB 2 conj 3sg",
         "noun conjunct",
     ),
-    (
-        "Llegamos y cenamos.",
-        "llegar VERB 0 root 1pl; y CCONJ 3 cc; cenar VERB 1 conj 1pl",
-        "dropped conjunct",
-    ),
+    ("Llegamos y cenamos.", "llegar VERB 0 root 1pl; y CCONJ 3 cc; cenar VERB 1 conj 1pl", "dropped conjunct"),
     ("Llegó y cenamos.", "llegar VERB 0 root 3sg; y CCONJ 3 cc; cenar VERB 1 conj 1pl", "dropped dropped"),
     ("El tren que llega.", TRAIN + "que PRON 4 nsubj rel; llegar VERB 2 acl 3sg", "relative"),
     ("El tren que llega.", TRAIN + "que SCONJ 4 mark; llegar VERB 2 acl:relcl 3sg", "relative"),
     ("El tren que tomé.", TRAIN + "que SCONJ 4 mark; tomar VERB 2 acl:relcl 1sg", "dropped"),
     ("El tren que tomó.", TRAIN + "que PRON 4 obj rel; tomar VERB 2 acl 3sg", "dropped"),
-    (
-        "El tren en que viaja.",
-        TRAIN + "en ADP 4 case; que SCONJ 5 mark; viajar VERB 2 acl:relcl 3sg",
-        "dropped",
-    ),
-    (
-        "Dicen que llueve.",
-        "decir VERB 0 root 3pl; que SCONJ 3 mark; llover VERB 1 ccomp 3sg",
-        "dropped impersonal",
-    ),
+    ("El tren en que viaja.", TRAIN + "en ADP 4 case; que SCONJ 5 mark; viajar VERB 2 acl:relcl 3sg", "dropped"),
+    ("Dicen que llueve.", "decir VERB 0 root 3pl; que SCONJ 3 mark; llover VERB 1 ccomp 3sg", "dropped impersonal"),
 ]
 
 

@@ -53,12 +53,7 @@ def test_a_pronoun_is_deleted_and_the_verb_is_the_target_in_each_form():
     [pair], [natural] = made.pairs, made.natural
     assert (pair.english, pair.other, pair.control) == ("Yo lo sé.", "Lo sé.", "También lo sé.")
     assert (pair.english_target, pair.other_target, pair.control_target) == ((6, 8), (3, 5), (11, 13))
-    assert (pair.direction, pair.initial, pair.person, pair.context) == (
-        "from_english",
-        True,
-        "1sg",
-        "Calla.",
-    )
+    assert (pair.direction, pair.initial, pair.person, pair.context) == ("from_english", True, "1sg", "Calla.")
     assert (made.kind, natural.english_like, natural.target) == ("presence", True, (6, 8))
 
 
@@ -74,22 +69,10 @@ def test_a_pronoun_is_deleted_and_the_verb_is_the_target_in_each_form():
         ("Yo mismo canto.", "yo PRON 3 nsubj; mismo ADJ 1 amod; cantar VERB 0 root 1sg", "modified_pronoun"),
         ("Sólo yo canto.", "sólo ADV 3 advmod; yo PRON 3 nsubj; cantar VERB 0 root 1sg", "stressed_pronoun"),
         ("Bueno, Vivo.", "bueno INTJ 3 discourse; vivir VERB 0 root 1sg", "unclear_capital"),
-        (
-            "Ana cantó mientras comía.",
-            SANG + "mientras SCONJ 4 mark; comer VERB 2 advcl 3sg",
-            "changes_referent",
-        ),
-        (
-            "Ana dijo que no cantaran.",
-            SAID + "no ADV 5 advmod; cantar VERB 2 ccomp 3pl Mood=Sub",
-            "changes_referent",
-        ),
+        ("Ana cantó mientras comía.", SANG + "mientras SCONJ 4 mark; comer VERB 2 advcl 3sg", "changes_referent"),
+        ("Ana dijo que no cantaran.", SAID + "no ADV 5 advmod; cantar VERB 2 ccomp 3pl Mood=Sub", "changes_referent"),
         ("Ana dijo que él cantó.", SAID + "él PRON 5 nsubj; cantar VERB 2 ccomp 3sg", "changes_referent"),
-        (
-            "Ana cantó y él bailó.",
-            SANG + "y CCONJ 5 cc; él PRON 5 nsubj; bailar VERB 2 conj 3sg",
-            "changes_referent",
-        ),
+        ("Ana cantó y él bailó.", SANG + "y CCONJ 5 cc; él PRON 5 nsubj; bailar VERB 2 conj 3sg", "changes_referent"),
         ("Ella se ve.", "él PRON 3 nsubj; él PRON 3 expl:pv; ver VERB 0 root 3sg", "changes_referent"),
     ],
 )
@@ -113,14 +96,8 @@ VISIT = parse("Una breve visita.", "uno DET 3 det; breve ADJ 3 amod; visita NOUN
 
 def test_an_adjective_seen_on_both_sides_changes_sides():
     made = built("adjective", parse("Una carta breve.", LETTER), VISIT)
-    assert forms(made.pairs) == [
-        ("Una breve carta.", "Una carta breve."),
-        ("Una breve visita.", "Una visita breve."),
-    ]
-    assert [(pair.direction, pair.initial) for pair in made.pairs] == [
-        ("to_english", False),
-        ("from_english", False),
-    ]
+    assert forms(made.pairs) == [("Una breve carta.", "Una carta breve."), ("Una breve visita.", "Una visita breve.")]
+    assert [(pair.direction, pair.initial) for pair in made.pairs] == [("to_english", False), ("from_english", False)]
     assert [item.text[slice(*item.target)] for item in made.natural] == ["carta", "breve"]
 
 
@@ -150,11 +127,7 @@ def test_an_adjective_swap_keeps_capitals_and_contractions(text, analysis, expec
         ("Un acta breve.", LETTER.replace("carta", "acta"), "sound_change"),
         ("Una Carta Breve.", LETTER, "name"),
         ("Una carta breve y seca.", LETTER + "; y CCONJ 5 cc; seco ADJ 3 conj", "modified_or_coordinated"),
-        (
-            "Una carta breve de leer.",
-            LETTER + "; de ADP 5 mark; leer VERB 2 acl inf",
-            "modified_or_coordinated",
-        ),
+        ("Una carta breve de leer.", LETTER + "; de ADP 5 mark; leer VERB 2 acl inf", "modified_or_coordinated"),
         ("Una carta breve oficial.", LETTER + "; oficial ADJ 2 amod", "several_adjectives"),
         ("De forma breve.", "de ADP 2 case; forma NOUN 0 root sg; breve ADJ 2 amod", "set_phrase"),
     ],
@@ -190,13 +163,7 @@ ARRIVED_TRAIN = "llegar VERB 0 root 3sg; el DET 3 det; tren NOUN 1 nsubj"
             "Η Άννα διάβασε βιβλία.",
             "Διάβασε η Άννα βιβλία.",
         ),
-        (
-            "el",
-            "Έφυγε ο Τζον.",
-            "φεύγω VERB 0 root 3sg; ο DET 3 det; Τζον X 1 nsubj",
-            "Ο Τζον έφυγε.",
-            "Έφυγε ο Τζον.",
-        ),
+        ("el", "Έφυγε ο Τζον.", "φεύγω VERB 0 root 3sg; ο DET 3 det; Τζον X 1 nsubj", "Ο Τζον έφυγε.", "Έφυγε ο Τζον."),
     ],
 )
 def test_subject_and_verb_group_change_places(code, text, analysis, english, other):
@@ -227,11 +194,7 @@ def test_subject_and_verb_group_change_places(code, text, analysis, english, oth
             "él PRON 2 expl:pass; pedir VERB 0 root 3sg; el DET 4 det; paz NOUN 2 nsubj",
             "may_be_impersonal",
         ),
-        (
-            "Llegó el tren a Lima.",
-            ARRIVED_TRAIN + "; a ADP 5 case; Lima PROPN 3 nmod",
-            "ambiguous_attachment",
-        ),
+        ("Llegó el tren a Lima.", ARRIVED_TRAIN + "; a ADP 5 case; Lima PROPN 3 nmod", "ambiguous_attachment"),
         (
             "El otro viejo gran poeta inglés dijo que llovía.",
             "el DET 5 det; otro ADJ 5 amod; viejo ADJ 5 amod; grande ADJ 5 amod; poeta NOUN 7 nsubj;"

@@ -43,12 +43,7 @@ def corrupted(kind, text, analysis, seed=0):
         ("infinitive", "¿Quién canta?", "quién PRON 3 nsubj; cantar VERB 0 root 3sg", set()),
         ("infinitive", "Ana supo.", "Ana PROPN 2 nsubj; sopir VERB 0 root 3sg", set()),
         ("clitic", "¿Te vas?", "tú PRON 3 expl:pv; ir VERB 0 root 2sg", {"¿Vas te?"}),
-        (
-            "clitic",
-            "La vio de noche.",
-            "él PRON 2 obj; ver VERB 0 root 3sg; de ADP 4 case; noche NOUN 2 obl",
-            set(),
-        ),
+        ("clitic", "La vio de noche.", "él PRON 2 obj; ver VERB 0 root 3sg; de ADP 4 case; noche NOUN 2 obl", set()),
         (
             "article_order",
             "La casa de Ana.",
@@ -56,12 +51,7 @@ def corrupted(kind, text, analysis, seed=0):
             set(),
         ),
         ("article_order", "La casa.", "el DET 2 det art; casa NOUN 0 root", {"Casa la."}),
-        (
-            "article_order",
-            "La casa tiene.",
-            "el DET 2 det art; casa NOUN 3 nsubj; tener VERB 0 root 3sg",
-            set(),
-        ),
+        ("article_order", "La casa tiene.", "el DET 2 det art; casa NOUN 3 nsubj; tener VERB 0 root 3sg", set()),
     ],
 )
 def test_each_kind_makes_errors_and_nothing_else(kind, text, analysis, expected):

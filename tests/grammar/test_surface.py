@@ -81,11 +81,7 @@ def test_a_text_that_is_not_its_tokens_is_refused():
 
 @pytest.mark.parametrize(
     ("code", "name"),
-    [
-        ("es", "Spanish-GSD/es_gsd-ud-test"),
-        ("it", "Italian-ISDT/it_isdt-ud-test"),
-        ("el", "Greek-GDT/el_gdt-ud-dev"),
-    ],
+    [("es", "Spanish-GSD/es_gsd-ud-test"), ("it", "Italian-ISDT/it_isdt-ud-test"), ("el", "Greek-GDT/el_gdt-ud-dev")],
 )
 def test_no_edit_gives_the_text_back(code, name):
     language = load_language(code)

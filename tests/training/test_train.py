@@ -105,21 +105,8 @@ def test_plain_text_trains_against_its_misspellings(cli, model):
 
 @pytest.mark.parametrize("data", ["acceptability/cola", "acceptability/escola/EsCoLA_InDomainTrainDev.xlsx"])
 def test_published_tables_train_as_they_are(cli, model, data):
-    cli(
-        "train",
-        "--config",
-        "acceptability",
-        "--data",
-        shared(data),
-        "--models",
-        model(),
-        "--limit",
-        90,
-        "--epochs",
-        1,
-        "--out",
-        "r",
-    )
+    inputs = "--data", shared(data), "--models", model()
+    cli("train", "--config", "acceptability", *inputs, "--limit", 90, "--epochs", 1, "--out", "r")
     assert set(table("r/examples.csv")["split"]) == {"train", "val"}
 
 
@@ -145,22 +132,8 @@ def kill():
 # An epoch has four steps: these are its first, a middle one, its last, and the last of all.
 @pytest.mark.parametrize(("step", "how"), [(4, "SIGINT"), (5, "SIGTERM"), (7, "SIGTERM"), (11, "SIGINT"), (6, "kill")])
 def test_a_resumed_run_ends_with_the_same_numbers(cli, model, easy, monkeypatch, step, how):
-    command = (
-        "train",
-        "--data",
-        easy,
-        "--models",
-        model(),
-        "--seeds",
-        0,
-        1,
-        "--batch-size",
-        12,
-        "--lr",
-        0.003,
-        "--warmup",
-        0.2,
-    )
+    recipe = "--seeds 0 1 --batch-size 12 --lr 0.003 --warmup 0.2".split()
+    command = "train", "--data", easy, "--models", model(), *recipe
     cli(*command, "--out", "whole")
     with monkeypatch.context() as patched:
         if how == "kill":

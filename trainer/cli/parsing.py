@@ -30,10 +30,8 @@ def parse(command: str, summary: str, kind: type[T], argv: Sequence[str]) -> T:
     flags = vars(namespace)
     config, print_config = flags.pop("config", None), flags.pop("print_config", False)
     trainer_flags = _trainer_flags(rest, parser, issubclass(kind, RunSettings))
-    if config is None and issubclass(kind, RunSettings) and "data" not in flags and "study" not in flags:
-        saved = Path(flags.get("out", ""), "config.yaml")
-        config = str(saved) if flags.get("resume") and "out" in flags and saved.is_file() else "quick"
-
+    if config is None and issubclass(kind, RunSettings):
+        config = _implied_config(flags)
     hints = {key: hint for key, hint, _ in flat_fields(kind)}
     values: dict[str, Any] = {}
     for key, value, line in read_config(command, config, kind) if config is not None else ():
@@ -49,6 +47,13 @@ def parse(command: str, summary: str, kind: type[T], argv: Sequence[str]) -> T:
         print(to_yaml(settings), end="")
         parser.exit()
     return settings
+
+
+def _implied_config(flags: dict[str, Any]) -> str | None:
+    """That of the run to resume; else `quick`, unless the user has said what to work on."""
+    if flags.get("resume") and "out" in flags and (saved := Path(flags["out"], "config.yaml")).is_file():
+        return str(saved)
+    return None if "data" in flags or "study" in flags else "quick"
 
 
 def _flag(key: str) -> str:

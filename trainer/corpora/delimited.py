@@ -33,8 +33,7 @@ def read_delimited(source: Source, columns: Columns, log: ReadLog) -> Grid:
         rows = list(_quoted(lines, delimiter))
     if wrapped := [row.line for row in rows if any("\n" in cell for cell in row.texts)]:
         log.notice(
-            source.name,
-            f"{len(wrapped):,} row(s) have a quoted cell of several lines, the first at line {wrapped[0]}.",
+            source.name, f"{len(wrapped):,} row(s) have a quoted cell of several lines, the first at line {wrapped[0]}."
         )
     return Grid(source.name, rows[1:] if hint else rows, delimited=True)
 

@@ -44,8 +44,6 @@ def _load(path: Path | None, name: str) -> dict[str, Any]:
     except Exception as error:  # the network, the Hub and Arrow each raise their own kinds
         cause = " ".join(str(error).split())[:400] or type(error).__name__
         raise InputError(
-            name,
-            None,
-            f"could not be loaded ({cause}). Write hf:NAME or hf:NAME:CONFIG, or give a local file.",
+            name, None, f"could not be loaded ({cause}). Write hf:NAME or hf:NAME:CONFIG, or give a local file."
         ) from None
     return {str(split): data for split, data in loaded.items()} if isinstance(loaded, dict) else {"": loaded}

@@ -39,11 +39,7 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
             if not all(texts.values()):
                 raise table.error(row, "the text is empty. Fill it in, or delete the row.")
             source_id, kind = table.get(row, "source_id"), table.get(row, "kind")
-            kinds = {
-                "text": kind or "original",
-                GOOD: "original",
-                BAD: kind or table.get(row, "group") or BAD,
-            }
+            kinds = {"text": kind or "original", GOOD: "original", BAD: kind or table.get(row, "group") or BAD}
             row_id = ids.claim(table.row_id(row))
         except InputError as error:
             table.log.reject(error)
@@ -68,8 +64,7 @@ def _split(table: Table, row: Row, named_split: str) -> str:
     cell = table.get(row, "split")
     if cell and fold(cell) not in _SPLITS:
         raise table.error(
-            row,
-            f"the split is '{cell[:40]}'. Use train, dev or test, or ignore the column: --columns.split ''.",
+            row, f"the split is '{cell[:40]}'. Use train, dev or test, or ignore the column: --columns.split ''."
         )
     return _SPLITS[fold(cell)] if cell else named_split
 

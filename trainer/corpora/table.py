@@ -175,9 +175,7 @@ class Table:
         if self._names.count(name) > 1:
             flag = f", or give a number after --columns.{role}" if hasattr(self.columns, role) else ""
             raise InputError(
-                self.name,
-                self._header_line,
-                f"two columns are named '{self.header[place]}'. Rename one{flag}.",
+                self.name, self._header_line, f"two columns are named '{self.header[place]}'. Rename one{flag}."
             )
         return place
 

@@ -6,18 +6,7 @@ import unicodedata
 from trainer.corpora.items import Span
 
 # Scripts written with no spaces between words, or (Hangul) with particles joined to them.
-_UNSPACED = (
-    "CJK",
-    "HIRAGANA",
-    "KATAKANA",
-    "HALFWIDTH",
-    "HANGUL",
-    "THAI",
-    "LAO",
-    "KHMER",
-    "MYANMAR",
-    "TIBETAN",
-)
+_UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 _OFFSET = re.compile(r"(\d{1,9})(?:\.0)?")
 
 

@@ -32,11 +32,7 @@ class Generated:
 
 
 def make_examples(
-    analysed: Sequence[Analysed],
-    language: Language,
-    kinds: Sequence[str],
-    seed: int,
-    limit: int | None = None,
+    analysed: Sequence[Analysed], language: Language, kinds: Sequence[str], seed: int, limit: int | None = None
 ) -> Generated:
     """A positive and then a negative for each source, in the data's order. `limit` counts sources."""
     usable, warnings = _usable_kinds(kinds, language)

@@ -29,10 +29,7 @@ def is_asked(tree: Tree, head: Word, verb: Word, language: Language) -> bool:
         return True
     # Many treebanks leave question words unmarked, so any word before the verb of a question may be one.
     # The Greek question mark is a semicolon.
-    is_question = any(word.form in ("?", "¿") for word in tree.words) or tree.words[-1].form in (
-        ";",
-        "\u037e",
-    )
+    is_question = any(word.form in ("?", "¿") for word in tree.words) or tree.words[-1].form in (";", "\u037e")
     start = group_start(tree, verb, language)
     return is_question and any(word.id < start.id and word.upos not in ("PUNCT", "CCONJ") for word in opening)
 

@@ -72,7 +72,7 @@ def read_table(path: Path) -> pd.DataFrame:
     if path.suffix == ".parquet":
         return pd.read_parquet(path)
     types = dict.fromkeys(_TEXT_COLUMNS, str)
-    frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
     for name in frame.columns.intersection(_TEXT_COLUMNS):
         frame[name] = frame[name].fillna("").map(unescape_cell)
     return frame

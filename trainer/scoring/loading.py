@@ -1,8 +1,6 @@
 """Fetch, check and load Hugging Face models. No remote code runs, and no unsafe pickle opens."""
 
 import errno
-import hashlib
-import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +11,6 @@ from typing import Any
 import torch
 import transformers
 from huggingface_hub import logging as hub_logging
-from huggingface_hub import try_to_load_from_cache
 
 from trainer.errors import ClozeprobeError, ModelUnavailable, cause_of
 from trainer.score_names import Kind
@@ -97,26 +94,6 @@ def load_tokenizer(name: str) -> Any:
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
         raise ClozeprobeError(f"{name} has no tokenizer. Save one beside the weights, with save_pretrained.")
     return tokenizer
-
-
-def weights_hash(network: Any) -> str:
-    """The identity of a network: its weights as loaded, and the settings that give them meaning."""
-    incidental = ("_name_or_path", "transformers_version")
-    settings = {key: value for key, value in network.config.to_dict().items() if key not in incidental}
-    digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
-    for key, tensor in sorted([*network.named_parameters(), *network.named_buffers()]):
-        digest.update(key.encode())
-        digest.update(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
-    return digest.hexdigest()
-
-
-def revision(name: str, network: Any = None) -> str:
-    """The Hub commit of a model, or a hash of its weights where it has none."""
-    if not name.startswith(RANDOM) and not Path(name).exists():
-        cached = try_to_load_from_cache(name, "config.json")
-        if isinstance(cached, str):
-            return Path(cached).parent.name
-    return "local" if network is None else f"sha256:{weights_hash(network)}"
 
 
 def _source(name: str) -> str:

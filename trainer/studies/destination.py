@@ -38,6 +38,8 @@ def earlier_run(settings: RunSettings, command: str, config: dict[str, Any]) -> 
     run = RunFolder.open(path)
     state, different = run.record["state"], _differences(run, command, config)
     cure = "Choose another --out, or add --overwrite to replace it."
+    if resume and state != FINISHED and "data" in different:
+        different.remove("data")  # the files may have moved; `check_same_inputs` compares what is in them
     if resume and different:
         raise ClozeprobeError(
             f"The run in {path} has other settings ({', '.join(different)}). "

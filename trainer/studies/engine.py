@@ -14,7 +14,8 @@ from trainer.modules.frozen import FrozenScorer, Recorder
 from trainer.modules.runtime import Progress, gather, make_trainer, quiet_lightning
 from trainer.scoring.cache import ScoreCache
 from trainer.scoring.encoding import accent_warning, encode
-from trainer.scoring.loading import LoadedModel, weights_hash
+from trainer.scoring.identity import weights_hash
+from trainer.scoring.loading import LoadedModel
 from trainer.scoring.methods import Score
 from trainer.scoring.plan import make_plan
 from trainer.scoring.tables import Scored
