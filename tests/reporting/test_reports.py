@@ -13,6 +13,8 @@ from support import record, table, write
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal
 from trainer.reporting.typeset import to_latex, to_markdown
+from trainer.reporting.views import common
+from trainer.stats.inference import Contrast
 
 HOSTILE = '<img src=x onerror="document.title=7*7"><script>document.title=7*7</script>'
 
@@ -49,6 +51,25 @@ def test_typeset_cells_stay_text():
     )
     assert latex.startswith("% one \\two\n") and r"\caption{A \& B.}" in latex and "{lr}" in latex
     assert r"| a\|b \<i\>[x]\(y) | 2 |" in markdown
+
+
+def test_a_difference_that_is_only_rounding_is_shown_as_zero():
+    def shown(difference):
+        return common.test_cells(Contrast(3, difference).row())["difference [95% CI]"]
+
+    assert (shown(0.3 - 0.1 - 0.2), shown(2.5e-9)) == ("0.0000", "2.50e-09")
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+@pytest.mark.parametrize(("packages", "overflows"), [("booktabs", True), ("booktabs,graphicx", False)])
+def test_a_table_compiles_and_shrinks_to_fit(tmp_path, packages, overflows):
+    wide = to_latex(Table("t", "T", [{"model": r"[ñ]_%&#{$~^\x" * 20, "x": "-1 †"}] * 2), [])
+    preamble = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
+    write(tmp_path / "t.tex", preamble, wide, r"\end{document}")
+    log = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-draftmode", "t"], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert (b"Overfull" in log.stdout) == overflows
 
 
 def test_a_narrow_terminal_never_cuts_a_number(monkeypatch, capsys):

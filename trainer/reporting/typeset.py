@@ -25,6 +25,8 @@ _LATEX = str.maketrans(
         "Σ": r"$\Sigma$",
     }
 )
+# A wide table would lose its last columns off the page. Shrinking takes graphicx, which is used only if it is loaded.
+_SHRINK_TO_FIT = r"\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0"
 _MARKDOWN = re.compile(r"[\\`*<>|$~&#]|(?<!\w)_+|_+(?!\w)|(?<=\])[(\[:]")
 
 
@@ -40,13 +42,16 @@ def to_latex(table: Table, remarks: Sequence[str]) -> str:
         *(f"% {_one_line(remark)}" for remark in remarks),
         r"\begin{table}",
         r"\centering",
+        r"\sbox0{%",
         rf"\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}",
         r"\toprule",
         row(table.columns, [False] * len(numeric)),
         r"\midrule",
         *(row(cells, numeric) for cells in table.cells),
         r"\bottomrule",
-        r"\end{tabular}",
+        r"\end{tabular}%",
+        "}",
+        _SHRINK_TO_FIT,
         rf"\caption{{{_latex(caption)}}}",
         r"\end{table}",
     ]

@@ -58,7 +58,9 @@ def test_cells(row: Row, effect: str = "difference", *, full: bool = False) -> d
         "p": cells.p_value(row["p"]) if full else "",
         "p adj.": cells.p_value(row["p_adjusted"]),
     }
-    numbers = {"n": f"{row['n']:,}", f"{effect} {INTERVAL}": cells.estimate(row, "difference")}
+    # Equal sides can differ by 1e-17 once they are summed, which would read as a finding.
+    rounded = {**row, **{name: round(row[name], 14) + 0.0 for name in ("difference", "ci_low", "ci_high")}}
+    numbers = {"n": f"{row['n']:,}", f"{effect} {INTERVAL}": cells.estimate(rounded, "difference")}
     return numbers | {name: text if tested else "" for name, text in statistics.items()} | {"note": row["note"]}
 
 

@@ -82,7 +82,7 @@ def _training_sections(runs: Runs) -> list[Section]:
 
 
 def _score_sections(runs: Runs) -> list[Section]:
-    summary = _stacked(runs, "summary.csv")
+    summary = _stacked(runs, "summary.csv").query("n > 0")
     rows, panels = [], []
     for method, part in summary.groupby("method", sort=False):
         points = []
