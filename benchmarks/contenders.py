@@ -77,15 +77,6 @@ def matrix_rate() -> Work:
     )
 
 
-def _training_batches(texts: list[str]) -> list[str]:
-    """The texts in the order in which our datamodule serves them."""
-    from trainer.seeding import rng_for
-
-    order = list(texts)
-    rng_for(0, "order", 0).shuffle(order)
-    return order
-
-
 def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
     from trainer.datamodules.labelled import LabelledSentences, as_dataset
     from trainer.modules.classifier import LABELS, Classifier, Recipe
@@ -104,8 +95,11 @@ def transformers_training(model: str, texts: list[str], batch: int) -> Work:
     """transformers' Trainer with dynamic padding, on the very same batches."""
     import transformers as hf
 
+    from trainer.datamodules.labelled import training_order
+
     tokenizer = hf.AutoTokenizer.from_pretrained(model)
-    rows = [{**tokenizer(text), "label": len(text) % 2} for text in _training_batches(texts)]
+    served = (texts[row] for row in training_order(range(len(texts)), seed=0, epoch=0))
+    rows = [{**tokenizer(text), "label": len(text) % 2} for text in served]
     options = hf.TrainingArguments(
         per_device_train_batch_size=batch,
         num_train_epochs=1,

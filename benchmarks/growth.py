@@ -10,7 +10,7 @@ from trainer.corpora.sources import resolve
 from trainer.seeding import seeded_order
 
 SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
-WORDS_A_TEXT = 6
+WORDS_A_TEXT = 12
 
 
 def tenfold(job: str, size: int, run: Callable[[int], Measured]) -> Iterator[dict[str, str]]:

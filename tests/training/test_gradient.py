@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytorch_lightning import Callback
 
 from trainer.datamodules import labelled
-from trainer.datamodules.labelled import LabelledSentences, Part, as_dataset, split_by_length
+from trainer.datamodules.labelled import LabelledSentences, Part, as_dataset, split_by_length, training_order
 from trainer.modules.classifier import LABELS, Classifier, Recipe
 from trainer.modules.packed import can_be_packed, packed_logits
 from trainer.modules.runtime import make_trainer, quiet_lightning
@@ -87,3 +87,14 @@ def test_no_other_cuts_cost_less(lengths, part_cost):
     assert [place for part in parts for place in part] == list(range(len(lengths)))
     every = (cuts for size in range(len(lengths)) for cuts in itertools.combinations(inner, size))
     assert cost([0, *(part.stop for part in parts)]) == min(cost([0, *cuts, len(lengths)]) for cuts in every)
+
+
+@given(st.lists(st.integers(0, 9), max_size=30), st.integers(0, 3))
+def test_an_epoch_has_every_row_once_and_keeps_a_sources_rows_together(sources, epoch):
+    order = training_order(sources, 0, epoch)
+    assert sorted(order) == list(range(len(sources)))
+    assert len(list(itertools.groupby(sources[row] for row in order))) == len(set(sources))
+
+
+def test_each_seed_and_epoch_has_its_own_order():
+    assert len({tuple(training_order(range(20), seed, epoch)) for seed in (0, 1) for epoch in (0, 1)}) == 4

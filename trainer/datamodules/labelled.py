@@ -1,6 +1,7 @@
 """Batches of labelled sentences for the classifier, in parts of like length."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +32,24 @@ class Batch(NamedTuple):
     weights: Tensor  # of each row's loss; over all processes they add up to 1
 
 
-def as_dataset(ids: Sequence[np.ndarray], labels: Sequence[int]) -> Dataset:
-    return Dataset.from_dict({"input_ids": list(ids), "label": list(labels), "length": [len(one) for one in ids]})
+def as_dataset(ids: Sequence[np.ndarray], labels: Sequence[int], sources: Sequence[str] = ()) -> Dataset:
+    """Without `sources`, each row is its own."""
+    columns = {"input_ids": list(ids), "label": list(labels), "length": [len(one) for one in ids]}
+    return Dataset.from_dict(columns | {"source": list(sources or range(len(ids)))})
+
+
+def training_order(sources: Sequence[Hashable], seed: int, epoch: int) -> list[int]:
+    """The rows, shuffled by source.
+
+    In one batch, a sentence and its edit cancel in the gradient except where they differ. Apart, what the sentence is
+    about drowns a one-word error.
+    """
+    rows_of = defaultdict(list)
+    for row, source in enumerate(sources):
+        rows_of[source].append(row)
+    families = list(rows_of.values())
+    rng_for(seed, "order", epoch).shuffle(families)
+    return [row for family in families for row in family]
 
 
 def split_by_length(lengths: Sequence[int], part_cost: int) -> list[range]:
@@ -75,8 +92,7 @@ class LabelledSentences(pl.LightningDataModule):
 
     def _train_batches(self) -> Iterator[Batch]:
         assert self.trainer is not None and self._train is not None
-        order = list(range(len(self._train)))
-        rng_for(self._seed, "order", self.trainer.current_epoch).shuffle(order)
+        order = training_order(self._train[:]["source"], self._seed, self.trainer.current_epoch)
         # After a resume, Lightning counts on from where it was but would serve the first batches again.
         done = self.trainer.fit_loop.epoch_loop.batch_progress.current.completed
         for start in range(done * self._batch_size, len(order), self._batch_size):

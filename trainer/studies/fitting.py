@@ -138,7 +138,8 @@ class Fitter:
 
 def _dataset(model: LoadedModel, examples: Sequence[Example]) -> Dataset:
     encoded = encode_texts(model, [example.text for example in examples])
-    return as_dataset([one.ids for one in encoded], [example.label for example in examples])
+    labels, sources = [example.label for example in examples], [example.source_id for example in examples]
+    return as_dataset([one.ids for one in encoded], labels, sources)
 
 
 def _read(path: Path) -> Fit:
