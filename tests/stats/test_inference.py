@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from trainer.stats import accent, bootstrap, inference
-from trainer.stats.classification import measure
+from trainer.stats.classification import measure, summarise
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=400)
@@ -94,3 +94,14 @@ def test_a_ratios_p_agrees_with_its_interval(shift):
     ours = np.exp(1.5 * NOISE[80:160] + shift * on_top)
     test = inference.bootstrap_test(bootstrap.ratio_of_means(ours, on_top, 0, np.arange(80), minus=theirs), 80, 40)
     assert (test.p < 0.05) == (not test.ci_low <= 0 <= test.ci_high)
+
+
+def test_an_interval_over_seeds_stays_within_its_measures_range():
+    wide, narrow = [0.1, 0.6, 0.9], [0.70, 0.71, 0.73]
+    results = pd.DataFrame(
+        {"model": "m", "split": "test", "accuracy": wide, "mcc": wide, "f1": narrow, "auroc": narrow}
+    )
+    bounds = summarise(results).set_index("method")[["ci_low", "ci_high"]]
+    assert bounds.loc["accuracy"].tolist() == [0, 1]
+    assert bounds.loc["mcc"].tolist() == pytest.approx([stats.ttest_1samp(wide, 0).confidence_interval().low, 1])
+    assert bounds.loc["f1"].tolist() == pytest.approx(stats.ttest_1samp(narrow, 0).confidence_interval())

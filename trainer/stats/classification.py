@@ -85,15 +85,15 @@ def correctness(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
-    """Each measure over seeds, with a t interval."""
+    """Each measure over seeds, with a t interval cut to the values that the measure can take."""
     rows = []
     for (model, split), part in results.groupby(["model", "split"], sort=False):
         for name in MEASURES:
             values = part[name].dropna()
             spread = paired_test(np.zeros(len(values)), values.to_numpy(float))
             key = {"model": model, "condition": split, "method": name, "n": len(values)}
-            interval = {"ci_low": spread.ci_low, "ci_high": spread.ci_high}
-            rows.append(key | {"mean": values.mean(), "sd": values.std()} | interval)
+            low, high = np.clip([spread.ci_low, spread.ci_high], -1 if name == "mcc" else 0, 1)
+            rows.append(key | {"mean": values.mean(), "sd": values.std(), "ci_low": low, "ci_high": high})
     return pd.DataFrame(rows)
 
 
