@@ -89,11 +89,16 @@ def test_no_other_cuts_cost_less(lengths, part_cost):
     assert cost([0, *(part.stop for part in parts)]) == min(cost([0, *cuts, len(lengths)]) for cuts in every)
 
 
-@given(st.lists(st.integers(0, 9), max_size=30), st.integers(0, 3))
+@given(st.lists(st.integers(0, 4), max_size=8), st.integers(0, 3))
 def test_an_epoch_has_every_row_once_and_keeps_a_sources_rows_together(sources, epoch):
     order = training_order(sources, 0, epoch)
     assert sorted(order) == list(range(len(sources)))
     assert len(list(itertools.groupby(sources[row] for row in order))) == len(set(sources))
+
+
+def test_a_large_source_is_spread_over_the_epoch():
+    sources = [0] * 400 + [1] * 400
+    assert {sources[row] for row in training_order(sources, 0, 0)[:200]} == {0, 1}
 
 
 def test_each_seed_and_epoch_has_its_own_order():

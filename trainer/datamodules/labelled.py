@@ -16,6 +16,7 @@ from trainer.seeding import rng_for
 # What one more forward pass costs, in tokens. A GPU is idle on small inputs, so there it seldom pays.
 _PART_COST = {"cpu": 48, "gpu": 4096}
 _HELD_OUT_BATCH = 64
+_KEPT_TOGETHER = 8  # a table's source may be a whole book, which must not fill batch after batch
 
 
 class Part(NamedTuple):
@@ -47,7 +48,9 @@ def training_order(sources: Sequence[Hashable], seed: int, epoch: int) -> list[i
     rows_of = defaultdict(list)
     for row, source in enumerate(sources):
         rows_of[source].append(row)
-    families = list(rows_of.values())
+    families = [
+        rows[at : at + _KEPT_TOGETHER] for rows in rows_of.values() for at in range(0, len(rows), _KEPT_TOGETHER)
+    ]
     rng_for(seed, "order", epoch).shuffle(families)
     return [row for family in families for row in family]
 

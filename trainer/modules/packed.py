@@ -40,7 +40,7 @@ def can_be_packed(network: Any) -> bool:
     """Whether the packed pass gives the plain one's answer on this very network."""
     if network.device.type != "cpu" or network.config.model_type not in BERT_FAMILY:
         return False
-    pad = network.config.pad_token_id
+    pad = network.config.pad_token_id or 0
     ids = torch.tensor([[5, 6, 7, pad, pad], [8, 9, 7, 6, 5], [9, 5, 8, 6, 7]])
     parts, was_training = [Part(ids, (ids != pad).long())], network.training
     network.eval()
