@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from huggingface_hub import try_to_load_from_cache
 
-from trainer.scoring.loading import RANDOM
+from trainer.scoring.loading import source_of
 
 # A model's folder may also hold an optimiser's state, notes or data.
 _MODEL_FILES = re.compile(
@@ -20,7 +20,7 @@ _MODEL_FILES = re.compile(
 
 def revision(name: str) -> str:
     """The Hub commit of a model, or a hash of a local one's files, which is the same on any machine."""
-    source = name.removeprefix(RANDOM)
+    source = source_of(name)
     if not Path(source).exists():
         cached = try_to_load_from_cache(source, "config.json")
         return Path(cached).parent.name if isinstance(cached, str) else "unknown"

@@ -78,7 +78,7 @@ def export(model: LoadedModel, folder: Path) -> None:
 
 
 def load_config(name: str) -> Any:
-    source = _source(name)
+    source = source_of(name)
     if Path(source).exists() and not (Path(source) / "config.json").is_file():
         raise ClozeprobeError(f"{name} is not a model folder: it has no config.json.")
     if not Path(source).exists() and (source.startswith((".", "/", "~")) or source.count("/") > 1):
@@ -89,14 +89,15 @@ def load_config(name: str) -> Any:
 
 def load_tokenizer(name: str) -> Any:
     with _explained(name, "tokenizer"):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(_source(name), trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source_of(name), trust_remote_code=False)
     # With no files, transformers makes up a tokenizer that knows its special tokens alone.
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
         raise ClozeprobeError(f"{name} has no tokenizer. Save one beside the weights, with save_pretrained.")
     return tokenizer
 
 
-def _source(name: str) -> str:
+def source_of(name: str) -> str:
+    """The Hub name or folder that a model comes from."""
     return name.removeprefix(RANDOM)
 
 
@@ -163,7 +164,7 @@ def _explained(name: str, part: str = "configuration") -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             raise
-        if not Path(_source(name)).exists() and _is_download_failure(error):
+        if not Path(source_of(name)).exists() and _is_download_failure(error):
             raise ModelUnavailable(
                 f"{name} could not be downloaded. Check its name, the network and your access, "
                 f"or give a local folder. ({cause_of(error)})"
