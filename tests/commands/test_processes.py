@@ -43,7 +43,7 @@ import os, sys
 from trainer.cli import main
 from trainer.modules.frozen import FrozenScorer
 from trainer.scoring import cache
-from trainer.studies import engine
+from trainer.modules import engine
 
 stop, step = int(sys.argv[1]), FrozenScorer.predict_step
 engine._STEP_OPERATIONS = 1

@@ -13,7 +13,7 @@ from support import record, table, write
 from trainer import Scorer
 from trainer.errors import ModelUnavailable
 from trainer.scoring import loading
-from trainer.studies.engine import Engine
+from trainer.modules.engine import Engine
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 TEXTS = ["Comí ayer en casa.", "=1+1", "NA", "Vienen de la costa.", "la " * 70 + "fin", "Cantamos con ellos."]

@@ -21,6 +21,7 @@ class Item:
     group: str = ""  # a paradigm, or a kind of edit
     source_id: str = ""  # the sentence it was made from, where several items share one
     target_only: bool = False  # spares it the scores that cost a pass for every piece
+    window: Span | None = None  # where it differs from the other side of its pair
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ class Word:
     feats: Mapping[str, str]
     head: int
     deprel: str
+    xpos: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -110,7 +110,7 @@ def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, 
             raise InputError(
                 name, number, f"a CoNLL-U line needs 10 columns with tabs between them, not {len(columns)}."
             )
-        id_text, form, lemma, upos, _, feats, head_text, deprel, _, misc = columns
+        id_text, form, lemma, upos, xpos, feats, head_text, deprel, _, misc = columns
         word_id, expected = _id(id_text), len(words) + 1
         if isinstance(word_id, tuple) and word_id[1] == ".":
             continue  # an empty node is not written
@@ -128,7 +128,7 @@ def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, 
             if not isinstance(head, int):
                 raise InputError(name, number, f"HEAD should be a word's id or 0, not '{head_text[:20]}'.")
             lemma = "" if lemma == "_" else lemma
-            words.append(Word(word_id, form, lemma, upos, _features(feats), head, deprel))
+            words.append(Word(word_id, form, lemma, upos, _features(feats), head, deprel, "" if xpos == "_" else xpos))
             word_lines.append(number)
     if covered > len(words) or not words:
         raise InputError(name, rows[-1][0], f"the sentence ends before word {len(words) + 1}.")

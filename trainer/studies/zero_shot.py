@@ -14,7 +14,7 @@ from trainer.scoring.encoding import OK, TOO_LONG, encode
 from trainer.scoring.loading import LoadedModel, load_language_model
 from trainer.scoring.methods import check_methods, define_scores, why_unsuited
 from trainer.studies import zero_shot_results
-from trainer.studies.engine import Engine
+from trainer.modules.engine import Engine
 from trainer.studies.study import Study
 
 _LONG_SECONDS = 20

@@ -16,7 +16,7 @@ from trainer.reporting.terminal import Terminal
 from trainer.scoring.loading import load_language_model
 from trainer.scoring.methods import DEFAULT_METHODS, check_methods, define_scores, why_unsuited
 from trainer.scoring.tables import Scored
-from trainer.studies.engine import Engine
+from trainer.modules.engine import Engine
 
 
 class Scorer:
