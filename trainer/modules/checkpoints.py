@@ -1,14 +1,17 @@
 """Saving a fit as it goes: one checkpoint to resume from, and the best model so far."""
 
+import hashlib
 import shutil
 import time
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
+import torch
 
-from trainer.errors import StorageError, cause_of
+from trainer.errors import ClozeprobeError, StorageError, cause_of
 from trainer.interrupts import Deferral, Interrupted
 from trainer.modules.history import History
 from trainer.modules.runtime import gather
@@ -22,10 +25,28 @@ class Keeper(pl.Callback):
         self._folder, self._history, self._export, self._minutes = folder, history, export, minutes
         self._signals = Deferral()
         self._saved_at = time.monotonic()
+        self._digests: dict[str, str] = {}  # of the best model's files, by their paths in the folder
 
     @property
     def best(self) -> Path:
         return self._folder / f"epoch-{self._history.chosen}"
+
+    def resume_from(self) -> Path | None:
+        """The checkpoint, if there is one, once it and the best model are found whole. Every process must ask."""
+        found = self.checkpoint.is_file()
+        found, damaged = gather((found, self._damaged_file() if found else None))[0]
+        if damaged:
+            raise ClozeprobeError(
+                f"{damaged} is damaged or missing, so this fit cannot go on. Delete the folder {self._folder} and "
+                "add --resume: this fit starts again, and the finished ones are kept."
+            )
+        return self.checkpoint if found else None
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"digests": self._digests}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self._digests = state_dict["digests"]
 
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
         self._signals.begin()
@@ -42,7 +63,7 @@ class Keeper(pl.Callback):
 
     def on_train_epoch_end(self, trainer: Any, pl_module: Any) -> None:
         if self._history.chosen == len(self._history.epochs) and trainer.is_global_zero:
-            self._guarded(lambda: self._export(self.best))
+            self._guarded(self._keep_best)
         ended = trainer.should_stop or trainer.global_step == trainer.max_steps
         if not ended and len(self._history.epochs) < trainer.max_epochs:
             self._save(trainer)
@@ -52,6 +73,26 @@ class Keeper(pl.Callback):
     def pending_signal(self) -> int:
         """One that came too late to stop the fit."""
         return self._agree()[0]
+
+    def _damaged_file(self) -> Path | None:
+        """The checksums are inside the checkpoint, so one rename replaces them with it."""
+        try:
+            with zipfile.ZipFile(self.checkpoint) as archive:  # torch writes a CRC for each record, and checks none
+                if archive.testzip():
+                    return self.checkpoint
+            states = torch.load(self.checkpoint, map_location="meta", weights_only=True)["callbacks"]
+        except Exception:  # a damaged archive can fail in any way
+            return self.checkpoint
+        for name, digest in states.get(self.state_key, {"digests": {}})["digests"].items():
+            if not (path := self._folder / name).is_file() or _digest(path) != digest:
+                return path
+        return None
+
+    def _keep_best(self) -> None:
+        self._export(self.best)
+        self._digests = {
+            f"{self.best.name}/{path.name}": _digest(path) for path in self.best.iterdir() if path.is_file()
+        }
 
     def _agree(self) -> tuple[int, bool]:
         votes = gather((self._signals.signal_number, time.monotonic() - self._saved_at >= 60 * self._minutes))
@@ -78,3 +119,8 @@ class Keeper(pl.Callback):
                 f"Cannot save in {self._folder} ({cause_of(error)}). What was saved before is intact. "
                 "If the disk is full, free some space and add --resume."
             ) from error
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -97,7 +97,8 @@ class Classifier(pl.LightningModule):
             {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": recipe.weight_decay},
             {"params": [weight for weight in weights if weight.dim() <= 1], "weight_decay": 0.0},
         ]
-        fused = "mixed" not in self.trainer.precision  # there, Lightning refuses to clip before a fused step
+        # In mixed precision Lightning refuses to clip before a fused step. None leaves foreach on; False would not.
+        fused = None if "mixed" in self.trainer.precision else True
         optimizer = torch.optim.AdamW(groups, lr=recipe.lr, eps=recipe.eps, fused=fused)
         schedule = get_linear_schedule_with_warmup(optimizer, math.ceil(recipe.warmup * steps), steps)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}

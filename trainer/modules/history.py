@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pytorch_lightning as pl
+import torch
 
 from trainer.errors import ClozeprobeError
 from trainer.modules.runtime import Progress
@@ -26,7 +27,7 @@ class History(pl.Callback):
     @property
     def chosen(self) -> int:
         """The best epoch so far, from 1. Loss decides between equal or undefined MCCs."""
-        if self._select == "last":
+        if self._select == "last" or not self.epochs:
             return len(self.epochs)
 
         def merit(row: Row) -> tuple[float, float]:
@@ -72,6 +73,15 @@ class History(pl.Callback):
         self._tell(self.epochs[-1])
         if self._patience and epoch - self.chosen >= self._patience:
             trainer.should_stop = True
+
+    def on_exception(self, trainer: Any, pl_module: Any, exception: BaseException) -> None:
+        on_mps = isinstance(exception, RuntimeError) and "out of memory" in str(exception)  # it has no class for this
+        if on_mps or isinstance(exception, torch.OutOfMemoryError):
+            raise ClozeprobeError(
+                "Training ran out of GPU memory. Start again with half the --batch-size and twice the "
+                "--trainer.accumulate_grad_batches, which takes steps of the same size, or with "
+                "--trainer.accelerator cpu."
+            ) from exception
 
 
 def in_order(steps: list[Row], epochs: list[Row]) -> list[Row]:

@@ -107,7 +107,7 @@ class Fitter:
         with self._session.terminal.progress(f"Training {display_names([name])[name]}, seed {seed}") as bar:
             history = History(settings.select, settings.patience, bar, self._log)
             keeper = Keeper(scratch, history, partial(export, model), settings.checkpoint_minutes)
-            resumed = keeper.checkpoint if gather(keeper.checkpoint.is_file())[0] else None
+            resumed = keeper.resume_from()
             with interrupts.handled(), quiet_lightning():
                 make_trainer(options, [history, keeper]).fit(module, data, ckpt_path=resumed, weights_only=True)
         return history, keeper.best, keeper.pending_signal()
