@@ -2,7 +2,7 @@ import pytest
 
 from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import read_items, read_labelled
+from trainer.corpora.read import read_contrasts, read_items, read_labelled
 from trainer.corpora.sources import resolve
 
 
@@ -28,11 +28,14 @@ class Files:
     def examples(self, name, content=None, **columns):
         return read_labelled(self._sources(name, content), Columns(**columns), self.log)
 
+    def contrasts(self, name, content=None, **columns):
+        return read_contrasts(self._sources(name, content), Columns(**columns), self.log)
+
     def told(self, words):
         return any(words in notice for notice in self.log.notices)
 
     def _sources(self, name, content):
-        return resolve([name if content is None else self.write(name, content)])
+        return resolve([name if content is None else self.write(name, content)], self.log.encoding)
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import unicodedata
 import pytest
 
 from trainer.corpora import decoding
-from trainer.errors import InputError
+from trainer.corpora.log import ReadLog
+from trainer.errors import ClozeprobeError, InputError
 
 SENTENCES = ["¿Comí ayer?", "El niño llegó."]
 FORMATS = {
@@ -43,15 +44,14 @@ def test_a_late_accent_decides_the_encoding_and_is_told(files):
     ("content", "message"),
     [
         ("Comí\n".encode() + "Llegó\n".encode("cp1252"), r"a.txt:2: .*not valid UTF-8"),
-        ("ok\nΚαλημέρα\n".encode("cp1253"), r"a.txt:2: .*not valid UTF-8"),
-        ("El niño está aquí\n".encode("cp850"), r"a.txt:1: .*not valid UTF-8"),
-        ("Comí\n".encode("utf-16")[:-1], "not valid UTF-16"),
+        ("ok\n小王买了一本书\n".encode("gb18030"), r"a.txt:2: .*not valid UTF-8.*--encoding"),
+        ("Comí\n".encode("utf-16")[:-1], "a.txt:1: .*--encoding"),
         (b"one line\nand\0another\n", "a.txt:2: .*binary"),
         (gzip.compress(b"Hola\n" * 50)[:-9], "gzip data is damaged"),
         (b"ok\n" + b"a" * 1_000_001, "a.txt:2: .*1,000,000 characters"),
         (b"\n \n", "no sentences"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_faults_are_named(files, content, message):
     with pytest.raises(InputError, match=message):
@@ -73,3 +73,36 @@ def test_an_oversized_file_is_refused_unread(files):
 def test_only_line_ends_split_a_text_and_invisible_characters_are_told(files):
     assert files.texts("a.txt", "a\u2028b\nc\xa0d\n") == ["a\u2028b", "c\xa0d"]
     assert files.told("U+00A0 in 'a-2'")
+
+
+@pytest.mark.parametrize("text", ["Comí", "ñ", "¡¿Qué?!", "«Sí» — 5 €…", "Größe", "É já à mãe"])
+def test_a_short_windows_file_opens_and_the_guess_is_told(files, text):
+    assert files.texts("a.txt", text.encode("cp1252")) == [text]
+    assert files.told("--encoding")
+
+
+@pytest.mark.parametrize(("encoding", "told"), [("utf-8-sig", False), ("utf-16", False), ("utf-16-le", True)])
+def test_only_a_guess_is_told(files, encoding, told):
+    assert files.texts("a.txt", "Hola\n".encode(encoding)) == ["Hola"]
+    assert files.told("--encoding") == told
+
+
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("cp1253", "Καλημέρα"), ("mac_roman", "El niño está"), ("shift_jis", "猫が走った。")]
+)
+def test_another_code_page_is_never_read_in_silence_and_its_name_cures_it(files, encoding, text):
+    files.write("a.txt", f"text\tn\n{text}\t1\n".encode(encoding))
+    try:
+        files.items("a.txt")
+    except InputError as error:
+        files.log.notices.append(str(error))
+    assert files.told("--encoding")
+    files.log = ReadLog(encoding=encoding)
+    assert files.texts("a.txt") == [text]
+    assert not files.log.notices
+
+
+@pytest.mark.parametrize("name", ["klingon", "hex", "", "a\0"])
+def test_an_unknown_encoding_is_refused(name):
+    with pytest.raises(ClozeprobeError, match="not a text encoding"):
+        ReadLog(encoding=name)

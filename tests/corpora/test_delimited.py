@@ -97,3 +97,9 @@ def test_escaping_is_an_exact_round_trip(text):
 
 def test_only_formula_like_text_is_escaped():
     assert [escape_cell(text) for text in ("=1", "'Tis", "a-b")] == ["'=1", "'Tis", "a-b"]
+
+
+def test_a_long_cell_is_read_and_the_callers_limit_is_kept(files):
+    limit = csv.field_size_limit()
+    assert files.texts("a.csv", f"text,n\n{'a' * (limit + 1)},1\n") == ["a" * (limit + 1)]
+    assert csv.field_size_limit() == limit

@@ -84,7 +84,7 @@ def test_a_named_release_passes_over_the_local_copy(server, files, monkeypatch):
 @pytest.mark.parametrize(
     ("fault", "message"),
     [
-        ({"status": 404}, "no such treebank"),
+        ({"status": 404}, "no such treebank.*another release: name it as in UD_.*@r2.17"),
         ({"status": 503}, "503"),
         ({"missing": 100}, "could not be downloaded"),
         ({"body": GOOD[:100]}, "damaged"),

@@ -119,3 +119,15 @@ def test_published_treebank_agrees_with_conllu():
         assert [(word.form, word.head, word.feats) for word in sentence.words] == words
         rebuilt = "".join(token.form + " " * token.space_after for token in sentence.tokens).strip()
         assert sentence.text == rebuilt == theirs.metadata["text"]
+
+
+@pytest.mark.parametrize("comment", ["", "# text = _ _\n"])
+def test_a_treebank_without_its_text_is_refused(files, comment):
+    content = comment + line(1, "_") + line(2, "_", 1)
+    for reader in (lambda: read(files, content), lambda: files.items("a.conllu", content)):
+        with pytest.raises(InputError, match="distributed without its text"):
+            reader()
+
+
+def test_an_underscore_can_be_a_word(files):
+    assert files.texts("a.conllu", line(1, "_") + line(2, "y", 1)) == ["_ y"]

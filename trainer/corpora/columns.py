@@ -30,8 +30,13 @@ USUAL_NAMES = {
         "target_end": "targetend",
         "source_id": "sourceid",
         "kind": "kind",
+        "english": "english englishlike",
+        "other": "other",
+        "construction": "construction group phenomenon paradigm",
+        **{role: role for role in ("original", "direction", "control", "person", "initial", "origin")},
     }.items()
 }
+_SENTENCES = (("text",), ("good", "bad"), ("english", "other"))  # the roles that can hold a row's sentences
 _ANY_USUAL = {name for names in USUAL_NAMES.values() for name in names}
 
 
@@ -60,8 +65,7 @@ def header_score(cells: Iterable[str], columns: Columns) -> int:
     """How many known names a row has; 0 unless they say where the sentences are."""
     names = {fold(cell) for cell in cells if len(cell) < 200 and not cell.endswith(".")} - {""}
     given = {fold(name) for name in (columns.text, columns.good, columns.bad) if name and not is_number(name)}
-    has = {role for role in ("text", "good", "bad") if names.intersection(USUAL_NAMES[role])}
-    if names & given or "text" in has or len(has) == 2:
+    if names & given or any(all(names.intersection(USUAL_NAMES[role]) for role in roles) for roles in _SENTENCES):
         return len(names & _ANY_USUAL) + 2 * len(names & given)
     return 0
 

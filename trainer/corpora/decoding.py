@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
+import charset_normalizer
+
 from trainer.corpora.log import ReadLog
 from trainer.errors import InputError
 
@@ -19,22 +21,10 @@ MAX_LINE_CHARS = 1_000_000
 MAX_PACKING_RATIO = 200  # text packs about 5 to 1, a bomb 1,000 to 1
 _ANY_RATIO_BELOW = 64 << 20
 _CHUNK = 1 << 20
-_RESAVE = "Save the file as UTF-8 text."
+_CURE = "Save the file as UTF-8 text, or name its encoding with --encoding, such as cp1253, mac_roman or gb18030."
 
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
 # With errors="surrogateescape", a byte that cannot be decoded becomes a lone surrogate.
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_BEYOND_ASCII = re.compile("[^\x00-\x7f\udc80-\udcff]")
-# Signs of another code page: words of accented letters alone (Greek, Cyrillic), or letters that
-# Windows-1252 would read as punctuation inside a word (Mac Roman, DOS, Central European).
-_NOT_WESTERN = re.compile(rb"[\xc0-\xff]{5}|[\x81\x8d\x8f\x90\x9d]|[a-z][\x82-\x84\x86-\x89\x8e\xa2-\xa5\xb3\xb9][a-z]")
 
 
 def size_limit(packed_bytes: int) -> int:
@@ -73,58 +63,50 @@ def read_chunks(path: Path, name: str) -> Iterator[bytes]:
 
 def read_lines(path: Path, name: str, log: ReadLog, *, max_chars: int = MAX_LINE_CHARS) -> Iterator[str]:
     """Every line in NFC, without its line end."""
-    encoding = _choose_encoding(path, name, log)
-    errors = "strict" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
-    with open_bytes(path, name) as file, io.TextIOWrapper(file, encoding, errors) as text:
+    encoding = _encoding(path, name, log)
+    with open_bytes(path, name) as file, io.TextIOWrapper(file, encoding, "surrogateescape") as text:
         try:
             for number, line in enumerate(iter(lambda: text.readline(max_chars + 1), ""), 1):
                 line = line.removesuffix("\n")
                 if len(line) > max_chars:
                     raise InputError(name, number, f"the line has more than {max_chars:,} characters. Split it up.")
                 if "\0" in line:
-                    raise InputError(name, number, f"this is binary data, not text. {_RESAVE}")
+                    raise InputError(name, number, f"this is binary data, not text. {_CURE}")
                 if not line.isascii():
                     if _UNDECODED.search(line):
-                        raise InputError(name, number, f"this line is not valid UTF-8. {_RESAVE}")
+                        raise InputError(name, number, f"this line is not valid {encoding.upper()}. {_CURE}")
                     # Files joined with `cat` have byte-order marks in the middle too.
                     line = unicodedata.normalize("NFC", line.lstrip("\ufeff"))
                 yield line
         except UnicodeError:
-            raise InputError(name, None, f"is not valid {encoding.upper()}. {_RESAVE}") from None
+            raise InputError(name, None, f"is not valid {encoding.upper()}. {_CURE}") from None
 
 
-def _choose_encoding(path: Path, name: str, log: ReadLog) -> str:
+def _encoding(path: Path, name: str, log: ReadLog) -> str:
     """Decided on the whole file, so that no line is handed out under a guess that later fails."""
-    decoder = codecs.getincrementaldecoder("utf-8")("surrogateescape")
-    head = b""
-    some_utf8 = some_other = other_code_page = False
-    for chunk in read_chunks(path, name):
-        head = head or chunk[:4096]
-        text = decoder.decode(chunk)
-        if not some_utf8 and not chunk.isascii():
-            some_utf8 = bool(_BEYOND_ASCII.search(text))
-            some_other = some_other or bool(_UNDECODED.search(text))
-            other_code_page = other_code_page or bool(_NOT_WESTERN.search(chunk))
-    some_other = some_other or bool(decoder.decode(b"", final=True))
-
-    if encoding := _marked_encoding(head):
-        return encoding
-    if encoding := _unmarked_utf16(head):
-        log.notice(name, f"has no byte-order mark, and was read as {encoding.upper()}.")
-        return encoding
-    if some_other and not some_utf8 and not other_code_page:
-        log.notice(name, "is not UTF-8, and was read as Windows-1252. Check its accents.")
-        return "cp1252"
-    return "utf-8"
+    if _is_utf8(read_chunks(path, name)) or log.encoding:  # in this order, since reading checks the size
+        return log.encoding or "utf-8"
+    content = b"".join(read_chunks(path, name))
+    # Given more to choose from, the library misreads short files. Without a mark, UTF-16 has zero bytes.
+    choices = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if content.count(0) > 1 else ["cp1252"])]
+    match = charset_normalizer.from_bytes(content, cp_isolation=choices, threshold=1).best()
+    if match is None:
+        return "utf-8"  # which names the line at fault
+    encoding = codecs.lookup(match.encoding).name
+    if not match.bom:
+        word = next((word for word in str(match)[:_CHUNK].split() if not word.isascii()), "")
+        shown = f", as in '{word[:40]}'" if word else ""
+        known_as = "Windows-1252" if encoding == "cp1252" else encoding.upper()
+        log.notice(name, f"is not UTF-8, and was read as {known_as}{shown}. If that is wrong, give --encoding NAME.")
+    return encoding
 
 
-def _marked_encoding(head: bytes) -> str | None:
-    return next((encoding for mark, encoding in _MARKS.items() if head.startswith(mark)), None)
-
-
-def _unmarked_utf16(head: bytes) -> str | None:
-    """Spaces, tabs and line ends put zero bytes on one side of each pair."""
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(10 * min(even, odd), len(head) // 40, 1):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
+def _is_utf8(chunks: Iterator[bytes]) -> bool:
+    """Damaged UTF-8 counts, since under any other encoding all its accents would be wrong."""
+    accents = faults = zeros = 0
+    for text in codecs.iterdecode(chunks, "utf-8", "surrogateescape"):
+        zeros += text.count("\0")
+        if not text.isascii():
+            faults += (undecoded := len(_UNDECODED.findall(text)))
+            accents += len(text) - len(text.encode("ascii", "ignore")) - undecoded
+    return zeros < 2 and accents >= faults

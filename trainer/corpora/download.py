@@ -53,7 +53,9 @@ def _download(name: str, release: str, folder: Path) -> None:
     except requests.RequestException as error:
         status = None if error.response is None else error.response.status_code
         if status == 404:
+            other = "r2.17" if release == DEFAULT_RELEASE else DEFAULT_RELEASE
             cause = f"there is no such treebank or release at {url}. Names are at universaldependencies.org."
+            cause += f" A treebank that is not in {release} may be in another release: name it as in {name}@{other}."
         else:
             cause = f"could not be downloaded from {url} ({status or type(error).__name__})."
         hint = did_you_mean(name, _local_treebanks().keys() - {name})
@@ -117,4 +119,4 @@ def _unpack(archive: Path, folder: Path, shown: str) -> None:
     except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(shown, None, f"the download is damaged ({error}). Try again.") from None
     if not any(folder.glob("*.conllu")):
-        raise InputError(shown, None, "this release has no CoNLL-U files. Try another, as in NAME@r2.15.")
+        raise InputError(shown, None, f"this release has no CoNLL-U files. Try another, as in {folder.name}@r2.17.")

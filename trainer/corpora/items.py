@@ -35,3 +35,20 @@ class Example:
     kind: str = "original"  # or the edit that made it
     subject: str = ""  # "dropped" or "overt" in this very text, where known
     split: str = ""  # "train", "val" or "test", where given
+
+
+@dataclass(frozen=True, slots=True)
+class ContrastRow:
+    """One row of an accent table: the same sentence in an English-like form and in another."""
+
+    item_id: str
+    source_id: str
+    construction: str
+    english: str
+    other: str
+    original: str = ""  # "english" or "other": the side that was found in a corpus, where known
+    context: str = ""
+    control: str = ""
+    person: str = ""
+    initial: bool | None = None  # whether the edit is at the start of the sentence
+    origin: str = ""  # such as "native" or "translated"

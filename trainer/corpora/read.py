@@ -6,12 +6,13 @@ from pathlib import Path
 
 from trainer.corpora.columns import Columns
 from trainer.corpora.ids import UniqueIds
-from trainer.corpora.items import Example, Item
-from trainer.corpora.labelled import table_examples
+from trainer.corpora.items import ContrastRow, Example, Item
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source, resolve
-from trainer.corpora.table import read_tables
-from trainer.corpora.table_items import table_items
+from trainer.corpora.tables.contrasts import SIDES, table_contrasts
+from trainer.corpora.tables.items import table_items
+from trainer.corpora.tables.labelled import table_examples
+from trainer.corpora.tables.table import read_tables
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import InputError
 
@@ -59,6 +60,22 @@ def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> 
     return examples
 
 
+def read_contrasts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[ContrastRow]:
+    """Every row of tables that set an English-like form beside another."""
+    ids = UniqueIds()
+    contrasts: list[ContrastRow] = []
+    for source in sources:
+        if source.kind in ("treebank", "text"):
+            raise InputError(source.name, None, "is not a table of pairs. Give one with english and other columns.")
+        found = [row for table in read_tables(source, columns, log, SIDES) for row in table_contrasts(table, ids)]
+        ids.report(source.name, log)
+        report_invisible(((row.item_id, row.english + row.other) for row in found), source.name, log)
+        contrasts += found
+    if not contrasts:
+        raise log.nothing_read(source.name for source in sources)
+    return contrasts
+
+
 def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> Iterator[str]:
     """The texts alone, in constant memory for plain text and treebanks."""
     for source in sources:
@@ -75,7 +92,7 @@ def read_aligned(folder: str, names: Sequence[str], log: ReadLog) -> tuple[list[
     """NAME.txt for each name: corpora whose rows have the same numbers of tokens."""
     if Path(folder).is_file():
         raise InputError(folder, None, f"should be a folder with {', '.join(f'{n}.txt' for n in names)}.")
-    sources = [resolve([str(Path(folder, f"{name}.txt"))])[0] for name in names]
+    sources = [resolve([str(Path(folder, f"{name}.txt"))], log.encoding)[0] for name in names]
     corpora = [list(_filled_lines(source, log)) for source in sources]
     for source, rows in zip(sources, corpora, strict=True):
         if not rows:

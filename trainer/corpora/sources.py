@@ -12,8 +12,8 @@ from typing import Literal
 from trainer import resources
 from trainer.corpora import decoding, download
 from trainer.corpora.columns import Columns, header_score
-from trainer.corpora.hub import HUB_PREFIX, content_chunks
 from trainer.corpora.log import ReadLog
+from trainer.corpora.tables.hub import HUB_PREFIX, content_chunks
 from trainer.errors import ClozeprobeError, InputError, did_you_mean
 
 Kind = Literal["treebank", "text", "table", "hub"]
@@ -72,34 +72,34 @@ class Source:
         return digest.hexdigest()
 
 
-def resolve(data: Sequence[str]) -> list[Source]:
+def resolve(data: Sequence[str], encoding: str | None = None) -> list[Source]:
     """The sources in the order named, each once."""
     unique: dict[Path | str, Source] = {}
     for given in data:
         try:
-            for source in _resolve_one(given):
+            for source in _resolve_one(given, encoding):
                 unique.setdefault(source.path.resolve() if source.path else source.name, source)
         except OSError as error:
             raise InputError(given, None, f"cannot be read ({error.strerror or error}).") from None
     return list(unique.values())
 
 
-def _resolve_one(given: str) -> list[Source]:
+def _resolve_one(given: str, encoding: str | None) -> list[Source]:
     if not given.strip():
         raise ClozeprobeError("--data is empty. Give a file, a folder or a treebank's name.")
     path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on `~name.csv`)
     if given == "sample" and not path.is_file():
-        return [_file(resources.SAMPLE, resources.SAMPLE.name)]
+        return [_file(resources.SAMPLE, resources.SAMPLE.name, encoding)]
     if given.startswith(HUB_PREFIX):
         return [_data_set(given)]
     if path.is_dir():
-        return _folder(path, given)
+        return _folder(path, given, encoding)
     if path.is_file():
-        return [_file(path, given)]
+        return [_file(path, given, encoding)]
     if path.exists():
         raise InputError(given, None, "is a pipe or a device. Write the data to a file, and give that.")
     if named := _TREEBANK_NAME.fullmatch(given):
-        return _folder(download.find_treebank(named[1], named[2]), given)
+        return _folder(download.find_treebank(named[1], named[2]), given, encoding)
     raise InputError(given, None, f"no such file or folder. {_nearest(path)}")
 
 
@@ -123,7 +123,7 @@ def _nearest(path: Path) -> str:
     return "Give a file, a folder, a treebank such as UD_Spanish-GSD, or hf:NAME for a Hugging Face data set."
 
 
-def _folder(folder: Path, name: str) -> list[Source]:
+def _folder(folder: Path, name: str, encoding: str | None) -> list[Source]:
     if _is_saved_data_set(folder):
         return [Source(folder, name, "hub")]
     files = sorted(
@@ -136,23 +136,23 @@ def _folder(folder: Path, name: str) -> list[Source]:
         inner = sorted(path.name for path in folder.iterdir() if path.is_dir())
         hint = f" Name a folder inside it, such as '{inner[0]}'." if inner else ""
         raise InputError(name, None, f"the folder has no CoNLL-U, table or .txt files.{hint}")
-    return [_file(path, str(Path(name) / path.name)) for path in files]
+    return [_file(path, str(Path(name) / path.name), encoding) for path in files]
 
 
-def _file(path: Path, name: str) -> Source:
+def _file(path: Path, name: str, encoding: str | None) -> Source:
     suffix = _suffix(path)
     if suffix in _UNSUPPORTED:
         raise InputError(name, None, f"{suffix} files are not read. Use xlsx, CSV, CoNLL-U or plain text.")
     kind = _KINDS.get(suffix, "text")
     if kind == "text":
-        kind = _kind_by_content(path, name)
+        kind = _kind_by_content(path, name, encoding)
     is_sample = path.resolve() == resources.SAMPLE.resolve()
     return Source(path, name, kind, is_sample, _language(path, kind))
 
 
-def _kind_by_content(path: Path, name: str) -> Kind:
+def _kind_by_content(path: Path, name: str, encoding: str | None) -> Kind:
     """Parsers and Excel's "Unicode Text" both write .txt, which must not be scored line by line."""
-    lines = itertools.islice(decoding.read_lines(path, name, ReadLog()), 200)
+    lines = itertools.islice(decoding.read_lines(path, name, ReadLog(encoding=encoding)), 200)
     head = [line for line in lines if line.strip() and not line.startswith("#")]
     if head and _WORD_LINE.fullmatch(head[0].strip()):
         return "treebank"

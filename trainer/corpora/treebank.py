@@ -1,11 +1,20 @@
 """CoNLL-U files to validated sentences."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from conllu.exceptions import ParseException
-from conllu.parser import parse_dict_value, parse_id_value, parse_pair_value
+from conllu.parser import (
+    DEFAULT_FIELDS,
+    parse_dict_value,
+    parse_id_value,
+    parse_int_value,
+    parse_line,
+    parse_pair_value,
+)
 
 from trainer.corpora.ids import UniqueIds
 from trainer.corpora.log import ReadLog
@@ -14,7 +23,11 @@ from trainer.corpora.tree import Sentence, Token, Word
 from trainer.errors import InputError
 
 MAX_SENTENCE_LINES = 20_000
-_NO_HEAD = -1
+_NO_HEAD = -sys.maxsize
+_NO_TEXT = (
+    "every word here is '_': this treebank is distributed without its text. "
+    "Restore the text as its README says, or choose another treebank."
+)
 
 _Block = list[tuple[int, str]]  # the numbered lines of one sentence
 
@@ -55,11 +68,13 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterato
             if not rows:
                 raise InputError(name, block[0][0], "the sentence has a '# text' line but no words.")
             words, tokens = _parse_rows(rows, name, need_trees)
+            text = comments.get("text") or "".join(t.form + " " * t.space_after for t in tokens).strip()
+            if (need_trees or not text.strip("_ ")) and _is_blanked(words):
+                raise InputError(name, rows[0][0], _NO_TEXT)
         except InputError as error:
             log.reject(error)
             previous = ""
             continue
-        text = comments.get("text") or "".join(t.form + " " * t.space_after for t in tokens).strip()
         yield Sentence(comments.get("sent_id") or f"{source.stem}-{count}", text, words, tokens, previous)
         previous = text
     if not count:
@@ -84,19 +99,38 @@ def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
         yield block
 
 
-# Columns are split here, not by conllu, which also splits at two spaces inside a form. Its field
-# parsers are cached, since a treebank repeats a few thousand values millions of times.
-@functools.lru_cache(maxsize=4096)
-def _id(value: str) -> int | tuple[int, str, int] | None:
-    try:
-        return parse_id_value(value.strip())
-    except (ParseException, ValueError):
-        return None
+def _is_blanked(words: tuple[Word, ...]) -> bool:
+    return all(word.form == "_" for word in words) and any(word.upos not in ("PUNCT", "SYM") for word in words)
 
 
-@functools.lru_cache(maxsize=16384)
 def _features(value: str) -> Mapping[str, str]:
     return {key: item for key, item in (parse_dict_value(value) or {}).items() if item}
+
+
+def _cached(parse: Callable[[str], Any]) -> Callable[[list[str], int], Any]:
+    """A treebank repeats a few thousand values millions of times."""
+    parse = functools.lru_cache(maxsize=16384)(parse)
+    return lambda columns, place: parse(columns[place])
+
+
+_PARSERS = {"id": _cached(parse_id_value), "feats": _cached(_features), "head": _cached(parse_int_value)}
+
+
+def _parse_line(line: str, name: str, number: int) -> Mapping[str, Any]:
+    """conllu accepts a short line, and takes two spaces inside a form for a tab."""
+    if (width := line.count("\t") + 1) != 10:
+        raise InputError(name, number, f"a CoNLL-U line needs 10 columns with tabs between them, not {width}.")
+    try:
+        if " " not in line:
+            return parse_line(line, DEFAULT_FIELDS, _PARSERS)
+        hidden = "\t".join(column.strip().replace(" ", "\0") for column in line.split("\t"))
+        fields = parse_line(hidden, DEFAULT_FIELDS, _PARSERS)
+        return fields | {key: fields[key].replace("\0", " ") for key in ("form", "lemma")}
+    except (ParseException, ValueError) as error:
+        columns = line.split("\t")
+        if "'head'" in str(error):
+            raise InputError(name, number, f"HEAD should be a word's id or 0, not '{columns[6][:20]}'.") from None
+        raise InputError(name, number, f"the id should be a word's number, not '{columns[0][:20]}'.") from None
 
 
 def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, ...], tuple[Token, ...]]:
@@ -105,30 +139,22 @@ def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, 
     word_lines: list[int] = []
     covered = 0  # the last word that belongs to a token
     for number, line in rows:
-        columns = line.split("\t")
-        if len(columns) != 10:
-            raise InputError(
-                name, number, f"a CoNLL-U line needs 10 columns with tabs between them, not {len(columns)}."
-            )
-        id_text, form, lemma, upos, xpos, feats, head_text, deprel, _, misc = columns
-        word_id, expected = _id(id_text), len(words) + 1
+        word_id, form, lemma, upos, xpos, feats, head, deprel, _, misc = _parse_line(line, name, number).values()
+        expected = len(words) + 1
         if isinstance(word_id, tuple) and word_id[1] == ".":
             continue  # an empty node is not written
         first, last = (word_id[0], word_id[2]) if isinstance(word_id, tuple) else (word_id, word_id)
-        if first != expected or last is None or (isinstance(word_id, tuple) and first <= covered):
+        if first != expected or (isinstance(word_id, tuple) and first <= covered):
             hint = " Is a blank line missing before it?" if first == 1 else ""
-            raise InputError(name, number, f"the id should be {expected}, not '{id_text[:20]}'.{hint}")
-        if not form.strip():
+            raise InputError(name, number, f"the id should be {expected}, not '{line.split()[0][:20]}'.{hint}")
+        if not form:
             raise InputError(name, number, "the FORM column is empty.")
         if expected > covered:
             tokens.append(Token(expected, last, form, "SpaceAfter=No" not in misc))
             covered = last
         if isinstance(word_id, int):
-            head = _NO_HEAD if head_text == "_" else _id(head_text)
-            if not isinstance(head, int):
-                raise InputError(name, number, f"HEAD should be a word's id or 0, not '{head_text[:20]}'.")
-            lemma = "" if lemma == "_" else lemma
-            words.append(Word(word_id, form, lemma, upos, _features(feats), head, deprel, "" if xpos == "_" else xpos))
+            lemma, head = "" if lemma == "_" else lemma, _NO_HEAD if head is None else head
+            words.append(Word(word_id, form, lemma, upos, feats, head, deprel, "" if xpos == "_" else xpos))
             word_lines.append(number)
     if covered > len(words) or not words:
         raise InputError(name, rows[-1][0], f"the sentence ends before word {len(words) + 1}.")

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from trainer.corpora.cells import unescape_cell
 from trainer.corpora.columns import MAX_TITLE_ROWS, Columns, find_header, header_score
 from trainer.corpora.decoding import MAX_LINE_CHARS
-from trainer.corpora.grid import Grid, Row
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
+from trainer.corpora.tables.grid import Grid, Row
 
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|])"?', re.IGNORECASE)
 _OTHER_SYNTAX = re.compile(r'[;"\t\n]')  # reasons to quote a cell, other than a comma
@@ -18,7 +18,14 @@ _BAD_QUOTE = 'a quote here is not closed at the end of its cell. Quote the whole
 
 
 def read_delimited(source: Source, columns: Columns, log: ReadLog) -> Grid:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
+    limit = csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
+    try:
+        return _read(source, columns, log)
+    finally:
+        csv.field_size_limit(limit)  # it is the whole process's
+
+
+def _read(source: Source, columns: Columns, log: ReadLog) -> Grid:
     lines = list(source.lines(log))
     if hint := _EXCEL_HINT.fullmatch(lines[0] if lines else ""):
         delimiter, width, lines[0] = hint[1], 0, ""

@@ -5,9 +5,9 @@ from collections import Counter
 from typing import Any
 
 from trainer.corpora import decoding
-from trainer.corpora.grid import ABSENT, Grid, Row, Unusable, to_cell, to_row
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
+from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable, to_cell, to_row
 from trainer.errors import InputError
 
 MAX_FIELDS = 1000

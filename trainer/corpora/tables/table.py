@@ -1,18 +1,19 @@
 """A grid with its header found, so that cells can be asked for by their role."""
 
 import difflib
+from collections.abc import Sequence
 
-from trainer.corpora import delimited, hub, records, workbook
 from trainer.corpora.columns import MAX_TITLE_ROWS, USUAL_NAMES, Columns, find_header, fold, is_number
-from trainer.corpora.grid import ABSENT, Grid, Row, Unusable
-from trainer.corpora.header import Header, mark_ragged, split_header
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
+from trainer.corpora.tables import delimited, hub, records, workbook
+from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable
+from trainer.corpora.tables.header import Header, mark_ragged, split_header
 from trainer.errors import InputError, did_you_mean
 
 
-def read_tables(source: Source, columns: Columns, log: ReadLog) -> list["Table"]:
-    """One table for a file, or one for each of its sheets or splits."""
+def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[str] = ()) -> list["Table"]:
+    """One table for a file, or one for each of its sheets or splits. `needs` stands for a text or a pair."""
     grids = [grid for grid in _grids(source, columns, log) if not all(row.is_blank for row in grid.rows)]
     if not grids:
         log.notice(source.name, "has no rows.")
@@ -20,10 +21,12 @@ def read_tables(source: Source, columns: Columns, log: ReadLog) -> list["Table"]
     for grid in grids:
         if headed and not _has_header(grid, columns):
             log.notice(grid.name, f"{len(grid.rows):,} row(s) were left out: no header names a text column.")
-    return [Table(source, grid, columns, log) for grid in headed or grids]
+    return [Table(source, grid, columns, log, needs) for grid in headed or grids]
 
 
 def _grids(source: Source, columns: Columns, log: ReadLog) -> list[Grid]:
+    if log.encoding and (source.kind == "hub" or source.suffix in (".xlsx", ".xlsm", ".parquet")):
+        log.notice(source.name, "holds its own encoding, so --encoding does not apply to it.")
     if source.kind == "hub":
         return hub.read_hub(source.path, source.name)
     if source.suffix in (".xlsx", ".xlsm"):
@@ -41,7 +44,7 @@ def _has_header(grid: Grid, columns: Columns) -> bool:
 
 
 class Table:
-    def __init__(self, source: Source, grid: Grid, columns: Columns, log: ReadLog) -> None:
+    def __init__(self, source: Source, grid: Grid, columns: Columns, log: ReadLog, needs: Sequence[str]) -> None:
         self.name, self.part = grid.name, grid.part
         self.stem = source.stem if grid.name == source.name else f"{source.stem}-{grid.part}"
         self.columns, self.log = columns, log
@@ -59,7 +62,9 @@ class Table:
         if not self.header and rows:
             raise self.error(rows[0], rows[0].fault or "the record has no fields.")
         # Columns come first: under a wrong header, every row would look ragged.
-        self.holds_pairs = self._find_sentences()
+        for role in needs:
+            self.require(role)
+        self.holds_pairs = not needs and self._find_sentences()
         rows = mark_ragged(rows, self.header) if grid.delimited else rows
         for row in rows:
             if row.fault:
@@ -69,6 +74,15 @@ class Table:
 
     def has(self, role: str) -> bool:
         return self._place(role) is not None
+
+    def check(self, *roles: str) -> None:
+        """Asking first makes a mistyped or doubled column a fault of the file, which is never skipped."""
+        for role in roles:
+            self._place(role)
+
+    def struck_lines(self, *roles: str) -> set[int]:
+        places = {self._place(role) for role in roles}
+        return {row.line for row in self.rows if row.struck & places}
 
     def has_names(self, *names: str) -> bool:
         return all(fold(name) in self._names for name in names)
@@ -81,11 +95,11 @@ class Table:
             return
         near = [name for name in self.header if difflib.get_close_matches(fold(name), USUAL_NAMES[role], 1, 0.8)]
         hint = f"Did you mean '{near[0]}'?" if near else f"The columns are: {self._listed()}."
-        raise InputError(
-            self.name,
-            self._header_line,
-            f"found no {role} column. {hint} Choose one with --columns.{role} NAME, or by its number from 1.",
-        )
+        if hasattr(self.columns, role):
+            cure = f"Choose one with --columns.{role} NAME, or by its number from 1."
+        else:
+            cure = f"Name one '{role}' in the header."
+        raise InputError(self.name, self._header_line, f"found no {role} column. {hint} {cure}")
 
     def get(self, row: Row, role: str) -> str:
         """The cell, or '' if the table has no such column."""

@@ -27,6 +27,7 @@ class Row:
     line: int
     cells: list[Cell]
     fault: str = ""  # why the whole row cannot be read
+    struck: frozenset[int] = frozenset()  # the places of the cells that are struck through
 
     @property
     def texts(self) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from trainer.corpora.grid import Grid, to_row
+from trainer.corpora.tables.grid import Grid, to_row
 from trainer.errors import InputError
 
 HUB_PREFIX = "hf:"
@@ -14,13 +14,12 @@ HUB_PREFIX = "hf:"
 def read_hub(path: Path | None, name: str) -> list[Grid]:
     grids = []
     for split, data in _load(path, name).items():
-        # A class number means what its name says, and 0 may well be "acceptable".
-        classes = {key: dict(enumerate(getattr(kind, "names", []))) for key, kind in data.features.items()}
-        values = [
-            [classes[key].get(value, value) for value in column] if classes[key] else column
-            for key, column in _columns(data).items()
-        ]
-        rows = [to_row(*row) for row in enumerate(zip(*values, strict=True), 1)]
+        columns = _columns(data)
+        for key, feature in data.features.items():
+            # A class number means what its name says, and 0 may well be "acceptable". A hidden one is -1.
+            if hasattr(feature, "int2str"):
+                columns[key] = [n if n is None or n < 0 else feature.int2str(n) for n in columns[key]]
+        rows = [to_row(*row) for row in enumerate(zip(*columns.values(), strict=True), 1)]
         grids.append(Grid(f"{name}[{split}]" if split else name, rows, data.column_names, split))
     return grids
 
@@ -37,7 +36,6 @@ def _columns(data: Any) -> dict[str, list[Any]]:
 def _load(path: Path | None, name: str) -> dict[str, Any]:
     import datasets
 
-    datasets.disable_progress_bars()
     repository, _, config = name.removeprefix(HUB_PREFIX).partition(":")
     try:
         loaded = datasets.load_from_disk(path) if path else datasets.load_dataset(repository, config or None)

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from trainer.corpora.columns import MAX_TITLE_ROWS, Columns, find_header, is_number
-from trainer.corpora.grid import Row
-from trainer.corpora.labels import parse_label
 from trainer.corpora.log import ReadLog
+from trainer.corpora.tables.grid import Row
+from trainer.corpora.tables.labels import parse_label
 
 _COLA = ["source", "label", "mark", "sentence"]
 

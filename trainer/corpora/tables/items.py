@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from trainer.corpora.grid import Row
 from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import ALL, BAD, GOOD, Item, Span
-from trainer.corpora.labels import parse_label
-from trainer.corpora.table import Table
+from trainer.corpora.tables.grid import Row
+from trainer.corpora.tables.labels import parse_label
+from trainer.corpora.tables.table import Table
 from trainer.corpora.targets import TargetError, locate
 from trainer.errors import InputError
 
@@ -21,9 +21,7 @@ def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
     aligned = not pairs and table.has("condition") and table.has("id")
     if not pairs and table.has("condition") and not aligned:
         table.log.notice(table.name, "conditions are not paired, for want of an id column (--columns.id NAME).")
-    # Asking first makes a mistyped or doubled column a fault of the file, which is never skipped.
-    for role in ("id", "group", "context", "source_id"):
-        table.has(role)
+    table.check("id", "group", "context", "source_id")
     alignment = _Alignment(table, ids) if aligned else None
     for row in table.distinct_rows():
         try:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from trainer.corpora.columns import fold
-from trainer.corpora.grid import Row
 from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import BAD, GOOD, Example
-from trainer.corpora.labels import parse_label
-from trainer.corpora.table import Table
+from trainer.corpora.tables.grid import Row
+from trainer.corpora.tables.labels import parse_label
+from trainer.corpora.tables.table import Table
 from trainer.errors import InputError
 
 _HIDDEN_LABELS = {"-1", "-1.0"}
@@ -24,9 +24,7 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
     pairs = table.holds_pairs
     if not pairs:
         table.require("label")
-    # Asking first makes a mistyped or doubled column a fault of the file, which is never skipped.
-    for role in ("id", "group", "source_id", "kind"):
-        table.has(role)
+    table.check("id", "group", "source_id", "kind")
     named_split = _split_by_name(table)
     hidden = set() if pairs else _hidden_splits(table, named_split)
     for row in table.distinct_rows():

@@ -7,9 +7,9 @@ from trainer.corpora.columns import fold
 _WORDS = {
     word: label
     for label, words in {
-        1: "true t yes y si verdadero acceptable aceptable grammatical gramatical good correct "
+        1: "true t yes y si verdadero wahr vrai acceptable aceptable grammatical gramatical good correct "
         "wellformed positive pos label1",
-        0: "false f no n falso unacceptable inaceptable ungrammatical agramatical bad incorrect "
+        0: "false f no n falso falsch faux unacceptable inaceptable ungrammatical agramatical bad incorrect "
         "illformed negative neg label0",
     }.items()
     for word in words.split()

@@ -3,13 +3,13 @@
 import io
 import warnings
 import zipfile
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from trainer.corpora import decoding
-from trainer.corpora.grid import Cell, Grid, Row, Unusable, to_cell
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
+from trainer.corpora.tables.grid import Cell, Grid, Row, Unusable, to_cell
 from trainer.errors import InputError
 
 _UNCOMPUTED = Unusable("is a formula with no stored result. Type the text, or open and save the file in Excel.")
@@ -54,10 +54,19 @@ def _sheets(content: bytes, name: str, log: ReadLog, *, results: bool) -> dict[s
                 log.notice(name, f"the hidden sheet '{sheet.title}' was left out.")
                 continue
             sheet.reset_dimensions()  # some programs store too small a size, which would cut the sheet
-            sheets[sheet.title] = [
-                Row(number, [_cell(cell, results) for cell in cells]) for number, cells in enumerate(sheet.rows, 1)
-            ]
+            sheets[sheet.title] = [_row(number, cells, results) for number, cells in enumerate(sheet.rows, 1)]
     return sheets
+
+
+def _row(line: int, cells: Any, results: bool) -> Row:
+    struck = frozenset(place for place, cell in enumerate(cells) if cell.value is not None and _is_struck(cell))
+    return Row(line, [_cell(cell, results) for cell in cells], struck=struck)
+
+
+def _is_struck(cell: Any) -> bool:
+    with suppress(IndexError):  # some programs write no styles
+        return bool(cell.font.strike)
+    return False
 
 
 def _cell(cell: Any, results: bool) -> Cell:
