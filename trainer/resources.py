@@ -10,6 +10,7 @@ _PACKAGE = Path(__file__).resolve().parent
 _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 
 CONFIGS = _ROOT / "configs"
+CONSTRUCTIONS = _ROOT / "data" / "constructions"
 LANGUAGES = _ROOT / "data" / "languages"
 SAMPLE = _ROOT / "data" / "samples" / "es_sample.conllu"
 

@@ -30,9 +30,12 @@ TOKEN = re.compile(r"(\w+'|\w+|\S)(?:\[(.*?)\])?( ?)")
 
 def parse(text, analysis, sent_id=None, previous=""):
     """`text` marks a fused token as del[de el]. `analysis` has `lemma UPOS head deprel features` for each
-    word but punctuation, which hangs from the root and is counted in the ids."""
+    word but punctuation, which hangs from the root and is counted in the ids. UPOS may be UPOS/XPOS.
+    Chinese words have | between them."""
     forms, tokens = [], []
     for form, parts, space in TOKEN.findall(text):
+        if form == "|":
+            continue
         pieces = parts.split() or [form]
         tokens.append(Token(len(forms) + 1, len(forms) + len(pieces), form, bool(space)))
         forms += pieces
@@ -43,8 +46,9 @@ def parse(text, analysis, sent_id=None, previous=""):
     words = []
     for number, form in enumerate(forms, 1):
         lemma, upos, head, deprel, *codes = by_id.get(number, [form, "PUNCT", root, "punct"])
-        words.append(Word(number, form, lemma, upos, _features(upos, codes), int(head), deprel))
-    surface = re.sub(r"\[.*?\]", "", text)
+        upos, _, xpos = upos.partition("/")
+        words.append(Word(number, form, lemma, upos, _features(upos, codes), int(head), deprel, xpos))
+    surface = re.sub(r"\[.*?\]|\|", "", text)
     return Sentence(sent_id or surface, surface, tuple(words), tuple(tokens), previous)
 
 

@@ -24,6 +24,7 @@ class Language:
 
     code: str = ""
     name: str = ""
+    constructions: tuple[str, ...] = ("pronoun", "adjective", "subject_order")
 
     # Clauses
     subject_pronouns: Table = field(default_factory=dict)
@@ -35,6 +36,7 @@ class Language:
     relative_words: Words = frozenset()
 
     # Spelling at the seams of an edit
+    capitalised: Words = frozenset()
     contractions: Table = field(default_factory=dict)
     sound_changes: Table = field(default_factory=dict)
 
@@ -98,13 +100,17 @@ def shipped_languages() -> list[str]:
     return sorted(path.stem for path in LANGUAGES.glob("*.yaml"))
 
 
+def is_file_name(name: str) -> bool:
+    """Whether this names a user's file, and not one that is shipped."""
+    return Path(name).suffix.lower() in (".yaml", ".yml") or len(Path(name).parts) > 1
+
+
 def load_language(code: str | None) -> Language:
     """The facts for a code (`es`), a name (`Spanish`) or a YAML file. An unknown language has none."""
     if not code:
         return Language()
-    path = Path(code).expanduser()
-    if path.suffix.lower() in (".yaml", ".yml") or len(path.parts) > 1:
-        return _read(path)
+    if is_file_name(code):
+        return _read(Path(code).expanduser())
     if code.lower() in shipped_languages():
         return _shipped(code.lower())
     shipped = map(_shipped, shipped_languages())
@@ -116,21 +122,26 @@ def _shipped(code: str) -> Language:
     return _read(LANGUAGES / f"{code}.yaml")
 
 
-def _read(path: Path) -> Language:
+def read_yaml(path: Path, kind: str) -> dict[str, Any]:
+    """The keys of a file of this kind, such as 'language'."""
     try:
         # BaseLoader keeps every scalar as text: the word `no` must not become False.
         content = yaml.load(unicodedata.normalize("NFC", path.read_text("utf-8-sig")), yaml.BaseLoader)
     except OSError as error:
-        raise ClozeprobeError(f"Cannot read the language file {path}: {error.strerror}.") from error
+        raise ClozeprobeError(f"Cannot read the {kind} file {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
-        raise InputError(path.name, None, "a language file must be saved as UTF-8.") from error
+        raise InputError(path.name, None, f"a {kind} file must be saved as UTF-8.") from error
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         problem = getattr(error, "problem", error)
         raise InputError(path.name, mark.line + 1 if mark else None, f"not valid YAML: {problem}.") from error
     if not isinstance(content, dict):
-        raise InputError(path.name, None, "a language file holds `key: value` lines; see docs/grammar.md.")
-    facts = {key: _fact(path.name, key, value) for key, value in content.items()}
+        raise InputError(path.name, None, f"a {kind} file holds `key: value` lines; see docs/grammar.md.")
+    return content
+
+
+def _read(path: Path) -> Language:
+    facts = {key: _fact(path.name, key, value) for key, value in read_yaml(path, "language").items()}
     for key, allowed in _ENTRIES.items():
         for entry in facts.get(key, ()):
             if entry not in allowed:
@@ -151,6 +162,8 @@ def _fact(file: str, key: str, value: object) -> Any:
         return value
     if _KEY_TYPES[key] == Words:
         return frozenset(_words(file, key, value))
+    if _KEY_TYPES[key] == tuple[str, ...]:
+        return _words(file, key, value)
     if not isinstance(value, dict):
         raise InputError(file, None, f"{key} must hold lines of the form `entry: [word, word]`.")
     return {entry.lower(): _words(file, f"{key}.{entry}", words) for entry, words in value.items()}

@@ -1,5 +1,6 @@
 """The one routine that turns an edited tree into text. Outside the edit, the text stays as it was written."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -36,9 +37,13 @@ class _Piece:
     words: list[Word]
 
 
+def new_word(form: str, upos: str = "X") -> Word:
+    return Word(NEW, form, form, upos, {}, 0, "dep")
+
+
 def inserting(words: Edit, form: str, before: Word) -> Edit:
     at = words.index(before)
-    return [*words[:at], Word(NEW, form, form, "X", {}, 0, "dep"), *words[at:]]
+    return [*words[:at], new_word(form), *words[at:]]
 
 
 def respelling(words: Edit, word: Word, form: str) -> Edit:
@@ -68,6 +73,11 @@ class Surface:
         if text[end:].strip():
             raise Unsafe("text_differs_from_tokens")
         self.original = Written(text, spans)
+        # Chinese, Japanese and Thai have no capitals, and are mostly written with no spaces.
+        self._unspaced = any(
+            _is_caseless(left.form[-1]) and _is_caseless(right.form[0]) and not self._gaps[right.first]
+            for left, right in pairwise(sentence.tokens)
+        )
 
     def write(self, edit: Edit) -> Written:
         """The text of an edit. Raises Unsafe where its spelling is in doubt."""
@@ -137,9 +147,10 @@ class Surface:
             return False
         initial = not any(character.isalnum() for word in words[: old.id - 1] for character in word.form)
         form = self._tokens[old.id].form
-        if form[0].islower():
+        if form[0].islower() or self._unspaced:
             return initial
-        keeps_its_form = old.upos == "PROPN" or old.lemma[:1].isupper() or not form[0].isupper()
+        always_capital = old.upos == "PROPN" or old.upos.lower() in self._language.capitalised
+        keeps_its_form = always_capital or old.lemma[:1].isupper() or not form[0].isupper()
         if not initial and words[old.id - 2].form[-1] not in _BEFORE_A_CAPITAL:
             if old.upos in (*VERBAL, "ADV", "PRON") and not keeps_its_form:
                 raise Unsafe("unclear_capital")  # a sentence begins here, with no full stop before it
@@ -157,6 +168,12 @@ class Surface:
         before, after = left.words[-1], right.words[0]
         if before.id + 1 == after.id:
             return self._gaps.get(after.id, " ")
+        if self._unspaced:
+            if _is_spaced_script(left.form[-1]) and _is_spaced_script(right.form[0]):
+                raise Unsafe("joined_words")
+            return ""
+        if after.id == NEW and after.upos == "PUNCT":
+            return ""
         leans_right = self._clings(before, before.id + 1)
         leans_left = self._clings(after, after.id)
         return "" if leans_right or leans_left else " "
@@ -171,6 +188,14 @@ class Surface:
         if mark.upos != "PUNCT" or joins_two_words:
             raise Unsafe("joined_words")
         return mark is word
+
+
+def _is_caseless(character: str) -> bool:
+    return unicodedata.category(character) == "Lo"
+
+
+def _is_spaced_script(character: str) -> bool:
+    return character.isalnum() and not _is_caseless(character)
 
 
 def _shouts(form: str) -> bool:

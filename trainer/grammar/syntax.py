@@ -5,6 +5,8 @@ from trainer.corpora.tree import Sentence, Word
 VERBAL = ("VERB", "AUX")
 NOMINAL = ("NOUN", "PROPN", "PRON", "NUM", "DET")
 _NUMBERS = {"Sing": "sg", "Plur": "pl"}
+# The finite tags of STTS and of the Penn Treebank.
+_FINITE_XPOS = frozenset(("VVFIN", "VAFIN", "VMFIN", "VVIMP", "VAIMP", "VBD", "VBP", "VBZ", "MD"))
 
 
 def relation(word: Word) -> str:
@@ -21,7 +23,7 @@ def is_finite(word: Word) -> bool:
         return False
     if "VerbForm" in word.feats:
         return word.feats["VerbForm"] == "Fin"
-    return "Mood" in word.feats or "Person" in word.feats
+    return "Mood" in word.feats or "Person" in word.feats or word.xpos in _FINITE_XPOS
 
 
 def person_of(word: Word) -> str:
@@ -54,6 +56,13 @@ class Tree:
         for word in found:
             found.extend(child for child in self._children[word.id] if child is not head)
         return sorted(found, key=lambda word: word.id)
+
+    def verb_above(self, word: Word) -> Word | None:
+        """The nearest ancestor that is a verb or has a copula."""
+        above = self.at(word.head)
+        while above and above.upos not in VERBAL and not self.children(above, "cop"):
+            above = self.at(above.head)
+        return above
 
     def verbs(self, head: Word) -> list[Word]:
         """A clause's head with its auxiliaries and copula, in sentence order."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from trainer.corpora.items import Item
 from trainer.errors import ClozeprobeError
-from trainer.grammar.constructions import CONSTRUCTIONS, Natural, Pair, build
+from trainer.grammar.constructions import Natural, Pair, build, constructions_of
 from trainer.seeding import sample_evenly
 from trainer.stats import accent
 from trainer.stats.accent import CONTROL, DIRECTIONS, ENGLISH, NATURAL_ENGLISH, NATURAL_OTHER, OTHER
@@ -36,9 +36,8 @@ class Accent(Study):
         intake.resolve()
         language = intake.language(settings.language)
         analysed = list(intake.clauses(language, "strict"))
-        built = {
-            name: build(name, analysed, language, settings.seed) for name in options.constructions or CONSTRUCTIONS
-        }
+        names = options.constructions or constructions_of(language)
+        built = {one.name: one for one in (build(name, analysed, language, settings.seed) for name in names)}
         self.session.record["constructions"] = {name: one.kind for name, one in built.items()}
 
         # Rare forms are the scarce evidence, so a sample takes evenly from the directions and the forms.

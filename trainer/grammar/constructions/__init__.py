@@ -3,25 +3,28 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
+from trainer import resources
 from trainer.corpora.items import Span
 from trainer.corpora.tree import Sentence
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.grammar.clauses import Analysed, distinct
 from trainer.grammar.constructions.adjective import AdjectiveOrder
 from trainer.grammar.constructions.base import Change, Construction, Kind, Site
+from trainer.grammar.constructions.described import Described
+from trainer.grammar.constructions.description import read_description
 from trainer.grammar.constructions.pronoun import SubjectPronoun
 from trainer.grammar.constructions.subject_order import SubjectOrder
-from trainer.grammar.language import Language
+from trainer.grammar.language import Language, is_file_name
 from trainer.grammar.surface import Surface, Unsafe
 from trainer.grammar.syntax import Tree
 from trainer.seeding import rng_for
 
+# Those written in Python. The others are the files in data/constructions.
 CONSTRUCTIONS: dict[str, type[Construction]] = {
-    "pronoun": SubjectPronoun,
-    "adjective": AdjectiveOrder,
-    "subject_order": SubjectOrder,
+    each.name: each for each in (SubjectPronoun, AdjectiveOrder, SubjectOrder)
 }
 
 
@@ -58,6 +61,8 @@ class Natural:
 
 @dataclass
 class Built:
+    name: str
+    english_form: str
     pairs: list[Pair]
     natural: list[Natural]
     skipped: dict[str, int]  # the sites that gave no pair, by reason
@@ -65,12 +70,37 @@ class Built:
     kind: Kind
 
 
-def build(name: str, analysed: Sequence[Analysed], language: Language, seed: int) -> Built:
+def constructions_of(language: Language) -> list[str]:
+    """Those that are run when none is named."""
+    return list(language.constructions)
+
+
+def load_construction(name_or_path: str, language: Language) -> Construction:
+    """A shipped construction that this language has, or the one that a YAML file describes."""
+    if is_file_name(name_or_path):
+        return Described(read_description(Path(name_or_path).expanduser()), language)
+    name, files = name_or_path, {path.stem: path for path in sorted(resources.CONSTRUCTIONS.glob("*.yaml"))}
+    if name not in (known := [*CONSTRUCTIONS, *files]):
+        raise ClozeprobeError(
+            f"Unknown construction '{name}'. {did_you_mean(name, known)} A file of your own must end in .yaml."
+        )
+    if name not in language.constructions:
+        written_for_it = [each for each, path in files.items() if read_description(path).is_for(language)]
+        if name not in written_for_it:
+            which = f"{language.name or language.code} has" if language.code else "An unknown language has"
+            raise ClozeprobeError(
+                f"{which} no construction '{name}'. Choose from: "
+                f"{', '.join(dict.fromkeys([*language.constructions, *written_for_it]))}; "
+                "or give a YAML file of your own, or another --language."
+            )
+    return Described(read_description(files[name]), language) if name in files else CONSTRUCTIONS[name](language)
+
+
+def build(name_or_path: str, analysed: Sequence[Analysed], language: Language, seed: int) -> Built:
     """Every site as a natural item, and from each sentence one pair at most in each direction."""
-    if name not in CONSTRUCTIONS:
-        raise ClozeprobeError(f"Unknown construction '{name}'. {did_you_mean(name, CONSTRUCTIONS)}")
-    analysed = distinct(analysed)
-    construction = CONSTRUCTIONS[name](analysed, language)
+    construction = load_construction(name_or_path, language)
+    name, analysed = construction.name, distinct(analysed)
+    construction.learn(analysed)
     pairs: list[Pair] = []
     natural: list[Natural] = []
     skipped: Counter[str] = Counter()
@@ -99,7 +129,9 @@ def build(name: str, analysed: Sequence[Analysed], language: Language, seed: int
                 skipped[str(reason)] += 1
         pairs += by_form.values()
     warnings = _warnings(name, construction, natural)
-    return Built(pairs, natural, dict(skipped.most_common()), warnings, construction.kind)
+    return Built(
+        name, construction.english_form, pairs, natural, dict(skipped.most_common()), warnings, construction.kind
+    )
 
 
 def _site_id(name: str, sentence: Sentence, site: Site) -> str:

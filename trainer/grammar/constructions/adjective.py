@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from trainer.corpora.tree import Sentence, Word
 from trainer.grammar.clauses import Analysed, Clause
 from trainer.grammar.constructions.base import Change, Construction, Site
-from trainer.grammar.language import Language
 from trainer.grammar.surface import Unsafe, swapping
 from trainer.grammar.syntax import Tree, has, relation
 
@@ -16,11 +15,11 @@ _SET_PHRASE = 3  # times that two words occur together, always in one order
 
 
 class AdjectiveOrder(Construction):
-    kind = "order"
+    name = "adjective"
+    english_form = "the adjective before its noun"
     facts = ("fixed_adjectives", "sound_changes")
 
-    def __init__(self, analysed: Sequence[Analysed], language: Language) -> None:
-        super().__init__(analysed, language)
+    def learn(self, analysed: Sequence[Analysed]) -> None:
         phrases = [phrase for each in analysed for phrase in _phrases(each.sentence)]
         # Each key ends with whether the adjective came first.
         self._positions = Counter((adjective.lemma, adjective.id < noun.id) for adjective, noun in phrases)

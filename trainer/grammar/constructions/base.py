@@ -31,11 +31,16 @@ class Change:
 
 
 class Construction(ABC):
-    kind: ClassVar[Kind]
-    facts: ClassVar[tuple[str, ...]]  # the keys of the language file that its edits need
+    name: str
+    english_form: str  # a phrase for the report
+    kind: ClassVar[Kind] = "order"
+    facts: ClassVar[tuple[str, ...]] = ()  # the keys of the language file that its edits need
 
-    def __init__(self, analysed: Sequence[Analysed], language: Language) -> None:
+    def __init__(self, language: Language) -> None:
         self.language = language
+
+    def learn(self, analysed: Sequence[Analysed]) -> None:  # noqa: B027 - most have nothing to learn
+        """Count in the whole corpus whatever `change` needs. `sites` needs none of it."""
 
     @abstractmethod
     def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:

@@ -14,6 +14,8 @@ from trainer.grammar.verb_group import group_start, is_clitic
 
 
 class SubjectPronoun(Construction):
+    name = "pronoun"
+    english_form = "an overt subject pronoun"
     kind = "presence"
     facts = (*pronoun_slot.FACTS, "neutral_adverb")
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from trainer.corpora.tree import Word
 from trainer.grammar.clauses import NOUN, PRONOUN, Analysed, Clause
 from trainer.grammar.constructions.base import Change, Construction, Site
-from trainer.grammar.language import Language
 from trainer.grammar.surface import Unsafe, swapping
 from trainer.grammar.syntax import VERBAL, Tree, has, is_finite, person_of, relation
 from trainer.grammar.verb_group import group_start, is_asked, is_clitic
@@ -19,11 +18,11 @@ _COMPLEMENTS = ("obj", "ccomp", "xcomp")
 
 
 class SubjectOrder(Construction):
-    kind = "order"
+    name = "subject_order"
+    english_form = "the subject before its verb"
     facts = ("clitics", "preverbal_words", "fixed_order_verbs", "after_inverted_subject")
 
-    def __init__(self, analysed: Sequence[Analysed], language: Language) -> None:
-        super().__init__(analysed, language)
+    def learn(self, analysed: Sequence[Analysed]) -> None:
         self._of = _word_for_of(analysed)
         self._transitive = _transitive_verbs(analysed)
 

@@ -1,0 +1,125 @@
+"""A construction that a file describes: phrases of a tree that stand in one of two orders."""
+
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+from trainer.corpora.tree import Word
+from trainer.grammar.clauses import Clause
+from trainer.grammar.constructions.base import Change, Construction, Site
+from trainer.grammar.constructions.conditions import Phrase
+from trainer.grammar.constructions.description import FORMS, GAP, LINKS, SENTENCE, Description, Layout, Role
+from trainer.grammar.language import Language
+from trainer.grammar.surface import Unsafe, new_word
+from trainer.grammar.syntax import Tree
+
+
+@dataclass(frozen=True, slots=True)
+class _Match:
+    phrases: Mapping[str, Phrase]
+    form: str  # english or other
+    order: Sequence[str]  # the phrases that move, as they stand
+    exact: bool  # nothing stands between them but what the layout has
+
+
+class Described(Construction):
+    def __init__(self, description: Description, language: Language) -> None:
+        super().__init__(language)
+        self.name, self.english_form = description.name, description.english_form
+        self._description = description
+        self._roles = {role.name: role for role in description.roles}
+        self._moved = self._roles.keys() & description.layouts["english"][0]
+
+    def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
+        for word in tree.words:
+            if match := self._match(tree, word):
+                edited = [item for item in self._opposite(match) if item in match.order]
+                first_to_differ = next(name for name, new in zip(match.order, edited, strict=True) if name != new)
+                yield Site(word, match.form == "english", match.phrases[first_to_differ].head)
+
+    def change(self, tree: Tree, site: Site) -> Change:
+        match = self._match(tree, site.word)
+        assert match
+        if not match.exact:
+            raise Unsafe("not_adjacent")
+        for name in match.order:
+            _check_whole(match.phrases[name])
+        phrases = {**match.phrases, SENTENCE: Phrase(tree, tree.sentence.root)}
+        for skip in self._description.skips:
+            conditions = skip.conditions.items()
+            if match.form in skip.forms and all(name in phrases and holds(phrases[name]) for name, holds in conditions):
+                raise Unsafe(skip.reason)
+        edit = list(tree.words[: phrases[match.order[0]].words[0].id - 1])
+        for item in self._opposite(match):
+            edit += phrases[item].words if item in phrases else [new_word(item, "PUNCT")]
+        return Change([*edit, *tree.words[phrases[match.order[-1]].words[-1].id :]])
+
+    def _opposite(self, match: _Match) -> Layout:
+        layouts = self._description.layouts["other" if match.form == "english" else "english"]
+        return self._without_absent(layouts[0], match.phrases)
+
+    def _without_absent(self, layout: Layout, phrases: Mapping[str, Phrase]) -> Layout:
+        return tuple(item for item in layout if item in phrases or item not in (GAP, *self._roles))
+
+    def _match(self, tree: Tree, word: Word) -> _Match | None:
+        """The site whose first phrase has this head. Of several readings, one that can be edited is best."""
+        first, *rest = self._description.roles
+        if not first.fits(Phrase(tree, word)):
+            return None
+        matches = (match for heads in _choices(tree, rest, {first.name: word}) for match in self._readings(tree, heads))
+        return max(matches, key=lambda match: match.exact, default=None)
+
+    def _readings(self, tree: Tree, heads: Mapping[str, Word]) -> Iterator[_Match]:
+        moved = {name: head for name, head in heads.items() if name in self._moved}
+        if len({head.id for head in moved.values()}) < len(moved):
+            return
+        phrases = {name: Phrase(tree, head) for name, head in heads.items()}
+        phrases |= {name: _phrase(tree, self._roles[name], moved) for name in moved}
+        order = sorted(moved, key=lambda name: phrases[name].words[0].id)
+        found = [order[0]]
+        for left, right in pairwise(order):
+            end, start = phrases[left].words[-1].id, phrases[right].words[0].id
+            if end >= start:
+                return  # one phrase stands inside another
+            for is_punctuation, run in groupby(tree.words[end : start - 1], lambda word: word.upos == "PUNCT"):
+                words = list(run)
+                found += [word.form for word in words] if is_punctuation else [GAP]
+                if not is_punctuation:
+                    phrases[GAP] = Phrase(tree, words[0], words)
+            found.append(right)
+        for form in FORMS:
+            for layout in self._description.layouts[form]:
+                if [item for item in layout if item in moved] == order:
+                    yield _Match(phrases, form, order, list(self._without_absent(layout, phrases)) == found)
+
+
+def _choices(tree: Tree, roles: Sequence[Role], heads: dict[str, Word]) -> Iterator[dict[str, Word]]:
+    """Every way to give the remaining roles a word each. Those that fill an optional role come first."""
+    if not roles:
+        yield heads
+        return
+    role, *rest = roles
+    for word in LINKS[role.link](tree, heads[role.linked_to]):
+        if word and role.fits(Phrase(tree, word)):
+            yield from _choices(tree, rest, heads | {role.name: word})
+    if role.optional:
+        yield from _choices(tree, rest, heads)
+
+
+def _phrase(tree: Tree, role: Role, moved: Mapping[str, Word]) -> Phrase:
+    """A head with the dependents that it takes, but for those of the other phrases."""
+    head, others = moved[role.name], {word.id for word in moved.values()}
+    taken = [child for child in tree.children(head) if child.id not in others and role.takes(Phrase(tree, child))]
+    for word in taken:
+        taken.extend(child for child in tree.children(word) if child.id not in others)
+    return Phrase(tree, head, [head, *taken])
+
+
+def _check_whole(phrase: Phrase) -> None:
+    members = {word.id for word in phrase.members or ()}
+    if any(word.id not in members and word.upos != "PUNCT" for word in phrase.words):
+        raise Unsafe("split_phrase")
+    marks = "".join(word.form for word in phrase.words if word.upos == "PUNCT")
+    if sum(mark in "\"'`" or unicodedata.category(mark) in ("Ps", "Pe", "Pi", "Pf") for mark in marks) % 2:
+        raise Unsafe("open_quotation")
