@@ -35,9 +35,13 @@ skip:
   heavy_phrase:
     - subject: [{longer_than: 8}, {contains: {upos: PUNCT, not: {form: [·, 《, 》]}}}]
     - time: [{longer_than: 10}, {contains: {upos: PUNCT}}]
+    - {written: other, subject: {longer_than: 5}} # with no comma between them, both must be short
+    - {written: other, time: {longer_than: 6}}
   # 于 leans on the verb, and 直至 may cover the whole sentence.
   bound_phrase:
-    time: [{first: {form: [于, 於, 比, 较, 較, 分别, 分別, 直至, 直到, 到, 至]}}, {last: {form: [呢, 吧, 啊]}}]
+    - time: [{first: {form: [于, 於, 比, 较, 較, 分别, 分別, 直至, 直到, 到, 至]}}, {last: {form: [呢, 吧, 啊]}}]
+    - time: {text: ^(现|現|今|后|後)$}
+    - subject: {first: {upos: ADP}}
   may_refer_to_subject: {time: {contains: [{upos: VERB, not: {form: [在, 从, 從, 自, 开始, 開始, 起]}}, {form: [其, 他, 她]}]}}
   question_word: {time: {text: 什么|什麼|甚麼|几|幾|何}}
   # What follows the subject would seem to begin with the time phrase.
