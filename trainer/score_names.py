@@ -1,22 +1,55 @@
-"""The names of the scores. Settings, statistics and reports need them, and load no model."""
+"""The table of scores. Settings, statistics and scoring all read it, so a new score is a new row."""
 
 import re
+from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["masked", "causal"]
 
-# Each method, and the kinds of language model that have it.
-METHODS: dict[str, tuple[Kind, ...]] = {
-    "itct": ("masked",),
-    "pll": ("masked",),
-    "pll_word_l2r": ("masked",),
-    "pll_whole_word": ("masked",),
-    "sampled": ("masked",),
-    "target": ("masked", "causal"),
-    "causal": ("causal",),
+# What is hidden while a piece is predicted: from one of these marks up to another. A causal model hides nothing.
+Mark = Literal["piece", "next_piece", "word", "next_word", "after_target"]
+MASKINGS: dict[str, tuple[Mark, Mark]] = {
+    "single": ("piece", "next_piece"),
+    "word_l2r": ("piece", "next_word"),
+    "whole_word": ("word", "next_word"),
+    "target": ("piece", "after_target"),
+    "causal": ("piece", "piece"),
 }
+
+
+@dataclass(frozen=True)
+class Method:
+    maskings: dict[Kind, str]  # for each kind of model that has this score
+    over: Literal["sentence", "sample", "target", "window"] = "sentence"  # the pieces that count
+    reduce: Literal["sum", "mean_probability"] = "sum"
+    default: bool = False
+
+    @property
+    def needs_offsets(self) -> bool:
+        by_word = any("next_word" in MASKINGS[masking] for masking in self.maskings.values())
+        return by_word or self.over in ("target", "window")
+
+    @property
+    def adds_up_by_word(self) -> bool:
+        return self.over == "sentence" and self.reduce == "sum"
+
+
+SCORES: dict[str, Method] = {
+    "itct": Method({"masked": "single"}, reduce="mean_probability", default=True),
+    "pll": Method({"masked": "single"}, default=True),
+    "pll_word_l2r": Method({"masked": "word_l2r"}),
+    "pll_whole_word": Method({"masked": "whole_word"}),
+    "pll_edit": Method({"masked": "word_l2r"}, over="window"),
+    "sampled": Method({"masked": "single"}, over="sample", default=True),
+    "target": Method({"masked": "target", "causal": "causal"}, over="target"),
+    "causal": Method({"causal": "causal"}, default=True),
+}
+
+# Each method, and the kinds of language model that have it.
+METHODS: dict[str, tuple[Kind, ...]] = {name: tuple(method.maskings) for name, method in SCORES.items()}
+DEFAULT_METHODS = tuple(name for name, method in SCORES.items() if method.default)  # a model gets those that suit it
 
 
 def is_score(column: str) -> bool:
     """Whether a column holds a score, such as `pll` or `sampled_k5`, and not an extra such as `pll_se`."""
-    return re.sub(r"_k\d+$", "", column) in METHODS
+    return re.sub(r"_k\d+$", "", column) in SCORES

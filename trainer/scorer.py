@@ -12,11 +12,11 @@ import pandas as pd
 from trainer.corpora.items import Item, Span
 from trainer.corpora.targets import TargetError, locate
 from trainer.errors import ClozeprobeError
-from trainer.reporting.terminal import Terminal
-from trainer.scoring.loading import load_language_model
-from trainer.scoring.methods import DEFAULT_METHODS, check_methods, define_scores, why_unsuited
-from trainer.scoring.tables import Scored
 from trainer.modules.engine import Engine
+from trainer.reporting.terminal import Terminal
+from trainer.score_names import DEFAULT_METHODS, SCORES
+from trainer.scoring.methods import check_methods, define_scores, why_unsuited
+from trainer.scoring.tables import Scored
 
 
 class Scorer:
@@ -36,8 +36,7 @@ class Scorer:
         progress: bool = False,
     ) -> None:
         folder = None if cache is None else Path(cache).expanduser()
-        loaded = load_language_model(fspath(model), seed)
-        self._engine = Engine(loaded, {"accelerator": device}, folder, None, warnings.warn)
+        self._engine = Engine(fspath(model), seed, {"accelerator": device}, folder, None, warnings.warn)
         self._seed, self._progress = seed, progress
 
     def score(
@@ -68,7 +67,7 @@ class Scorer:
     ) -> pd.DataFrame:
         """A row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
         method = method or ("pll_word_l2r" if self._engine.model.kind == "masked" else "causal")
-        if method in ("itct", "sampled", "target"):
+        if method in SCORES and not SCORES[method].adds_up_by_word:
             raise ClozeprobeError(f"{method} is no sum over words. Use pll, pll_word_l2r, pll_whole_word or causal.")
         return self._run(_items(texts, contexts, None), [method], [], None).words()
 

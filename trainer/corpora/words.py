@@ -1,14 +1,95 @@
 """Words by a rule that no tokenizer has a say in, so that they are the same under every model."""
 
+from collections.abc import Sequence
+
 import regex
 
 from trainer.corpora.items import Span
 
-_IDEOGRAPH = r"[\p{Han}\p{Hiragana}\p{Katakana}]"
-_LETTERS = rf"[\w--{_IDEOGRAPH}]+"
-_WORD = regex.compile(rf"{_IDEOGRAPH}|{_LETTERS}(?:['’]{_LETTERS})*|[^\w\s]+", regex.VERSION1)
+_UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ〆]&&[\p{L}\p{Nl}]]"
+_WIDE_MARK = r"[\u3001-\u303f\u30fb\uff01-\uff0f\uff1a-\uff20\uff5b-\uff65]"
+_QUOTE = r"""["'\p{Pi}\p{Pf}„‚]"""
+
+
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern, regex.VERSION1)
+
+
+UNSPACED = _compiled(_UNSPACED)  # a letter of a script that is written with no spaces between words
+_LETTERS = rf"[\w--{_UNSPACED}]+"
+_WORD = _compiled(rf"{_UNSPACED}\p{{M}}*|{_LETTERS}(?:['’]{_LETTERS})*|[^\w\s]+")
+_SPACED_WORD = _compiled(r"\w+(?:['’]\w+)*|[^\w\s]+")
+_PUNCTUATION = _compiled(r"[^\w\s]")
+_RUN = _compiled(rf"(?:{_UNSPACED}\p{{M}}*)+")
+_GAP = _compiled(rf"{_UNSPACED}\p{{M}}*\s+{_UNSPACED}")
+_HAN = _compiled(r"\p{Han}")
+_LONGEST_MEAN_WORD = 7  # in letters, of which a Han character counts as one and a half
+
+_CLOSING = _compiled(r"[\p{Pe}\p{Terminal_Punctuation}…](?<![.,](?=\d))")
+_CLOSING_QUOTE = _compiled(rf"{_QUOTE}+[\s\p{{Pe}}\p{{Terminal_Punctuation}}]")
+_QUOTES = _compiled(rf"(?<!\w){_QUOTE}|{_QUOTE}(?!\w)")
+_ENDS_UNSPACED = _compiled(rf"(?r)(?:{_UNSPACED}|{_WIDE_MARK})\P{{L}}*\Z")
+_STARTS_UNSPACED = _compiled(rf"\P{{L}}*?(?:{_UNSPACED}|{_WIDE_MARK})")
 
 
 def word_spans(text: str) -> list[Span]:
-    """Runs of letters and digits (with inner apostrophes), runs of punctuation, and single CJK characters."""
-    return [match.span() for match in _WORD.finditer(text)]
+    """Runs of letters and digits (with inner apostrophes), and runs of punctuation.
+
+    In an unspaced script each character stands alone, unless the writer has put spaces between the words.
+    """
+    return [match.span() for match in (_SPACED_WORD if is_segmented(text) else _WORD).finditer(text)]
+
+
+def is_segmented(text: str) -> bool:
+    """Whether spaces part the words of an unspaced script, and not only its clauses, as in ordinary Thai."""
+    if text.isascii() or not _GAP.search(text):
+        return False
+    letters = len(UNSPACED.findall(text)) + len(_HAN.findall(text)) / 2
+    return letters <= _LONGEST_MEAN_WORD * len(_RUN.findall(text))
+
+
+def is_punctuation(text: str, word: Span) -> bool:
+    """Of one of `word_spans`. Symbols count as punctuation; an apostrophe inside a word does not."""
+    return bool(_PUNCTUATION.match(text, word[0]))
+
+
+def seam(before: str, after: str) -> str:
+    """What joins two stretches of text: a space, except before closing punctuation and between unspaced scripts."""
+    if not before or not after or _CLOSING.match(after) or _CLOSING_QUOTE.match(after):
+        return ""
+    if _QUOTES.fullmatch(after) and len(_QUOTES.findall(before)) % 2:  # alone, it closes a quotation that is open
+        return ""
+    unspaced = _ENDS_UNSPACED.match(before) and _STARTS_UNSPACED.match(after)
+    return "" if unspaced and not (is_segmented(before) or is_segmented(after)) else " "
+
+
+def edit_windows(first: str, second: str) -> tuple[Span, Span]:
+    """In each text, from the first to the last word in which the two differ, with one word more each way.
+
+    Punctuation does not serve as that word. Texts with the same words have empty windows.
+    """
+    spans = word_spans(first), word_spans(second)
+    one, other = ([text[start:end] for start, end in each] for text, each in zip((first, second), spans, strict=True))
+    if one == other:
+        return (0, 0), (0, 0)
+    before = _shared(one, other)
+    after = _shared(one[before:][::-1], other[before:][::-1])
+    return _widened(first, spans[0], before, after), _widened(second, spans[1], before, after)
+
+
+def window_words(text: str, window: Span) -> list[Span]:
+    """The characters that `pll_edit` scores: the window's words, without its punctuation."""
+    inside = ((max(start, window[0]), min(end, window[1])) for start, end in word_spans(text))
+    return [word for word in inside if word[0] < word[1] and not is_punctuation(text, word)]
+
+
+def _shared(one: Sequence[str], other: Sequence[str]) -> int:
+    unlike = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unlike, min(len(one), len(other)))
+
+
+def _widened(text: str, spans: list[Span], before: int, after: int) -> Span:
+    stop = len(spans) - after
+    left, right = ([word for word in side if not is_punctuation(text, word)] for side in (spans[:before], spans[stop:]))
+    kept = [*left[-1:], *spans[before:stop], *right[:1]]
+    return (kept[0][0], kept[-1][1]) if kept else (0, 0)

@@ -10,12 +10,13 @@ import torch
 
 from trainer.corpora.items import Item
 from trainer.datamodules.masked import MaskedInputs
+from trainer.modules.devices import environment_kept, weight_type
 from trainer.modules.frozen import FrozenScorer, Recorder
 from trainer.modules.runtime import Progress, gather, make_trainer, quiet_lightning
 from trainer.scoring.cache import ScoreCache
 from trainer.scoring.encoding import accent_warning, encode
 from trainer.scoring.identity import weights_hash
-from trainer.scoring.loading import LoadedModel
+from trainer.scoring.loading import load_language_model
 from trainer.scoring.methods import Score
 from trainer.scoring.plan import make_plan
 from trainer.scoring.tables import Scored
@@ -24,24 +25,30 @@ _STEP_OPERATIONS = 7e11  # a few seconds on a laptop, which bounds what a kill c
 
 
 class Engine:
+    """Loads a model once, in the precision and on the device that `trainer_options` ask for."""
+
     def __init__(
         self,
-        model: LoadedModel,
+        name: str,
+        seed: int,
         trainer_options: Mapping[str, Any],
         cache_folder: Path | None,
         batch_tokens: int | None,
         warn: Callable[[str], None],
     ) -> None:
-        self.model = model
-        self._module = FrozenScorer(model)
+        with environment_kept():
+            trainer = make_trainer(trainer_options)
+            self.model = load_language_model(name, seed, weight_type(trainer), trainer.strategy.root_device)
+        self._module = FrozenScorer(self.model)
         self._trainer_options, self._batch_tokens = trainer_options, batch_tokens
         self._cache_folder, self._warn = cache_folder, warn
 
-    def score(self, items: Sequence[Item], scores: Sequence[Score], progress: Progress) -> Scored:
+    @environment_kept()
+    def score(self, items: Sequence[Item], definitions: Sequence[Score], progress: Progress) -> Scored:
         model = self.model
         if warning := accent_warning(model, [item.text for item in items]):
             self._warn(warning)
-        plan = make_plan(encode(model, items), items, scores, model.tokenizer.mask_token_id or 0)
+        plan = make_plan(encode(model, items), items, definitions, model.tokenizer.mask_token_id or 0)
         trainer = make_trainer(self._trainer_options, [Recorder(progress.advance)])
         cache = self._cache(str(trainer.precision))
         step_tokens = int(_STEP_OPERATIONS / (2 * model.network.num_parameters(exclude_embeddings=True)))
@@ -54,7 +61,7 @@ class Engine:
                 cache.save()
         # Each process has NaN outside its own share. A caller's own process group is none of ours.
         log_probs = np.fmax.reduce(gather(data.log_probs)) if trainer.world_size > 1 else data.log_probs
-        return Scored(model.name, model.tokenizer, items, scores, plan, log_probs)
+        return Scored(model.name, model.tokenizer, items, definitions, plan, log_probs)
 
     @cached_property
     def _weights(self) -> str:

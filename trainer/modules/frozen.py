@@ -20,8 +20,8 @@ _HEAD_ROWS = 256  # 256 MB of logits, for a vocabulary of 250,000 taken whole
 class FrozenScorer(pl.LightningModule):
     def __init__(self, model: LoadedModel) -> None:
         super().__init__()
-        self.name, self.network = model.name, model.network
-        self.path = fastest_path(model)
+        # The network is no submodule, or Lightning would move it on each call, and round its rotary frequencies.
+        self.name, self.path = model.name, fastest_path(model)
         self._halvings = 0
 
     def predict_step(self, blocks: list[Block], batch_idx: int) -> Tensor:

@@ -1,5 +1,6 @@
 """Texts to pieces, with the place of each piece in its text."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from trainer.corpora.items import Item, Span
+from trainer.corpora.words import UNSPACED, is_punctuation, is_segmented, seam, word_spans
 from trainer.scoring.loading import LoadedModel
 
 OK, EMPTY, TOO_LONG, RESERVED = "ok", "empty", "too_long", "reserved_token"
@@ -67,7 +69,8 @@ def accent_warning(model: LoadedModel, texts: Sequence[str]) -> str:
 
 
 def _with_context(item: Item) -> str:
-    return f"{item.context.strip()} {item.text}" if item.context.strip() else item.text
+    context = item.context.strip()
+    return context + seam(context, item.text) + item.text
 
 
 def _encode_one(model: LoadedModel, item: Item, batch: Any, row: int, reserved: set[int]) -> Encoded:
@@ -77,14 +80,15 @@ def _encode_one(model: LoadedModel, item: Item, batch: Any, row: int, reserved: 
     shift = len(whole) - len(item.text)
     if tokenizer.is_fast:
         offsets = batch["offset_mapping"][row]
-        own = [index for index in written if not shift or offsets[index][1] >= shift]
+        before = len(item.context.strip())
+        own = [index for index in written if not shift or offsets[index][1] > before]
         # XLM-R reads a literal <unk> as the special token, whatever it is told.
         spelt = any(whole[slice(*offsets[i])].strip() == tokenizer.unk_token for i in written)
     else:
         own = written[len(tokenizer.tokenize(item.context.strip(), split_special_tokens=True)) :]
         spelt = False
     n_unknown = sum(ids[index] == tokenizer.unk_token_id for index in own)
-    start_token = [] if model.kind == "masked" else [_start_token(tokenizer)]
+    start_token = [] if model.kind == "masked" else [tokenizer.convert_tokens_to_ids(model.start_token)]
 
     if not own or not item.text.strip():
         return Encoded(EMPTY, 0, 0)
@@ -97,14 +101,27 @@ def _encode_one(model: LoadedModel, item: Item, batch: Any, row: int, reserved: 
     if tokenizer.is_fast:
         trimmed = [_trim(item.text, offsets[i][0] - shift, offsets[i][1] - shift) for i in own]
         spans = np.array(trimmed, np.int32)
-        word_ids = np.array(batch.word_ids(row)[own[0] : own[-1] + 1], np.int32)
+        word_ids = _words_for_masking(item.text, spans, np.array(batch.word_ids(row)[own[0] : own[-1] + 1], np.int32))
         target = _pieces_of(item.target, trimmed) if item.target else None
     all_ids = np.array(start_token + ids, np.int32)
     return Encoded(OK, len(own), n_unknown, all_ids, len(start_token) + own[0], spans, word_ids, target)
 
 
-def _start_token(tokenizer: Any) -> int:
-    return tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+def _words_for_masking(text: str, spans: np.ndarray, word_ids: np.ndarray) -> np.ndarray:
+    """The tokenizer's words, except in unspaced scripts: there a piece is a word, or else the writer's words hold."""
+    if not UNSPACED.search(text):
+        return word_ids
+    words, segmented = word_spans(text), is_segmented(text)
+    word = np.minimum(np.searchsorted([end for _, end in words], spans[:, 0], side="right"), len(words) - 1)
+    stretches = [match.span() for match in re.finditer(r"\S+", text) if UNSPACED.search(match[0])]
+    joined = word_ids[1:] == word_ids[:-1]
+    for piece in np.flatnonzero(np.searchsorted(np.ravel(stretches), spans[1:, 0], side="right") % 2):
+        own, same = words[word[piece]], word[piece] == word[piece + 1]
+        if UNSPACED.search(text, *own):
+            joined[piece] = same and segmented
+        else:  # a Latin name or a number among them
+            joined[piece] &= same and not is_punctuation(text, own)
+    return np.cumsum([0, *~joined], dtype=np.int32)
 
 
 def _trim(text: str, start: int, end: int) -> Span:

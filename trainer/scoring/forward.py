@@ -46,7 +46,9 @@ class SplitPath(PlainPath):
 
     def __init__(self, network: Any) -> None:
         super().__init__(network)
-        self._output_type = type(network.base_model(input_ids=torch.zeros(1, 4, dtype=torch.long)))
+        self._output_type = type(
+            network.base_model(input_ids=torch.zeros(1, 4, dtype=torch.long, device=network.device))
+        )
 
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor) -> Tensor:
         with FastLinears():
@@ -103,18 +105,21 @@ def _replaced(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
 @torch.inference_mode()
 def fastest_path(model: LoadedModel) -> PlainPath:
     """The first path that gives the plain forward pass's answer on this very model."""
-    first = torch.tensor(model.tokenizer("a b, c d e")["input_ids"])[: model.max_length]
+    device = model.network.device
+    first = torch.tensor(model.tokenizer("a b, c d e")["input_ids"], device=device)[: model.max_length]
     ids = torch.stack([first, first.flip(0), first.roll(1)])
     # Three positions, each for tokens from all over the vocabulary.
     rows, positions = torch.tensor([0, 1, 2]).repeat(16), torch.tensor([1, 0, len(first) - 2]).repeat(16)
+    rows, positions = rows.to(device), positions.to(device)
     plain = PlainPath(model.network)
     logits = plain.body(ids, rows, positions)
-    tokens = torch.linspace(0, logits.shape[-1] - 1, len(rows)).long()
+    tokens = torch.linspace(0, logits.shape[-1] - 1, len(rows)).long().to(device)
     expected = plain.head(logits, tokens)
+    tolerance = max(_TOLERANCE, 4 * torch.finfo(model.network.dtype).eps * float(logits.abs().max()))
     for candidate in (BertPath, SplitPath):
         with suppress(Exception):  # an architecture that a path does not fit can fail in any way
             path = candidate(model.network)
             got = path.head(path.body(ids, rows, positions), tokens)
-            if got.shape == expected.shape and torch.allclose(got, expected, rtol=0, atol=_TOLERANCE):
+            if got.shape == expected.shape and torch.allclose(got, expected, rtol=0, atol=tolerance):
                 return path
     return plain

@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from huggingface_hub import try_to_load_from_cache
-
-from trainer.scoring.loading import source_of
 
 # A model's folder may also hold an optimiser's state, notes or data.
 _MODEL_FILES = re.compile(
@@ -18,15 +15,12 @@ _MODEL_FILES = re.compile(
 )
 
 
-def revision(name: str) -> str:
-    """The Hub commit of a model, or a hash of a local one's files, which is the same on any machine."""
-    source = source_of(name)
-    if not Path(source).exists():
-        cached = try_to_load_from_cache(source, "config.json")
-        return Path(cached).parent.name if isinstance(cached, str) else "unknown"
+def revision_of(folder: Path) -> str:
+    """A hash of a local model's files, which is the same on any machine."""
+    files = [path for path in sorted(folder.iterdir(), key=lambda path: path.name) if _MODEL_FILES.fullmatch(path.name)]
     digest = hashlib.sha256()
-    for path in sorted(Path(source).iterdir(), key=lambda path: path.name):
-        if _MODEL_FILES.fullmatch(path.name) and path.is_file():
+    for path in files:
+        if path.is_file():
             with path.open("rb") as file:
                 digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
     return f"sha256:{digest.hexdigest()}"

@@ -1,104 +1,135 @@
-"""Fetch, check and load Hugging Face models. No remote code runs, and no unsafe pickle opens."""
+"""Open and check Hugging Face models, and then load their weights. No remote code runs, and no unsafe pickle opens.
 
-import errno
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+To open a model is to fetch its files and check all that can be checked without its weights in memory.
+"""
+
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import logging as hub_logging
+from transformers.modeling_utils import load_state_dict
 
-from trainer.errors import ClozeprobeError, ModelUnavailable, cause_of
+from trainer.errors import ClozeprobeError
 from trainer.score_names import Kind
+from trainer.scoring.files import explained, fetch_weights, find_folder, quiet
+from trainer.scoring.identity import revision_of
+from trainer.scoring.names import parse
+from trainer.scoring.noise import add_noise
 
-RANDOM = "random:"
 _HEADS: dict[Kind, Any] = {"masked": transformers.AutoModelForMaskedLM, "causal": transformers.AutoModelForCausalLM}
+_CLASSIFIER = transformers.AutoModelForSequenceClassification
+_TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json", "vocab.txt")
 
 
 @dataclass(frozen=True)
 class LoadedModel:
     name: str
-    network: Any
+    network: Any  # None while the model is only opened
     tokenizer: Any
     kind: Kind
     max_length: int  # in pieces, with the special tokens
+    revision: str  # the Hub commit, or a hash of a folder's files
+    start_token: str | None = None  # what a causal model reads before a text
 
 
-def load_language_model(name: str, seed: int = 0) -> LoadedModel:
-    """A frozen masked or causal LM in float32. `random:NAME` has NAME's shape and seeded random weights."""
-    config, tokenizer = load_config(name), load_tokenizer(name)
-    kind = _kind(name, config)
-    _check_tokenizer_suits(name, tokenizer, config, kind)
-    network, missing = _load_weights(name, _HEADS[kind], config, seed)
-    if missing:
-        raise ClozeprobeError(
-            f"{name} has no trained language-model head (it lacks {missing[0]}), so its scores would be "
-            "noise. Use the checkpoint from pretraining, not an encoder or a fine-tuned classifier."
-        )
-    network.eval().requires_grad_(False)
-    return LoadedModel(name, network, tokenizer, kind, _max_length(network, tokenizer))
+def open_language_model(name: str) -> LoadedModel:
+    return _open_language_model(name)[0]
+
+
+def load_language_model(
+    name: str, seed: int = 0, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
+) -> LoadedModel:
+    """A frozen masked or causal LM. Each weight goes from its file straight into that precision on that device."""
+    model, config = _open_language_model(name)
+    network, _ = _load_weights(name, _HEADS[model.kind], config, seed, dtype, device)
+    return replace(model, network=network.eval().requires_grad_(False))
+
+
+def open_classifier(name: str) -> LoadedModel:
+    return _open_classifier(name, ["0", "1"])[0]
 
 
 def load_classifier(name: str, labels: list[str], seed: int = 0) -> LoadedModel:
     """An encoder under a classification head. A head that the checkpoint lacks is seeded."""
-    config, tokenizer = load_config(name), load_tokenizer(name)
-    config.id2label = dict(enumerate(labels))
-    config.label2id = {label: index for index, label in enumerate(labels)}
-    config.problem_type = "single_label_classification"
-    if tokenizer.pad_token is None:
-        tokenizer.pad_token = tokenizer.eos_token
-    config.pad_token_id = tokenizer.pad_token_id
-    head = transformers.AutoModelForSequenceClassification
-    network, missing = _load_weights(name, head, config, seed, ignore_mismatched_sizes=True)
-    lost = [key for key in missing if key.startswith(network.base_model_prefix) and "pooler" not in key]
-    if lost:
-        raise ClozeprobeError(f"{name} lacks some of its encoder's weights, such as {lost[0]}. Save it again.")
-    return LoadedModel(name, network, tokenizer, "masked", _max_length(network, tokenizer))
+    model, config = _open_classifier(name, labels)
+    return replace(model, network=_load_weights(name, _CLASSIFIER, config, seed)[0])
 
 
 def load_trained_classifier(name: str) -> LoadedModel:
     """A two-class model with its own trained head."""
-    config, tokenizer = load_config(name), load_tokenizer(name)
-    network, missing = _load_weights(name, transformers.AutoModelForSequenceClassification, config, 0)
-    if missing or config.num_labels != 2 or name.startswith(RANDOM):
+    config = load_config(name)
+    network, missing = _load_weights(name, _CLASSIFIER, config, 0)
+    if missing or config.num_labels != 2 or parse(name).random:
         raise ClozeprobeError(
             f"{name} is not a trained two-class classifier. Give a folder under models/ of a training run."
         )
-    return LoadedModel(name, network.eval(), tokenizer, "masked", _max_length(network, tokenizer))
+    model = _with_tokenizer(name, _folder(config))
+    return replace(model, network=network.eval(), max_length=_max_length(network, model))
+
+
+def open_tokenizer(name: str) -> LoadedModel:
+    """For work that needs no network, so the weights are not fetched."""
+    return _with_tokenizer(name, find_folder(name, "config.json", *_TOKENIZER_FILES))
 
 
 def export(model: LoadedModel, folder: Path) -> None:
-    with _quiet():
+    with quiet():
         model.network.save_pretrained(folder)
         model.tokenizer.save_pretrained(folder)
 
 
 def load_config(name: str) -> Any:
-    source = source_of(name)
-    if Path(source).exists() and not (Path(source) / "config.json").is_file():
-        raise ClozeprobeError(f"{name} is not a model folder: it has no config.json.")
-    if not Path(source).exists() and (source.startswith((".", "/", "~")) or source.count("/") > 1):
-        raise ClozeprobeError(f"{name}: no such model folder.")
-    with _explained(name):
-        return transformers.AutoConfig.from_pretrained(source, trust_remote_code=False)
+    folder = find_folder(name, "config.json")
+    with explained(name, "configuration"):
+        return transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
 
 
-def load_tokenizer(name: str) -> Any:
-    with _explained(name, "tokenizer"):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source_of(name), trust_remote_code=False)
+def _folder(config: Any) -> Path:
+    return Path(config.name_or_path)
+
+
+def _open_language_model(name: str) -> tuple[LoadedModel, Any]:
+    config = load_config(name)
+    model = replace(_with_tokenizer(name, _folder(config)), kind=_kind(name, config))
+    _check_tokenizer_suits(model, config)
+    skeleton, missing = _skeleton(name, _HEADS[model.kind], config)
+    if missing:
+        raise ClozeprobeError(
+            f"{name} has no trained language-model head (it lacks {missing[0]}), so its scores would be "
+            "noise. Use the checkpoint from pretraining, not an encoder or a fine-tuned classifier."
+        )
+    start = _start_token(model, config.get_text_config()) if model.kind == "causal" else None
+    return replace(model, max_length=_max_length(skeleton, model), start_token=start), config
+
+
+def _open_classifier(name: str, labels: list[str]) -> tuple[LoadedModel, Any]:
+    config = load_config(name)
+    model = _with_tokenizer(name, _folder(config))
+    config.id2label = dict(enumerate(labels))
+    config.label2id = {label: index for index, label in enumerate(labels)}
+    config.problem_type = "single_label_classification"
+    if model.tokenizer.pad_token is None:
+        model.tokenizer.pad_token = model.tokenizer.eos_token
+    config.pad_token_id = model.tokenizer.pad_token_id
+    skeleton, missing = _skeleton(name, _CLASSIFIER, config)
+    if lost := [key for key in missing if key.startswith(skeleton.base_model_prefix) and "pooler" not in key]:
+        raise ClozeprobeError(f"{name} lacks some of its encoder's weights, such as {lost[0]}. Save it again.")
+    return replace(model, max_length=_max_length(skeleton, model)), config
+
+
+def _with_tokenizer(name: str, folder: Path) -> LoadedModel:
+    given = parse(name)
+    with explained(name, "tokenizer"):
+        commit = None if given.is_local else folder.name
+        tokenizer = transformers.AutoTokenizer.from_pretrained(given.place, revision=commit, trust_remote_code=False)
     # With no files, transformers makes up a tokenizer that knows its special tokens alone.
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
         raise ClozeprobeError(f"{name} has no tokenizer. Save one beside the weights, with save_pretrained.")
-    return tokenizer
-
-
-def source_of(name: str) -> str:
-    """The Hub name or folder that a model comes from."""
-    return name.removeprefix(RANDOM)
+    limit = int(min(tokenizer.model_max_length, 1e9))
+    return LoadedModel(name, None, tokenizer, "masked", limit, commit or revision_of(folder))
 
 
 def _kind(name: str, config: Any) -> Kind:
@@ -110,11 +141,10 @@ def _kind(name: str, config: Any) -> Kind:
     raise ClozeprobeError(f"{name} is a {config.model_type} model; scoring needs a masked or a causal LM.")
 
 
-def _check_tokenizer_suits(name: str, tokenizer: Any, config: Any, kind: Kind) -> None:
-    if kind == "masked" and tokenizer.mask_token_id is None:
+def _check_tokenizer_suits(model: LoadedModel, config: Any) -> None:
+    name, tokenizer = model.name, model.tokenizer
+    if model.kind == "masked" and tokenizer.mask_token_id is None:
         raise ClozeprobeError(f"{name} has a tokenizer with no mask token, so nothing can be masked.")
-    if kind == "causal" and tokenizer.bos_token_id is None and tokenizer.eos_token_id is None:
-        raise ClozeprobeError(f"{name} has no start token, so its first piece cannot be scored.")
     if any(tokenizer("a").get("token_type_ids", [])):
         raise ClozeprobeError(f"{name} needs segment ids for a single sentence, which is not supported.")
     rows = getattr(config.get_text_config(), "vocab_size", tokenizer.vocab_size)
@@ -125,71 +155,70 @@ def _check_tokenizer_suits(name: str, tokenizer: Any, config: Any, kind: Kind) -
         )
 
 
-def _load_weights(name: str, head: Any, config: Any, seed: int, **options: Any) -> tuple[Any, list[str]]:
-    """The network, and the names of the weights that the checkpoint did not supply."""
-    with _explained(name, "weights"), torch.random.fork_rng(devices=[]):
+def _start_token(model: LoadedModel, config: Any) -> str:
+    """The best evidence of what stood before a text in training, among the tokens that the network has."""
+    tokenizer, rows = model.tokenizer, getattr(config, "vocab_size", len(model.tokenizer))
+    probe = tokenizer("a", return_special_tokens_mask=True)
+    candidates = [
+        probe["input_ids"][0] if probe["special_tokens_mask"][0] else None,  # XGLM puts </s> first, not its bos_token
+        tokenizer.bos_token_id,
+        getattr(config, "bos_token_id", None),  # a chat Qwen's eos_token only ends a turn
+        tokenizer.eos_token_id,
+        getattr(config, "eos_token_id", None),
+        *map(tokenizer.get_vocab().get, ("<|endoftext|>", "<s>", "</s>")),
+    ]
+    for number in candidates:
+        if isinstance(number, int) and 0 <= number < min(rows, len(tokenizer)):
+            token = tokenizer.convert_ids_to_tokens(number)
+            # A config may keep its family's default id, which in this vocabulary is an ordinary piece.
+            if number in tokenizer.all_special_ids or re.fullmatch(r"<.+>|\[.+\]", token or ""):
+                return token
+    raise ClozeprobeError(
+        f"{model.name} has no start token among its embeddings, so its first piece cannot be scored. "
+        "In a local copy, set bos_token in tokenizer_config.json to the token that began its training texts."
+    )
+
+
+def _skeleton(name: str, head: Any, config: Any) -> tuple[Any, list[str]]:
+    """The network with shapes for weights, and the names of those that the checkpoint does not supply."""
+    files = [] if parse(name).random else fetch_weights(name, _folder(config))
+    with explained(name, "weights"):
+        with torch.device("meta"):
+            skeleton = head.from_config(config, trust_remote_code=False)
+        if not files:
+            return skeleton, []
+        shapes = {key: shape for file in files for key, shape in load_state_dict(file, map_location="meta").items()}
+        return _from_pretrained(type(skeleton), None, config=config, state_dict=shapes, device_map="meta")
+
+
+def _load_weights(
+    name: str, head: Any, config: Any, seed: int, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
+) -> tuple[Any, list[str]]:
+    given = parse(name)
+    with explained(name, "weights"), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        if name.startswith(RANDOM):
-            return head.from_config(config, dtype=torch.float32, trust_remote_code=False), []
-        network, report = head.from_pretrained(
-            name,
-            config=config,
-            dtype=torch.float32,
-            output_loading_info=True,
-            trust_remote_code=False,
-            weights_only=True,
-            **options,
-        )
+        if given.random:
+            network, missing = head.from_config(config, dtype=dtype, trust_remote_code=False).to(device), []
+        else:
+            fetch_weights(name, _folder(config))
+            network, missing = _from_pretrained(head, _folder(config), config=config, dtype=dtype, device_map=device)
+        add_noise(network, given.noise, seed)
+    return network, missing
+
+
+def _from_pretrained(head: Any, folder: Path | None, **options: Any) -> tuple[Any, list[str]]:
+    safely = {"trust_remote_code": False, "weights_only": True, "use_kernels": False}  # kernels are code from the Hub
+    network, report = head.from_pretrained(
+        folder, output_loading_info=True, ignore_mismatched_sizes=True, **safely, **options
+    )
     return network, sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
 
 
-def _max_length(network: Any, tokenizer: Any) -> int:
-    limits = [int(min(tokenizer.model_max_length, 1e9))]
+def _max_length(network: Any, model: LoadedModel) -> int:
     positions = getattr(network.config, "max_position_embeddings", None) or 0
-    if positions > 0:
-        # The RoBERTa family counts positions from just after its padding id.
-        table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
-        padding = getattr(table, "padding_idx", None)
-        limits.append(positions - (0 if padding is None else padding + 1))
-    return min(limits)
-
-
-@contextmanager
-def _explained(name: str, part: str = "configuration") -> Iterator[None]:
-    """Turns transformers' many failures into one short message."""
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # else a request goes out to convert .bin
-    try:
-        with _quiet():
-            yield
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        if not Path(source_of(name)).exists() and _is_download_failure(error):
-            raise ModelUnavailable(
-                f"{name} could not be downloaded. Check its name, the network and your access, "
-                f"or give a local folder. ({cause_of(error)})"
-            ) from error
-        raise ClozeprobeError(f"{name}: cannot load its {part}. ({cause_of(error)})") from error
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Download bars stay; those of loading and saving, and the advice, go."""
-    verbosity, hub_verbosity = transformers.logging.get_verbosity(), hub_logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    hub_logging.set_verbosity_error()
-    hook = transformers.logging.set_tqdm_hook(_without_bar)
-    try:
-        yield
-    finally:
-        transformers.logging.set_verbosity(verbosity)
-        hub_logging.set_verbosity(hub_verbosity)
-        transformers.logging.set_tqdm_hook(hook)
-
-
-def _without_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    return factory(*args, **{**kwargs, "disable": True})
-
-
-def _is_download_failure(error: Exception) -> bool:
-    return isinstance(error, OSError) or type(error).__module__.startswith(("httpx", "huggingface_hub"))
+    if positions <= 0:
+        return model.max_length
+    # The RoBERTa family counts positions from just after its padding id.
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    padding = getattr(table, "padding_idx", None)
+    return min(model.max_length, positions - (0 if padding is None else padding + 1))

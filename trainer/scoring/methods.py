@@ -8,30 +8,22 @@ from functools import partial
 import numpy as np
 
 from trainer.corpora.items import Item
+from trainer.corpora.words import window_words
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.score_names import METHODS, Kind
+from trainer.score_names import MASKINGS, METHODS, SCORES, Kind, Mark
 from trainer.scoring.encoding import Encoded
 from trainer.scoring.loading import LoadedModel
 from trainer.seeding import rng_for
 
-_NEED_OFFSETS = ("pll_word_l2r", "pll_whole_word", "target")
-DEFAULT_METHODS = ("itct", "pll", "sampled", "causal")  # a model gets those that suit it
 
+def hidden_pieces(masking: str, encoded: Encoded, piece: int) -> range:
+    def place(mark: Mark) -> int:
+        if mark in ("word", "next_word"):
+            assert encoded.word_ids is not None
+            return int(np.searchsorted(encoded.word_ids, encoded.word_ids[piece] + (mark == "next_word")))
+        return (encoded.target or range(0)).stop if mark == "after_target" else piece + (mark == "next_piece")
 
-def _word_of(encoded: Encoded, piece: int) -> range:
-    assert encoded.word_ids is not None
-    word = encoded.word_ids[piece]
-    return range(*np.searchsorted(encoded.word_ids, [word, word + 1]))
-
-
-# The pieces to hide while one piece is predicted.
-MASKINGS: dict[str, Callable[[Encoded, int], range]] = {
-    "single": lambda encoded, piece: range(piece, piece + 1),
-    "word_l2r": lambda encoded, piece: range(piece, _word_of(encoded, piece).stop),
-    "whole_word": _word_of,
-    "target": lambda encoded, piece: range(piece, (encoded.target or range(0)).stop),
-    "causal": lambda encoded, piece: range(0),
-}
+    return range(*map(place, MASKINGS[masking]))
 
 
 @dataclass(frozen=True)
@@ -65,7 +57,7 @@ def why_unsuited(method: str, model: LoadedModel) -> str:
     if model.kind not in METHODS[method]:
         suited = ", ".join(name for name, kinds in METHODS.items() if model.kind in kinds)
         return f"{model.name} is a {model.kind} language model, so it has no {method} score. It has: {suited}."
-    if method in _NEED_OFFSETS and not model.tokenizer.is_fast:
+    if SCORES[method].needs_offsets and not model.tokenizer.is_fast:
         return f"{model.name} has a tokenizer that gives no character offsets, which {method} needs. Use pll."
     return ""
 
@@ -73,25 +65,20 @@ def why_unsuited(method: str, model: LoadedModel) -> str:
 def define_scores(
     methods: Sequence[str], kind: Kind, k: Sequence[int], seed: int, max_positions: int | None
 ) -> list[Score]:
-    def whole(column: str, masking: str, reduce: Callable[..., tuple[float, ...]]) -> Score:
+    def defined(name: str) -> list[Score]:
+        method = SCORES[name]
+        masking, reduce = method.maskings[kind], _sum if method.reduce == "sum" else _mean_probability
+        if method.over == "sample":
+            draws = {f"{name}_k{size}": partial(_exactly, size, seed) for size in k}
+            return [Score(column, masking, pieces, reduce, ("piece_prob",)) for column, pieces in draws.items()]
+        if method.over != "sentence":
+            return [Score(name, masking, _target_pieces if method.over == "target" else _window_pieces, reduce)]
         # A causal model gives every position in one pass, so sampling would save nothing.
         cap = None if masking == "causal" else max_positions
         pieces, extras = partial(_at_most, cap, seed), ("se",) if cap else ()
-        return Score(column, masking, pieces, reduce, extras, estimable=bool(cap), whole_sentence=True)
+        return [Score(name, masking, pieces, _total if method.reduce == "sum" else reduce, extras, bool(cap), True)]
 
-    definitions = {
-        "itct": [whole("itct", "single", _mean_probability)],
-        "pll": [whole("pll", "single", _total)],
-        "pll_word_l2r": [whole("pll_word_l2r", "word_l2r", _total)],
-        "pll_whole_word": [whole("pll_whole_word", "whole_word", _total)],
-        "causal": [whole("causal", "causal", _total)],
-        "target": [Score("target", "target" if kind == "masked" else "causal", _target_pieces, _sum)],
-        "sampled": [
-            Score(f"sampled_k{size}", "single", partial(_exactly, size, seed), _sum, ("piece_prob",))
-            for size in dict.fromkeys(k)
-        ],
-    }
-    return [score for method in dict.fromkeys(methods) for score in definitions[method]]
+    return [score for name in dict.fromkeys(methods) for score in defined(name)]
 
 
 def _drawn(count: int, seed: int, encoded: Encoded, text: str) -> list[int]:
@@ -115,6 +102,14 @@ def _exactly(count: int, seed: int, encoded: Encoded, item: Item) -> Sequence[in
 
 def _target_pieces(encoded: Encoded, item: Item) -> Sequence[int]:
     return encoded.target or ()
+
+
+def _window_pieces(encoded: Encoded, item: Item) -> Sequence[int]:
+    if item.window is None or item.target_only or encoded.spans is None:
+        return ()
+    words = window_words(item.text, item.window)
+    spans = enumerate(encoded.spans.tolist())
+    return [i for i, (start, end) in spans if any(start < stop and max(end, start + 1) > go for go, stop in words)]
 
 
 def _mean_probability(log_probs: np.ndarray, n_tokens: int) -> tuple[float, float]:

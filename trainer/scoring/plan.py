@@ -14,7 +14,7 @@ import numpy as np
 
 from trainer.corpora.items import Item
 from trainer.scoring.encoding import OK, Encoded
-from trainer.scoring.methods import MASKINGS, Score
+from trainer.scoring.methods import Score, hidden_pieces
 
 # A request is one piece of one item under one masking. Several can share a read.
 REQUEST = np.dtype([("item", "i4"), ("masking", "i4"), ("piece", "i4"), ("read", "i4")])
@@ -48,7 +48,7 @@ def make_plan(encoded: Sequence[Encoded], items: Sequence[Item], scores: Sequenc
             continue
         for number, masking in enumerate(maskings):
             for piece in sorted({p for s in scores if s.masking == masking for p in s.pieces(one, given)}):
-                hidden = MASKINGS[masking](one, piece)
+                hidden = hidden_pieces(masking, one, piece)
                 masked = _masked(one, hidden.start, hidden.stop, mask_id)
                 digest = hashlib.blake2b(masked.astype("<i4").tobytes(), digest_size=16).digest()
                 if digest not in input_of:

@@ -73,12 +73,12 @@ def run(settings: EvaluateSettings, session: Session) -> None:
 
 
 def _load_tokenizer(name: str) -> "LoadedModel":
-    from trainer.scoring.loading import LoadedModel, load_tokenizer
+    from trainer.scoring.loading import open_tokenizer
 
-    tokenizer = load_tokenizer(name)
-    if not tokenizer.is_fast:
+    model = open_tokenizer(name)
+    if not model.tokenizer.is_fast:
         raise ClozeprobeError(f"{name} has a tokenizer that gives no character offsets, which this study needs.")
-    return LoadedModel(name, None, tokenizer, "masked", 0)
+    return model
 
 
 def _pieces(tokenizer: Any, texts: list[str]) -> Iterator[list[Piece]]:

@@ -86,7 +86,6 @@ class Session:
     def admit(self, load: Callable[[str], "LoadedModel"]) -> list["LoadedModel"]:
         """Fetches and checks every model before any work. They come back without their weights."""
         from trainer.modules.runtime import make_trainer
-        from trainer.scoring.identity import revision
 
         make_trainer(self._settings.trainer)  # a mistyped setting should not wait for a download
         models = []
@@ -100,7 +99,7 @@ class Session:
                 self.record["skipped_models"].append({"model": name, "reason": str(error)})
                 self.intake.notice(f"Skipping a model: {error}")
                 continue
-            self.record["models"].append({"model": name, "revision": revision(name)})
+            self.record["models"].append({"model": name, "revision": model.revision})
             models.append(model := replace(model, network=None))
         if not models:
             raise ClozeprobeError("No model could be downloaded. Check the network, or give --models FOLDER.")

@@ -8,13 +8,13 @@ import pandas as pd
 
 from trainer.corpora.items import BAD, Item
 from trainer.errors import ClozeprobeError
+from trainer.modules.engine import Engine
 from trainer.reporting.cells import display_names, duration
 from trainer.resources import cache_home
 from trainer.scoring.encoding import OK, TOO_LONG, encode
-from trainer.scoring.loading import LoadedModel, load_language_model
+from trainer.scoring.loading import LoadedModel, open_language_model
 from trainer.scoring.methods import check_methods, define_scores, why_unsuited
 from trainer.studies import zero_shot_results
-from trainer.modules.engine import Engine
 from trainer.studies.study import Study
 
 _LONG_SECONDS = 20
@@ -26,7 +26,7 @@ def score_study(study: Study, items: list[Item]) -> None:
     check_methods(wanted, settings.k, settings.max_positions)
     if "target" in wanted and not any(item.target for item in items):
         raise ClozeprobeError("The target score needs a table with a `target` column, which names a word in each row.")
-    models = session.admit(lambda name: load_language_model(name, settings.seed))
+    models = session.admit(open_language_model)
     methods = _methods_by_model(study, wanted, models)
     items = study.keep(items, _too_long(models, items) if study.drops_long_items else set())
     session.describe_data(astuple(item) for item in items)
@@ -72,9 +72,7 @@ def _score(
             )
 
     cache = None if settings.no_cache else Path(settings.cache or cache_home() / "scores").expanduser()
-    engine = Engine(
-        load_language_model(name, settings.seed), settings.trainer, cache, settings.batch_tokens, study.intake.notice
-    )
+    engine = Engine(name, settings.seed, settings.trainer, cache, settings.batch_tokens, study.intake.notice)
     definitions = define_scores(methods, model.kind, settings.k, settings.seed, settings.max_positions)
     with session.terminal.progress(f"Scoring with {display_names([name])[name]}", forecast) as bar:
         scored = engine.score(items, definitions, bar)

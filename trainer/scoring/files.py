@@ -1,0 +1,140 @@
+"""A model's files, from a folder or the Hub, and a cause and a cure for each way in which that fails."""
+
+import errno
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import transformers
+from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import logging as hub_logging
+
+from trainer.errors import ClozeprobeError, ModelUnavailable, StorageError, cause_of
+from trainer.scoring.names import parse
+
+# In the order in which transformers looks for them.
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+
+
+def find_folder(name: str, *markers: str) -> Path:
+    """The folder that holds one of these files: the user's own, or one commit's in the Hub's cache."""
+    model = parse(name)
+    if not model.is_local and (
+        model.place.startswith((".", "~")) or model.place.count("/") > 1 or Path(model.place).anchor
+    ):
+        raise ClozeprobeError(f"{name}: no such model folder.")
+    for marker in markers:
+        if model.is_local and Path(model.place, marker).is_file():
+            return Path(model.place)
+        with explained(name, "configuration"), suppress(errors.RemoteEntryNotFoundError):
+            if not model.is_local:
+                return Path(hf_hub_download(model.place, marker, revision=model.revision)).parent
+    raise ClozeprobeError(f"{name} is not a model folder: it has no {markers[0]}.")
+
+
+def fetch_weights(name: str, folder: Path) -> list[Path]:
+    """The checkpoint's files, which are all in `folder` afterwards."""
+    with explained(name, "weights"):
+        found = next(filter(None, (_fetch(name, folder, file) for file in _WEIGHTS)), None)
+        if found is None:
+            raise ClozeprobeError(f"{name} has no weights: neither {_WEIGHTS[0]} nor {_WEIGHTS[2]}.")
+        if found.suffix != ".json":
+            return [found]
+        shards = sorted(set(json.loads(found.read_bytes())["weight_map"].values()))
+        return [_fetch(name, folder, shard) or folder / shard for shard in shards]
+
+
+def _fetch(name: str, folder: Path, file: str) -> Path | None:
+    model = parse(name)
+    # The cache also remembers which files a commit lacks, so a model that was used once needs no network.
+    if not model.is_local and try_to_load_from_cache(model.place, file, revision=folder.name) is None:
+        with suppress(errors.RemoteEntryNotFoundError):
+            hf_hub_download(model.place, file, revision=folder.name)
+    return folder / file if (folder / file).is_file() else None
+
+
+@contextmanager
+def explained(name: str, part: str) -> Iterator[None]:
+    """Turns the libraries' many failures into one short message."""
+    try:
+        with quiet():
+            yield
+    except ClozeprobeError:
+        raise
+    except Exception as error:
+        raise _explanation(name, part, error) from error
+
+
+def _explanation(name: str, part: str, error: BaseException) -> ClozeprobeError:
+    """transformers raises OSError for nearly everything. Only what lies behind it tells the cases apart."""
+    model, causes = parse(name), [error]
+    while behind := causes[-1].__cause__:
+        causes.append(behind)
+
+    def any_is(*kinds: type) -> bool:
+        return any(isinstance(cause, kinds) for cause in causes)
+
+    codes = {getattr(cause, "errno", None) for cause in causes}
+    if codes & {errno.ENOSPC, errno.EDQUOT} or any("No space left on device" in str(cause) for cause in causes):
+        return StorageError(
+            f"The disk is full, so {name} cannot be stored in {constants.HF_HUB_CACHE}. "
+            "Free some space, or set HF_HUB_CACHE to a folder on another disk."
+        )
+    if any_is(MemoryError) or any("out of memory" in str(one) or "allocate memory" in str(one) for one in causes):
+        return ClozeprobeError(
+            f"{name} does not fit in the device's memory. The precision bf16-true needs half as much as "
+            "float32: give --trainer.precision bf16-true, or use a smaller model."
+        )
+    if model.is_local:
+        return ClozeprobeError(f"{name}: cannot load its {part}. Save or copy it again. ({cause_of(error)})")
+    if any_is(errors.GatedRepoError):
+        return ClozeprobeError(
+            f"{name} is gated. Accept its terms at https://huggingface.co/{model.place}, then run: hf auth login"
+        )
+    if any_is(errors.RevisionNotFoundError):
+        return ClozeprobeError(
+            f"{model.place} has no revision '{model.revision}'. "
+            f"Its branches and tags are listed at https://huggingface.co/{model.place}/tree/main"
+        )
+    if any_is(errors.RepositoryNotFoundError, errors.HFValidationError):
+        return ClozeprobeError(
+            f"{name} is neither a folder nor a model on the Hub. Check its spelling; "
+            "if it is private, run: hf auth login"
+        )
+    if any_is(errors.LocalEntryNotFoundError, errors.HTTPError, errors.XetDownloadError, ConnectionError, TimeoutError):
+        return ModelUnavailable(
+            f"{name} could not be downloaded, as the Hub cannot be reached or refuses to serve it. "
+            f"Check the network, any proxy and HF_HUB_OFFLINE, or give a local folder. ({_deepest(causes)})"
+        )
+    if codes & {errno.EACCES, errno.EROFS}:
+        return StorageError(f"Cannot write to {constants.HF_HUB_CACHE}. Set HF_HUB_CACHE to a folder of your own.")
+    return ClozeprobeError(
+        f"{name}: cannot load its {part}. If the download is damaged, remove it and try again: "
+        f"hf cache rm model/{model.place} ({cause_of(error)})"
+    )
+
+
+def _deepest(causes: list[BaseException]) -> str:
+    return cause_of(causes[-1]).rstrip(".")
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Download bars stay; those of loading and saving, and the advice, go."""
+    loggers = transformers.logging.get_logger(), hub_logging.get_logger()
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel("ERROR")
+    hook = transformers.logging.set_tqdm_hook(_without_bar)
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
+        transformers.logging.set_tqdm_hook(hook)
+
+
+def _without_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return factory(*args, **{**kwargs, "disable": True})

@@ -1,0 +1,34 @@
+"""`noisy:R:NAME`: a copy of a model that is weaker, and has met no other language."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from trainer.seeding import rng_for
+
+
+@torch.no_grad()
+def add_noise(network: Any, levels: tuple[float, ...], seed: int) -> None:
+    """Gaussian noise on each weight matrix of the body, at R times that matrix's standard deviation.
+
+    It is drawn on the host, from the seed and the matrix's name, so neither the device nor R changes its direction.
+    """
+    for turn, level in enumerate(levels):
+        for name, weight in _matrices(network):
+            values = weight.detach().cpu().float().numpy()
+            generator = np.random.default_rng(rng_for(seed, "noise", turn, name).getrandbits(128))
+            noisy = generator.standard_normal(values.shape, np.float32)
+            noisy *= np.float32(level * values.std(dtype=np.float64))
+            noisy += values
+            weight.data = torch.from_numpy(noisy).to(weight)
+
+
+def _matrices(network: Any) -> list[tuple[str, Any]]:
+    tables = (module for module in network.modules() if isinstance(module, torch.nn.Embedding))
+    spared = {id(table.weight) for table in (*tables, network.get_output_embeddings()) if table is not None}
+    return [
+        (name, weight)
+        for name, weight in network.base_model.named_parameters()
+        if weight.dim() > 1 and id(weight) not in spared and not name.startswith(("embeddings", "pooler"))
+    ]
