@@ -1,9 +1,15 @@
 import pytest
 
-from trainer.corpora.columns import Columns
+from trainer.corpora.columns import Columns, Design
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import read_contrasts, read_items, read_labelled
+from trainer.corpora.read import read_contrasts, read_items, read_labelled, read_passages
 from trainer.corpora.sources import resolve
+
+
+def _columns(given):
+    """Naming any key of a design reads as `evaluate` does."""
+    design = {key: given.pop(key) for key in ("pairs", "factors", "correlate") if key in given}
+    return Columns(**given, design=Design(**design) if design else None)
 
 
 class Files:
@@ -20,7 +26,7 @@ class Files:
         return name
 
     def items(self, name, content=None, **columns):
-        return read_items(self._sources(name, content), Columns(**columns), self.log)
+        return read_items(self._sources(name, content), _columns(columns), self.log)
 
     def texts(self, name, content=None, **columns):
         return [item.text for item in self.items(name, content, **columns)]
@@ -30,6 +36,9 @@ class Files:
 
     def contrasts(self, name, content=None, **columns):
         return read_contrasts(self._sources(name, content), Columns(**columns), self.log)
+
+    def passages(self, name, content=None, **columns):
+        return read_passages(self._sources(name, content), _columns(columns), self.log)
 
     def told(self, words):
         return any(words in notice for notice in self.log.notices)

@@ -88,7 +88,7 @@ def test_unclear_tables_are_refused(files, content, columns, message):
         files.items("a.csv", content, **columns)
 
 
-@given(st.text("'=+-@a "))
+@given(st.text("'=+-@a1 "))
 @example("'=1")
 def test_escaping_is_an_exact_round_trip(text):
     assert unescape_cell(escape_cell(text)) == text
@@ -96,7 +96,13 @@ def test_escaping_is_an_exact_round_trip(text):
 
 
 def test_only_formula_like_text_is_escaped():
-    assert [escape_cell(text) for text in ("=1", "'Tis", "a-b")] == ["'=1", "'Tis", "a-b"]
+    assert [escape_cell(text) for text in ("=1", "'Tis", "a-b", "-1.5", "-1+1")] == [
+        "'=1",
+        "'Tis",
+        "a-b",
+        "-1.5",
+        "'-1+1",
+    ]
 
 
 def test_a_long_cell_is_read_and_the_callers_limit_is_kept(files):

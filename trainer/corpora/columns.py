@@ -36,8 +36,29 @@ USUAL_NAMES = {
         **{role: role for role in ("original", "direction", "control", "person", "initial", "origin")},
     }.items()
 }
-_SENTENCES = (("text",), ("good", "bad"), ("english", "other"))  # the roles that can hold a row's sentences
 _ANY_USUAL = {name for names in USUAL_NAMES.values() for name in names}
+# These count only in a table of words or regions, or of factors. There `id` may well number the rows.
+USUAL_NAMES |= {
+    role: tuple(names.split())
+    for role, names in {
+        "part": "word content token regiontext palabra wort region",
+        "passage_id": "itemid item itemnumber itemno textid storyid story sentid sentenceid sentencenumber id",
+        "passage_condition": "condition cond condicion conditionname",
+        "position": "regionnumber wordid wordnumber wordindex wordposition wordpos position zone tokenid",
+        "region": "regionname region roi",
+        "reader": "participant participantid subject subjectid subj workerid",
+    }.items()
+}
+_SENTENCES = (("text",), ("good", "bad"), ("english", "other"))  # the roles that can hold a row's sentences
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the rows of an experiment hang together."""
+
+    pairs: str | None = None  # "good-first", "bad-first" or "labelled": a pair's sides stand on adjacent rows
+    factors: Sequence[str] = ()
+    correlate: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -54,6 +75,17 @@ class Columns:
     group: str | None = None
     condition: str | None = None
     id: str | None = None
+    part: str | None = None
+    design: Design | None = None  # None in a command that reads neither designs nor parts
+
+    @property
+    def given(self) -> dict[str, str]:
+        """The columns that the user chose, by role."""
+        return {role: name for role, name in vars(self).items() if name and isinstance(name, str)}
+
+    @property
+    def pairs(self) -> str | None:
+        return self.design.pairs if self.design else None
 
 
 def fold(name: str) -> str:
@@ -64,7 +96,8 @@ def fold(name: str) -> str:
 def header_score(cells: Iterable[str], columns: Columns) -> int:
     """How many known names a row has; 0 unless they say where the sentences are."""
     names = {fold(cell) for cell in cells if len(cell) < 200 and not cell.endswith(".")} - {""}
-    given = {fold(name) for name in (columns.text, columns.good, columns.bad) if name and not is_number(name)}
+    chosen = (columns.text, columns.good, columns.bad, columns.part)
+    given = {fold(name) for name in chosen if name and not is_number(name)}
     if names & given or any(all(names.intersection(USUAL_NAMES[role]) for role in roles) for roles in _SENTENCES):
         return len(names & _ANY_USUAL) + 2 * len(names & given)
     return 0

@@ -1,12 +1,19 @@
 """What readers and grammars hand to the studies."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 Span = tuple[int, int]
 
 ALL = "all"
 GOOD, BAD = "good", "bad"
 OVERALL = "overall"  # the group of all pairs together
+
+
+def _from_the_row() -> Any:
+    """A field that comes along from a user's table, and has no say in a score."""
+    return field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +29,42 @@ class Item:
     source_id: str = ""  # the sentence it was made from, where several items share one
     target_only: bool = False  # spares it the scores that cost a pass for every piece
     window: Span | None = None  # where it differs from the other side of its pair
+    cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
+    levels: Mapping[str, str] = _from_the_row()  # of each factor
+    measures: Mapping[str, float] = _from_the_row()  # ratings or times; NaN where empty
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """What a run's results depend on. Stored runs hold a hash of it."""
+        scored = (getattr(self, each.name) for each in fields(self) if each.compare)
+        return (*scored, *self.levels.items(), *self.measures.items())
+
+
+class PartRow(NamedTuple):
+    """One row of a table of words or regions."""
+
+    number: int  # among all the rows read
+    text: str
+    place: int  # among the parts of its text, from 0
+    region: str  # what sets it beside the parts of other texts
+    cells: Mapping[str, str]
+    measures: Mapping[str, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One text that is given part by part."""
+
+    item_id: str
+    condition: str
+    group: str
+    context: str
+    levels: Mapping[str, str]
+    rows: tuple[PartRow, ...]
+
+    @property
+    def parts(self) -> list[str]:
+        return [text for _, text in sorted({row.place: row.text for row in self.rows}.items())]
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +78,8 @@ class Example:
     kind: str = "original"  # or the edit that made it
     subject: str = ""  # "dropped" or "overt" in this very text, where known
     split: str = ""  # "train", "val" or "test", where given
+    data: str = field(default="", compare=False)  # the file, sheet or data set split that it was read from
+    cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
 
 
 @dataclass(frozen=True, slots=True)

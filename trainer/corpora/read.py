@@ -4,15 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from trainer.corpora.columns import Columns
+from trainer.corpora.adjacent import Side, adjacent_pairs
+from trainer.corpora.columns import Columns, Design
 from trainer.corpora.ids import UniqueIds
-from trainer.corpora.items import ContrastRow, Example, Item
+from trainer.corpora.items import ContrastRow, Example, Item, Passage
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source, resolve
 from trainer.corpora.tables.contrasts import SIDES, table_contrasts
+from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.tables.items import table_items
 from trainer.corpora.tables.labelled import table_examples
-from trainer.corpora.tables.table import read_tables
+from trainer.corpora.tables.layouts import CLASS_HEADING
+from trainer.corpora.tables.parts import table_passages
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import InputError
 
@@ -23,13 +26,17 @@ def read_items(sources: Sequence[Source], columns: Columns, log: ReadLog, *, con
     """Every sentence or pair. With `context`, a treebank's sentence gets the one before it."""
     ids = UniqueIds()
     items: list[Item] = []
-    for source in sources:
+    for source in distinct_sources(sources, columns, log):
         start = len(items)
+        _check_flags(source, columns, log)
         if source.kind == "treebank":
             items += (
                 Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
                 for sentence in read_sentences(source, log, need_trees=False)
             )
+        elif source.kind == "text" and columns.pairs:
+            sides = [Side(line, Item("", text)) for line, text in _filled_lines(source, log)]
+            items += adjacent_pairs(sides, columns.pairs, source.name, source.stem, ids, log)
         elif source.kind == "text":
             lines = enumerate(_filled_lines(source, log), 1)
             items += (Item(ids.claim(f"{source.stem}-{number}"), text) for number, (_, text) in lines)
@@ -43,11 +50,27 @@ def read_items(sources: Sequence[Source], columns: Columns, log: ReadLog, *, con
     return items
 
 
+def read_passages(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Passage]:
+    """The texts of tables that have one word or region a row."""
+    ids = UniqueIds()
+    passages: list[Passage] = []
+    for source in sources:
+        _check_flags(source, columns, log)
+        for table in read_tables(source, columns, log):
+            found = list(table_passages(table, ids, sum(len(each.rows) for each in passages)))
+            report_invisible(((each.item_id, " ".join(each.parts)) for each in found), table.name, log)
+            passages += found
+        ids.report(source.name, log)
+    if not any(row.text for passage in passages for row in passage.rows):
+        raise log.nothing_read(source.name for source in sources)
+    return passages
+
+
 def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Example]:
     """Every labelled row. A table of pairs gives an acceptable and an unacceptable example a row."""
     ids = UniqueIds()
     examples: list[Example] = []
-    for source in sources:
+    for source in distinct_sources(sources, columns, log):
         if source.kind in ("treebank", "text"):
             raise InputError(source.name, None, "has no labels. Give a table with text and label columns.")
         tables = read_tables(source, columns, log)
@@ -78,7 +101,7 @@ def read_contrasts(sources: Sequence[Source], columns: Columns, log: ReadLog) ->
 
 def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> Iterator[str]:
     """The texts alone, in constant memory for plain text and treebanks."""
-    for source in sources:
+    for source in distinct_sources(sources, columns, log):
         if source.kind == "treebank":
             yield from (sentence.text for sentence in read_sentences(source, log, need_trees=False))
         elif source.kind == "text":
@@ -86,6 +109,46 @@ def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> I
         else:
             for table in read_tables(source, columns, log):
                 yield from (item.text for item in table_items(table, UniqueIds()))
+
+
+def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) -> Iterator[Source]:
+    """Without the tables that repeat another of the same name in a second format, as many benchmarks ship them."""
+
+    def texts(source: Source) -> object:
+        try:
+            tables = read_tables(source, columns, log.again())
+            return [item.text for table in tables for item in table_items(table, UniqueIds())]
+        except InputError:
+            return source  # which equals no other; the reader that needs it tells the fault
+
+    first: dict[tuple[Path, str], Source] = {}
+    for source in sources:
+        twin = source
+        if source.kind == "table" and source.path:
+            twin = first.setdefault((source.path.resolve().parent, source.stem), source)
+        if twin is not source and texts(twin) == texts(source):
+            log.notice(source.name, f"has the same sentences as {twin.name}, so they are read once.")
+        else:
+            yield source
+
+
+def _check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
+    if source.kind not in ("treebank", "text"):
+        return
+    design = columns.design or Design()
+    needs_table = {
+        "--columns.part": columns.part,
+        "--columns.factors": design.factors,
+        "--correlate": design.correlate,
+        f"--pairs {design.pairs}": design.pairs == "labelled" or (design.pairs and source.kind == "treebank"),
+    }
+    for flag, asked in needs_table.items():
+        if asked:
+            raise InputError(
+                source.name, None, f"has no columns, and {flag} needs some. Give a table, such as a CSV file."
+            )
+    if columns.given:
+        log.notice(source.name, f"has no columns, so --columns.{next(iter(columns.given))} does not apply to it.")
 
 
 def read_aligned(folder: str, names: Sequence[str], log: ReadLog) -> tuple[list[Source], dict[str, list[str]]]:
@@ -116,6 +179,8 @@ def _filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
     blank = 0
     for number, line in enumerate(source.lines(log), 1):
         if text := line.strip():
+            if CLASS_HEADING.fullmatch(text):
+                log.notice(source.name, f"line {number} looks like a heading, but is read as a sentence.")
             yield number, text
         else:
             blank += 1

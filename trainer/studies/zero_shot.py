@@ -1,7 +1,6 @@
 """Scores a study's items with each model in turn."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
 from pathlib import Path
 
 import pandas as pd
@@ -29,7 +28,7 @@ def score_study(study: Study, items: list[Item]) -> None:
     models = session.admit(open_language_model)
     methods = _methods_by_model(study, wanted, models)
     items = study.keep(items, _too_long(models, items) if study.drops_long_items else set())
-    session.describe_data(astuple(item) for item in items)
+    session.describe_data(item.identity for item in items)
 
     saved = "No scores are cached." if settings.no_cache else "The scores so far are in the cache."
     with session.running(saved):

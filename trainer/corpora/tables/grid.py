@@ -1,5 +1,6 @@
 """Cells as a format's reader finds them, before any column has a meaning."""
 
+import json
 import math
 import re
 import unicodedata
@@ -16,6 +17,7 @@ class Unusable:
     """A cell that is an error only if its column is used."""
 
     cause: str
+    shown: str = ""  # as text, for the output
 
 
 Cell = str | Unusable
@@ -57,13 +59,16 @@ def to_cell(value: object) -> Cell:
         return ""
     if isinstance(value, str):
         if len(value) > MAX_LINE_CHARS:
-            return Unusable(f"has more than {MAX_LINE_CHARS:,} characters. Split it up.")
+            return Unusable(
+                f"has more than {MAX_LINE_CHARS:,} characters. Split it up.", _NOT_TEXT.sub("\ufffd", value)
+            )
         if _NOT_TEXT.search(value):
-            return Unusable("has a NUL or half of a Unicode character. Remove it.")
+            return Unusable("has a NUL or half of a Unicode character. Remove it.", _NOT_TEXT.sub("\ufffd", value))
         return unicodedata.normalize("NFC", value).strip()
     if isinstance(value, int | float):
         return str(value).removesuffix(".0")
-    return Unusable(f"holds a {type(value).__name__}, not text. Store it as text.")
+    shown = json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else str(value)
+    return Unusable(f"holds a {type(value).__name__}, not text. Store it as text.", _NOT_TEXT.sub("\ufffd", shown))
 
 
 def to_row(line: int, values: Iterable[object]) -> Row:

@@ -7,6 +7,9 @@ from trainer.corpora.columns import MAX_TITLE_ROWS, Columns, find_header, is_num
 from trainer.corpora.log import ReadLog
 from trainer.corpora.tables.grid import Row
 from trainer.corpora.tables.labels import parse_label
+from trainer.corpora.tables.layouts import CLASS_HEADING, SECTIONS, Layout
+from trainer.corpora.tables.numbers import NUMBER
+from trainer.errors import InputError
 
 _COLA = ["source", "label", "mark", "sentence"]
 
@@ -22,6 +25,10 @@ def split_header(rows: list[Row], columns: Columns, name: str, log: ReadLog) -> 
     top = [row.texts for row in rows[: MAX_TITLE_ROWS + 1]]
     place = find_header(top, columns)
     if place is None:
+        if CLASS_HEADING.fullmatch("".join(top[0])) and any(len(row.cells) > 1 for row in rows):
+            raise InputError(name, rows[0].line, SECTIONS)
+        if _numbers_the_columns(top[0]):
+            return Header(top[0], rows[0].line), rows[1:]
         if 2 * sum(map(_is_cola, top)) >= len(top):
             title = next(n for n, cells in enumerate(top) if _is_cola(cells) or any(cells[2:]))
             if title:
@@ -77,11 +84,29 @@ def _is_cola(cells: list[str]) -> bool:
     )
 
 
+def _numbers_the_columns(cells: list[str]) -> bool:
+    """The header that pandas writes for a table that had none: 0, 1, 2, after the index's empty name."""
+    names = cells[1:] if cells[:1] == [""] else cells
+    return len(cells) > 1 and names == [str(number) for number in range(len(names))]
+
+
 def _implied_names(rows: list[Row], columns: Columns) -> list[str] | None:
-    """For a table with no header: one whose columns the user numbered, or one with a single column."""
+    """For a table with no header: one with a single column, or whose first row is like the others."""
     widths = Counter(len(row.cells) for row in rows if not row.fault) or Counter([1])
     width = widths.most_common(1)[0][0]
-    if columns.text or columns.good or columns.bad:
-        by_number = all(is_number(given) for given in vars(columns).values() if given)
-        return [""] * width if by_number else None
-    return ["text"] if max(widths) == 1 else None
+    chosen = bool(columns.text or columns.good or columns.bad or columns.part)
+    if not chosen and max(widths) == 1:
+        return ["text"]
+    if not all(map(is_number, columns.given.values())):
+        return None
+    first, below = rows[0].texts, [row.texts for row in rows[1 : MAX_TITLE_ROWS + 1] if len(row.cells) == width]
+    # Above a column of numbers or labels, a word is a name, and one more such value shows that there are none.
+    above = [cell for place, cell in enumerate(first[:width]) if below and all(_is_value(row[place]) for row in below)]
+    if any(cell and not _is_value(cell) for cell in above):
+        return None
+    is_data = len(first) == width and (any(above) or any(cell.endswith((".", "?", "!", "。")) for cell in first))
+    return [""] * width if chosen or (is_data and Layout(first, rows).sentences()) else None
+
+
+def _is_value(cell: str) -> bool:
+    return bool(NUMBER.fullmatch(cell)) or parse_label(cell) is not None

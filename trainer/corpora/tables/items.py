@@ -1,11 +1,16 @@
 """A table's rows as items to score."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
+from trainer.corpora.adjacent import Side, adjacent_pairs
 from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import ALL, BAD, GOOD, Item, Span
+from trainer.corpora.tables.design import DesignColumns
 from trainer.corpora.tables.grid import Row
+from trainer.corpora.tables.labelled import row_label
 from trainer.corpora.tables.labels import parse_label
 from trainer.corpora.tables.table import Table
 from trainer.corpora.targets import TargetError, locate
@@ -16,16 +21,31 @@ _TARGET_ROLES = ("target", "target_good", "target_bad", "target_start", "target_
 
 
 def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
-    pairs = table.holds_pairs
+    pairs, design = table.holds_pairs, DesignColumns(table)
     _ignore_false_targets(table)
-    aligned = not pairs and table.has("condition") and table.has("id")
-    if not pairs and table.has("condition") and not aligned:
-        table.log.notice(table.name, "conditions are not paired, for want of an id column (--columns.id NAME).")
     table.check("id", "group", "context", "source_id")
-    alignment = _Alignment(table, ids) if aligned else None
+    aligned = not pairs and design.has_conditions and table.has("id")
+    if table.columns.design and table.columns.design.factors and (not aligned or table.columns.pairs):
+        raise InputError(
+            table.name,
+            None,
+            "factors are tested within items, so --columns.factors needs one sentence a row, no --pairs, "
+            "and the column that an item's rows share: --columns.id NAME.",
+        )
+    if pairs and (table.columns.pairs or table.columns.condition):
+        table.log.notice(table.name, "has both sides of a pair in one row, so --pairs and conditions do not apply.")
+    elif table.columns.pairs:
+        yield from adjacent_pairs(_sides(table, design), table.columns.pairs, table.name, table.stem, ids, table.log)
+        return
+    if not pairs and design.has_conditions and not aligned:
+        table.log.notice(table.name, "conditions are not paired, for want of an id column (--columns.id NAME).")
+    if struck := table.struck_lines(*((GOOD, BAD) if pairs else ("text",))):
+        table.log.notice(table.name, f"{len(struck):,} struck-through row(s) are read too, from line {min(struck)}.")
+    alignment = _Alignment(table, design, ids) if aligned else None
     for row in table.distinct_rows():
         try:
-            items = _pair(table, row) if pairs else [_single(table, row)]
+            items = _pair(table, row) if pairs else [_item(table, row, "text", design.condition(row), "target")]
+            own = _own(table, design, row)
             item_id = alignment.claim(row, items[0]) if alignment else ids.claim(table.row_id(row))
         except InputError as error:
             table.log.reject(error)
@@ -33,33 +53,75 @@ def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
         if row is table.rows[-1] and items[0].text.casefold().rstrip(":") in _TOTALS:
             table.log.notice(table.name, f"line {row.line} looks like a total, but is read as a sentence.")
         for item in items:
-            yield replace(item, item_id=item_id)
+            yield replace(item, item_id=item_id, **own)
+
+
+def _own(table: Table, design: DesignColumns, row: Row) -> dict[str, Any]:
+    return {"cells": table.cells(row), "levels": design.levels(row), "measures": design.measures(row)}
+
+
+def _sides(table: Table, design: DesignColumns) -> list[Side]:
+    """Labels are used wherever there are some, since they catch a missing row."""
+    labelled = table.columns.pairs == "labelled"
+    unnamed = all(not name or name.isdecimal() for name in table.header)
+    guess = table.layout.labels() if labelled or unnamed else None
+    if table.columns.label is None and not table.has("label") and guess is not None:
+        table.choose("label", guess)
+    if labelled:
+        table.require("label")
+    elif table.columns.label is None and any(parse_label(cell) is None for cell in table.values("label")):
+        table.ignore("label")
+    sides = []
+    for row in table.all_rows:
+        side = Side(row.line, None)
+        try:
+            if not row.fault:
+                item = _item(table, row, "text", ALL, "target")
+                item = replace(item, item_id=table.get(row, "id"), **_own(table, design, row))
+                side = Side(row.line, item, row_label(table, row) if table.has("label") else None)
+        except InputError as error:
+            table.log.reject(error)
+        sides.append(side)
+    return sides
 
 
 def _ignore_false_targets(table: Table) -> None:
-    """`target` is also a score in our own tables, and a class in many others."""
+    """`target` is also a score in our own tables, a class in many others, and the edited word of a pair."""
     if table.columns.target is None and table.has("target"):
+        name = table.name_of("target")
         if table.has_names("model", "item_id", "status"):
             table.ignore("target")
         elif _targets_are_labels(table):
             table.ignore("target")
             table.log.notice(table.name, "'target' holds labels, so it is not read as a word to score.")
+        elif table.columns.good and any(table.values("target")) and not _targets_are_in(table, GOOD, BAD):
+            table.ignore("target")
+            table.log.notice(table.name, f"'{name}' is seldom a word of both sides, so it is not read as the target.")
     for role in _TARGET_ROLES:
-        if table.columns.target == "" or not any(table.values(role)):
+        if table.columns.target == "" or not table.has(role):
             table.ignore(role)
+        elif not any(table.values(role)):
+            if role == "target" and table.columns.target:
+                for row in table.rows:
+                    table.get(row, role)  # which tells what it holds instead
+                raise InputError(table.name, None, "the column of --columns.target is empty. Choose another.")
+            if any(table.cells(row).get(table.name_of(role)) for row in table.rows):
+                table.log.notice(table.name, f"'{table.name_of(role)}' holds no text, so it is not read as a target.")
+            table.ignore(role)
+
+
+def _targets_are_in(table: Table, *roles: str) -> bool:
+    found = 0
+    for target, *texts in zip(table.values("target"), *map(table.values, roles), strict=True):
+        with suppress(TargetError):
+            found += all(locate(text, target) for text in texts)
+    return 2 * found >= len(table.rows)
 
 
 def _targets_are_labels(table: Table) -> bool:
     targets, texts = table.values("target"), table.values(GOOD if table.holds_pairs else "text")
     in_texts = all(target in text for target, text in zip(targets, texts, strict=True))
     return not in_texts and all(parse_label(target) is not None for target in targets)
-
-
-def _single(table: Table, row: Row) -> Item:
-    condition = table.get(row, "condition") if table.has("condition") else ALL
-    if not condition:
-        raise table.error(row, "the condition is empty. Name one in every row.")
-    return _item(table, row, "text", condition, "target")
 
 
 def _pair(table: Table, row: Row) -> list[Item]:
@@ -95,9 +157,9 @@ def _target(table: Table, row: Row, text: str, role: str) -> Span | None:
 class _Alignment:
     """Gives rows that share an id one item id. Ids may start again in each group."""
 
-    def __init__(self, table: Table, ids: UniqueIds) -> None:
+    def __init__(self, table: Table, design: DesignColumns, ids: UniqueIds) -> None:
         self._table, self._ids = table, ids
-        keys = set(zip(table.values("id"), table.values("condition"), table.values("group"), strict=True))
+        keys = set(zip(table.values("id"), design.conditions(), table.values("group"), strict=True))
         self._by_group = len({key[:2] for key in keys}) < len(keys) == len(table.rows)
         self._item_ids: dict[str, str] = {}
         self._lines: dict[tuple[str, str], int] = {}

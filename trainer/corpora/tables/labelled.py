@@ -32,7 +32,7 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
             split = _split(table, row, named_split)
             if split in hidden:
                 continue
-            sides = {GOOD: 1, BAD: 0} if pairs else {"text": _label(table, row)}
+            sides = {GOOD: 1, BAD: 0} if pairs else {"text": row_label(table, row)}
             texts = {side: table.get(row, side) for side in sides}
             if not all(texts.values()):
                 raise table.error(row, "the text is empty. Fill it in, or delete the row.")
@@ -42,12 +42,13 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
         except InputError as error:
             table.log.reject(error)
             continue
+        cells = table.cells(row)
         for side, label in sides.items():
             item_id = ids.claim(f"{row_id}-{side}") if pairs else row_id
-            yield Example(item_id, source_id or row_id, texts[side], label, kinds[side], split=split)
+            yield Example(item_id, source_id or row_id, texts[side], label, kinds[side], "", split, table.stem, cells)
 
 
-def _label(table: Table, row: Row) -> int:
+def row_label(table: Table, row: Row) -> int:
     cell = table.get(row, "label")
     if (label := parse_label(cell)) is None:
         raise table.error(

@@ -3,44 +3,14 @@
 import difflib
 from collections.abc import Sequence
 
-from trainer.corpora.columns import MAX_TITLE_ROWS, USUAL_NAMES, Columns, find_header, fold, is_number
+from trainer.corpora.columns import USUAL_NAMES, Columns, fold, is_number
+from trainer.corpora.ids import UniqueIds
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
-from trainer.corpora.tables import delimited, hub, records, workbook
 from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable
 from trainer.corpora.tables.header import Header, mark_ragged, split_header
+from trainer.corpora.tables.layouts import Layout
 from trainer.errors import InputError, did_you_mean
-
-
-def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[str] = ()) -> list["Table"]:
-    """One table for a file, or one for each of its sheets or splits. `needs` stands for a text or a pair."""
-    grids = [grid for grid in _grids(source, columns, log) if not all(row.is_blank for row in grid.rows)]
-    if not grids:
-        log.notice(source.name, "has no rows.")
-    headed = [grid for grid in grids if _has_header(grid, columns)]
-    for grid in grids:
-        if headed and not _has_header(grid, columns):
-            log.notice(grid.name, f"{len(grid.rows):,} row(s) were left out: no header names a text column.")
-    return [Table(source, grid, columns, log, needs) for grid in headed or grids]
-
-
-def _grids(source: Source, columns: Columns, log: ReadLog) -> list[Grid]:
-    if log.encoding and (source.kind == "hub" or source.suffix in (".xlsx", ".xlsm", ".parquet")):
-        log.notice(source.name, "holds its own encoding, so --encoding does not apply to it.")
-    if source.kind == "hub":
-        return hub.read_hub(source.path, source.name)
-    if source.suffix in (".xlsx", ".xlsm"):
-        return workbook.read_workbook(source, log)
-    if source.suffix in (".jsonl", ".ndjson", ".json"):
-        return records.read_json(source, log)
-    if source.suffix == ".parquet":
-        return [records.read_parquet(source)]
-    return [delimited.read_delimited(source, columns, log)]
-
-
-def _has_header(grid: Grid, columns: Columns) -> bool:
-    top = [row for row in grid.rows if not row.is_blank][: MAX_TITLE_ROWS + 1]
-    return find_header([grid.header] if grid.header else [row.texts for row in top], columns) is not None
 
 
 class Table:
@@ -61,6 +31,11 @@ class Table:
         self._names = [fold(name) for name in self.header]
         if not self.header and rows:
             raise self.error(rows[0], rows[0].fault or "the record has no fields.")
+        self.layout = Layout(self.header, rows)
+        # Our own tables end with the user's columns, whose names may differ from ours in case alone.
+        self.is_ours = self.has_names("model", "item_id", "text") or self.has_names(
+            "sent_id", "word_id", "text", "is_root"
+        )
         # Columns come first: under a wrong header, every row would look ragged.
         for role in needs:
             self.require(role)
@@ -70,6 +45,8 @@ class Table:
             if row.fault:
                 log.reject(self.error(row, row.fault))
         self.rows = [row for row in rows if not row.fault]
+        self.all_rows = rows  # with those that were skipped
+        self._own_names = _distinct_names(self.header)
         self._numbers = {row.line: number for number, row in enumerate(rows, 1)}
 
     def has(self, role: str) -> bool:
@@ -90,45 +67,84 @@ class Table:
     def ignore(self, role: str) -> None:
         self._places[role] = None
 
+    def choose(self, role: str, place: int) -> None:
+        """Take a column for what it holds, and say so."""
+        self._places[role] = place
+        self.log.notice(self.name, f"column {place + 1} is taken as the {role}; --columns.{role} chooses another.")
+
     def require(self, role: str) -> None:
         if self.has(role):
             return
-        near = [name for name in self.header if difflib.get_close_matches(fold(name), USUAL_NAMES[role], 1, 0.8)]
-        hint = f"Did you mean '{near[0]}'?" if near else f"The columns are: {self._listed()}."
-        if hasattr(self.columns, role):
-            cure = f"Choose one with --columns.{role} NAME, or by its number from 1."
-        else:
+        cure = self.layout.advice(self.columns.design is not None) if role == "text" else ""
+        near = [
+            name
+            for place, name in enumerate(self.header)
+            if difflib.get_close_matches(fold(name), USUAL_NAMES[role], 1, 0.8)
+            and not (role == "text" and (self.layout.is_numeric(place) or cure))
+        ]
+        hint = f"Did you mean '{near[0]}'?" if near else f"The columns are: {self.layout.listed()}."
+        if not hasattr(self.columns, role):
             cure = f"Name one '{role}' in the header."
+        elif not cure:
+            cure = f"Choose one with --columns.{role} NAME, or by its number from 1."
         raise InputError(self.name, self._header_line, f"found no {role} column. {hint} {cure}")
+
+    def find(self, flag: str, given: str) -> tuple[str, int]:
+        """The name and place of a column that a flag lists."""
+        place = self._given_place(flag, given)
+        return self._own_names[place] if is_number(given) else given, place
+
+    def name_of(self, role: str) -> str:
+        place = self._place(role)
+        return "" if place is None else self._own_names[place]
 
     def get(self, row: Row, role: str) -> str:
         """The cell, or '' if the table has no such column."""
         place = self._place(role)
-        cell = "" if place is None or place >= len(row.cells) else row.cells[place]
-        if cell is ABSENT and role not in ("text", "good", "bad"):
+        return "" if place is None else self.at(row, place, needed=role in ("text", "good", "bad", "part"))
+
+    def at(self, row: Row, place: int, *, needed: bool = False) -> str:
+        cell = row.cells[place] if place < len(row.cells) else ""
+        if cell is ABSENT and not needed:
             return ""
         if isinstance(cell, Unusable):
-            assert place is not None
             raise self.error(row, f"'{self.header[place] or place + 1}' {cell.cause}")
         return cell
 
     def values(self, role: str) -> list[str]:
-        """A whole column, with '' for a cell that cannot be used."""
         place = self._place(role)
-        return ["" if place is None or place >= len(row.cells) else row.texts[place] for row in self.rows]
+        return [""] * len(self.rows) if place is None else self.column(place)
+
+    def column(self, place: int) -> list[str]:
+        """With '' for a cell that cannot be used."""
+        cells = (row.cells[place] if place < len(row.cells) else "" for row in self.rows)
+        return [cell if isinstance(cell, str) else "" for cell in cells]
+
+    def cells(self, row: Row) -> dict[str, str]:
+        """A row as it goes to the output. A column with no name counts only where it holds something."""
+        texts = (cell if isinstance(cell, str) else cell.shown for cell in row.cells)
+        named = zip(self.header, self._own_names, texts, strict=False)
+        return {name: text for given, name, text in named if given or text}
 
     def error(self, row: Row, message: str) -> InputError:
         return InputError(self.name, row.line, message)
 
     def _find_sentences(self) -> bool:
         """Whether a row has a good and a bad sentence. If not, it has a text column."""
+        if self.columns.part:
+            self.require("part")
+            return False
         asked = self.columns.good or self.columns.bad
         both = not self.columns.text and self.has("good") and self.has("bad")
         if asked or (both and not self.has("text")):
             self.require("good")
             self.require("bad")
             return True
+        if self.columns.pairs and not self.has("text") and len(found := self.layout.sentences()) == 1:
+            self.choose("text", found[0])
         self.require("text")
+        if self.columns.design and not self.is_ours and self.has("position") and (flags := self.layout.part_flags()):
+            self.log.notice(self.name, f"each row is scored alone. If rows are words or regions, give {flags}.")
         if both:
             self.log.notice(self.name, "the text column is read. For pairs, give --columns.good NAME.")
         return False
@@ -141,8 +157,7 @@ class Table:
 
     def distinct_rows(self) -> list[Row]:
         """The rows, without the repeats that our own outputs have for each model, seed or clause."""
-        ours = self.has_names("model", "item_id", "text") or self.has_names("sent_id", "word_id", "text")
-        if not ours:
+        if not (self.is_ours or self.has_names("sent_id", "word_id", "text")):
             return self.rows
         first: dict[tuple[str, ...], Row] = {}
         for row, *key in zip(self.rows, *map(self.values, ("id", "condition", "text")), strict=True):
@@ -154,44 +169,54 @@ class Table:
     def _place(self, role: str) -> int | None:
         if role not in self._places:
             given = getattr(self.columns, role, None)
-            self._places[role] = self._usual_place(role) if given is None else self._given_place(role, given)
+            if given is None:
+                self._places[role] = self._usual_place(role)
+            else:
+                self._places[role] = self._given_place(f"--columns.{role}", given) if given else None
         return self._places[role]
 
     def _usual_place(self, role: str) -> int | None:
-        taken = {fold(name) for name in vars(self.columns).values() if name}
-        found = [name for name in USUAL_NAMES[role] if name in self._names and name not in taken]
+        factors = self.columns.design.factors if self.columns.design else ()
+        taken = {fold(name) for name in (*self.columns.given.values(), *factors)}
+        usual = USUAL_NAMES[role]
+        if role in ("id", "condition") and (self.columns.part or factors):
+            usual = tuple(dict.fromkeys(USUAL_NAMES[f"passage_{role}"] + usual))
+        found = [name for name in usual if name in self._names and name not in taken]
         if not found:
             return None
-        place = self._only_place(found[0], role)
-        if len(found) > 1 and role not in ("id", "group"):
-            self.log.notice(
-                self.name, f"'{self.header[place]}' is taken as the {role}; --columns.{role} chooses another."
-            )
+        flag = f"--columns.{role}" if hasattr(self.columns, role) else ""
+        place = self._only_place(found[0], flag)
+        if len(found) > 1 and flag and role not in ("id", "group") and not self.is_ours:
+            self.log.notice(self.name, f"'{self.header[place]}' is taken as the {role}; {flag} chooses another.")
         return place
 
-    def _given_place(self, role: str, given: str) -> int | None:
-        if not given:
-            return None
+    def _given_place(self, flag: str, given: str) -> int:
         if is_number(given):
-            if 1 <= int(given) <= len(self.header):
-                return int(given) - 1
+            place, sentences = int(given) - 1, self.layout.sentences()
+            if given in self.header and (named := self.header.index(given)) in sentences and place not in sentences:
+                hint = f"A number counts columns from 1, so the one named '{given}' is {flag} {named + 1}."
+                raise InputError(self.name, self._header_line, f"column {given} holds no sentences. {hint}")
+            if 0 <= place < len(self.header):
+                return place
             hint = f"Columns count from 1 to {len(self.header)}."
         elif self.header.count(given) == 1:
             return self.header.index(given)
         elif fold(given) and fold(given) in self._names:
-            return self._only_place(fold(given), role)
+            return self._only_place(fold(given), flag)
         else:
             hint = did_you_mean(given, filter(None, self.header)) if any(self.header) else "There is no header."
-        raise InputError(self.name, self._header_line, f"no column '{given}' for --columns.{role}. {hint}")
+        raise InputError(self.name, self._header_line, f"no column '{given}' for {flag}. {hint}")
 
-    def _only_place(self, name: str, role: str) -> int:
+    def _only_place(self, name: str, flag: str) -> int:
         place = self._names.index(name)
-        if self._names.count(name) > 1:
-            flag = f", or give a number after --columns.{role}" if hasattr(self.columns, role) else ""
+        if self._names.count(name) > 1 and not self.is_ours:
+            other_cure = f", or give a number after {flag}" if flag else ""
             raise InputError(
-                self.name, self._header_line, f"two columns are named '{self.header[place]}'. Rename one{flag}."
+                self.name, self._header_line, f"two columns are named '{self.header[place]}'. Rename one{other_cure}."
             )
         return place
 
-    def _listed(self) -> str:
-        return ", ".join(f"{n} '{name[:30]}'" for n, name in enumerate(self.header[:20], 1)) or "none"
+
+def _distinct_names(header: list[str]) -> list[str]:
+    ids = UniqueIds()
+    return [ids.claim(name or f"column_{number}") for number, name in enumerate(header, 1)]

@@ -73,5 +73,5 @@ def _cell(cell: Any, results: bool) -> Cell:
     if cell.data_type == "f" or (results and cell.data_type == "n" and cell.value is None):
         return _UNCOMPUTED
     if cell.data_type == "e":
-        return Unusable(f"shows the error {cell.value}. Type the text again, after an apostrophe.")
+        return Unusable(f"shows the error {cell.value}. Type the text again, after an apostrophe.", cell.value)
     return to_cell(cell.value.replace("_x000D_", "") if isinstance(cell.value, str) else cell.value)

@@ -1,0 +1,67 @@
+"""The columns of an experiment: each row's condition, its level of each factor, and its ratings or times."""
+
+from trainer.corpora.columns import Design
+from trainer.corpora.items import ALL
+from trainer.corpora.tables.grid import Row
+from trainer.corpora.tables.numbers import groups_thousands, parse_number
+from trainer.corpora.tables.table import Table
+from trainer.errors import InputError
+
+
+class DesignColumns:
+    def __init__(self, table: Table) -> None:
+        design = table.columns.design or Design()
+        self._table = table
+        self._factors = dict(table.find("--columns.factors", name) for name in design.factors)
+        self._measures = dict(table.find("--correlate", name) for name in design.correlate)
+        self._grouped = {place for place in self._measures.values() if groups_thousands(table.column(place))}
+        self._by_levels = bool(self._factors) and not self._conditions_match_levels()
+        self.has_conditions = bool(self._factors) or table.has("condition")
+        for name, place in self._factors.items():
+            if len(levels := set(table.column(place)) - {""}) < 2:
+                raise InputError(table.name, None, f"the factor '{name}' has {len(levels)} level(s), and needs two.")
+
+    def condition(self, row: Row) -> str:
+        if self._by_levels:
+            return "/".join(self.levels(row).values())
+        condition = self._table.get(row, "condition") if self.has_conditions else ALL
+        if not condition:
+            raise self._table.error(row, "the condition is empty. Name one in every row.")
+        return condition
+
+    def conditions(self) -> list[str]:
+        """Of every row, unchecked."""
+        return list(map("/".join, self._cells())) if self._by_levels else self._table.values("condition")
+
+    def levels(self, row: Row) -> dict[str, str]:
+        levels = {name: self._table.at(row, place) for name, place in self._factors.items()}
+        for name, level in levels.items():
+            if not level:
+                raise self._table.error(row, f"the factor '{name}' is empty. Give it a level, or delete the row.")
+        return levels
+
+    def measures(self, row: Row) -> dict[str, float]:
+        measures = {}
+        for name, place in self._measures.items():
+            cell = self._table.at(row, place)
+            if place in self._grouped and "," in cell:
+                raise InputError(
+                    self._table.name,
+                    row.line,
+                    f"in '{name}', the comma of {cell} may mark decimals or thousands. "
+                    "Save the column with no thousands separator.",
+                )
+            if (number := parse_number(cell)) is None:
+                raise self._table.error(row, f"'{name}' is '{cell[:40]}', not a number. Correct it, or leave it empty.")
+            measures[name] = number
+        return measures
+
+    def _cells(self) -> list[tuple[str, ...]]:
+        return list(zip(*map(self._table.column, self._factors.values()), strict=True))
+
+    def _conditions_match_levels(self) -> bool:
+        """Then the user's own names for the cells of the design are kept."""
+        conditions = self._table.values("condition")
+        cells = self._cells()
+        pairings = set(zip(conditions, cells, strict=True))
+        return all(conditions) and len(pairings) == len(set(conditions)) == len(set(cells))

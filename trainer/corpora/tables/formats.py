@@ -1,0 +1,45 @@
+"""A source of any format, opened as tables."""
+
+from collections.abc import Sequence
+
+from trainer.corpora.columns import MAX_TITLE_ROWS, Columns, find_header
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import Source
+from trainer.corpora.tables import delimited, hub, records, workbook
+from trainer.corpora.tables.grid import Grid
+from trainer.corpora.tables.layouts import NESTED, Layout
+from trainer.corpora.tables.table import Table
+from trainer.errors import InputError
+
+
+def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[str] = ()) -> list[Table]:
+    """One table for a file, or one for each of its sheets or splits. `needs` stands for a text or a pair."""
+    grids = [grid for grid in _grids(source, columns, log) if not all(row.is_blank for row in grid.rows)]
+    if not grids:
+        log.notice(source.name, "has no rows.")
+    headed = [grid for grid in grids if _has_header(grid, columns)]
+    for grid in grids:
+        if not headed and grid.header and Layout(grid.header, grid.rows).is_nested():
+            raise InputError(source.name, None, NESTED)
+        if headed and not _has_header(grid, columns):
+            log.notice(grid.name, f"{len(grid.rows):,} row(s) were left out: no header names a text column.")
+    return [Table(source, grid, columns, log, needs) for grid in headed or grids]
+
+
+def _grids(source: Source, columns: Columns, log: ReadLog) -> list[Grid]:
+    if log.encoding and (source.kind == "hub" or source.suffix in (".xlsx", ".xlsm", ".parquet")):
+        log.notice(source.name, "holds its own encoding, so --encoding does not apply to it.")
+    if source.kind == "hub":
+        return hub.read_hub(source.path, source.name)
+    if source.suffix in (".xlsx", ".xlsm"):
+        return workbook.read_workbook(source, log)
+    if source.suffix in (".jsonl", ".ndjson", ".json"):
+        return records.read_json(source, log)
+    if source.suffix == ".parquet":
+        return [records.read_parquet(source)]
+    return [delimited.read_delimited(source, columns, log)]
+
+
+def _has_header(grid: Grid, columns: Columns) -> bool:
+    top = [row for row in grid.rows if not row.is_blank][: MAX_TITLE_ROWS + 1]
+    return find_header([grid.header] if grid.header else [row.texts for row in top], columns) is not None

@@ -1,0 +1,23 @@
+"""Ratings and times, as spreadsheets in any country write them."""
+
+import math
+import re
+from collections.abc import Sequence
+
+NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "–", "—"}
+_GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_HUNDREDS = re.compile(r"-?\d{3}")
+
+
+def parse_number(cell: str) -> float | None:
+    """NaN for a missing value, and None for what is no number."""
+    if cell.casefold() in _MISSING:
+        return math.nan
+    return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else None
+
+
+def groups_thousands(cells: Sequence[str]) -> bool:
+    """Whether a column has 1,250 beside 980, and nothing to show that its comma is a decimal one."""
+    with_comma = [cell for cell in cells if "," in cell]
+    return bool(with_comma) and all(map(_GROUPED.fullmatch, with_comma)) and any(map(_HUNDREDS.fullmatch, cells))
