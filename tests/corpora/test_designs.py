@@ -19,6 +19,8 @@ def sides(items):
         ("a.txt", "A a\nB b\n\nC c\nD d\n", "good-first"),
         ("a.txt", "B b\nA a\nD d\nC c\n", "bad-first"),
         ("a.txt", "True\tA a\nFalse\tB b\nFalse\tD d\nTrue\tC c\n", "labelled"),
+        ("a.tsv", "My pairs\nTrue\tA a\nFalse\tB b\nTrue\tC c\nFalse\tD d\n", "labelled"),
+        ("a.csv", ",0,1,\n0,A a,1,\n1,B b,0,\n2,C c,1,\n3,D d,0,\n", "good-first"),
         ("a.csv", "id,text,ok\n1,A a,yes\n2,B b,no\n3,D d,no\n4,C c,yes\n", "labelled"),
         ("a.csv", "id,text\na-1,A a\na-1,B b\na-2,C c\na-2,D d\n", "good-first"),
     ],
@@ -75,11 +77,16 @@ def test_unusable_factors(files, content, message):
         files.items("a.csv", content, factors=["A"])
 
 
+def test_a_mistyped_level_is_pointed_out(files):
+    files.items("a.csv", "item,A,text\n1,sg,a\n1,pl,b\n2,Sg,c\n", factors=["A"])
+    assert files.told("look like one: Sg, pl, sg")
+
+
 def test_ratings_in_any_spelling(files):
-    cells = ["3,5", "3.25", "−1", "4,125", "1e2", "", "NA"]
+    cells = ["3,5", "3.25", "−1", "4,125", "1e2", "1.280,5", "1,280.5", "1\xa0280", "", "NA"]
     items = files.items("a.csv", "text;r\n" + "".join(f"A;{cell}\n" for cell in cells), correlate=["r"])
     assert [item.measures["r"] for item in items] == pytest.approx(
-        [3.5, 3.25, -1, 4.125, 100, math.nan, math.nan], nan_ok=True
+        [3.5, 3.25, -1, 4.125, 100, 1280.5, 1280.5, 1280, math.nan, math.nan], nan_ok=True
     )
 
 

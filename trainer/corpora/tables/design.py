@@ -1,5 +1,7 @@
 """The columns of an experiment: each row's condition, its level of each factor, and its ratings or times."""
 
+import unicodedata
+
 from trainer.corpora.columns import Design
 from trainer.corpora.items import ALL
 from trainer.corpora.tables.grid import Row
@@ -20,6 +22,8 @@ class DesignColumns:
         for name, place in self._factors.items():
             if len(levels := set(table.column(place)) - {""}) < 2:
                 raise InputError(table.name, None, f"the factor '{name}' has {len(levels)} level(s), and needs two.")
+            if len({unicodedata.normalize("NFKC", level).casefold().rstrip(".") for level in levels}) < len(levels):
+                table.log.notice(table.name, f"some levels of '{name}' look like one: {', '.join(sorted(levels))}.")
 
     def condition(self, row: Row) -> str:
         if self._by_levels:

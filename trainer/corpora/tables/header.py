@@ -8,7 +8,7 @@ from trainer.corpora.log import ReadLog
 from trainer.corpora.tables.grid import Row
 from trainer.corpora.tables.labels import parse_label
 from trainer.corpora.tables.layouts import CLASS_HEADING, SECTIONS, Layout
-from trainer.corpora.tables.numbers import NUMBER
+from trainer.corpora.tables.numbers import NUMBER, parse_number
 from trainer.errors import InputError
 
 _COLA = ["source", "label", "mark", "sentence"]
@@ -40,6 +40,9 @@ def split_header(rows: list[Row], columns: Columns, name: str, log: ReadLog) -> 
         # No known name: the first full row is the best guess, and serves the message that follows.
         widths = [sum(map(bool, cells)) for cells in top]
         place = next(n for n, width in enumerate(widths) if width >= min(2, max(widths)))
+        if place and (names := _implied_names(rows[place:], columns)):
+            log.notice(name, f"has no known header, and {place} row(s) above line {rows[place].line} were ignored.")
+            return Header(names), rows[place:]
 
     names, line = top[place], rows[place].line
     if place:
@@ -86,8 +89,8 @@ def _is_cola(cells: list[str]) -> bool:
 
 def _numbers_the_columns(cells: list[str]) -> bool:
     """The header that pandas writes for a table that had none: 0, 1, 2, after the index's empty name."""
-    names = cells[1:] if cells[:1] == [""] else cells
-    return len(cells) > 1 and names == [str(number) for number in range(len(names))]
+    numbers = [parse_number(cell) for cell in cells if cell]
+    return len(cells) > 1 and numbers == list(range(len(numbers)))
 
 
 def _implied_names(rows: list[Row], columns: Columns) -> list[str] | None:

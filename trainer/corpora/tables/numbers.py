@@ -7,6 +7,10 @@ from collections.abc import Sequence
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "–", "—"}
 _GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+# With decimals after them, or spaces between them, groups of thousands leave no doubt.
+_THOUSANDS = re.compile(
+    r"-?\d{1,3}(?:(,)\d{3})+\.\d+|-?\d{1,3}(?:(\.)\d{3})+,\d+|-?\d{1,3}(?:([\s'’])\d{3})+(?:[.,]\d+)?"
+)
 _HUNDREDS = re.compile(r"-?\d{3}")
 
 
@@ -14,6 +18,8 @@ def parse_number(cell: str) -> float | None:
     """NaN for a missing value, and None for what is no number."""
     if cell.casefold() in _MISSING:
         return math.nan
+    if grouped := _THOUSANDS.fullmatch(cell):
+        cell = cell.replace(grouped[1] or grouped[2] or grouped[3], "")
     return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else None
 
 
