@@ -1,11 +1,13 @@
 import functools
 import os
+import sys
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 os.environ |= {"WANDB_ERROR_REPORTING": "false", "WANDB_MODE": "disabled", "HF_HUB_DISABLE_TELEMETRY": "1"}
+os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the expected numbers are a CPU's
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny models gain nothing from more
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -16,6 +18,12 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CLOZEPROBE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.delenv("CLOZEPROBE_UD_DIR", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_apple_gpu(monkeypatch):
+    if sys.platform == "darwin":
+        monkeypatch.setattr("pytorch_lightning.accelerators.MPSAccelerator.is_available", staticmethod(lambda: False))
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,24 @@
 """clozeprobe: which grammatical structures does a language model prefer?"""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from trainer.errors import ClozeprobeError
 
 if TYPE_CHECKING:
+    from trainer.api import evaluate, load_run, train
     from trainer.scorer import Scorer
 
-__version__ = "0.1.0"
-__all__ = ["ClozeprobeError", "Scorer", "__version__"]
+__version__ = "0.2.0"
+__all__ = ["ClozeprobeError", "Scorer", "__version__", "evaluate", "load_run", "train"]
 
 
 def __getattr__(name: str) -> Any:
-    # Scorer brings in torch, which takes seconds; `--help` must not wait for it.
-    if name == "Scorer":
-        from trainer.scorer import Scorer
-
-        return Scorer
+    # These bring in pandas or torch, which takes seconds; `--help` must not wait for them.
+    if name in __all__:
+        return getattr(importlib.import_module("trainer.scorer" if name == "Scorer" else "trainer.api"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

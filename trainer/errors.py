@@ -1,6 +1,7 @@
 """The errors that users are meant to read."""
 
 import difflib
+import errno
 import re
 from collections.abc import Iterable
 
@@ -24,6 +25,10 @@ class ModelsFailed(ClozeprobeError):
     """Some models failed in the middle of a run. The results of the others are written."""
 
 
+class ProcessLost(ModelsFailed):
+    """One of a run's processes died, so the others cannot go on."""
+
+
 class StorageError(ClozeprobeError):
     """The disk refused a write, so the next model would fare no better."""
 
@@ -43,5 +48,13 @@ def printable(text: str) -> str:
 
 
 def cause_of(error: BaseException) -> str:
-    """The first line of another library's error."""
+    """The first line of another library's error, or the whole of ours."""
+    if isinstance(error, ClozeprobeError):
+        return str(error)
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+
+
+def explain_os_error(error: OSError) -> str:
+    full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    cure = " The disk is full. What was stored is intact: free some space and run again." if full else ""
+    return f"{error.filename or 'cannot go on'}: {error.strerror or error}.{cure}"

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from trainer import cluster
+
 HELPER_MARK = "CLOZEPROBE_HELPER_PROCESS"
 _INHERITED_MARK, _PARENT = os.environ.get(HELPER_MARK), os.getppid()
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Interrupted(BaseException):
@@ -37,7 +38,7 @@ class Deferral:
 @contextmanager
 def handled() -> Iterator[None]:
     """Signals raise Interrupted in this block, and the earlier handlers come back after it."""
-    before = {number: signal.getsignal(number) for number in _SIGNALS}
+    before = {number: signal.getsignal(number) for number in _signals()}
     _install(_raise)
     try:
         yield
@@ -52,9 +53,13 @@ def is_helper_process() -> bool:
     return str(_PARENT) == _INHERITED_MARK
 
 
+def _signals() -> list[signal.Signals]:
+    return [signal.SIGINT, signal.SIGTERM, *cluster.requeue_signals()]
+
+
 def _install(handler: object) -> None:
     if callable(handler) and threading.current_thread() is threading.main_thread():
-        for number in _SIGNALS:
+        for number in _signals():
             signal.signal(number, handler)
 
 

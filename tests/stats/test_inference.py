@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from trainer.stats import accent, bootstrap, inference
+from trainer.stats import bootstrap, inference
 from trainer.stats.classification import measure, summarise
+from trainer.studies.accent import statistics as accent
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=400)

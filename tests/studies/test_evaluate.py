@@ -12,8 +12,8 @@ from support import record, table, write
 
 from trainer import Scorer
 from trainer.errors import ModelUnavailable
-from trainer.scoring import loading
 from trainer.modules.engine import Engine
+from trainer.scoring import loading
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 TEXTS = ["Comí ayer en casa.", "=1+1", "NA", "Vienen de la costa.", "la " * 70 + "fin", "Cantamos con ellos."]

@@ -1,25 +1,26 @@
 """The `clozeprobe` command. Nothing heavy is imported until work starts."""
 
-import errno
 import importlib
 import io
 import shlex
 import sys
 from collections.abc import Sequence
 
-from trainer import __version__, interrupts
+from trainer import __version__, cluster, interrupts
 from trainer.cli.parsing import parse
 from trainer.config import settings
-from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, printable
+from trainer.config.evaluate import EvaluateSettings
+from trainer.config.train import TrainSettings
+from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, explain_os_error, printable
 
-# Each command is `run` in the module of its name under trainer.studies.
-_COMMANDS: dict[str, tuple[type, str]] = {
-    "evaluate": (settings.EvaluateSettings, "Score sentences or pairs with frozen language models."),
-    "train": (settings.TrainSettings, "Fine-tune acceptability classifiers, against baselines."),
-    "extract": (settings.ExtractSettings, "Label the clauses of a treebank by their subject."),
-    "generate": (settings.GenerateSettings, "Write the four artificial corpora of the recursion study."),
-    "predict": (settings.PredictSettings, "Rate sentences with a classifier that `train` exported."),
-    "report": (settings.ReportSettings, "Compare finished runs. Loads no model."),
+# Each is `run` in the module of its name under trainer.commands: its settings, those that it needs, and its summary.
+_COMMANDS: dict[str, tuple[type, str, str]] = {
+    "evaluate": (EvaluateSettings, "", "Score sentences or pairs with frozen language models."),
+    "train": (TrainSettings, "", "Fine-tune acceptability classifiers, against baselines."),
+    "extract": (settings.ExtractSettings, "data out", "Label the clauses of a treebank by their subject."),
+    "generate": (settings.GenerateSettings, "out", "Write the four artificial corpora of the recursion study."),
+    "predict": (settings.PredictSettings, "model data out", "Rate sentences with a classifier that `train` exported."),
+    "report": (settings.ReportSettings, "out", "Compare finished runs. Loads no model."),
 }
 
 
@@ -36,20 +37,19 @@ def main(argv: Sequence[str] | None = None) -> int:
         again = shlex.join(["clozeprobe", *(word for word in words if word != "--overwrite")])
         flags = [flag for flag in stop.flags if flag not in words]
         _say(f"\nInterrupted. {stop.saved} To go on, run:\n  {again} {shlex.join(flags)}".rstrip())
+        cluster.requeue_after(stop.signal_number)
         return 128 + stop.signal_number
     except ClozeprobeError as error:
         _say(f"error: {error}")
         return 1 if isinstance(error, ModelsFailed) else 2
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        cure = "The disk is full. What was stored is intact: free some space and run again." if full else ""
-        _say(f"error: {error.filename or 'cannot go on'}: {error.strerror or error}. {cure}".rstrip())
+        _say(f"error: {explain_os_error(error)}")
         return 2
 
 
 def _dispatch(words: list[str]) -> int:
     if not words or words[0] in ("-h", "--help"):
-        lines = "\n".join(f"  {name:9} {summary}" for name, (_, summary) in _COMMANDS.items())
+        lines = "\n".join(f"  {name:9} {summary}" for name, (*_, summary) in _COMMANDS.items())
         print(f"usage: clozeprobe COMMAND [options]\n\n{lines}\n\nEach command has its own --help.")
         return 0 if words else 2
     command, *rest = words
@@ -58,9 +58,9 @@ def _dispatch(words: list[str]) -> int:
         return 0
     if command not in _COMMANDS:
         raise ClozeprobeError(f"There is no command '{command}'. {did_you_mean(command, _COMMANDS)}")
-    kind, summary = _COMMANDS[command]
-    chosen: object = parse(command, summary, kind, rest)
-    importlib.import_module(f"trainer.studies.{command}").run(chosen)
+    kind, required, summary = _COMMANDS[command]
+    chosen: object = parse(command, summary, kind, required.split(), rest)
+    importlib.import_module(f"trainer.commands.{command}").run(chosen)
     return 0
 
 

@@ -1,10 +1,10 @@
 """Presets and config files, to and from settings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, get_origin, get_type_hints
 
 import yaml
 
@@ -43,15 +43,20 @@ def flat_fields(kind: type, prefix: str = "") -> Iterator[tuple[str, Any, Any]]:
             yield prefix + spec.name, hints[spec.name], spec
 
 
+def open_sections(kind: type) -> list[str]:
+    """Those that take any key, as `trainer` takes Lightning's."""
+    return [key for key, hint, _ in flat_fields(kind) if get_origin(hint) is dict]
+
+
 def read_config(command: str, name: str, kind: type) -> Iterator[tuple[str, Any, int]]:
     """The dotted key, value and line of each setting in a preset or a file."""
     path = Path(name) if Path(name).is_file() else presets(command).get(name)
     if path is None:
         raise ClozeprobeError(f"'{name}' is no config file and no preset. {did_you_mean(name, presets(command))}")
-    known, seen = [key for key, _, _ in flat_fields(kind)], set()
+    seen = set()
     try:
         loader = _Loader("\n".join(read_lines(path, name, ReadLog())))
-        for key, node, line in _entries(loader.get_single_node(), name, known):
+        for key, node, line in _entries(loader.get_single_node(), name, kind):
             if key in seen:
                 raise InputError(name, line, f"'{key}' is set twice. Keep one.")
             seen.add(key)
@@ -62,20 +67,41 @@ def read_config(command: str, name: str, kind: type) -> Iterator[tuple[str, Any,
         raise InputError(name, mark and mark.line + 1, f"this is not valid YAML: {problem}.") from None
 
 
-def _entries(node: Any, name: str, known: list[str], prefix: str = "") -> Iterator[tuple[str, Any, int]]:
+def _entries(node: Any, name: str, kind: type, prefix: str = "") -> Iterator[tuple[str, Any, int]]:
     if node is None:
         return
     if not isinstance(node, yaml.MappingNode):
         raise InputError(name, node.start_mark.line + 1, "expected settings here, as in `key: value`.")
+    sections = {key.partition(".")[0] for key, _, _ in flat_fields(kind) if "." in key} | {*open_sections(kind)}
     for key_node, value in node.value:
-        key, line = prefix + str(key_node.value).replace("-", "_"), key_node.start_mark.line + 1
-        if key == "trainer" or any(other.startswith(f"{key}.") for other in known):
-            yield from _entries(value, name, known, f"{key}.")
-        elif key in known or key.startswith("trainer."):
-            yield key, value, line
+        key = prefix + str(key_node.value).replace("-", "_")
+        if key in sections:
+            yield from _entries(value, name, kind, f"{key}.")
         else:
-            sections = {other.partition(".")[0] for other in known}
-            raise InputError(name, line, f"there is no setting '{key}'. {did_you_mean(key, [*known, *sections])}")
+            yield key, value, key_node.start_mark.line + 1
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings by their dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        nested = isinstance(value, Mapping) and not prefix
+        flat |= flattened(value, f"{key}.") if nested else {prefix + key: value}
+    return flat
+
+
+def defaults(kind: type) -> dict[str, Any]:
+    return {key: spec.default_factory() for key, hint, spec in flat_fields(kind) if get_origin(hint) is not dict}
+
+
+def changed(settings: RunSettings) -> list[str]:
+    """The keys whose values are not the defaults."""
+    usual = defaults(type(settings))
+    return [key for key, value in flattened(asdict(settings)).items() if value != usual.get(key)]
+
+
+def flag(key: str) -> str:
+    return "--" + (key if key.startswith("trainer.") else key.replace("_", "-"))
 
 
 def as_saved(settings: RunSettings) -> dict[str, Any]:

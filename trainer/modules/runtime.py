@@ -1,22 +1,22 @@
-"""Lightning Trainers that stay quiet, and the processes that they run on."""
+"""Lightning Trainers that stay quiet."""
 
 import inspect
 import logging
-import os
-import subprocess
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 import pytorch_lightning as pl
 import torch.distributed as distributed
+from lightning_fabric.plugins.environments import LightningEnvironment, SLURMEnvironment
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy
 
+from trainer import cluster
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.interrupts import HELPER_MARK
 
 T = TypeVar("T")
 
@@ -26,7 +26,6 @@ class Progress(Protocol):
     def advance(self, amount: int) -> None: ...
 
 
-_SECONDS_TO_SAVE = 20
 # What the run folder and exact counts depend on.
 _FIXED = {
     "logger": False,
@@ -39,8 +38,14 @@ _FIXED = {
 # These would leave items unscored or epochs unvalidated, and the tables would not show it.
 _UNSAFE = (
     "callbacks fast_dev_run overfit_batches limit_predict_batches limit_val_batches limit_test_batches "
-    "val_check_interval check_val_every_n_epoch barebones"
+    "val_check_interval check_val_every_n_epoch barebones plugins"
 ).split()
+
+
+class _Srun(SLURMEnvironment):
+    @staticmethod
+    def _validate_srun_variables() -> None:
+        """`cluster.check_processes` does this, and names our flags."""
 
 
 def make_trainer(options: Mapping[str, Any], callbacks: list[pl.Callback] | None = None) -> pl.Trainer:
@@ -52,8 +57,14 @@ def make_trainer(options: Mapping[str, Any], callbacks: list[pl.Callback] | None
         if key in _UNSAFE or _FIXED.get(key, value) != value:
             raise ClozeprobeError(f"trainer.{key} cannot be set: every item must be counted once. See --limit.")
     settings: dict[str, Any] = {"devices": 1, **options, **_FIXED}
+    # Under SLURM, Lightning saves hpc_ckpt_*.ckpt in its root on a signal, and loads any that it finds there, unasked.
+    settings["default_root_dir"] = Path(__file__).parent
     try:
         with quiet_lightning():
+            if cluster.launcher() == "srun":
+                settings["plugins"] = [_Srun(auto_requeue=False)]
+            elif cluster.launcher() == "sbatch":
+                settings["plugins"] = [LightningEnvironment()]
             trainer = pl.Trainer(**settings, callbacks=callbacks)
             if isinstance(trainer.strategy, DDPStrategy) and settings.get("strategy", "auto") in ("auto", "ddp"):
                 # One process may wait hours for another; a classifier need not use every weight.
@@ -83,27 +94,6 @@ def quiet_lightning() -> Iterator[None]:
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
-
-
-@contextmanager
-def processes(trainer: pl.Trainer) -> Iterator[None]:
-    """Starts and joins the other processes, if any. Each of them runs the whole command again."""
-    launcher = trainer.strategy.launcher
-    if launcher is None:
-        yield
-        return
-    os.environ[HELPER_MARK] = str(os.getpid())
-    try:
-        with quiet_lightning():
-            launcher.launch(trainer.strategy.setup_environment, trainer=trainer)
-        yield
-    except BaseException:
-        for helper in getattr(launcher, "procs", ()):
-            helper.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                helper.wait(_SECONDS_TO_SAVE)
-        raise
-    distributed.destroy_process_group()
 
 
 def gather(value: T) -> list[T]:

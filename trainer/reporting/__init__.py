@@ -1,1 +1,1 @@
-"""The run folder, and its views: terminal, HTML, LaTeX, Markdown, plots and wandb."""
+"""How any page, table or plot is drawn: terminal, HTML, LaTeX and Markdown. It knows no study."""

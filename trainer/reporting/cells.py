@@ -1,7 +1,8 @@
 """Numbers and names as people read them. The CSV files keep full precision."""
 
 import math
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 UNDEFINED = "not defined"
@@ -82,3 +83,17 @@ def short_names(models: Iterable[str]) -> dict[str, str]:
         short[model] = control + (model.rstrip("/").rpartition("/")[2] or model)
     names = list(short.values())
     return {model: name if names.count(name) == 1 else model for model, name in short.items()} | {"": ""}
+
+
+def folder_names(models: Sequence[str]) -> dict[str, str]:
+    """A safe name for each model's folder, and no two alike."""
+    names = [
+        re.sub(r"[^\w.-]+", "-", short_names([model])[model], flags=re.ASCII).strip(".-")[-80:] or "model"
+        for model in models
+    ]
+    folded = [name.casefold() for name in names]
+    distinct = len(set(folded)) == len(folded)
+    return {
+        model: name if distinct else f"{place}-{name}"
+        for place, (model, name) in enumerate(zip(models, names, strict=True), 1)
+    }

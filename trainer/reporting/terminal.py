@@ -23,9 +23,6 @@ class Terminal:
         self._out, self._err = (
             Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True)
         )
-        self.silence(quiet)
-
-    def silence(self, quiet: bool) -> None:
         self._out.quiet = self._err.quiet = quiet
 
     def say(self, message: str = "", style: str = "") -> None:

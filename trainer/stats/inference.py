@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from trainer.stats import bootstrap
 
+ALPHA = 0.05
 FEW = 30
 TOO_FEW = "too few items to tell"
 CONTRAST_KEY = ["analysis", "group", "model", "reference", "method", "first", "second"]
@@ -120,6 +122,13 @@ def adjust(contrasts: pd.DataFrame, families: list[str], method: str = "holm") -
     for _, family in contrasts[contrasts["p"].notna()].groupby(families):
         adjusted[family.index] = multipletests(family["p"].to_numpy(float), method=method)[1]
     return contrasts.assign(p_adjusted=adjusted)
+
+
+def direction(row: Mapping[Any, Any]) -> int | None:
+    """1 or -1 for a clear effect, 0 for none, and None where the data cannot tell."""
+    if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW:
+        return None
+    return 0 if row["p_adjusted"] >= ALPHA else 1 if row["difference"] > 0 else -1
 
 
 def credit(differences: np.ndarray) -> np.ndarray:

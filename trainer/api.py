@@ -1,0 +1,90 @@
+"""Whole runs from Python. The commands are these same jobs, with a terminal."""
+
+import os
+import re
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from trainer.config.evaluate import EvaluateSettings
+from trainer.config.files import flattened
+from trainer.config.schema import resolve
+from trainer.config.settings import RunSettings
+from trainer.config.train import TrainSettings
+from trainer.errors import ClozeprobeError, explain_os_error
+from trainer.interrupts import Interrupted
+from trainer.reporting.terminal import Terminal
+from trainer.runs.intake import Intake
+from trainer.runs.job import Job
+from trainer.runs.life import conduct
+from trainer.runs.run import Run, finished_record
+from trainer.studies import study_class
+from trainer.training import JOBS, job_name
+
+# Runs share torch's random state, and the process's environment.
+_ONE_AT_A_TIME = threading.RLock()
+_SET_BY_LIBRARIES = re.compile("KMP_|TORCH|TRITON_|CUDA_|CUBLAS_|WANDB_|TOKENIZERS_|HF_|PL_")
+
+
+def evaluate(config: str | os.PathLike[str] | None = None, *, progress: bool = True, **settings: Any) -> Run:
+    """Runs a study with frozen models, as `evaluate.py` does.
+
+    `config` is a preset or a YAML file. Any setting overrides it, a section as a dict: `accent={"max_pairs": 100}`.
+    There is no run folder unless `out` names one. With `progress`, notices and progress go to stderr.
+    """
+    return _run(EvaluateSettings, "evaluate", config, settings, progress)
+
+
+def train(config: str | os.PathLike[str] | None = None, *, progress: bool = True, **settings: Any) -> Run:
+    """Fine-tunes, as `train.py` does, with the arguments of `evaluate`. The models are kept only with `out`."""
+    return _run(TrainSettings, "train", config, settings, progress)
+
+
+def load_run(path: str | os.PathLike[str]) -> Run:
+    """The finished run in a folder. It needs no model."""
+    record = finished_record(folder := Path(path).expanduser())
+    return Run(folder, record, _job_class(record.study).page)
+
+
+def job_for(settings: RunSettings, terminal: Terminal) -> Job[Any, Any]:
+    name = settings.study if isinstance(settings, EvaluateSettings) else job_name(settings)
+    job: Job[Any, Any] = _job_class(name)(name, settings, Intake(settings, terminal))
+    return job
+
+
+def _job_class(name: str) -> Any:
+    return JOBS.get(name) or study_class(name)
+
+
+def _run(
+    kind: type[RunSettings], command: str, config: str | os.PathLike[str] | None, given: dict[str, Any], progress: bool
+) -> Run:
+    settings = resolve(kind, command, None if config is None else os.fspath(config), flattened(given))
+    terminal = Terminal(quiet=not progress)
+    try:
+        with _ONE_AT_A_TIME, _environment_kept():
+            run = conduct(job_for(settings, terminal), terminal, from_python=True)
+    except Interrupted as stop:
+        signal.raise_signal(stop.signal_number)  # it waited for a fit to be saved, and is now the caller's
+        raise KeyboardInterrupt from None
+    except OSError as error:
+        raise ClozeprobeError(explain_os_error(error)) from error
+    assert run is not None
+    return run
+
+
+@contextmanager
+def _environment_kept() -> Iterator[None]:
+    """Only the libraries' variables are put back: the others may be another thread's doing."""
+    before = dict(os.environ)
+    try:
+        yield
+    finally:
+        for name in filter(_SET_BY_LIBRARIES.match, {*before, *os.environ}):
+            if name in before:
+                os.environ[name] = before[name]
+            else:
+                del os.environ[name]

@@ -1,0 +1,28 @@
+"""`clozeprobe report`: finished runs side by side, from their folders alone."""
+
+from pathlib import Path
+
+from trainer.api import load_run
+from trainer.comparison.contrasts import paired_contrasts
+from trainer.comparison.page import page
+from trainer.config.settings import ReportSettings
+from trainer.errors import ClozeprobeError
+from trainer.reporting import files
+from trainer.reporting.documents import write_documents
+from trainer.reporting.terminal import Terminal
+
+
+def run(settings: ReportSettings) -> None:
+    out = Path(settings.out)
+    files.check_writable(out, folder=True)
+    if (out / "run.json").exists():
+        raise ClozeprobeError(f"{out} is a run folder, whose own report would be lost. Choose another --out.")
+    names = [Path(given).resolve().name for given in settings.runs]
+    runs = dict(
+        zip(names if len(set(names)) == len(names) else settings.runs, map(load_run, settings.runs), strict=True)
+    )
+    contrasts = paired_contrasts(runs)
+    shown = page(runs, contrasts)
+    files.write_table(out / "contrasts.csv", contrasts)
+    write_documents(shown, out)
+    Terminal().show(shown, out)

@@ -1,0 +1,1 @@
+"""Finished runs side by side: the tests between them, and their page."""

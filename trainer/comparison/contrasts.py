@@ -1,0 +1,69 @@
+"""Paired tests between two runs on the same items."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trainer.runs.run import Run
+from trainer.stats.classification import correctness
+from trainer.stats.inference import adjust, clustered_test, contrast_table, paired_test
+from trainer.stats.scores import by_model, count_estimates, in_condition, score_columns
+
+Row = dict[str, Any]
+Runs = Mapping[str, Run]  # by label
+
+
+def same_data(runs: Runs) -> list[list[str]]:
+    groups = defaultdict(list)
+    for label, run in runs.items():
+        groups[run.record.command, run.record.data_hash].append(label)
+    return list(groups.values())
+
+
+def paired_contrasts(runs: Runs) -> pd.DataFrame:
+    rows = []
+    for labels in same_data(runs):
+        for first, second in itertools.combinations(labels, 2):
+            one, other = runs[first], runs[second]
+            if "scores" in one.tables:
+                tests = _score_tests(one.tables["scores"], other.tables["scores"])
+            elif "predictions" in one.tables:
+                split = one.record.facts["reported_split"]
+                tests = _accuracy_tests(one.tables["predictions"], other.tables["predictions"], split)
+            else:
+                continue
+            rows += [row | {"first": first, "second": second} for row in tests]
+    return adjust(contrast_table(rows), ["method"])
+
+
+def _score_tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Row]:
+    for method in (name for name in score_columns(first) if name in second):
+        one, other = by_model(first, method).align(by_model(second, method), join="inner", axis=0)
+        for condition, (base, model) in itertools.product(first["condition"].unique(), _matched(one, other)):
+            before, after = in_condition(one, condition)[base], in_condition(other, condition)[model]
+            if len(before):
+                sides = ((first, base), (second, model))
+                counts = [count_estimates(side, method, before.index, [name], [condition]) for side, name in sides]
+                test = paired_test(before.to_numpy(), after.to_numpy())
+                row = test.row(analysis="runs", group=condition, model=model, reference=base, method=method)
+                yield row | {"n_estimated": max(count.get("n_estimated", 0) for count in counts)}
+
+
+def _accuracy_tests(first: pd.DataFrame, second: pd.DataFrame, split: str) -> Iterator[Row]:
+    one, other = (correctness(side[side["split"] == split]) for side in (first, second))
+    one, other = one.align(other, join="inner", axis=0)
+    sources = one.index.get_level_values("source_id").to_numpy()
+    for base, model in _matched(one, other):
+        test = clustered_test((other[model] - one[base]).to_numpy(), np.zeros(len(one)), sources, seed=0)
+        yield test.row(analysis="runs", group=split, model=model, reference=base, method="accuracy")
+
+
+def _matched(one: pd.DataFrame, other: pd.DataFrame) -> Sequence[tuple[str, str]]:
+    """Each model with itself where the two runs have the same ones, and otherwise every pair."""
+    if set(one) == set(other):
+        return [(model, model) for model in one]
+    return list(itertools.product(one, other))

@@ -1,0 +1,40 @@
+"""The settings of `evaluate`."""
+
+from dataclasses import dataclass, field
+
+from trainer.config.settings import RULES, CorpusSettings, RunSettings, Settings, setting
+from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.score_names import METHODS
+
+SUBJECTS = ("dropped", "pronoun", "noun")
+
+
+@dataclass
+class AccentSettings(Settings):
+    constructions: list[str] | None = setting(None, "pronoun, adjective, subject_order (default: all)")
+    max_pairs: int | None = setting(None, "a seeded sample of pairs for each construction", least=1)
+    max_natural: int | None = setting(None, "the same, of natural sentences for the corpus ratio", least=1)
+    max_words: int | None = setting(None, "leave out longer pairs: cost grows with the square of length", least=1)
+
+
+@dataclass
+class EvaluateSettings(RunSettings):
+    study: str = setting("sentences", "what to measure")
+    methods: list[str] | None = setting(None, f"{', '.join(METHODS)} (default: those that suit)")
+    k: list[int] = setting([5, 10], "how many positions `sampled` draws", least=1)
+    max_positions: int | None = setting(None, "estimate each score from at most N positions", least=2)
+    rule: str | None = setting(None, "choose a treebank's sentences by their subject (default: keep all)", RULES)
+    subjects: list[str] = setting(["dropped"], "the classes that --rule keeps", SUBJECTS)
+    context: bool = setting(False, "show the model a treebank's previous sentence")
+    reference: str | None = setting(None, "the model that the others are compared with")
+    cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")
+    no_cache: bool = setting(False, "neither read nor write cached scores")
+    batch_tokens: int | None = setting(None, "tokens in a batch (default: 1536, or 16384 on a GPU)", least=1)
+    corpus: CorpusSettings = field(default_factory=CorpusSettings)
+    accent: AccentSettings = field(default_factory=AccentSettings)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.reference is not None and self.reference not in self.models:
+            hint = did_you_mean(self.reference, self.models)
+            raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")

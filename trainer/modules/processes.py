@@ -1,0 +1,61 @@
+"""Starting the processes of a run, and noticing when one of them dies."""
+
+import _thread
+import os
+import re
+import signal
+import subprocess
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import pytorch_lightning as pl
+import torch.distributed as distributed
+
+from trainer.errors import ProcessLost
+from trainer.interrupts import HELPER_MARK
+from trainer.modules.runtime import quiet_lightning
+
+_SECONDS_TO_SAVE = 20
+_PEER_IS_GONE = re.compile(r"gloo|nccl|Connection (closed|reset)", re.IGNORECASE)
+
+
+@contextmanager
+def processes(trainer: pl.Trainer) -> Iterator[None]:
+    """Starts and joins the other processes, if any. Each of them runs the whole command again."""
+    launcher = trainer.strategy.launcher
+    if launcher is None:
+        yield
+        return
+    os.environ[HELPER_MARK] = str(os.getpid())
+    watched_by_lightning: list[subprocess.Popen[bytes]] = getattr(launcher, "procs", [])
+    helpers, done = watched_by_lightning, threading.Event()
+    try:
+        with quiet_lightning():
+            launcher.launch(trainer.strategy.setup_environment, trainer=trainer)
+        # Lightning answers a helper's death by killing this process, with no word and nothing saved.
+        helpers, watched_by_lightning[:] = list(helpers), []
+        threading.Thread(target=_stop_when_one_dies, args=(helpers, done), daemon=True).start()
+        yield
+    except BaseException as error:
+        done.set()
+        lost = any(helper.poll() not in (None, 0, 2) for helper in helpers)  # with 2, it has said why
+        for helper in helpers:
+            helper.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                helper.wait(_SECONDS_TO_SAVE)
+        if lost or (isinstance(error, RuntimeError) and _PEER_IS_GONE.search(str(error))):
+            raise ProcessLost(
+                "Another process of this run has died, perhaps for want of memory. What was saved is intact: "
+                "run the command again, and for training add --resume."
+            ) from None
+        raise
+    done.set()
+    distributed.destroy_process_group()
+
+
+def _stop_when_one_dies(helpers: list[subprocess.Popen[bytes]], done: threading.Event) -> None:
+    while helpers and not done.wait(1):
+        if any(helper.poll() for helper in helpers):
+            _thread.interrupt_main(signal.SIGTERM)
+            return

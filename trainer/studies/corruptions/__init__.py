@@ -1,0 +1,15 @@
+"""The classifier's good and bad examples, as minimal pairs for frozen models."""
+
+from trainer.corpora.items import Item
+from trainer.grammar.examples import as_pairs
+from trainer.studies.sentences.study import Sentences
+from trainer.training.examples import generated_examples
+
+
+class Corruptions(Sentences):
+    def items(self) -> list[Item]:
+        self.intake.resolve()
+        return as_pairs(generated_examples(self.settings, self.intake, self.settings.rule or "strict"))
+
+
+STUDY = Corruptions

@@ -1,0 +1,109 @@
+"""The page for scored sentences and minimal pairs."""
+
+import pandas as pd
+
+from trainer.corpora.items import OVERALL
+from trainer.reporting import cells, parts, plots
+from trainer.reporting.page import Page, Section, Table
+from trainer.reporting.parts import rows_of
+from trainer.runs.run import Run
+from trainer.stats.scores import score_columns
+
+_SHADED_ITEMS = 5
+
+
+def page(run: Run) -> Page:
+    scores, summary, contrasts = (run.tables[name] for name in ("scores", "summary", "contrasts"))
+    names, paired = run.names, "pairs" in run.tables
+    pairs = run.tables["pairs"] if paired else None
+    sections = [
+        *([] if pairs is None else _pair_sections(pairs, contrasts, names)),
+        parts.summary_table(summary, names, detail=paired),
+        _sampled_table(summary, names),
+        _conditions_table(contrasts, names, detail=paired),
+        _models_table(contrasts, "models", "Paired differences between models", names, detail=paired),
+        *parts.distributions(scores, score_columns(scores), names),
+        *parts.shaded(
+            run.tables["words"],
+            names,
+            scores,
+            list(scores.loc[scores["status"] == "ok", "item_id"].unique()[:_SHADED_ITEMS]),
+        ),
+        parts.counts_table(run.record.counts),
+    ]
+    cautions = [parts.TOKENIZER_CAUTION] if len(run.models) > 1 or not paired else []
+    if pairs is None:
+        return Page("Sentence scores", _finding(summary, names), sections, cautions)
+    return Page("Minimal pairs", _pair_finding(pairs, names), sections, cautions)
+
+
+def _finding(summary: pd.DataFrame, names: dict[str, str]) -> str:
+    if not (rows := rows_of(summary.dropna(subset="mean"))):
+        return "No item has a score under every model. The status column of scores.csv says why."
+    method, condition = rows[0]["method"], rows[0]["condition"]
+    chosen = rows_of(summary, method=method, condition=condition)
+    means = ", ".join(f"{cells.number(row['mean'])} under {names[row['model']]}" for row in chosen)
+    where = f" in the condition '{condition}'" if parts.condition_of(condition) else ""
+    return f"Mean {method} over {chosen[0]['n']:,} {'text' if chosen[0]['n'] == 1 else 'texts'}{where}: {means}."
+
+
+def _pair_finding(pairs: pd.DataFrame, names: dict[str, str]) -> str:
+    if not (rows := rows_of(pairs[pairs["n"] > 0], group=OVERALL)):
+        return "No pair has both its scores under every model. The status column of scores.csv says why."
+    chosen = [row for row in rows if row["method"] == rows[0]["method"]]
+    shares = ", ".join(f"{row['accuracy']:.1%} under {names[row['model']]}" for row in chosen)
+    return f"Of {chosen[0]['n']:,} pair(s), the good sentence has the higher {rows[0]['method']} in {shares}."
+
+
+def _pair_sections(pairs: pd.DataFrame, contrasts: pd.DataFrame, names: dict[str, str]) -> list[Section]:
+    panels = [
+        plots.ForestPanel(
+            f"Accuracy by {method}",
+            [parts.point(row, row["group"], names[row["model"]], "accuracy") for row in rows_of(part)],
+            null=0.5,
+        )
+        for method, part in pairs.groupby("method", sort=False)
+    ]
+    return [
+        parts.pairs_table(pairs, names),
+        *parts.forest("pairs", "Accuracy by group", panels, "The grey line is chance."),
+        _models_table(contrasts, "pair_accuracy", "Paired differences in accuracy", names, detail=False),
+    ]
+
+
+def _sampled_table(summary: pd.DataFrame, names: dict[str, str]) -> Table:
+    rows = [
+        {
+            "score": row["method"],
+            "model": names[row["model"]],
+            "condition": parts.condition_of(row["condition"]),
+            "mean of exp(score)": cells.number(row["mean_exp"]),
+            "mean piece probability": cells.number(row["mean_piece_prob"]),
+        }
+        for row in rows_of(summary[summary["method"].str.startswith("sampled")])
+    ]
+    return Table("sampled", "Sampled scores between 0 and 1", rows)
+
+
+def _conditions_table(contrasts: pd.DataFrame, names: dict[str, str], detail: bool) -> Table:
+    rows = [
+        {"score": row["method"], "model": names[row["model"]], "contrast": f"{row['second']} − {row['first']}"}
+        | parts.test_cells(row)
+        for row in rows_of(contrasts, analysis="conditions")
+    ]
+    note = parts.noted("Paired t-tests, with Holm's correction within each score.", contrasts)
+    return Table("conditions", "Paired differences between conditions", rows, note, detail)
+
+
+def _models_table(contrasts: pd.DataFrame, analysis: str, title: str, names: dict[str, str], detail: bool) -> Table:
+    rows = [
+        {
+            "score": row["method"],
+            "group": parts.condition_of(row["group"]),
+            "models": f"{names[row['model']]} − {names[row['reference']]}",
+        }
+        | parts.test_cells(row)
+        for row in rows_of(contrasts, analysis=analysis)
+    ]
+    note = parts.noted("Paired t-tests, with Holm's correction within each score.", contrasts)
+    return Table(analysis, title, rows, note, detail)
