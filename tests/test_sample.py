@@ -1,7 +1,9 @@
-"""The bundled Spanish sample is valid Universal Dependencies data."""
+"""The bundled samples are what their README says."""
 
+import csv
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import conllu
@@ -39,3 +41,13 @@ def test_validator_rejects_a_broken_copy(tmp_path: Path) -> None:
 def test_sample_has_enough_distinct_sentences() -> None:
     sentences = conllu.parse(SAMPLE.read_text(encoding="utf-8"))
     assert len({sentence.metadata["text"] for sentence in sentences}) >= 120
+
+
+def test_german_pairs_are_short_balanced_and_differ_in_order_alone() -> None:
+    with SAMPLE.with_name("de_pairs.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert Counter(row["original"] for row in rows) == {"english": 50, "other": 50}
+    assert len({row[side] for row in rows for side in ("english", "other")}) == 200
+    for row in rows:
+        english, other = (sorted(row[side].lower().split()) for side in ("english", "other"))
+        assert english == other and 6 <= len(english) <= 10

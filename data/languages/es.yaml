@@ -89,6 +89,22 @@ fixed_adjectives: [
   incluido, prohibido, establecido, anunciado, comprometido, sospechoso, férreo, noble, atractivo, idéntico,
   # comparatives and ordinals
   mayor, menor, mejor, peor, máximo, mínimo, último, próximo, segundo]
+free_adjectives: [absurdo, actual, agradable, amargo, amplio, bello, bonito, breve, brillante, brusco, brutal,
+  complejo, complicado, considerable, constante, contundente, creciente, cruel, delicado, delicioso, dulce,
+  duro, elegante, elevado, enorme, escaso, espectacular, espléndido, estricto, estupendo, excelente, excesivo, exitoso,
+  extenso, gigantesco, grave, hermoso, horrible, imparable, importante, impresionante, increíble, inesperado,
+  inmediato, inmenso, inquietante, intenso, interesante, largo, lento, leve, ligero, magnífico, maravilloso, modesto,
+  notable, oscuro, peligroso, pequeño, poderoso, polémico, precioso, profundo, prolongado, rápido, reciente, riguroso,
+  sencillo, severo, significativo, sorprendente, suave, terrible, tremendo, valioso, violento]
 fixed_order_verbs: [existir, haber, caber, faltar, bastar, sobrar, quedar, restar, tratar, ser, estar, hacer, dar,
   encontrar, hallar, figurar]
-after_inverted_subject: [ccomp]
+inverting_verbs: [
+  # coming, going and happening
+  abrir, acabar, acudir, aparecer, arrancar, aumentar, bajar, caer, celebrar, cerrar, comenzar, concluir, continuar,
+  crecer, desaparecer, descender, disminuir, empezar, entrar, estallar, fallecer, finalizar, iniciar, llegar, morir,
+  nacer, ocurrir, pasar, producir, regresar, salir, sonar, subir, suceder, surgir, terminar, venir, volver,
+  # saying
+  advertir, afirmar, agregar, añadir, asegurar, comentar, decir, explicar, indicar, precisar, recordar, señalar,
+  sostener, subrayar]
+quoting_words: [como, según]
+after_inverted_subject: [ccomp, obl]

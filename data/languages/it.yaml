@@ -57,5 +57,12 @@ gender_endings:
 fixed_adjectives: [bello, buono, grande, santo, vecchio, povero, nuovo, certo, stesso, proprio, unico, solo, semplice,
   puro, vero, falso, alto, basso, libero, pubblico, diverso, vario, numeroso, presente, maggiore, minore, migliore,
   peggiore, massimo, minimo, primo, secondo, terzo, ultimo, prossimo]
+free_adjectives: [ampio, attuale, breve, brillante, crescente, delicato, duro, eccellente, eccessivo,
+  elevato, enorme, forte, grave, immenso, importante, improvviso, incredibile, intenso, interessante, lento, lieve,
+  lungo, notevole, ottimo, pericoloso, profondo, rapido, recente, significativo, splendido, terribile, violento]
 fixed_order_verbs: [esistere, essere, esserci, mancare, bastare, occorrere, restare, trattare, fare]
+inverting_verbs: [accadere, apparire, arrivare, aumentare, cadere, cessare, cominciare, continuare, crescere, crollare,
+  diminuire, entrare, finire, giungere, iniziare, morire, nascere, partire, ritornare, scadere, scomparire, scoppiare,
+  sparire, succedere, tornare, uscire]
+quoting_words: [come]
 after_inverted_subject: []

@@ -61,5 +61,12 @@ gender_endings:
 fixed_adjectives: [grande, bom, mau, santo, velho, pobre, antigo, novo, certo, mesmo, próprio, único, só, simples, puro,
   mero, meio, rico, verdadeiro, falso, alto, baixo, livre, diferente, diverso, vário, determinado, maior, menor,
   melhor, pior, máximo, mínimo, primeiro, segundo, terceiro, último, próximo]
+free_adjectives: [agradável, amplo, belo, breve, brilhante, considerável, constante, crescente,
+  delicado, duro, elevado, enorme, excelente, excessivo, extenso, imenso, importante, impressionante,
+  inesperado, intenso, interessante, lento, ligeiro, longo, magnífico, notável, perigoso, poderoso, profundo, rápido,
+  recente, rigoroso, significativo, surpreendente, terrível, violento]
 fixed_order_verbs: [existir, haver, caber, faltar, bastar, sobrar, restar, tratar, ser, estar, fazer]
+inverting_verbs: [acabar, acontecer, aparecer, aumentar, cair, chegar, começar, continuar, crescer, decorrer,
+  desaparecer, diminuir, entrar, morrer, nascer, ocorrer, prosseguir, sair, subir, surgir, terminar, vir, voltar]
+quoting_words: [como, conforme, segundo]
 after_inverted_subject: []

@@ -65,6 +65,39 @@ def test_strict_rule(text, analysis, expected):
     assert all((clause.label == "excluded") == bool(clause.reason) for clause in analysed.clauses)
 
 
+OTHER_LANGUAGES = [
+    ("de", "Es gibt Brot.", "es PRON 2 expl; geben VERB 0 root 3sg; Brot NOUN 2 obj", "expletive"),
+    ("fr", "Il pleut.", "il PRON 2 expl; pleuvoir VERB 0 root 3sg", "expletive"),
+    ("it", "Ci penso.", "ci PRON 2 expl; pensare VERB 0 root 1sg", "dropped"),
+    ("de", "Der Zug kommt.", "der DET 2 det; Zug NOUN 3 nsubj; kommen VERB/VVFIN 0 root", "noun"),
+    ("de", "Er kommt.", "er PRON 2 nsubj; kommen VERB/VVFIN 0 root", "pronoun"),
+    ("de", "Bin da.", "sein VERB/VAFIN 0 root; da ADV 1 advmod", "dropped"),
+    ("de", "Komm her.", "kommen VERB/VVIMP 0 root; her ADV 1 advmod", "imperative"),
+    ("de", "Bleibt hier.", "bleiben VERB 0 root 2pl; hier ADV 1 advmod", "imperative"),
+    ("de", "Hier wird getanzt.", "hier ADV 3 advmod; werden AUX 3 aux 3sg; tanzen VERB 0 root part", "not_first_place"),
+    ("en", "Ann left.", "Ann PROPN 2 nsubj; leave VERB/VBD 0 root", "noun"),
+    ("zh", "他們|很|忙。", "他 PRON 3 nsubj; 很 ADV 3 advmod; 忙 ADJ 0 root", "pronoun"),
+    ("zh", "已经|吃|了。", "已经 ADV 2 advmod; 吃 VERB 0 root; 了 AUX 2 aux", "dropped"),
+    ("zh", "猫|想|睡。", "猫 NOUN 2 nsubj; 想 VERB 0 root; 睡 VERB 2 xcomp", "noun not_finite"),
+    ("zh", "猫|进来，坐下。", "猫 NOUN 2 nsubj; 进来 VERB 4 advcl; 坐下 VERB 0 root", "noun conjunct"),
+    ("zh", "請|坐。", "請 ADV 2 advmod; 坐 VERB 0 root", "imperative"),
+    ("zh", "有|茶。", "有 VERB 0 root; 茶 NOUN 1 obj", "impersonal"),
+    ("zh", "家里|养|猫。", "家里 NOUN 2 obl; 养 VERB 0 root; 猫 NOUN 2 obj", "may_have_subject"),
+]
+
+
+@pytest.mark.parametrize(("code", "text", "analysis", "expected"), OTHER_LANGUAGES)
+def test_strict_rule_outside_spanish(code, text, analysis, expected):
+    [analysed] = strict(parse(text, analysis), code=code)
+    assert [clause.reason or clause.label for clause in analysed.clauses] == expected.split()
+
+
+def test_a_file_with_few_finite_verbs_is_named_unless_its_language_has_none():
+    habits = Habits([parse("来。", "来 VERB 0 root")] * 9 + [parse("会。", "会 AUX/MD 0 root")])
+    assert "only 1 of 10 sentences" in habits.warnings(load_language("yue"), "strict")[0]
+    assert habits.warnings(load_language("zh"), "strict") == []
+
+
 def test_a_sentence_takes_its_roots_label():
     [fragment] = strict(parse("El tren que tomé.", TRAIN + "que PRON 4 obj rel; tomar VERB 2 acl 1sg"))
     assert (fragment.label, fragment.reason) == ("excluded", "no_verb")

@@ -90,7 +90,7 @@ def test_a_sentence_gives_one_pair_in_a_direction_and_a_repeated_one_none():
 
 # Adjectives
 
-LETTER = "uno DET 2 det; carta NOUN 0 root sg; breve ADJ 2 amod"
+LETTER = "uno DET 2 det Definite=Ind; carta NOUN 0 root sg; breve ADJ 2 amod"
 VISIT = parse("Una breve visita.", "uno DET 3 det; breve ADJ 3 amod; visita NOUN 0 root sg")
 
 
@@ -106,9 +106,10 @@ def test_an_adjective_seen_on_both_sides_changes_sides():
     [
         ("Cartas breves.", "carta NOUN 0 root pl; breve ADJ 1 amod", "Breves cartas."),
         (
-            "Huye del[de el] texto breve.",
-            "huir VERB 0 root 3sg; de ADP 4 case; el DET 4 det; texto NOUN 1 obl sg; breve ADJ 4 amod",
-            "Huye del breve texto.",
+            "Huye del[de el] texto breve de Ana.",
+            "huir VERB 0 root 3sg; de ADP 4 case; el DET 4 det; texto NOUN 1 obl sg; breve ADJ 4 amod;"
+            "de ADP 7 case; Ana PROPN 4 nmod",
+            "Huye del breve texto de Ana.",
         ),
     ],
 )
@@ -124,6 +125,7 @@ def test_an_adjective_swap_keeps_capitals_and_contractions(text, analysis, expec
         ("Una carta grande.", LETTER.replace("breve", "grande"), "changes_form_or_meaning"),
         ("Una carta vieja.", LETTER.replace("breve", "viejo"), "changes_form_or_meaning"),
         ("Una carta previa.", LETTER.replace("breve", "previo"), "changes_form_or_meaning"),
+        ("La carta breve.", LETTER.replace("Definite=Ind", "art"), "may_restrict"),
         ("Un acta breve.", LETTER.replace("carta", "acta"), "sound_change"),
         ("Una Carta Breve.", LETTER, "name"),
         ("Una carta breve y seca.", LETTER + "; y CCONJ 5 cc; seco ADJ 3 conj", "modified_or_coordinated"),
@@ -136,6 +138,12 @@ def test_a_doubtful_adjective_is_counted(text, analysis, reason):
     made = built("adjective", parse(text, analysis), VISIT)
     assert text not in [pair.other for pair in made.pairs]
     assert reason in made.skipped
+
+
+def test_an_adjective_seen_on_both_sides_stays_unless_the_language_lists_it():
+    after = parse("Una carta oficial.", LETTER.replace("breve", "oficial"))
+    before = parse("Una oficial visita.", "uno DET 3 det; oficial ADJ 3 amod; visita NOUN 0 root sg")
+    assert built("adjective", after, before).skipped == {"may_classify": 2}
 
 
 # Subject order
@@ -151,10 +159,17 @@ ARRIVED_TRAIN = "llegar VERB 0 root 3sg; el DET 3 det; tren NOUN 1 nsubj"
         ("es", "Llegó el tren.", ARRIVED_TRAIN, "El tren llegó.", "Llegó el tren."),
         (
             "es",
-            "Ana no lo ha visto.",
-            "Ana PROPN 5 nsubj; no ADV 5 advmod; él PRON 5 obj; haber AUX 5 aux 3sg; ver VERB 0 root part",
-            "Ana no lo ha visto.",
-            "No lo ha visto Ana.",
+            "Ana no se ha caído.",
+            "Ana PROPN 5 nsubj; no ADV 5 advmod; él PRON 5 expl:pv; haber AUX 5 aux 3sg; caer VERB 0 root part",
+            "Ana no se ha caído.",
+            "No se ha caído Ana.",
+        ),
+        (
+            "pt",
+            "O livro que Ana leu.",
+            "o DET 2 det; livro NOUN 0 root; que PRON 5 obj rel; Ana PROPN 5 nsubj; ler VERB 2 acl:relcl 3sg",
+            "O livro que Ana leu.",
+            "O livro que leu Ana.",
         ),
         (
             "el",
@@ -168,7 +183,7 @@ ARRIVED_TRAIN = "llegar VERB 0 root 3sg; el DET 3 det; tren NOUN 1 nsubj"
 )
 def test_subject_and_verb_group_change_places(code, text, analysis, english, other):
     [pair] = built("subject_order", parse(text, analysis), code=code).pairs
-    assert (pair.english, pair.other, pair.initial) == (english, other, True)
+    assert (pair.english, pair.other, pair.initial) == (english, other, english[0:2] != other[0:2])
     assert pair.direction == ("from_english" if text == english else "to_english")
 
 
@@ -180,6 +195,11 @@ def test_subject_and_verb_group_change_places(code, text, analysis, english, oth
         ("Ana ayer cantó.", "Ana PROPN 3 nsubj; ayer ADV 3 advmod; cantar VERB 0 root 3sg", "not_adjacent"),
         ("Nadie llegó.", "nadie PRON 2 nsubj PronType=Neg; llegar VERB 0 root 3sg", "quantified_subject"),
         ("Llegaron trenes.", "llegar VERB 0 root 3pl; tren NOUN 1 nsubj", "bare_subject"),
+        ("Ana cantó.", SANG[:-2], "marked_inversion"),
+        ("Ella llegó.", "él PRON 2 nsubj prs; llegar VERB 0 root 3sg", "stressed_pronoun"),
+        ("El tren llegó a Lima.", TRAIN_ARRIVED + "; a ADP 5 case; Lima PROPN 3 obl", "complement_follows"),
+        ("Según dijo Ana.", "según SCONJ 2 mark; decir VERB 0 root 3sg; Ana PROPN 2 nsubj", "quotation"),
+        ("Me llamó Ana.", "yo PRON 2 obj; llamar VERB 0 root 3sg; Ana PROPN 2 nsubj", "fronted_phrase"),
         ("Falta Ana.", "faltar VERB 0 root 3sg; Ana PROPN 1 nsubj", "fixed_order_verb"),
         ("Viva Ana.", "vivir VERB 0 root 3sg Mood=Sub; Ana PROPN 1 nsubj", "fixed_order_verb"),
         (
@@ -209,6 +229,13 @@ def test_a_doubtful_subject_is_counted(text, analysis, reason):
     other = parse("Libro de Ana.", "libro NOUN 0 root; de ADP 3 case; Ana PROPN 1 nmod")
     made = built("subject_order", parse(text, analysis), house, other)
     assert (made.pairs, made.skipped) == ([], {reason: 1})
+
+
+def test_a_date_may_follow_an_inverted_subject_in_spanish_but_not_in_italian():
+    analysis = "Ana PROPN 2 nsubj; {} VERB 0 root 3sg; en ADP 4 case; 1990 NUM 2 obl"
+    spanish = built("subject_order", parse("Ana nació en 1990.", analysis.format("nacer")))
+    italian = built("subject_order", parse("Ana nacque nel 1990.", analysis.format("nascere")), code="it")
+    assert (spanish.pairs[0].other, italian.skipped) == ("Nació Ana en 1990.", {"complement_follows": 1})
 
 
 def test_a_subject_is_not_put_where_its_verb_takes_an_object():

@@ -272,6 +272,7 @@ def test_each_condition(tmp_path, holds, fails):
         ("upos: PRON", "text: '('", "skip.pronoun.object.text: not a regular expression"),
         ("upos: PRON", "longer_than: many", "skip.pronoun.object.longer_than: must be a number"),
         ("upos: PRON", "feats: Case=Acc", "skip.pronoun.object.feats: must hold keys"),
+        ("upos: PRON", "upos: PRON, upos: DET", "not valid YAML: the key 'upos' stands twice"),
         ("{upos: PRON}}", "{upos: PRON}", r"not valid YAML"),
     ],
 )

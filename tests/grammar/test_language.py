@@ -4,7 +4,7 @@ from trainer.errors import ClozeprobeError
 from trainer.grammar.language import PERSONS, load_language
 
 
-@pytest.mark.parametrize("code", ["es", "it", "pt", "el"])
+@pytest.mark.parametrize("code", ["es", "it", "pt", "el", "de", "zh"])
 def test_shipped_languages_load(code):
     language = load_language(code)
     assert language.code == code
@@ -37,6 +37,7 @@ def test_a_users_file_keeps_yes_and_no_as_words(tmp_path):
         ("subject_pronouns: [jo]", "entry: "),
         ("subject_pronouns: {4sg: [jo]}", "'4sg' cannot be an entry"),
         ("contractions: {del: [de]}", "two words"),
+        ("clause_rules: chinese", "must be one of: agreeing, verb_second, isolating"),
         ("name: [a]", "single word"),
         ("name: a\nweather_verbs: [a\nb: c", r"ca.yaml:3: not valid YAML"),
         ("", "key: value"),

@@ -7,7 +7,7 @@ from trainer.corpora.tree import Sentence, Word
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.grammar.exclusions import exclusion
 from trainer.grammar.habits import Habits
-from trainer.grammar.language import Language
+from trainer.grammar.language import ISOLATING, Language
 from trainer.grammar.syntax import VERBAL, Tree, has, relation
 
 DROPPED, PRONOUN, NOUN, EXCLUDED = "dropped", "pronoun", "noun", "excluded"
@@ -68,17 +68,18 @@ def _paper_clause(sentence: Sentence) -> Clause:
 def _strict_clauses(tree: Tree, language: Language, trust_pv: bool) -> tuple[Clause, ...]:
     clauses = []
     for head in tree.words:
-        if _heads_a_clause(tree, head):
+        if _heads_a_clause(tree, head, language):
             reason = exclusion(tree, head, language, trust_pv)
             label = EXCLUDED if reason else _subject_label(tree, head, language)
             clauses.append(Clause(head.id, head.head == 0, label, reason))
     return tuple(clauses)
 
 
-def _heads_a_clause(tree: Tree, word: Word) -> bool:
+def _heads_a_clause(tree: Tree, word: Word, language: Language) -> bool:
     if word.upos in VERBAL:
         return relation(word) not in _PARTS_OF_A_PREDICATE
-    return bool(tree.children(word, "cop", "aux"))
+    needs_no_copula = language.clause_rules == ISOLATING and tree.children(word, "nsubj")
+    return bool(needs_no_copula or tree.children(word, "cop", "aux"))
 
 
 def _subject_label(tree: Tree, head: Word, language: Language) -> str:

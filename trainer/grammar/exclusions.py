@@ -1,8 +1,8 @@
 """Why the strict rule leaves a clause out: no pronoun could be its subject, or the tree cannot tell."""
 
 from trainer.corpora.tree import Word
-from trainer.grammar.language import Language
-from trainer.grammar.syntax import VERBAL, Tree, has, person_of, relation
+from trainer.grammar.language import ISOLATING, VERB_SECOND, Language
+from trainer.grammar.syntax import FINITE_XPOS, IMPERATIVE_XPOS, NOMINAL, VERBAL, Tree, has, person_of, relation
 
 FACTS = ("existential_verbs", "weather_verbs", "impersonal_phrases", "impersonal_clitics", "relative_words")
 
@@ -12,10 +12,12 @@ def exclusion(tree: Tree, head: Word, language: Language, trust_pv: bool) -> str
 
     `trust_pv` says that the file tells impersonal *se* from the *se* of pronominal verbs.
     """
+    if language.clause_rules == ISOLATING:
+        return _without_inflection(tree, head, language)
     verb = tree.finite_verb(head)
     if verb is None:
         return "not_finite"
-    if has(verb, "Mood", "Imp"):
+    if has(verb, "Mood", "Imp") or verb.xpos in IMPERATIVE_XPOS:
         return "imperative"
     if tree.children(head, "csubj"):
         return "clausal_subject"
@@ -23,14 +25,59 @@ def exclusion(tree: Tree, head: Word, language: Language, trust_pv: bool) -> str
         return "impersonal"
     if subjects := tree.children(head, "nsubj"):
         return "relative" if any(_is_relative(word, head, language) for word in subjects) else ""
-    if "Person" not in verb.feats and "Mood" not in verb.feats:
+    if "Person" not in verb.feats and "Mood" not in verb.feats and verb.xpos not in FINITE_XPOS:
         return "not_finite"  # a participle that the treebank calls finite
+    if any(_is_expletive(word, language) for word in tree.children(head, "expl")):
+        return "expletive"
     if verb.feats.get("Person", "3") == "3" and _has_impersonal_clitic(tree, head, verb, language, trust_pv):
         return "se"
     if _shares_a_subject(tree, head, verb):
         return "conjunct"
     if _relative_may_be_subject(tree, head, verb, language):
         return "relative"
+    return _outside_first_place(tree, head, verb) if language.clause_rules == VERB_SECOND else ""
+
+
+def _is_expletive(word: Word, language: Language) -> bool:
+    """*Es* or *it* in the subject's place. Treebanks give the same relation to reflexives and clitics."""
+    leans_on_the_verb = word.form.lower() in language.clitics | language.impersonal_clitics or "Reflex" in word.feats
+    return word.deprel == "expl" and not leans_on_the_verb
+
+
+def _outside_first_place(tree: Tree, head: Word, verb: Word) -> str:
+    """A verb-second language drops a subject only from the first place of a statement: *Bin gleich da.*"""
+    if relation(head) == "conj":
+        return "conjunct"
+    opens = all(word.upos == "PUNCT" for word in tree.subtree(head) if word.id < verb.id)
+    is_main = head.head == 0 or (relation(head) == "parataxis" and has(verb, "Person", "1"))
+    if not (opens and is_main) or tree.words[-1].form == "?":
+        return "not_first_place"  # *hier wird getanzt*, or a subject that the tree has mislabelled
+    return "imperative" if has(verb, "Person", "2") else ""
+
+
+def _without_inflection(tree: Tree, head: Word, language: Language) -> str:
+    """With no tense or agreement to go by, only a main verb with no subject before it surely lacks one."""
+    if tree.children(head, "csubj"):
+        return "clausal_subject"
+    if tree.children(head, "nsubj"):
+        return ""
+    if relation(head) == "acl":
+        return "relative"
+    if relation(head) in ("conj", "parataxis", "advcl", "dep"):
+        return "conjunct"
+    if head.head:
+        return "not_finite"
+    if any(word.form in language.imperative_words for word in tree.words):
+        return "imperative"
+    impersonal = language.existential_verbs | language.weather_verbs
+    if head.upos != "VERB" or not impersonal.isdisjoint((head.lemma, head.form)):
+        return "impersonal"  # 是的, 有人来了
+    # 他走进来，坐下了: treebanks hang the subject from either verb.
+    if any(relation(word) in ("nsubj", "csubj", "dislocated") for word in tree.words[: head.id]):
+        return "conjunct"
+    topics = [word for word in tree.children(head) if word.id < head.id and word.upos in (*NOMINAL, "X")]
+    if any(not word.deprel.endswith(":tmod") and not tree.children(word, "case") for word in topics):
+        return "may_have_subject"
     return ""
 
 

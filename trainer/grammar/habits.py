@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 
 from trainer.corpora.tree import Sentence, Word
 from trainer.grammar.exclusions import FACTS
-from trainer.grammar.language import Language
-from trainer.grammar.syntax import is_finite, relation
+from trainer.grammar.language import ISOLATING, Language
+from trainer.grammar.syntax import VERBAL, is_finite, relation
 
 _MARKS: dict[str, Callable[[Word], bool]] = {
     "lemma": lambda word: bool(word.lemma),
@@ -13,10 +13,10 @@ _MARKS: dict[str, Callable[[Word], bool]] = {
     "iobj": lambda word: relation(word) == "iobj",
     "se as iobj": lambda word: relation(word) == "iobj" and word.form.lower() == "se",
     "expl:impers": lambda word: word.deprel == "expl:impers",
-    "finite": is_finite,
     "person": lambda word: is_finite(word) and "Person" in word.feats,
     "mood": lambda word: is_finite(word) and "Mood" in word.feats,
 }
+_LEAST_FINITE = 0.25  # of the sentences with a verb; a treebank that marks finiteness has nearly all
 
 
 class Habits:
@@ -24,11 +24,14 @@ class Habits:
 
     def __init__(self, sentences: Iterable[Sentence] = ()) -> None:
         self._absent = set(_MARKS)
+        self._with_verb = self._with_finite = 0
         for sentence in sentences:
             self.add(sentence)
 
     def add(self, sentence: Sentence) -> None:
         self._absent = {mark for mark in self._absent if not any(map(_MARKS[mark], sentence.words))}
+        self._with_verb += any(word.upos in VERBAL for word in sentence.words)
+        self._with_finite += any(map(is_finite, sentence.words))
 
     @property
     def tells_personal_se(self) -> bool:
@@ -53,16 +56,24 @@ class Habits:
         return problems
 
     def _under_strict(self, language: Language) -> list[str]:
-        problems = []
-        if "finite" in self._absent:
-            problems.append("no verb is marked finite (VerbForm=Fin, Mood or Person), so every clause is excluded.")
-        else:
-            if "person" in self._absent:
-                problems.append("no finite verb has a Person, so the rules that depend on agreement can never fire.")
-            if "mood" in self._absent:
-                problems.append("no verb has a Mood, so imperatives cannot be excluded.")
+        problems = [] if language.clause_rules == ISOLATING else self._of_inflection()
         if "lemma" in self._absent:
             problems.append("it has no lemmas, so impersonal verbs cannot be excluded and count as dropped.")
         if lacks := language.lacks("subject_pronouns", *FACTS):
             problems.append(f"some clauses that should be excluded may count as dropped. {lacks}")
+        return problems
+
+    def _of_inflection(self) -> list[str]:
+        if self._with_finite <= _LEAST_FINITE * self._with_verb:
+            share = f"only {self._with_finite:,} of {self._with_verb:,} sentences with a verb have one"
+            found, excluded = (share, "most clauses are") if self._with_finite else ("no verb is", "every clause is")
+            return [
+                f"{found} marked finite (VerbForm=Fin, Mood, Person, or an XPOS such as VVFIN), so {excluded} "
+                f"excluded. A language with no finite verbs needs `clause_rules: {ISOLATING}` in its file."
+            ]
+        problems = []
+        if "person" in self._absent:
+            problems.append("no finite verb has a Person, so the rules that depend on agreement can never fire.")
+        if "mood" in self._absent:
+            problems.append("no verb has a Mood, so imperatives cannot be excluded.")
         return problems

@@ -13,6 +13,7 @@ from trainer.errors import ClozeprobeError, InputError, did_you_mean
 from trainer.resources import LANGUAGES
 
 PERSONS = ("1sg", "2sg", "3sg", "1pl", "2pl", "3pl")
+AGREEING, VERB_SECOND, ISOLATING = CLAUSE_RULES = ("agreeing", "verb_second", "isolating")
 
 Words = frozenset[str]
 Table = Mapping[str, tuple[str, ...]]
@@ -27,6 +28,7 @@ class Language:
     constructions: tuple[str, ...] = ("pronoun", "adjective", "subject_order")
 
     # Clauses
+    clause_rules: str = AGREEING
     subject_pronouns: Table = field(default_factory=dict)
     other_pronouns: Words = frozenset()
     existential_verbs: Words = frozenset()
@@ -34,6 +36,7 @@ class Language:
     impersonal_phrases: Table = field(default_factory=dict)
     impersonal_clitics: Words = frozenset()
     relative_words: Words = frozenset()
+    imperative_words: Words = frozenset()
 
     # Spelling at the seams of an edit
     capitalised: Words = frozenset()
@@ -54,7 +57,10 @@ class Language:
 
     # Word order
     fixed_adjectives: Words = frozenset()
+    free_adjectives: Words = frozenset()
     fixed_order_verbs: Words = frozenset()
+    inverting_verbs: Words = frozenset()
+    quoting_words: Words = frozenset()
     after_inverted_subject: Words = frozenset()
 
     # An empty list is a fact too: Greek has no impersonal clitic.
@@ -122,11 +128,22 @@ def _shipped(code: str) -> Language:
     return _read(LANGUAGES / f"{code}.yaml")
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Keeps every scalar as text, so that the word `no` is not False, and lets no key hide an earlier one."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        content, seen = super().construct_mapping(node, deep), set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"the key '{key.value}' stands twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return content
+
+
 def read_yaml(path: Path, kind: str) -> dict[str, Any]:
     """The keys of a file of this kind, such as 'language'."""
     try:
-        # BaseLoader keeps every scalar as text: the word `no` must not become False.
-        content = yaml.load(unicodedata.normalize("NFC", path.read_text("utf-8-sig")), yaml.BaseLoader)
+        content = yaml.load(unicodedata.normalize("NFC", path.read_text("utf-8-sig")), _TextLoader)
     except OSError as error:
         raise ClozeprobeError(f"Cannot read the {kind} file {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -147,6 +164,8 @@ def _read(path: Path) -> Language:
             if entry not in allowed:
                 problem = f"'{entry}' cannot be an entry of {key}. Choose from: {', '.join(allowed)}."
                 raise InputError(path.name, None, problem)
+    if facts.get("clause_rules", AGREEING) not in CLAUSE_RULES:
+        raise InputError(path.name, None, f"clause_rules must be one of: {', '.join(CLAUSE_RULES)}.")
     for fused, parts in facts.get("contractions", {}).items():
         if len(parts) != 2:
             raise InputError(path.name, None, f"contractions.{fused} must list two words.")

@@ -6,7 +6,8 @@ VERBAL = ("VERB", "AUX")
 NOMINAL = ("NOUN", "PROPN", "PRON", "NUM", "DET")
 _NUMBERS = {"Sing": "sg", "Plur": "pl"}
 # The finite tags of STTS and of the Penn Treebank.
-_FINITE_XPOS = frozenset(("VVFIN", "VAFIN", "VMFIN", "VVIMP", "VAIMP", "VBD", "VBP", "VBZ", "MD"))
+IMPERATIVE_XPOS = ("VVIMP", "VAIMP")
+FINITE_XPOS = frozenset(("VVFIN", "VAFIN", "VMFIN", *IMPERATIVE_XPOS, "VBD", "VBP", "VBZ", "MD"))
 
 
 def relation(word: Word) -> str:
@@ -23,7 +24,7 @@ def is_finite(word: Word) -> bool:
         return False
     if "VerbForm" in word.feats:
         return word.feats["VerbForm"] == "Fin"
-    return "Mood" in word.feats or "Person" in word.feats or word.xpos in _FINITE_XPOS
+    return "Mood" in word.feats or "Person" in word.feats or word.xpos in FINITE_XPOS
 
 
 def person_of(word: Word) -> str:

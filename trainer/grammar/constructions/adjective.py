@@ -35,6 +35,11 @@ class AdjectiveOrder(Construction):
         first, second = (adjective, noun) if site.english_like else (noun, adjective)
         self._check_words(adjective, noun, site.english_like)
         _check_phrase(tree, adjective, noun, first, second)
+        if not self.language.missing("free_adjectives"):
+            if adjective.lemma not in self.language.free_adjectives:
+                raise Unsafe("may_classify")  # *una reunión extraordinaria* is a kind of meeting
+            if not site.english_like and _picks_out(tree, noun):
+                raise Unsafe("may_restrict")  # *los asuntos importantes* leaves the others out
         return Change(swapping(tree.words, [first], [second]))
 
     def _check_words(self, adjective: Word, noun: Word, before: bool) -> None:
@@ -78,6 +83,13 @@ def _check_phrase(tree: Tree, adjective: Word, noun: Word, first: Word, second: 
         raise Unsafe("set_phrase")  # *de forma irregular*, *en gran medida*
     if first is adjective and following and _continues_the_noun(tree, noun, following):
         raise Unsafe("set_phrase")
+
+
+def _picks_out(tree: Tree, noun: Word) -> bool:
+    """Whether only the adjective tells which ones a definite or quantified noun means."""
+    return not tree.children(noun, "nmod") and any(
+        not has(det, "Definite", "Ind") for det in tree.children(noun, "det")
+    )
 
 
 def _continues_the_noun(tree: Tree, noun: Word, following: Word) -> bool:

@@ -88,6 +88,12 @@ def text(key: str, value: object) -> str:
     return value
 
 
+def flag(key: str, value: object) -> bool:
+    if str(value).lower() not in ("true", "false"):
+        raise Fault(key, "must be true or false.")
+    return str(value).lower() == "true"
+
+
 def _part(key: str, name: str, value: object) -> Condition:
     if name in _TAGS:
         wanted = frozenset(_tag(key, name, text(key, entry)) for entry in listed(value))
@@ -119,9 +125,8 @@ def _tag(key: str, name: str, tag: str) -> str:
 
 def _measure(key: str, name: str, value: str) -> Condition:
     if name == "finite":
-        if value.lower() not in ("true", "false"):
-            raise Fault(key, "must be true or false.")
-        return lambda phrase: is_finite(phrase.head) == (value.lower() == "true")
+        finite = flag(key, value)
+        return lambda phrase: is_finite(phrase.head) == finite
     if name == "longer_than":
         if not value.isdecimal():
             raise Fault(key, "must be a number of words, such as 8.")

@@ -8,7 +8,7 @@ from typing import Any
 
 from trainer.corpora.tree import Word
 from trainer.errors import InputError, did_you_mean
-from trainer.grammar.constructions.conditions import KEYS, Condition, Fault, condition, listed, mapping, text
+from trainer.grammar.constructions.conditions import KEYS, Condition, Fault, condition, flag, listed, mapping, text
 from trainer.grammar.language import Language, read_yaml
 from trainer.grammar.syntax import Tree
 
@@ -93,10 +93,8 @@ def _roles(phrases: object) -> tuple[Role, ...]:
             raise Fault(key, f"name a phrase with one word, other than {SENTENCE} and {WRITTEN}.")
         keys = dict(mapping(key, value, (*LINKS, "takes", "optional", *KEYS)))
         links = {link: text(f"{key}.{link}", keys.pop(link)) for link in LINKS if link in keys}
-        optional = keys.pop("optional", "false")
-        if optional not in ("true", "false"):
-            raise Fault(f"{key}.optional", "must be true or false.")
-        if not roles and (links or optional == "true"):
+        optional = flag(f"{key}.optional", keys.pop("optional", "false"))
+        if not roles and (links or optional):
             raise Fault(key, "the first phrase is where the search starts, so it has no link and is not optional.")
         if roles and len(links) != 1:
             raise Fault(key, f"needs exactly one of {', '.join(LINKS)}, which names an earlier phrase.")
@@ -106,7 +104,7 @@ def _roles(phrases: object) -> tuple[Role, ...]:
             problem = f"must name an earlier phrase that is not optional. {did_you_mean(linked_to, earlier)}"
             raise Fault(f"{key}.{link}", problem)
         takes = condition(f"{key}.takes", keys.pop("takes", {}))
-        roles[name] = Role(name, link, linked_to, condition(key, keys), takes, optional == "true")
+        roles[name] = Role(name, link, linked_to, condition(key, keys), takes, optional)
     if len(roles) < 2:
         raise Fault("phrases", "describe two phrases or more.")
     return tuple(roles.values())

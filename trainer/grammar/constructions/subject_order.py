@@ -13,6 +13,7 @@ from trainer.grammar.verb_group import group_start, is_asked, is_clitic
 _LONGEST_SUBJECT = 8  # words; a heavier one is at home on one side only
 _LONGEST_BEFORE_A_FINAL_VERB = 6
 _LONGEST_BEFORE_A_COMPLEMENT = 5
+_LONGEST_IN_A_MARKED_ORDER = 5
 _TRANSITIVE_SHARE = 0.25  # of a verb's uses that have an object
 _COMPLEMENTS = ("obj", "ccomp", "xcomp")
 
@@ -53,7 +54,48 @@ class SubjectOrder(Construction):
             self._check_inversion(tree, head, group, site.word)
         else:
             self._check_fronting(tree, head, group, subject)
+        if not self.language.missing("inverting_verbs"):
+            self._check_natural(tree, site, group, subject)
         return Change(swapping(tree.words, left, right))
+
+    def _check_natural(self, tree: Tree, site: Site, group: Sequence[Word], subject: Sequence[Word]) -> None:
+        """Where a subject follows only some verbs with ease, most grammatical swaps sound literary."""
+        head = tree.sentence.word(site.word.head)
+        previous = tree.at(min(group[0].id, subject[0].id) - 1)
+        if site.word.upos not in ("NOUN", "PROPN"):
+            raise Unsafe("stressed_pronoun")  # *se ríe ella*
+        if len(subject) > _LONGEST_IN_A_MARKED_ORDER:
+            raise Unsafe("heavy_subject")
+        if previous and previous.form.lower() in self.language.quoting_words:
+            raise Unsafe("quotation")  # *según dijo Ana*
+        following = tree.at(group[-1].id + 1)
+        ends_its_clause = following is None or following.upos == "PUNCT"
+        if site.english_like and following and not ends_its_clause and self._is_held_up(tree, following):
+            raise Unsafe("complement_follows")  # *cayó su nombre en el olvido*
+        is_relative = previous and (_opens_a_clause(previous) or previous.form in self.language.relative_words)
+        if is_relative and relation(head) == "acl":
+            return  # *el libro que escribió Ana*
+        clitics = {word.form.lower() for word in group if is_clitic(word, self.language)}
+        if clitics - self.language.impersonal_clitics:
+            if site.english_like and previous and relation(previous) == "mark" and ends_its_clause:
+                return  # *hasta que los separó Ana*
+            raise Unsafe("fronted_phrase")  # *el gol lo marcó Ana*, *me encanta el mar*
+        if not site.english_like:
+            if clitics:
+                raise Unsafe("may_be_impersonal")
+            if any(has(word, "Definite", "Ind") for word in subject):
+                raise Unsafe("quantified_subject")  # *llega un descanso*
+        elif head.lemma not in self.language.inverting_verbs or (head.head and tree.children(head, "ccomp")):
+            raise Unsafe("marked_inversion")
+        elif any(word.deprel == "aux:pass" for word in group):
+            raise Unsafe("marked_inversion")  # *fue cerrada la escuela*
+
+    def _is_held_up(self, tree: Tree, following: Word) -> bool:
+        """Whether this word begins something that wants to stay beside the verb. A date does not."""
+        if "obl" not in self.language.after_inverted_subject or following.upos == "ADV":
+            return True
+        opens_a_phrase = following.upos == "ADP" or relation(following) == "case"
+        return opens_a_phrase and all(word.upos != "NUM" for word in tree.subtree(tree.at(following.head) or following))
 
     def _could_modify_a_noun(self, word: Word) -> bool:
         return word.form.lower() == self._of or (word.upos in ("ADJ", *VERBAL) and not is_finite(word))
