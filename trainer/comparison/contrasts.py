@@ -11,7 +11,7 @@ import pandas as pd
 from trainer.runs.run import Run
 from trainer.stats.classification import correctness
 from trainer.stats.inference import adjust, clustered_test, contrast_table, paired_test
-from trainer.stats.scores import by_model, count_estimates, in_condition, score_columns
+from trainer.stats.scores import by_model, count_estimates, in_condition, score_columns, sources_of
 
 Row = dict[str, Any]
 Runs = Mapping[str, Run]  # by label
@@ -48,7 +48,7 @@ def _score_tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Row]:
             if len(before):
                 sides = ((first, base), (second, model))
                 counts = [count_estimates(side, method, before.index, [name], [condition]) for side, name in sides]
-                test = paired_test(before.to_numpy(), after.to_numpy())
+                test = paired_test(before.to_numpy(), after.to_numpy(), sources_of(first)[before.index].to_numpy())
                 row = test.row(analysis="runs", group=condition, model=model, reference=base, method=method)
                 yield row | {"n_estimated": max(count.get("n_estimated", 0) for count in counts)}
 

@@ -11,10 +11,12 @@ SUBJECTS = ("dropped", "pronoun", "noun")
 
 @dataclass
 class AccentSettings(Settings):
-    constructions: list[str] | None = setting(None, "pronoun, adjective, subject_order (default: all)")
+    constructions: list[str] | None = setting(None, "names or YAML files (default: the language's own)")
     max_pairs: int | None = setting(None, "a seeded sample of pairs for each construction", least=1)
     max_natural: int | None = setting(None, "the same, of natural sentences for the corpus ratio", least=1)
     max_words: int | None = setting(None, "leave out longer pairs: cost grows with the square of length", least=1)
+    noise: list[float] = setting([], "values of R for the noisy controls (default: found by bisection)", least=0)
+    translated: list[str] = setting([], "the entries of --data that are translations (PUD's are known)")
 
 
 @dataclass

@@ -14,6 +14,8 @@ _USUAL_NAMES = {
     "google-bert/bert-base-multilingual-uncased": "mBERT uncased",
     "dccuchile/bert-base-spanish-wwm-cased": "BETO",
     "dccuchile/bert-base-spanish-wwm-uncased": "BETO uncased",
+    "google-bert/bert-base-german-cased": "German BERT",
+    "google-bert/bert-base-chinese": "Chinese BERT",
     "FacebookAI/xlm-roberta-base": "XLM-R",
 }
 
@@ -79,8 +81,8 @@ def short_names(models: Iterable[str]) -> dict[str, str]:
     """Names without their owner or folder, unless two would then look alike."""
     short = {}
     for model in models:
-        control = "random:" if model.startswith("random:") and "/" in model else ""
-        short[model] = control + (model.rstrip("/").rpartition("/")[2] or model)
+        control, source = re.match(r"((?:random:|noisy:[^:]*:)*)(.*)", model, re.DOTALL).groups()  # type: ignore[union-attr]
+        short[model] = control + (re.sub(r"^[^@]*/(?=[^/])", "", source.rstrip("/")) or source)
     names = list(short.values())
     return {model: name if names.count(name) == 1 else model for model, name in short.items()} | {"": ""}
 

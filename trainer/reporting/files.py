@@ -16,7 +16,8 @@ PARTIAL = ".partial"
 # Read back as text whatever they look like: an item may be called 007, and a sentence may be NA.
 _TEXT_COLUMNS = (
     "model reference item_id source_id condition group text status kind subject split first second analysis "
-    "method note word tier by data flat nested flat_shape nested_shape construction direction person"
+    "method note word tier by data flat nested flat_shape nested_shape construction direction person "
+    "verdict origin control copy_of english other"
 ).split()
 
 

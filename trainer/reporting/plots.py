@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from trainer.errors import printable
 
@@ -48,6 +48,27 @@ class ForestPanel:
     title: str
     points: list[Point]
     null: float | None = None  # where "no effect" lies
+    log: bool = False  # for ratios
+
+
+@dataclass(frozen=True)
+class Spot:
+    series: str
+    x: float
+    y: float
+    low: float
+    high: float
+    faint: bool = False
+
+
+@dataclass(frozen=True)
+class ScatterPanel:
+    title: str
+    x_label: str
+    y_label: str
+    spots: list[Spot]
+    levels: dict[str, float]  # labelled horizontal lines
+    log: bool = False
 
 
 @dataclass(frozen=True)
@@ -101,8 +122,7 @@ def curves(panels: Sequence[CurvePanel]) -> Figure:
         values = np.concatenate([np.asarray(y, float) for _, y in panel.lines.values()])
         if "loss" in panel.title and values.min() > 0 and values.max() > 30 * values.min():
             axes.set_yscale("log")
-            axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-            axes.yaxis.set_minor_formatter(NullFormatter())
+            _plain_log_ticks(axes.yaxis)
     return figure
 
 
@@ -123,6 +143,9 @@ def forest(panels: Sequence[ForestPanel]) -> Figure:
                 axes.plot(point.value, y + offset, markersize=5, **look)
         if panel.null is not None:
             axes.axvline(panel.null, color="0.5", linewidth=0.8, zorder=0)
+        if panel.log:
+            axes.set_xscale("log")
+            _plain_log_ticks(axes.xaxis)
         axes.set_yticks(range(len(rows)), [_label(row) for row in rows])
         axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.set_title(printable(panel.title), loc="left")
@@ -130,10 +153,39 @@ def forest(panels: Sequence[ForestPanel]) -> Figure:
     return figure
 
 
-def _grid(count: int, series: list[str], lines: bool) -> tuple[Figure, list[Axes]]:
+@_styled()
+def scatter(panels: Sequence[ScatterPanel]) -> Figure:
+    """Estimates with their intervals, each at its own x."""
+    spots = sorted((spot for panel in panels for spot in panel.spots), key=lambda spot: spot.faint)
+    series = list(dict.fromkeys(spot.series for spot in spots))
+    figure, grid = _grid(len(panels), series, lines=False, height=3.4)
+    for axes, panel in zip(grid, panels, strict=True):
+        for spot in panel.spots:
+            look, weight = _look(series.index(spot.series), lines=False), 0.45 if spot.faint else 1.0
+            axes.vlines(spot.x, spot.low, spot.high, color=look["color"], alpha=weight, linewidth=1.4 * weight)
+            axes.plot(spot.x, spot.y, markersize=7, alpha=weight**0.5, **look)
+        for label, y in panel.levels.items():
+            axes.axhline(y, color="0.45", linewidth=0.8, linestyle="--", zorder=0)
+            axes.text(0.01, y, label, color="0.35", va="bottom", transform=axes.get_yaxis_transform())
+        axes.set(title=_label(panel.title, 110 // min(3, len(panels))), xlabel=panel.x_label, ylabel=panel.y_label)
+        axes.margins(0.15)
+        if panel.log:
+            axes.set_yscale("log")
+            _plain_log_ticks(axes.yaxis)
+    return figure
+
+
+def _plain_log_ticks(axis: Any) -> None:
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5) if high > 6 * low else "all"))
+    axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _grid(count: int, series: list[str], lines: bool, height: float = 2.4) -> tuple[Figure, list[Axes]]:
     columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    figure = Figure((_WIDTH, 2.4 * rows + 0.3 + 0.2 * -(-len(series) // 2)), layout="constrained")
+    figure = Figure((_WIDTH, height * rows + 0.3 + 0.2 * -(-len(series) // 2)), layout="constrained")
     _legend(figure, series, lines)
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 

@@ -86,6 +86,9 @@ class Intake:
         return next(iter(found.values()), Language())
 
     def clauses(self, language: Language, rule: str) -> Iterator[Analysed]:
+        return (analysed for _, analysed in self.clauses_by_source(language, rule))
+
+    def clauses_by_source(self, language: Language, rule: str) -> Iterator[tuple[Source, Analysed]]:
         """Every sentence with its clauses labelled. A first reading learns each file's habits."""
         habits: dict[Source, Habits] = {}
         for source, found in groupby(read_treebanks(self.sources, self.log), key=lambda pair: pair[0]):
@@ -97,7 +100,7 @@ class Intake:
         for source, sentence in read_treebanks(self.sources, self.log.again()):
             analysed = analyse(sentence, habits[source], language, rule)
             labels[analysed.label, analysed.reason] += 1
-            yield analysed
+            yield source, analysed
         self.counts[f"{rule}_rule"] = tally(labels.elements(), rule, "sentences")
 
 

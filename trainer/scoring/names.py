@@ -1,4 +1,4 @@
-"""What a model's name says: `[noisy:R:][random:]SOURCE[@REVISION]`."""
+"""What a model's name says: `[noisy:R[#COPY]:][random:]SOURCE[@REVISION]`."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ class ModelName:
     place: str  # a folder, or a repository on the Hub
     revision: str | None  # a branch, a tag or a commit
     random: bool
-    noise: tuple[float, ...]  # each R, in the order in which it is added
+    noise: tuple[tuple[float, str], ...]  # each R and which copy it is, in the order in which they are added
 
     @property
     def is_local(self) -> bool:
@@ -29,7 +29,8 @@ def parse(name: str) -> ModelName:
     rest, noise = name, []
     while rest.startswith(NOISY):
         level, _, rest = rest.removeprefix(NOISY).partition(":")
-        noise.append(_level(name, level, rest))
+        level, _, copy = level.partition("#")
+        noise.append((_level(name, level, rest), copy))
     source = rest.removeprefix(RANDOM)
     place, at, revision = source.rpartition("@")
     if not at or Path(source).exists():  # a folder may have @ in its name

@@ -9,15 +9,15 @@ from trainer.seeding import rng_for
 
 
 @torch.no_grad()
-def add_noise(network: Any, levels: tuple[float, ...], seed: int) -> None:
+def add_noise(network: Any, levels: tuple[tuple[float, str], ...], seed: int) -> None:
     """Gaussian noise on each weight matrix of the body, at R times that matrix's standard deviation.
 
     It is drawn on the host, from the seed and the matrix's name, so neither the device nor R changes its direction.
     """
-    for turn, level in enumerate(levels):
+    for turn, (level, copy) in enumerate(levels):
         for name, weight in _matrices(network):
             values = weight.detach().cpu().float().numpy()
-            generator = np.random.default_rng(rng_for(seed, "noise", turn, name).getrandbits(128))
+            generator = np.random.default_rng(rng_for(seed, f"noise{copy}", turn, name).getrandbits(128))
             noisy = generator.standard_normal(values.shape, np.float32)
             noisy *= np.float32(level * values.std(dtype=np.float64))
             noisy += values

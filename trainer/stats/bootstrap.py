@@ -18,6 +18,7 @@ class Estimate:
     ci_low: float = math.nan
     ci_high: float = math.nan
     p: float = math.nan  # of being zero, from the same resamples, so that it agrees with the interval
+    se: float = math.nan
 
 
 def bootstrap(
@@ -47,7 +48,7 @@ def bootstrap(
         return Estimate(value)
     low, high = np.percentile(draws, [2.5, 97.5])
     tail = (min((draws <= 0).sum(), (draws >= 0).sum()) + 1) / (len(draws) + 1)
-    return Estimate(value, float(low), float(high), min(1.0, 2 * float(tail)))
+    return Estimate(value, float(low), float(high), min(1.0, 2 * float(tail)), float(draws.std(ddof=1)))
 
 
 def mean(values: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> Estimate:

@@ -3,7 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ FEW = 30
 TOO_FEW = "too few items to tell"
 CONTRAST_KEY = ["analysis", "group", "model", "reference", "method", "first", "second"]
 _ROUNDING = 1e-9
+# By analysis or by measure: how far two values can lie apart.
+_WIDEST = {"pair_accuracy": 1, "accent_share": 1, "itct": 1, "accuracy": 1, "rejection_rate": 1, "auroc": 1, "mcc": 2}
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,30 @@ class Contrast:
 
 def contrast_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     columns = list(Contrast(0).row())
-    frame = pd.DataFrame(rows, columns=None if rows else columns)
+    frame = pd.DataFrame(map(_within_range, rows), columns=None if rows else columns)
     return frame[[*columns, *(column for column in frame if column not in columns)]]
 
 
-def paired_test(first: np.ndarray, second: np.ndarray) -> Contrast:
-    """Second minus first. As in the recursion paper, d divides by the two sides' pooled SD."""
+def _within_range(row: dict[str, Any]) -> dict[str, Any]:
+    """A t interval from a few items can pass what any difference in this measure could be."""
+    widest = _WIDEST.get(row["analysis"]) or _WIDEST.get(row["method"], math.inf)
+    widest *= 2 if row["analysis"].startswith("interaction") else 1  # a difference of differences
+    return row | {end: float(np.clip(row[end], -widest, widest)) for end in ("ci_low", "ci_high")}
+
+
+def paired_test(first: np.ndarray, second: np.ndarray, sources: np.ndarray | None = None) -> Contrast:
+    """Second minus first. As in the recursion paper, d divides by the two sides' pooled SD.
+
+    Items from one source are not independent, so where there are such, the t is cluster-robust.
+    """
     differences = second - first
     if reason := _why_undefined(differences):
         return Contrast(len(first), _mean(differences), note=reason)
+    d = differences.mean() / math.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
+    if sources is not None and len(set(sources)) < len(sources):
+        return replace(_robust_test(differences, np.zeros(len(first)), sources), d=d)
     test = stats.ttest_rel(second, first)
     low, high = test.confidence_interval()
-    d = differences.mean() / math.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
     return Contrast(len(first), differences.mean(), low, high, test.statistic, test.pvalue, d=d)
 
 
@@ -71,19 +85,24 @@ def unpaired_test(first: np.ndarray, second: np.ndarray) -> Contrast:
 def clustered_test(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarray, seed: int) -> Contrast:
     """The mean with equal weight on each stratum: a cluster bootstrap interval, and a cluster-robust t."""
     estimate = bootstrap.mean_of_strata(differences, strata, seed, clusters)
-    codes, distinct = pd.factorize(clusters)
+    test = replace(_robust_test(differences, strata, clusters), difference=estimate.value)
+    return test if math.isnan(test.p) else replace(test, ci_low=estimate.ci_low, ci_high=estimate.ci_high)
+
+
+def _robust_test(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Contrast:
+    n, (codes, distinct) = len(differences), pd.factorize(clusters)
     reason = "not defined: one source sentence" if len(distinct) == 1 else _why_undefined(differences)
     if reason:
-        return Contrast(len(differences), estimate.value, note=reason)
+        return Contrast(n, _mean(differences), note=reason)
     stratum, names = pd.factorize(strata)
     model = OLS(differences, np.eye(len(names))[stratum])
-    fit = model.fit(cov_type="cluster", cov_kwds={"groups": codes}, use_t=True)
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": codes}, use_t=True) if n > len(names) else None
     weights = np.full(len(names), 1 / len(names))
-    if weights @ fit.cov_params() @ weights <= _ROUNDING**2:
-        return Contrast(len(differences), estimate.value, note="not defined: zero variance")
+    if fit is None or weights @ fit.cov_params() @ weights <= _ROUNDING**2:
+        return Contrast(n, _mean(differences), note="not defined: zero variance")
     test = fit.t_test(weights)
-    t, p = test.tvalue.item(), test.pvalue.item()
-    return Contrast(len(codes), estimate.value, estimate.ci_low, estimate.ci_high, t, p, note=_few(len(distinct)))
+    [(low, high)] = test.conf_int()
+    return Contrast(n, test.effect.item(), low, high, test.tvalue.item(), test.pvalue.item(), note=_few(len(distinct)))
 
 
 def bootstrap_test(estimate: bootstrap.Estimate, n: int, smallest_group: int) -> Contrast:
@@ -126,7 +145,7 @@ def adjust(contrasts: pd.DataFrame, families: list[str], method: str = "holm") -
 
 def direction(row: Mapping[Any, Any]) -> int | None:
     """1 or -1 for a clear effect, 0 for none, and None where the data cannot tell."""
-    if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW:
+    if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW or row["n"] < FEW:
         return None
     return 0 if row["p_adjusted"] >= ALPHA else 1 if row["difference"] > 0 else -1
 
@@ -136,12 +155,22 @@ def credit(differences: np.ndarray) -> np.ndarray:
     return (np.sign(differences) + 1) / 2
 
 
-def accuracy(differences: np.ndarray) -> dict[str, Any]:
+def accuracy(differences: np.ndarray, sources: np.ndarray | None = None) -> dict[str, Any]:
     """The share of pairs won, with Wilson's interval, which stays honest near 100%."""
-    n = len(differences)
-    low, high = proportion_confint(credit(differences).sum(), n, method="wilson") if n else (math.nan, math.nan)
+    n, won = len(differences), credit(differences)
+    worth = n if sources is None or len(set(sources)) == n else _effective_size(won, sources)
+    low, high = proportion_confint(won.mean() * worth, worth, method="wilson") if n else (math.nan, math.nan)
     ties = int((differences == 0).sum())
     return {"n": n, "accuracy": _mean(credit(differences)), "ties": ties, "ci_low": low, "ci_high": high}
+
+
+def _effective_size(values: np.ndarray, sources: np.ndarray) -> float:
+    """How many independent items these are worth: no fewer than their sources, and no more than themselves."""
+    by_source = pd.Series(values - values.mean()).groupby(sources).sum()
+    if len(by_source) == 1 or not values.var():
+        return len(by_source)
+    clustered = (by_source**2).sum() / len(values) ** 2
+    return float(np.clip(values.var() / max(clustered, _ROUNDING**2), len(by_source), len(values)))
 
 
 def _line(x: np.ndarray, y: np.ndarray) -> Any:

@@ -26,6 +26,11 @@ def by_model(scores: pd.DataFrame, method: str) -> pd.DataFrame:
     return wide[models].dropna() if len(models) else wide.iloc[:0, :0]
 
 
+def sources_of(scores: pd.DataFrame) -> pd.Series:
+    """Each item's source, by its id."""
+    return scores.drop_duplicates("item_id").set_index("item_id")["source_id"]
+
+
 def aligned(wide: pd.DataFrame, first: str, second: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows of two conditions, for the items that have both."""
     one, other = (in_condition(wide, condition) for condition in (first, second))
@@ -87,12 +92,12 @@ def count_estimates(
 
 
 def compare_conditions(scores: pd.DataFrame, steps: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
-    rows = []
+    rows, sources = [], sources_of(scores)
     for method in score_columns(scores):
         wide = by_model(scores, method)
         for model, (first, second) in itertools.product(wide, steps):
             one, other = aligned(wide, first, second)
-            test = paired_test(one[model].to_numpy(), other[model].to_numpy())
+            test = paired_test(one[model].to_numpy(), other[model].to_numpy(), sources[one.index].to_numpy())
             key = {"model": model, "method": method, "first": first, "second": second}
             estimates = count_estimates(scores, method, one.index, [model], [first, second])
             rows.append(test.row(analysis="conditions", **key) | estimates)
@@ -100,13 +105,13 @@ def compare_conditions(scores: pd.DataFrame, steps: Sequence[tuple[str, str]]) -
 
 
 def compare_models(scores: pd.DataFrame, reference: str | None) -> list[dict[str, Any]]:
-    rows = []
+    rows, sources = [], sources_of(scores)
     for method in score_columns(scores):
         wide = by_model(scores, method)
         for condition in scores["condition"].unique():
             part = in_condition(wide, condition)
             for base, model in model_pairs(list(wide), reference):
-                test = paired_test(part[base].to_numpy(), part[model].to_numpy())
+                test = paired_test(part[base].to_numpy(), part[model].to_numpy(), sources[part.index].to_numpy())
                 key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
                 estimates = count_estimates(scores, method, part.index, [base, model], [condition])
                 rows.append(test.row(analysis="models", group=condition, **key) | estimates)
@@ -115,7 +120,7 @@ def compare_models(scores: pd.DataFrame, reference: str | None) -> list[dict[str
 
 def judge_pairs(scores: pd.DataFrame, reference: str | None) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
     """Accuracy on good and bad pairs, overall and by group; and the models' paired differences in it."""
-    rows, contrasts = [], []
+    rows, contrasts, sources = [], [], sources_of(scores)
     good_rows = scores[scores["condition"] == GOOD]
     group_of = good_rows.drop_duplicates("item_id").set_index("item_id")["group"]
     identical = good_rows[good_rows["identical"]].groupby("model")["item_id"].agg(set)
@@ -125,15 +130,16 @@ def judge_pairs(scores: pd.DataFrame, reference: str | None) -> tuple[pd.DataFra
         groups = [name for name in group_of.unique() if name not in ("", OVERALL)]
         parts = {name: margins[group_of[margins.index].to_numpy() == name] for name in groups}
         for group, part in (parts | {OVERALL: margins}).items():
+            own = sources[part.index].to_numpy()
             for model in margins:
                 same = part.index.isin(identical.get(model, ()))
                 # Sampled positions could tell apart two texts that the model cannot.
                 part.loc[same, model] = 0.0
-                row = {"model": model, "group": group, "method": method, **accuracy(part[model].to_numpy())}
+                row = {"model": model, "group": group, "method": method, **accuracy(part[model].to_numpy(), own)}
                 estimates = count_estimates(scores, method, part.index, [model], [GOOD, BAD])
                 rows.append(row | {"n_identical": int(same.sum())} | estimates)
             for base, model in model_pairs(list(margins), reference):
-                test = paired_test(credit(part[base].to_numpy()), credit(part[model].to_numpy()))
+                test = paired_test(credit(part[base].to_numpy()), credit(part[model].to_numpy()), own)
                 key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
                 estimates = count_estimates(scores, method, part.index, [base, model], [GOOD, BAD])
                 contrasts.append(test.row(analysis="pair_accuracy", group=group, **key) | estimates)

@@ -1,6 +1,6 @@
 """What a study gets back for its items."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -14,8 +14,9 @@ class Scores:
     table: pd.DataFrame  # as scores.csv
     tokens: pd.DataFrame
     words: pd.DataFrame
-    # For controls: a model's name, its seed, items and methods, to the scores of one more model.
-    score_another: Callable[[str, int, Sequence[Item], Sequence[str]], "Scores"]
+    methods: Mapping[str, Sequence[str]]  # those that each model has
+    # For controls: a model's name, items and methods, to the scores of one more model.
+    score_another: Callable[[str, Sequence[Item], Sequence[str]], "Scores"]
 
     @property
     def models(self) -> list[str]:
@@ -29,4 +30,4 @@ def joined(parts: Sequence[Scores]) -> Scores:
     if "estimated" in table:
         table["estimated"] = table["estimated"].eq(True)  # a causal model has no such column
     columns = dict.fromkeys([*table.columns[:7], *score_columns(table), *table.columns])
-    return Scores(table[list(columns)], tokens, words, parts[0].score_another)
+    return Scores(table[list(columns)], tokens, words, parts[0].methods, parts[0].score_another)

@@ -55,27 +55,26 @@ class Scoring:
                     f"Estimated time: {duration(seconds)} for this model{rest * bool(later)}. {shorter} it shorter."
                 )
 
-        scored = self._run(model.name, self._settings.seed, items, self.methods[model.name], forecast)
+        scored = self._run(model.name, items, self.methods[model.name], forecast)
         scores = self._tables(scored)
         self._count(model.name, scores.table, items)
         return scores
 
-    def _score_another(self, name: str, seed: int, items: Sequence[Item], methods: Sequence[str]) -> Scores:
-        scores = self._tables(self._run(name, seed, items, methods))
+    def _score_another(self, name: str, items: Sequence[Item], methods: Sequence[str]) -> Scores:
+        scores = self._tables(self._run(name, items, methods))
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
         return scores
 
     def _run(
         self,
         name: str,
-        seed: int,
         items: Sequence[Item],
         methods: Sequence[str],
         forecast: Callable[[float], None] | None = None,
     ) -> Scored:
         settings = self._settings
         cache = None if settings.no_cache else Path(settings.cache or cache_home() / "scores").expanduser()
-        engine = Engine(name, seed, settings.trainer, cache, settings.batch_tokens, self._intake.notice)
+        engine = Engine(name, settings.seed, settings.trainer, cache, settings.batch_tokens, self._intake.notice)
         definitions = define_scores(methods, engine.model.kind, settings.k, settings.seed, settings.max_positions)
         with self._intake.terminal.progress(f"Scoring with {display_names([name])[name]}", forecast) as bar:
             return engine.score(items, definitions, bar)
@@ -89,7 +88,7 @@ class Scoring:
             table["context"] = [item.context for item in items]
         if any(item.condition == BAD for item in items):
             table["identical"] = scored.identical()
-        return Scores(table, scored.tokens(), scored.words(), self._score_another)
+        return Scores(table, scored.tokens(), scored.words(), self.methods, self._score_another)
 
     def _check_methods(self, wanted: Sequence[str]) -> None:
         """Masked and causal models can share a run, if each has a method and each named method has a model."""

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from trainer import resources
 from trainer.corpora.items import Span
@@ -36,7 +35,7 @@ class Pair:
     source_id: str
     english: str
     other: str
-    direction: Literal["to_english", "from_english"]  # to_english: the original was the other form
+    direction: str  # to_english where the original was the other form, or from_english; in a table, it may be unknown
     initial: bool  # the edit touches the start of the sentence, and so its capital
     person: str
     context: str

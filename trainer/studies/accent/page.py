@@ -6,94 +6,50 @@ from trainer.reporting import cells, parts, plots
 from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.parts import INTERVAL, Row, rows_of
 from trainer.runs.run import Run
-from trainer.stats.inference import FEW, TOO_FEW, direction
-from trainer.studies.accent.statistics import CONTROL, ENGLISH, OTHER
+from trainer.stats.inference import FEW, TOO_FEW
+from trainer.studies.accent.finding import finding
+from trainer.studies.accent.material import CONTROL, ENGLISH, OTHER
+from trainer.studies.accent.verdict_sections import verdict_sections
 
-_FORMS = {
-    "pronoun": "an overt subject pronoun",
-    "adjective": "the adjective before its noun",
-    "subject_order": "the subject before its verb",
-}
 _MEASURES = {
     (OTHER, ENGLISH): "pronoun − none",
     (OTHER, CONTROL): "adverb − none",
     (CONTROL, ENGLISH): "pronoun − adverb",
 }
 _TESTS = "Intervals are from a bootstrap over source sentences. Only p has Holm's correction."
+_LIMITS = (
+    "A difference is an accent only if the reference is monolingual. Two real models also differ in corpus, genre "
+    "and tokenizer, and noise is only one way to be weaker."
+)
 _SHADED_PAIRS = 2
 
 
 def page(run: Run) -> Page:
     contrasts, shares, ratios = (run.tables[name] for name in ("contrasts", "pairs", "ratios"))
     names, kinds = run.names, run.record.facts["constructions"]
-    kind = contrasts["group"].map(lambda group: kinds[group.partition("/")[0]])
+    kind = contrasts["group"].map(
+        lambda group: kinds[max((n for n in kinds if f"{group}/".startswith(f"{n}/")), key=len)]
+    )
     of_pairs, top = contrasts["analysis"] != "corpus_ratio", contrasts["tier"] != "breakdown"
     orders, presences = (contrasts[of_pairs & top & (kind == name)] for name in ("order", "presence"))
     pairs = run.tables["matched_pairs"]
     shortest = pairs.assign(length=pairs["english"].map(lambda text: len(str(text)))).sort_values("length")
     shown = list(shortest.groupby("construction").head(_SHADED_PAIRS).sort_index()["item_id"])
     sections = [
+        *verdict_sections(run),
         *_forest(orders, presences, ratios, names),
         *parts.shaded(run.tables["words"], names, run.tables["scores"], shown),
         _ratio_table(ratios, names),
         _preference_table("order", "Word order: English-like minus the other", orders, shares, names),
         _preference_table("pronoun", "The pronoun's benefit, beside a neutral adverb", presences, shares, names),
-        _accent_table("accent", pd.concat([contrasts[~of_pairs], orders]), names, detail=False),
-        _accent_table("pronoun_accent", presences, names, detail=True),
+        _accent_table("accent", pd.concat([contrasts[~of_pairs], orders]), names),
+        _accent_table("pronoun_accent", presences, names),
         _preference_table("breakdown", "By person and by place in the sentence", contrasts[~top], shares, names),
-        _accent_table("breakdown_accent", contrasts[~top], names, detail=True),
+        _accent_table("breakdown_accent", contrasts[~top], names),
         parts.counts_table(run.record.counts),
     ]
-    cautions = ["A difference between models is an accent only if the reference model is monolingual."]
-    return Page("English accent", _finding(run, contrasts, ratios, names), sections, cautions)
-
-
-def _finding(run: Run, contrasts: pd.DataFrame, ratios: pd.DataFrame, names: dict[str, str]) -> str:
-    reference = run.record.facts["reference"]
-    others = [model for model in run.models if model != reference]
-    if not others:
-        clauses = [_alone(name, kind, contrasts, ratios) for name, kind in run.record.facts["constructions"].items()]
-        return f"{names[reference]} {'; '.join(clauses)}. Add a second model to measure an accent."
-    return " ".join(_against_reference(run, model, contrasts, names) for model in others)
-
-
-def _against_reference(run: Run, model: str, contrasts: pd.DataFrame, names: dict[str, str]) -> str:
-    forms: dict[int | None, list[str]] = {}
-    for name, kind in run.record.facts["constructions"].items():
-        # The share of pairs won does not depend on a model's scale; a mean difference does.
-        rows = rows_of(
-            contrasts, analysis="accent_share" if kind == "order" else "corpus_ratio", group=name, model=model
-        )
-        forms.setdefault(direction(rows[0]) if rows else None, []).append(_FORMS.get(name, name))
-    ours, theirs = names[model], names[run.record.facts["reference"]]
-    readings = {
-        1: f"{ours} has a stronger preference than {theirs} for",
-        -1: f"{ours} has a weaker preference than {theirs} for",
-        0: f"{ours} and {theirs} do not clearly differ on",
-        None: f"There are too few items to tell {ours} from {theirs} on",
-    }
-    sentences = [
-        f"{reading} {(' and ' if verdict else ' or ').join(forms[verdict])}."
-        for verdict, reading in readings.items()
-        if verdict in forms
-    ]
-    for row in rows_of(contrasts, analysis="corpus_ratio", model=model):
-        form, verdict = _FORMS.get(row["group"], row["group"]), direction(row)
-        if verdict and form not in forms.get(verdict, []):
-            sentences.append(
-                f"Yet for {form}, the corpus ratio is {'higher' if verdict > 0 else 'lower'} under {ours}."
-            )
-    return " ".join(sentences)
-
-
-def _alone(name: str, kind: str, contrasts: pd.DataFrame, ratios: pd.DataFrame) -> str:
-    form = _FORMS.get(name, name)
-    if kind != "order":
-        found = rows_of(ratios, group=name)
-        return f"has a corpus ratio of {cells.estimate(found[0], 'ratio') if found else cells.UNDEFINED} for {form}"
-    rows = rows_of(contrasts, analysis="preference", group=name)
-    readings = {1: "prefers", -1: "disprefers", 0: "has no clear preference for", None: "has too few pairs to tell on"}
-    return f"{readings[direction(rows[0]) if rows else None]} {form}"
+    cautions = [_LIMITS] * (len(run.models) > 1)
+    return Page("English accent", finding(run), sections, cautions)
 
 
 def _group(row: Row) -> str:
@@ -108,7 +64,7 @@ def _forest(
 
     benefit = rows_of(presences, analysis="preference", method="target", first=OTHER, second=ENGLISH)
     panels = [
-        plots.ForestPanel("Corpus ratio in natural sentences", points(rows_of(ratios), "ratio"), null=1),
+        plots.ForestPanel("Corpus ratio in natural sentences", points(rows_of(ratios), "ratio"), null=1, log=True),
         *(
             plots.ForestPanel(f"Matched pairs: preference, in nats ({method})", points(rows_of(part)), null=0)
             for method, part in orders[orders["analysis"] == "preference"].groupby("method", sort=False)
@@ -135,7 +91,7 @@ def _ratio_table(ratios: pd.DataFrame, names: dict[str, str]) -> Table:
         for row in rows_of(ratios)
     ]
     note = "The masked word's mean probability in natural English-like sentences, over its mean in the others."
-    return Table("corpus_ratio", "Corpus ratio", rows, note)
+    return Table("corpus_ratio", "Corpus ratio", rows, note, detail=True)
 
 
 def _preference_table(name: str, title: str, tests: pd.DataFrame, shares: pd.DataFrame, names: dict[str, str]) -> Table:
@@ -159,10 +115,10 @@ def _preference_table(name: str, title: str, tests: pd.DataFrame, shares: pd.Dat
     note = _TESTS
     if name == "pronoun":
         note = f"Target is the finite verb, so it also measures skill at agreement. {note}"
-    return Table(name, title, rows, parts.noted(note, tests), detail=name != "order")
+    return Table(name, title, rows, parts.noted(note, tests), detail=True)
 
 
-def _accent_table(name: str, tests: pd.DataFrame, names: dict[str, str], detail: bool) -> Table:
+def _accent_table(name: str, tests: pd.DataFrame, names: dict[str, str]) -> Table:
     measures = {"corpus_ratio": "corpus ratio", "accent": "mean {}", "accent_share": "share won, {}"}
     rows = [
         {
@@ -176,4 +132,4 @@ def _accent_table(name: str, tests: pd.DataFrame, names: dict[str, str], detail:
     ]
     titles = {"pronoun_accent": ": the pronoun's benefit", "breakdown_accent": ", by person and by place"}
     title = f"Against the reference model{titles.get(name, '')}"
-    return Table(name, title, rows, parts.noted(_TESTS, tests), detail)
+    return Table(name, title, rows, parts.noted(_TESTS, tests), detail=True)

@@ -9,11 +9,9 @@ import pandas as pd
 
 from trainer.stats import bootstrap
 from trainer.stats.inference import FEW, accuracy, adjust, bootstrap_test, clustered_test, contrast_table, credit
-from trainer.stats.scores import aligned, by_model, count_estimates, model_pairs, score_columns
+from trainer.stats.scores import aligned, by_model, count_estimates, model_pairs, score_columns, sources_of
+from trainer.studies.accent.material import CONTROL, DIRECTIONS, ENGLISH, NATURAL_ENGLISH, NATURAL_OTHER, OTHER
 
-ENGLISH, OTHER, CONTROL = "english", "other", "control"
-NATURAL_ENGLISH, NATURAL_OTHER = "natural_english", "natural_other"
-DIRECTIONS = ("to_english", "from_english")
 _SIDES = ((OTHER, ENGLISH), (OTHER, CONTROL), (CONTROL, ENGLISH))
 Row = dict[str, Any]
 
@@ -37,8 +35,10 @@ def analyse(scores: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int
     ratios, ratio_contrasts = _corpus_ratios(scores, reference, seed)
     share_columns = ["model", "group", "method", "n", "accuracy", "ties", "ci_low", "ci_high"]
     table = contrast_table(contrasts + ratio_contrasts)
+    # `pll_edit` mostly repeats `pll_word_l2r`, and so must not raise the correction of the other scores.
+    families = table.assign(edit=table["method"] == "pll_edit", tier=table.get("tier", ""))
     return {
-        "contrasts": adjust(table, ["analysis", "tier"]) if len(table) else table.assign(tier=""),
+        "contrasts": adjust(families, ["analysis", "tier", "edit"]).drop(columns="edit"),
         "pairs": pd.DataFrame(shares, columns=share_columns),
         "ratios": ratios,
     }
@@ -53,7 +53,7 @@ def _groups(pairs: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
             directions = {name: subset[subset["direction"] == name] for name in DIRECTIONS}
             # A model favours any original over its edit, so one direction alone would fake a preference.
             balanced = all(len(part) >= FEW for part in directions.values())
-            if balanced:
+            if balanced or (len(subset) and (subset["direction"] == "").all()):
                 yield f"{construction}{suffix}", "breakdown" if suffix else "main", subset
             for name, part in directions.items():
                 if len(part):
@@ -77,7 +77,7 @@ def _shares(margins: pd.DataFrame, pairs: pd.DataFrame, seed: int) -> Iterator[R
         values = margins[model].to_numpy()
         strata, clusters = pairs["direction"].to_numpy(), pairs["source_id"].to_numpy()
         share = bootstrap.mean_of_strata(credit(values), strata, seed, clusters)
-        plain = accuracy(values)
+        plain = accuracy(values, clusters)
         if not share.ci_low < share.ci_high:  # where every pair goes one way, a bootstrap claims certainty
             share = replace(share, ci_low=plain["ci_low"], ci_high=plain["ci_high"])
         yield plain | {"model": model, "accuracy": share.value, "ci_low": share.ci_low, "ci_high": share.ci_high}
@@ -89,7 +89,7 @@ def _corpus_ratios(scores: pd.DataFrame, reference: str, seed: int) -> tuple[pd.
     for construction, part in natural.groupby("group", sort=False):
         probabilities = np.exp(by_model(part, "target"))
         english = np.asarray(probabilities.index.get_level_values("condition") == NATURAL_ENGLISH)
-        source_of = part.drop_duplicates("item_id").set_index("item_id")["source_id"]
+        source_of = sources_of(part)
         clusters = source_of[probabilities.index.get_level_values("item_id")].to_numpy()
         counts = {"n_english": int(english.sum()), "n_other": int((~english).sum())}
         if not min(counts.values()):

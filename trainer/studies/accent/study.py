@@ -1,135 +1,111 @@
 """The accent study: English-like forms against the others, in matched pairs and in natural sentences."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
-from typing import TypeVar
+import math
+from collections.abc import Sequence
 
 import pandas as pd
 
 from trainer.corpora.items import Item
 from trainer.errors import ClozeprobeError
-from trainer.grammar.constructions import Natural, Pair, build, constructions_of
 from trainer.runs.job import Results
-from trainer.seeding import sample_evenly
 from trainer.stats.inference import FEW
 from trainer.studies.accent import statistics
+from trainer.studies.accent.evidence import PAIR_SCORES, Evidence
+from trainer.studies.accent.material import DIRECTIONS, read_material
 from trainer.studies.accent.page import page
-from trainer.studies.accent.statistics import CONTROL, DIRECTIONS, ENGLISH, NATURAL_ENGLISH, NATURAL_OTHER, OTHER
+from trainer.studies.accent.verdicts import SKILL_COLUMNS, Comparison, Trial, judge
 from trainer.studies.base import Study
 from trainer.studies.scores import Scores
 
-T = TypeVar("T")
-_PAIR_COLUMNS = [
-    "item_id",
-    "construction",
-    "source_id",
-    "direction",
-    "initial",
-    "person",
-    "english",
-    "other",
-    "control",
-    "context",
-]
+_POOR_MATCH = 0.15
 
 
 class Accent(Study):
-    uses = ("accent", "limit", "context")
-    compared = (*Study.compared, "ratios")
+    uses = ("limit",)
+    compared = (*Study.compared, "ratios", "verdicts", "origins", "skill")
     page = staticmethod(page)
 
     def items(self) -> list[Item]:
-        settings, intake, options = self.settings, self.intake, self.settings.accent
-        intake.resolve()
-        language = intake.language(settings.language)
-        analysed = list(intake.clauses(language, "strict"))
-        names = options.constructions or constructions_of(language)
-        built = {one.name: one for one in (build(name, analysed, language, settings.seed) for name in names)}
-        intake.use(rule=settings.rule == "strict")
-        self._kinds = {name: one.kind for name, one in built.items()}
-
-        # Rare forms are the scarce evidence, so a sample takes evenly from the directions and the forms.
-        pairs: list[tuple[str, Pair]] = []
-        natural: list[tuple[str, Natural]] = []
-        for name, one in built.items():
-            short = [p for p in one.pairs if not options.max_words or len(p.english.split()) <= options.max_words]
-            pairs += self._sample([(name, pair) for pair in short], options.max_pairs, _pair_key)
-            natural += self._sample([(name, item) for item in one.natural], options.max_natural, _natural_key)
-            intake.log.notices += one.warnings
-            intake.counts[name] = {f"skipped: {reason}": count for reason, count in one.skipped.items()}
-            intake.counts[name] |= {"pairs": len(one.pairs), "over_max_words": len(one.pairs) - len(short)}
-            intake.counts[name] |= {"natural": len(one.natural)}
-        pairs = self._sample(pairs, settings.limit, _pair_key)
-        natural = self._sample(natural, settings.limit, _natural_key)
-        if not pairs and not natural:
-            intake.report()
-            raise ClozeprobeError("These sentences have none of the constructions.")
-
-        rows = [asdict(pair) | {"item_id": pair.pair_id, "construction": name} for name, pair in pairs]
-        self._pairs = pd.DataFrame(rows, columns=_PAIR_COLUMNS).astype({"initial": bool})
-        for name in built:
+        self._material = material = read_material(self.settings, self.intake)
+        forms = {(name, site.english_like) for name, site in material.natural}
+        if not material.pairs and not any((name, not form) in forms for name, form in forms):
+            self.intake.report()
+            raise ClozeprobeError(
+                "These sentences give no pair, and no construction in both its forms. Give more data, "
+                "another --language, or other --accent.constructions."
+            )
+        self._pairs = material.table()
+        for name in material.kinds:
             self._count_directions(name)
-        return [item for name, pair in pairs for item in self._sides(name, pair)] + [
-            self._natural(name, item) for name, item in natural
-        ]
+        return material.items(self.settings.context)
 
     def methods(self, items: Sequence[Item]) -> list[str]:
-        chosen = ["pll_word_l2r", "causal"] if self.settings.methods is None else self.settings.methods
-        # The corpus ratio is made of `target`.
-        return [*chosen, *(["target"] if "target" not in chosen and any(item.target for item in items) else [])]
+        chosen = self.settings.methods
+        if chosen is None:
+            chosen = ["pll_word_l2r", "causal"] if self._material.natural else []
+        # The corpus ratio is made of `target`, and the verdict of a pair score.
+        needed = [*["target"] * any(item.target for item in items), *PAIR_SCORES]
+        return list(dict.fromkeys([*chosen, *needed]))
 
     def analyse(self, scored: Scores) -> Results:
-        scores, models = scored.table, scored.models
-        reference = str(self.settings.reference if self.settings.reference in models else models[0])
-        if self.settings.reference not in (None, reference):
-            self.intake.notice(f"{self.settings.reference} has no scores, so the reference is {reference}.")
-        tables = statistics.analyse(scores, self._pairs.set_index("item_id"), reference, self.settings.seed)
-        results = Results(
-            tables | {"matched_pairs": self._pairs}, facts={"constructions": self._kinds, "reference": reference}
-        )
+        material, settings = self._material, self.settings
+        reference = str(settings.reference if settings.reference in scored.models else scored.models[0])
+        if (wanted := settings.reference or settings.models[0]) != reference and len(scored.models) > 1:
+            self.intake.caution(f"{wanted} has no scores, so the reference is {reference}.")
+        tables = statistics.analyse(scored.table, self._pairs.set_index("item_id"), reference, settings.seed)
+        tables |= {"matched_pairs": self._pairs} | self._verdicts(scored, reference)
+        if tables["pairs"].empty and tables["ratios"].empty:
+            self.intake.report()
+            raise ClozeprobeError("No pair has both its scores under every model, so there is no result.")
+        facts = {"constructions": material.kinds, "english_forms": material.forms, "reference": reference}
+        results = Results(tables, facts=facts)
         for row in tables["ratios"].to_dict("records"):
             results.log(row["model"], f"target/{row['group']}/ratio", row["ratio"])
+        for row in tables["skill"].query("copy_of == ''").to_dict("records"):
+            for measure in ("preference", "log_prob_per_character"):
+                results.log(row["model"], f"{row['construction']}/{measure}", row[measure])
         return results
 
-    def _sample(self, found: list[T], size: int | None, key: Callable[[T], tuple[str, object]]) -> list[T]:
-        strata: dict[object, list[str]] = {}
-        for item_id, stratum in map(key, found):
-            strata.setdefault(stratum, []).append(item_id)
-        kept = sample_evenly((strata[name] for name in sorted(strata, key=str)), size, self.settings.seed)
-        return [one for one in found if key(one)[0] in kept]
+    def _verdicts(self, scored: Scores, reference: str) -> dict[str, pd.DataFrame]:
+        material, levels = self._material, self.settings.accent.noise
+        trials, comparisons = [], []
+        for method in PAIR_SCORES:
+            if not (models := [model for model in scored.models if method in scored.methods[model]]):
+                continue
+            # A masked and a causal score are not on one scale, so each kind of model has its own reference.
+            base = reference if reference in models else models[0]
+            if base != reference and len(models) > 1:
+                self.intake.caution(f"{reference} has no {method} score, so for that the reference is {base}.")
+            for name in material.kinds:
+                evidence = Evidence(name, material, self._items)
+                trials.append(trial := Trial(evidence, method, models, scored, self.settings.seed))
+                comparisons += [Comparison(trial, model, base) for model in models if model != base]
+                for level in levels if len(trial.units) else ():
+                    best = max(models, key=lambda model: trial.skill(trial.readings[model]))
+                    trial.controls.copy(best, level, 1)
+        tables = {"verdicts": judge(comparisons, levels).drop(columns="origin")}
+        apart = [
+            Comparison(whole.trial, whole.model, whole.reference, origin)
+            for whole in comparisons
+            if len(origins := sorted(set(whole.units["origin"]) - {""})) > 1
+            for origin in origins
+        ]
+        if apart:
+            tables["origins"] = judge(apart, levels)
+        for row in pd.concat(tables.values()).query(f"abs(control_miss) > {_POOR_MATCH}").to_dict("records"):
+            self.intake.caution(
+                f"{row['construction']}: the copies {row['control']} miss the weaker model's skill by "
+                f"{abs(row['control_miss']):.0%}, so the control is rough. Try other values of --accent.noise."
+            )
+        skills = [row for one in trials for row in one.skills(material.rates.get(one.evidence.name, math.nan))]
+        return tables | {"skill": pd.DataFrame(skills, columns=SKILL_COLUMNS).astype({"copy": "Int64"})}
 
     def _count_directions(self, name: str) -> None:
         directions = self._pairs.loc[self._pairs["construction"] == name, "direction"]
         counts = {direction: int((directions == direction).sum()) for direction in DIRECTIONS}
         self.intake.counts[name] |= {f"scored: {direction}": count for direction, count in counts.items()}
-        if len(directions) and min(counts.values()) < FEW:
+        if sum(counts.values()) and min(counts.values()) < FEW:
             self.intake.log.notices.append(
                 f"{name}: {' and '.join(f'{count} pairs {way}' for way, count in counts.items())}. A model favours "
                 f"any original over its edit, and under {FEW} pairs cannot offset that, so each direction stands alone."
             )
-
-    def _sides(self, name: str, pair: Pair) -> list[Item]:
-        context = pair.context if self.settings.context else ""
-        sides = (
-            (ENGLISH, pair.english, pair.english_target),
-            (OTHER, pair.other, pair.other_target),
-            (CONTROL, pair.control, pair.control_target),
-        )
-        return [
-            Item(pair.pair_id, text, side, context, target, name, pair.source_id)
-            for side, text, target in sides
-            if text
-        ]
-
-    def _natural(self, name: str, found: Natural) -> Item:
-        condition = NATURAL_ENGLISH if found.english_like else NATURAL_OTHER
-        context = found.context if self.settings.context else ""
-        return Item(found.item_id, found.text, condition, context, found.target, name, found.source_id, True)
-
-
-def _pair_key(entry: tuple[str, Pair]) -> tuple[str, object]:
-    return entry[1].pair_id, (entry[0], entry[1].direction)
-
-
-def _natural_key(entry: tuple[str, Natural]) -> tuple[str, object]:
-    return entry[1].item_id, (entry[0], entry[1].english_like)
