@@ -6,6 +6,7 @@ models:
   - google-bert/bert-base-multilingual-cased
   - FacebookAI/xlm-roberta-base
 accent:
+  constructions: [prefield]
   max_pairs: 320
   max_natural: 200
   max_words: 20

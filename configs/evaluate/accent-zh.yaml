@@ -6,6 +6,7 @@ models:
   - google-bert/bert-base-multilingual-cased
   - FacebookAI/xlm-roberta-base
 accent:
+  constructions: [time_phrase]
   max_pairs: 160
   max_natural: 200
   max_words: 25

@@ -28,7 +28,7 @@ class Item:
     group: str = ""  # a paradigm, or a kind of edit
     source_id: str = ""  # the sentence it was made from, where several items share one
     target_only: bool = False  # spares it the scores that cost a pass for every piece
-    window: Span | None = None  # where it differs from the other side of its pair
+    window: Span | None = field(default=None, compare=False)  # where it differs from the other side of its pair
     cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
     levels: Mapping[str, str] = _from_the_row()  # of each factor
     measures: Mapping[str, float] = _from_the_row()  # ratings or times; NaN where empty

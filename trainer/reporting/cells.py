@@ -73,7 +73,10 @@ def duration(seconds: float) -> str:
 def display_names(models: Iterable[str]) -> dict[str, str]:
     """For tables and plots: the names that papers use, where a model has one. Signatures have the full name."""
     short = short_names(models)
-    usual = {model: _USUAL_NAMES.get(model, name) for model, name in short.items()}
+    usual = {}
+    for model, name in short.items():
+        control, source = _control_and_source(model)
+        usual[model] = control + _USUAL_NAMES[source] if source in _USUAL_NAMES else name
     return usual if len(set(usual.values())) == len(usual) else short
 
 
@@ -81,10 +84,15 @@ def short_names(models: Iterable[str]) -> dict[str, str]:
     """Names without their owner or folder, unless two would then look alike."""
     short = {}
     for model in models:
-        control, source = re.match(r"((?:random:|noisy:[^:]*:)*)(.*)", model, re.DOTALL).groups()  # type: ignore[union-attr]
+        control, source = _control_and_source(model)
         short[model] = control + (re.sub(r"^[^@]*/(?=[^/])", "", source.rstrip("/")) or source)
     names = list(short.values())
     return {model: name if names.count(name) == 1 else model for model, name in short.items()} | {"": ""}
+
+
+def _control_and_source(model: str) -> tuple[str, str]:
+    source = re.sub(r"^(random:|noisy:[^:]*:)+", "", model)
+    return model.removesuffix(source), source
 
 
 def folder_names(models: Sequence[str]) -> dict[str, str]:

@@ -33,7 +33,9 @@ def chosen_folder(settings: RunSettings, command: str, keep: bool) -> Path | Non
         for path in sorted(RUNS.glob("*/run.json"), key=lambda path: path.stat().st_mtime, reverse=True):
             with suppress(ClozeprobeError):
                 record = Record.read(path)
-                if (resume or _is_requeued(record)) and not resuming.differences(path.parent, record, settings, command):
+                if (resume or _is_requeued(record)) and not resuming.differences(
+                    path.parent, record, settings, command
+                ):
                     return path.parent
     if resume:
         raise ClozeprobeError(f"No run under {RUNS}/ has these settings. Name the one to resume with --out DIR.")

@@ -65,7 +65,9 @@ class RunFolder:
         files.write_json(self.path / "run.json", self.record.model_dump(exclude_none=True))
 
     def save_config(self) -> None:
-        files.write_text(self.claim("config.yaml"), yaml.safe_dump(self.record.settings, sort_keys=False, allow_unicode=True))
+        files.write_text(
+            self.claim("config.yaml"), yaml.safe_dump(self.record.settings, sort_keys=False, allow_unicode=True)
+        )
 
 
 def run_like_entries(path: Path) -> list[Path]:

@@ -105,7 +105,9 @@ def _true_state(folder: RunFolder, job: Job[Any, Any]) -> Iterator[None]:
     except (Interrupted, KeyboardInterrupt) as stop:
         if isinstance(stop, Interrupted):
             stop.saved = job.saved
-            stop.flags = ["--resume"] * (job.command == "train") + ([] if job.settings.out else ["--out", str(folder.path)])
+            stop.flags = ["--resume"] * (job.command == "train") + (
+                [] if job.settings.out else ["--out", str(folder.path)]
+            )
         record.state = "interrupted"
         folder.save_record()
         raise

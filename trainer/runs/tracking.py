@@ -163,7 +163,13 @@ class Tracker:
             dir=self._folder.path.absolute(),
             mode=self._mode,
             reinit="create_new",
-            settings=self._wandb.Settings(console="off", silent=True, init_timeout=30, finish_timeout=_SECONDS_TO_FINISH, finish_timeout_raises=True),
+            settings=self._wandb.Settings(
+                console="off",
+                silent=True,
+                init_timeout=30,
+                finish_timeout=_SECONDS_TO_FINISH,
+                finish_timeout_raises=True,
+            ),
         )
 
     def _loggable(self, value: Any) -> Any:

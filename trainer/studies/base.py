@@ -34,6 +34,10 @@ class Study(Job[EvaluateSettings, Scores]):
         """The scores to compute. A model gets those that suit it."""
         return list(self.default_methods) if self.settings.methods is None else self.settings.methods
 
+    def named_methods(self) -> list[str]:
+        """Those that the user asked for, and so must be told about where a model lacks one."""
+        return self.settings.methods or []
+
     def keep(self, items: list[Item], scoring: "Scoring") -> list[Item]:
         """The items to score, now that the models' tokenizers are known."""
         return items
@@ -70,12 +74,9 @@ class Study(Job[EvaluateSettings, Scores]):
     def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
         from trainer.studies.scoring import Scoring
 
-        self._scoring = Scoring(self.settings, self.intake, models, self._wanted)
+        self._scoring = Scoring(self.settings, self.intake, models, self._wanted, self.named_methods())
         self._items = self.keep(self._items, self._scoring)
-        return (
-            (one.item_id, one.text, one.condition, one.context, one.target, one.group, one.source_id, one.target_only)
-            for one in self._items
-        )
+        return (item.identity for item in self._items)
 
     def work(self, model: "LoadedModel", bench: Bench) -> Scores:
         return self._scoring.score(model, self._items)

@@ -25,10 +25,15 @@ _LONG_SECONDS = 20
 
 class Scoring:
     def __init__(
-        self, settings: EvaluateSettings, intake: Intake, models: Sequence[LoadedModel], wanted: Sequence[str]
+        self,
+        settings: EvaluateSettings,
+        intake: Intake,
+        models: Sequence[LoadedModel],
+        wanted: Sequence[str],
+        named: Sequence[str],
     ) -> None:
         self._settings, self._intake, self._models = settings, intake, models
-        self._check_methods(wanted)
+        self._check_methods(wanted, named)
         self.methods = {model.name: [one for one in wanted if not why_unsuited(one, model)] for model in models}
         computed = {method for methods in self.methods.values() for method in methods}
         intake.used |= {"methods", "no_cache", "batch_tokens"}
@@ -74,7 +79,8 @@ class Scoring:
     ) -> Scored:
         settings = self._settings
         cache = None if settings.no_cache else Path(settings.cache or cache_home() / "scores").expanduser()
-        engine = Engine(name, settings.seed, settings.trainer, cache, settings.batch_tokens, self._intake.notice)
+        warn = self._intake.notice if forecast else lambda message: None  # a control has its model's faults
+        engine = Engine(name, settings.seed, settings.trainer, cache, settings.batch_tokens, warn)
         definitions = define_scores(methods, engine.model.kind, settings.k, settings.seed, settings.max_positions)
         with self._intake.terminal.progress(f"Scoring with {display_names([name])[name]}", forecast) as bar:
             return engine.score(items, definitions, bar)
@@ -90,9 +96,8 @@ class Scoring:
             table["identical"] = scored.identical()
         return Scores(table, scored.tokens(), scored.words(), self.methods, self._score_another)
 
-    def _check_methods(self, wanted: Sequence[str]) -> None:
+    def _check_methods(self, wanted: Sequence[str], named: Sequence[str]) -> None:
         """Masked and causal models can share a run, if each has a method and each named method has a model."""
-        named = self._settings.methods or []
         for model in self._models:
             if all(reasons := [why_unsuited(method, model) for method in named or wanted]):
                 raise ClozeprobeError(reasons[0])

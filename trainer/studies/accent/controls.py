@@ -35,6 +35,7 @@ class Controls:
     def __init__(self, evidence: Evidence, method: str, scores: Scores, originals: pd.Index, seed: int) -> None:
         self._evidence, self._method, self._scores, self._originals = evidence, method, scores, originals
         self._seed = seed
+        self._tried: dict[tuple[str, float], float] = {}  # a copy's skill on the sample
         self.made: dict[tuple[str, float, int], Copy] = {}
 
     def copy(self, model: str, noise: float, number: int) -> Copy:
@@ -60,7 +61,9 @@ class Controls:
         sample, wanted = [item for item in originals if item.item_id in ids], self._evidence.skill(weaker, ids)
         low, high, noise, gaps = 0.0, math.inf, _FIRST_NOISE, {}
         while len(gaps) < _STEPS and noise not in gaps:
-            gaps[noise] = self._evidence.skill(self._read(better, noise, 1, sample), ids) - wanted
+            if (better, noise) not in self._tried:
+                self._tried[better, noise] = self._evidence.skill(self._read(better, noise, 1, sample), ids)
+            gaps[noise] = self._tried[better, noise] - wanted
             if abs(gaps[noise]) <= _NEAR * abs(wanted):
                 break
             low, high = (noise, high) if gaps[noise] > 0 else (low, noise)

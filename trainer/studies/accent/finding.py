@@ -15,13 +15,14 @@ def finding(run: Run) -> str:
         return "This run has no verdicts: its differences were not held against a control of equal skill."
     verdicts = run.tables["verdicts"]
     sentences = [_verdict(run, row) for row in rows_of(verdicts) if row["verdict"] != "too_few"]
+    too_few: dict[tuple[str, str], list[str]] = {}
     for (reference, name), part in verdicts[verdicts["verdict"] == "too_few"].groupby(
         ["reference", "construction"], sort=False
     ):
         models = " or ".join(run.names[model] for model in part["model"])
-        sentences.append(
-            f"There are too few items to tell {models} from {run.names[str(reference)]} on {form(run, str(name))}."
-        )
+        too_few.setdefault((models, run.names[str(reference)]), []).append(form(run, str(name)))
+    for (ours, theirs), forms in too_few.items():
+        sentences.append(f"There are too few items to tell {ours} from {theirs} on {' or '.join(forms)}.")
     for model in (model for model in run.models if model not in {*verdicts["model"], *verdicts["reference"]}):
         sentences.append(f"{run.names[model]} has no verdict, as no other model here has the same kind of score.")
     return " ".join(sentences)

@@ -47,6 +47,9 @@ class Accent(Study):
         needed = [*["target"] * any(item.target for item in items), *PAIR_SCORES]
         return list(dict.fromkeys([*chosen, *needed]))
 
+    def named_methods(self) -> list[str]:
+        return [method for method in super().named_methods() if method not in PAIR_SCORES]  # each model gets its own
+
     def analyse(self, scored: Scores) -> Results:
         material, settings = self._material, self.settings
         reference = str(settings.reference if settings.reference in scored.models else scored.models[0])

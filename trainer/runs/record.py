@@ -1,0 +1,106 @@
+"""run.json: what a run was, how it ended, and what its numbers depend on."""
+
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from trainer import __version__
+from trainer.errors import ClozeprobeError, InputError
+
+FORMAT_VERSION = 1
+State = Literal["running", "interrupted", "failed", "partial", "finished"]
+Counts = dict[str, dict[str, int]]  # by stage, and then by what was counted
+
+
+class ModelEntry(BaseModel):
+    model: str
+    revision: str
+    start_token: str | None = None  # of a causal model
+
+
+class LostModel(BaseModel):
+    model: str
+    reason: str
+
+
+class DataFile(BaseModel):
+    name: str
+    sha256: str
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="allow")  # a study's own facts stand beside these
+
+    format_version: int = FORMAT_VERSION
+    state: State
+    command: str
+    study: str
+    id: str
+    started: str
+    ended: str | None = None
+    error: str | None = None
+    seeds: dict[str, int | list[int]]
+    models: list[ModelEntry]
+    skipped_models: list[LostModel] = []
+    failed_models: list[LostModel] = []
+    counts: Counts = {}
+    notices: list[str] = []
+    cautions: list[str] = []  # the notices that change how the numbers are read
+    signatures: list[str] = []
+    data: list[DataFile]
+    data_hash: str
+    demonstration: bool
+    skipped_input: list[str] = []
+    versions: dict[str, str]
+    precision: str
+    device: str
+    processes: int
+    slurm_job: str | None = None
+    # Runs of 0.1.0 have neither of these.
+    settings: dict[str, Any] | None = None  # config.yaml as it was written, since that file may be edited
+    files: list[str] | None = None  # what the run wrote, and so may delete
+
+    @classmethod
+    def read(cls, path: Path) -> "Record":
+        cure = "Restore it, or repeat the run with --overwrite or in another folder."
+        try:
+            stored = json.loads(path.read_text(encoding="utf-8-sig"))
+            if stored["format_version"] > FORMAT_VERSION:
+                raise ClozeprobeError(f"{path.parent} was written by a newer clozeprobe. Upgrade to open it.")
+            return cls.model_validate(stored)
+        except ValidationError as error:
+            key = ".".join(map(str, error.errors()[0]["loc"]))
+            raise InputError(str(path), None, f"is damaged: its '{key}' is missing or wrong. {cure}") from None
+        except (ValueError, KeyError, TypeError) as error:
+            raise InputError(str(path), getattr(error, "lineno", None), f"is damaged. {cure}") from None
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        assert self.model_extra is not None
+        return self.model_extra
+
+    @property
+    def has_results(self) -> bool:
+        return self.state in ("finished", "partial")
+
+    def revision(self, model: str) -> str:
+        return next(entry.revision for entry in self.models if entry.model == model)
+
+    def signature(self, model: str, method: str, **details: object) -> str:
+        parts = {
+            "clozeprobe": __version__,
+            "model": f"{model}@{self.revision(model).removeprefix('sha256:')[:8]}",
+            "method": method,
+            **{key: value for key, value in details.items() if value is not None},
+            "seed": self.seeds["data"],
+            "precision": self.precision,
+            "data": self.data_hash[:12],
+        }
+        return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+
+def now() -> str:
+    return datetime.now().astimezone().isoformat(timespec="seconds")

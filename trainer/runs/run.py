@@ -1,0 +1,134 @@
+"""A run's results, as its folder holds them."""
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from trainer.errors import ClozeprobeError, InputError, cause_of, did_you_mean
+from trainer.reporting import cells, documents, files
+from trainer.reporting.page import Page
+from trainer.runs.folder import owned_files
+from trainer.runs.record import Record
+
+
+class Tables(Mapping[str, pd.DataFrame]):
+    """By file name without its ending. Each is read when it is first asked for."""
+
+    def __init__(self, path: Path, names: list[str]) -> None:
+        found = [Path(name) for name in names if "/" not in name and name.endswith((".csv", ".parquet"))]
+        # Where there are both, Parquet holds the types exactly.
+        self._paths = {name.stem: path / name for name in sorted(found, key=lambda name: name.suffix)}
+        self._frames: dict[str, pd.DataFrame] = {}
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._paths:
+            raise _NoTable(f"This run has no table '{name}'. {did_you_mean(name, self)}")
+        if name not in self._frames:
+            try:
+                self._frames[name] = files.read_table(self._paths[name])
+            except (OSError, ValueError) as error:
+                cause = getattr(error, "strerror", None) or cause_of(error)
+                raise InputError(str(self._paths[name]), None, f"cannot be read ({cause}). Repeat the run.") from None
+        return self._frames[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._paths
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)
+
+    def __repr__(self) -> str:
+        return f"Tables({', '.join(self)})"
+
+
+class _NoTable(ClozeprobeError, KeyError):
+    __str__ = Exception.__str__
+
+
+class Run:
+    """`finding`, `tables`, `notices`, `cautions`, `config` and `path` are public. It shows itself in a notebook."""
+
+    def __init__(self, path: Path, record: Record, page_of: Callable[["Run"], Page]) -> None:
+        self.path: Path | None = path
+        self.record, self._page_of = record, page_of
+        self.config = stored_settings(path, record) or {}  # the tables can be read without it
+        self.tracked_at = ""  # where wandb has this run, in a sentence
+        self.tables = Tables(path, owned_files(path))
+
+    @property
+    def finding(self) -> str:
+        return self.page.finding
+
+    @property
+    def notices(self) -> list[str]:
+        return self.record.notices
+
+    @property
+    def cautions(self) -> list[str]:
+        return self.page.cautions
+
+    @property
+    def models(self) -> list[str]:
+        """Those with results, in the user's order."""
+        failed = {entry.model for entry in self.record.failed_models}
+        return [entry.model for entry in self.record.models if entry.model not in failed]
+
+    @property
+    def names(self) -> dict[str, str]:
+        """How a page calls each model."""
+        return cells.display_names(self.models)
+
+    @cached_property
+    def page(self) -> Page:
+        page = self._page_of(self)
+        page.cautions = cautions_of(self.record) + page.cautions
+        page.notices = [notice for notice in self.record.notices if notice not in page.cautions]
+        page.signatures = self.record.signatures
+        return page
+
+    def detach(self) -> None:
+        """Reads everything now, as the folder is about to go."""
+        dict(self.tables)
+        self.path = None
+
+    def __repr__(self) -> str:
+        return f"{self.finding}\nTables: {', '.join(self.tables)}"
+
+    def _repr_html_(self) -> str:
+        return documents.fragment(self.page)
+
+
+def finished_record(path: Path) -> Record:
+    if not (path / "run.json").is_file():
+        raise ClozeprobeError(f"{path} is not a run folder: it has no run.json.")
+    record = Record.read(path / "run.json")
+    if not record.has_results:
+        raise ClozeprobeError(f"The run in {path} did not finish (it is {record.state}).")
+    return record
+
+
+def stored_settings(path: Path, record: Record) -> dict[str, Any] | None:
+    if record.settings is not None:
+        return record.settings
+    try:
+        return dict(yaml.safe_load((path / "config.yaml").read_text(encoding="utf-8-sig")))
+    except (OSError, ValueError, TypeError, yaml.YAMLError):
+        return None
+
+
+def cautions_of(record: Record) -> list[str]:
+    found = []
+    if record.demonstration:
+        found.append("This is a demonstration on a small model-written sample. Do not cite its figures.")
+    found += [f"Skipped, as it could not be downloaded: {entry.model}." for entry in record.skipped_models]
+    found += [f"Failed: {entry.model}. {entry.reason}" for entry in record.failed_models]
+    if record.precision not in ("32-true", "64-true"):
+        found.append(f"The precision was {record.precision}, so the numbers differ from those in float32.")
+    return found + record.cautions
