@@ -13,6 +13,7 @@ CONFIGS = _ROOT / "configs"
 CONSTRUCTIONS = _ROOT / "data" / "constructions"
 LANGUAGES = _ROOT / "data" / "languages"
 SAMPLE = _ROOT / "data" / "samples" / "es_sample.conllu"
+SAMPLES = {"sample": SAMPLE, "sample-de": SAMPLE.with_name("de_pairs.csv")}  # by their names after --data
 
 
 def cache_home() -> Path:

@@ -122,5 +122,5 @@ def to_yaml(settings: RunSettings) -> str:
 
 
 def _anchored(given: str) -> str:
-    looks_like_a_name = re.fullmatch(r"sample|[a-z]{2,3}", given) and not Path(given).is_file()
+    looks_like_a_name = re.fullmatch(r"sample(-de)?|[a-z]{2,3}", given) and not Path(given).is_file()
     return str(Path(given).absolute()) if Path(given).exists() and not looks_like_a_name else given

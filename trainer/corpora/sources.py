@@ -88,8 +88,8 @@ def _resolve_one(given: str, encoding: str | None) -> list[Source]:
     if not given.strip():
         raise ClozeprobeError("--data is empty. Give a file, a folder or a treebank's name.")
     path = Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on `~name.csv`)
-    if given == "sample" and not path.is_file():
-        return [_file(resources.SAMPLE, resources.SAMPLE.name, encoding)]
+    if given in resources.SAMPLES and not path.is_file():
+        return [_file(resources.SAMPLES[given], resources.SAMPLES[given].name, encoding)]
     if given.startswith(HUB_PREFIX):
         return [_data_set(given)]
     if path.is_dir():
@@ -117,7 +117,7 @@ def _is_saved_data_set(folder: Path) -> bool:
 def _nearest(path: Path) -> str:
     missing = next((part for part in reversed([path, *path.parents]) if not part.exists()), path)
     names = sorted(entry.name for entry in missing.parent.iterdir()) if missing.parent.is_dir() else []
-    hint = did_you_mean(missing.name, [*names, "sample"])
+    hint = did_you_mean(missing.name, [*names, *resources.SAMPLES])
     if hint.startswith("Did you mean"):
         return hint
     return "Give a file, a folder, a treebank such as UD_Spanish-GSD, or hf:NAME for a Hugging Face data set."
@@ -146,7 +146,7 @@ def _file(path: Path, name: str, encoding: str | None) -> Source:
     kind = _KINDS.get(suffix, "text")
     if kind == "text":
         kind = _kind_by_content(path, name, encoding)
-    is_sample = path.resolve() == resources.SAMPLE.resolve()
+    is_sample = path.resolve() in resources.SAMPLES.values()
     return Source(path, name, kind, is_sample, _language(path, kind))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from trainer import cluster
-from trainer.errors import ClozeprobeError, ModelsFailed, StorageError, cause_of
+from trainer.errors import ModelsFailed, StorageError, cause_of
 from trainer.interrupts import Interrupted
 from trainer.reporting import documents
 from trainer.reporting.terminal import Terminal

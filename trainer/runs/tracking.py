@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trainer.config.settings import PROJECT
 from trainer.errors import cause_of
 from trainer.reporting.cells import short_names
-from trainer.config.settings import PROJECT
 from trainer.runs.folder import RunFolder
 
 _MAX_ROWS = 10_000  # wandb cuts a longer table without a word

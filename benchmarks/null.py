@@ -1,0 +1,78 @@
+"""The verdict where the truth is no accent: each model against weakened copies of itself, one comparison a run."""
+
+import argparse
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch.nn.utils import prune
+
+import trainer
+from benchmarks.harness import show
+from trainer.reporting import cells
+from trainer.scoring.loading import export, load_language_model
+from trainer.stats.inference import ALPHA
+
+ENGLISH = {"data": "UD_English-PUD", "accent": {"constructions": "adverbial", "max_words": 25, "max_natural": 2}}
+GERMAN = {"data": "sample-de"}
+# Each model, its pairs, and the ways to weaken it: noise of that R, that share of weights pruned, that layer dropped.
+CASES = {
+    "google/bert_uncased_L-2_H-128_A-2": (
+        ENGLISH,
+        "noise:0.05 noise:0.1 noise:0.2 noise:0.3 noise:0.6 prune:0.2 prune:0.3 prune:0.4 prune:0.6 drop:0 drop:1",
+    ),
+    "distilbert/distilgpt2": (ENGLISH, "noise:0.1 noise:0.25 prune:0.2 prune:0.4 drop:2 drop:4"),
+    "distilbert/distilbert-base-multilingual-cased": (GERMAN, "noise:0.2 prune:0.3 prune:0.5 drop:2 drop:4"),
+}
+
+
+def weakened(name: str, way: str, folder: Path) -> str:
+    how, amount = way.split(":")
+    if how == "noise":
+        return f"noisy:{amount}:{name}"
+    model = load_language_model(name)
+    layers = next(module for module in model.network.modules() if isinstance(module, torch.nn.ModuleList))
+    if how == "drop":
+        del layers[int(amount)]
+        model.network.config.num_hidden_layers = len(layers)
+    for module in layers.modules() if how == "prune" else ():
+        if getattr(module, "weight", torch.empty(0)).dim() == 2:
+            prune.remove(prune.l1_unstructured(module, "weight", float(amount)), "weight")
+    export(model, folder)
+    return str(folder)
+
+
+def compared(name: str, way: str, pairs: dict[str, Any], seed: int) -> dict[Any, Any]:
+    with tempfile.TemporaryDirectory() as scratch:
+        models = [name, weakened(name, way, Path(scratch))]
+        run = trainer.evaluate(study="accent", models=models, methods="pll_edit", seed=seed, progress=False, **pairs)
+    [row] = run.tables["verdicts"].to_dict("records")
+    print(name, way, row["verdict"], flush=True)
+    return row | {"model": name, "way": way}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models", nargs="+", choices=CASES, default=list(CASES))
+    options = parser.parse_args()
+    cases = [(name, way, CASES[name][0]) for name in options.models for way in CASES[name][1].split()]
+    rows = [compared(name, way, pairs, seed=CASES[name][1].split().index(way)) for name, way, pairs in cases]
+    shown = [
+        {
+            "model": cells.short_names([row["model"]])[row["model"]],
+            "weakened by": row["way"],
+            "skill gap": cells.fixed(row["skill_gap"], 3),
+            "difference": cells.estimate(row, "difference"),
+            "p": cells.p_value(row["p"]),
+            "controlled": cells.with_interval(row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"]),
+            "verdict": row["verdict"],
+        }
+        for row in rows
+    ]
+    plain, called = sum(row["p"] < ALPHA for row in rows), sum(row["verdict"] in ("accent", "reverse") for row in rows)
+    show(f"Of {len(rows)} comparisons, the plain test calls {plain} and the verdict {called}", shown)
+
+
+if __name__ == "__main__":
+    main()
