@@ -25,14 +25,34 @@ def test_two_processes_give_the_scores_of_one(cli, model, lines):
     np.testing.assert_allclose(table(run / "scores.csv")[columns], table("single/scores.csv")[columns], atol=1e-4)
 
 
-def test_two_processes_train_as_one_and_count_no_example_twice(cli, tmp_path):
+# The real command. The second process signals itself at one step of a fit, and later dies at another.
+SIGNALLED = """
+import os, sys
+from trainer.cli import main
+from trainer.modules.classifier import Classifier
+
+stop, step = int(sys.argv[1]), Classifier.training_step
+def training_step(self, batch, number):
+    if (self.global_rank, self.global_step) == (1, 1 if stop == 15 else 3):
+        os.kill(os.getpid(), stop)
+    return step(self, batch, number)
+Classifier.training_step = training_step
+sys.exit(main(sys.argv[2:]))
+"""
+
+
+def test_two_processes_train_as_one_through_a_stop_and_a_death(cli, tmp_path):
     folder = tiny.save("bert", tmp_path / "m", hidden_dropout_prob=0, attention_probs_dropout_prob=0)
     splits = ["train"] * 9 + ["val"] * 5 + ["test"]
     data = write("t.csv", "text,label,split", *(f"la {'casa ' * n},{n % 2},{split}" for n, split in enumerate(splits)))
     command = "--data", data, "--models", folder, "--batch-size", 4, "--epochs", 2, "--lr", 0.001
-    finish(start("train.py", *command, *TWO, "--out", "two"))
+    script, two = write(Path("signalled.py").absolute(), SIGNALLED), ("train", *command, *TWO, "--out", "two")
+    finish(start(script, 15, *two), 143)
+    _, err = finish(start(script, 9, *two, "--resume"), 1)
+    assert err.count("error:") == 1 and "Another process of this run has died" in err
+    finish(start(script, 0, *two, "--resume"))
     cli("train", *command, "--out", "one")
-    assert len(list(Path("two").glob("wandb/offline-run-*"))) == 1
+    assert len(list(Path("two").glob("wandb/offline-run-*"))) == 3  # one for each start
     for name, columns in (("metrics", ["train_loss", "val_loss", "val_accuracy"]), ("predictions", ["p_acceptable"])):
         np.testing.assert_allclose(table(f"two/{name}.csv")[columns], table(f"one/{name}.csv")[columns], atol=1e-4)
 

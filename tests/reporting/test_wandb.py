@@ -69,3 +69,12 @@ def test_a_logged_in_user_goes_online_and_falls_back_if_that_fails(cli, model, m
     monkeypatch.setattr(wandb, "init", unreachable)
     assert "wandb sync" in cli("evaluate", "--models", model(), "--limit", 3, "--out", "r").out
     assert modes == ["online", "offline"]
+
+
+@pytest.mark.parametrize(("flag", "project"), [((), "mine"), (("--wandb.project", "flag"), "flag")])
+def test_the_environment_names_the_project_and_finishing_has_a_limit(cli, model, monkeypatch, flag, project):
+    asked = {}
+    monkeypatch.setenv("WANDB_PROJECT", "mine")
+    monkeypatch.setattr(wandb, "init", lambda **options: asked.update(options) or 1 / 0)
+    cli("evaluate", "--models", model(), "--limit", 2, *flag, "--out", "r")
+    assert asked["project"] == project and 0 < asked["settings"].finish_timeout <= 120

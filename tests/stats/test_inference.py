@@ -106,3 +106,20 @@ def test_an_interval_over_seeds_stays_within_its_measures_range():
     assert bounds.loc["accuracy"].tolist() == [0, 1]
     assert bounds.loc["mcc"].tolist() == pytest.approx([stats.ttest_1samp(wide, 0).confidence_interval().low, 1])
     assert bounds.loc["f1"].tolist() == pytest.approx(stats.ttest_1samp(narrow, 0).confidence_interval())
+
+
+def test_copies_of_an_item_from_one_source_add_no_evidence():
+    first, second = np.random.default_rng(0).normal(size=(2, 40))
+    sources = np.arange(40).repeat(5)
+    test = inference.paired_test(first.repeat(5), second.repeat(5), sources)
+    expected = stats.ttest_rel(second, first)
+    assert (test.t, test.p, test.ci_low) == pytest.approx((*expected[:2], expected.confidence_interval().low))
+    repeated, once = inference.accuracy(first.repeat(5), sources), inference.accuracy(first)
+    assert (repeated["ci_low"], repeated["ci_high"]) == pytest.approx((once["ci_low"], once["ci_high"]))
+
+
+@pytest.mark.parametrize(("analysis", "method", "widest"), [("pair_accuracy", "pll", 1), ("seeds", "mcc", 2)])
+def test_an_interval_stays_within_its_measures_range(analysis, method, widest):
+    test = inference.paired_test(np.array([1.0, 0.0]), np.array([0.0, 0.0]))
+    [row] = inference.contrast_table([test.row(analysis=analysis, method=method)]).to_dict("records")
+    assert test.ci_low < -6 and (row["ci_low"], row["ci_high"]) == (-widest, widest)

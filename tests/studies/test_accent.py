@@ -4,7 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import record, shared, table
+from sklearn.metrics import roc_auc_score
+from support import record, shared, table, write
+
+import trainer
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -60,3 +63,83 @@ def test_a_language_with_no_file_runs_what_needs_none(cli, model):
     shown = cli("evaluate", "--config", "accent", "--data", data, "--models", model(), "--limit", 40, "--out", "r")
     assert "no language file for 'fi'" in shown.err and record("r")["state"] == "finished"
     assert table("r/matched_pairs.csv").empty and "subject_order" in set(table("r/ratios.csv")["group"])
+
+
+def own_pairs(count, original=True):
+    rows = [f"la casa de {n} ayer,la de casa {n} ayer{(',english', ',other')[n % 2] * original}" for n in range(count)]
+    return write("pairs.csv", "english,other" + ",original" * original, *rows)
+
+
+@pytest.mark.parametrize(("family", "method"), [("bert", "pll_edit"), ("gpt2", "causal")])
+def test_the_users_pairs_give_a_verdict_and_skills_that_follow_from_the_scores(cli, model, family, method):
+    names = model(family), model(family, 1)
+    cli(
+        "evaluate",
+        "--study",
+        "accent",
+        "--data",
+        own_pairs(60),
+        "--models",
+        *names,
+        "--accent.noise",
+        0.5,
+        "--out",
+        "r",
+    )
+    scores, words, skill = (table(f"r/{name}.csv") for name in ("scores", "words", "skill"))
+    wide = scores.pivot(index="item_id", columns=["model", "condition"], values=method)
+    margins = [wide[name, "english"] - wide[name, "other"] for name in names]
+    [row] = table("r/verdicts.csv").to_dict("records")
+    assert (row["model"], row["reference"], row["n"]) == (names[1], names[0], 60)
+    assert row["difference"] == pytest.approx((margins[1] - margins[0]).mean())
+
+    pairs = table("r/matched_pairs.csv").set_index("item_id")
+    original = pairs["direction"].map({"from_english": "english", "to_english": "other"})
+    own = words[(words["model"] == names[0]) & (words["condition"] == words["item_id"].map(original))]
+    window = (
+        own[own["word"] != "ayer"]
+        .assign(size=own["end"] - own["start"])
+        .groupby("condition")[["log_prob", "size"]]
+        .sum()
+    )
+    assert skill["log_prob_per_character"][0] == pytest.approx((window["log_prob"] / window["size"]).mean())
+    assert skill["auc"][0] == pytest.approx(roc_auc_score(original[wide.index] == "english", margins[0]))
+    assert skill["model"][2].startswith("noisy:0.5:") and skill["preference"][2] not in set(skill["preference"][:2])
+    page = Path("r/report.html").read_text()
+    assert (
+        page.index("accent", page.index('class="finding"'))
+        < page.index("Preference against skill")
+        < page.index("Verdicts")
+    )
+
+
+def test_matched_pairs_can_be_fed_back_and_without_originals_there_is_no_verdict(cli, model):
+    models = "--study", "accent", "--models", model(), model("bert", 1)
+    shown = cli("evaluate", *models, "--data", own_pairs(31, original=False), "--out", "a")
+    [row] = table("a/verdicts.csv").to_dict("records")
+    assert row["ci_low"] < row["difference"] < row["ci_high"] and np.isnan(row["verdict"])
+    assert "no verdict: with no `original` column" in shown.out
+
+    cli("evaluate", *models, "--data", "sample", "--limit", 9, "--accent.constructions", "adjective", "--out", "b")
+    write("read.csv", *Path("b/matched_pairs.csv").read_text().splitlines()[:-1])
+    cli("evaluate", *models, "--data", "read.csv", "--out", "c")
+    assert (
+        table("c/matched_pairs.csv")
+        .drop(columns="context")
+        .equals(table("b/matched_pairs.csv").drop(columns="context")[:-1])
+    )
+    again = table("c/scores.csv").merge(table("b/scores.csv"), on=["model", "item_id", "condition"])
+    np.testing.assert_allclose(again["pll_edit_x"], again["pll_edit_y"], atol=1e-4)
+
+
+def test_causal_models_are_never_said_to_differ_from_a_masked_reference(cli, model):
+    models = model(), model("gpt2"), model("gpt2", 1)
+    shown = cli("evaluate", "--study", "accent", "--data", own_pairs(4), "--models", *models, "--out", "r")
+    assert "to tell gpt21 from gpt2 on" in shown.out and "bert has no verdict" in shown.out
+
+
+def test_a_few_sentences_give_no_ratio_in_the_headline_and_none_give_no_run(cli, model):
+    command = "evaluate", "--study", "accent", "--data", "sample", "--models", model()
+    cli(*command, "--accent.constructions", "pronoun", "--limit", 4, "--out", "r")
+    assert "too few items to tell on an overt subject pronoun" in trainer.load_run("r").finding
+    assert "give no pair" in cli(*command, "--accent.max-words", 1, "--accent.max-natural", 1, status=2).err

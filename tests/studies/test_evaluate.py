@@ -2,6 +2,7 @@
 
 import errno
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from scipy import stats
 from support import record, table, write
 
-from trainer import Scorer
+from trainer import Scorer, load_run, resources
 from trainer.errors import ModelUnavailable
 from trainer.modules.engine import Engine
 from trainer.scoring import loading
@@ -161,3 +162,31 @@ def test_lower_precision_is_recorded_and_has_its_own_cache(cli, model, texts):
     assert record("low")["precision"] == "bf16-mixed" and "precision:bf16-mixed" in shown.out
     cli(*command, "--out", "full")
     assert table("low/scores.csv")["pll"].tolist() != table("full/scores.csv")["pll"].tolist()
+
+
+@pytest.mark.parametrize("more", [(), ("--rule", "strict"), ("--study", "accent", "--methods", "pll_edit", "pll")])
+def test_context_shows_the_model_the_sentence_before(cli, model, more):
+    cli("evaluate", "--data", "sample", "--models", model(), "--limit", 3, "--context", *more, "--out", "r")
+    scores = pd.read_parquet("r/scores.parquet").dropna(subset="pll")
+    texts = re.findall(r"# text = (.*)", resources.SAMPLE.read_text(encoding="utf-8"))
+    if "accent" not in more:
+        assert scores["context"].tolist() == [texts[texts.index(text) - 1] for text in scores["text"]]
+    scorer = Scorer(model())
+    np.testing.assert_allclose(
+        scores["pll"], scorer.score(list(scores["text"]), "pll", contexts=list(scores["context"]))["pll"], atol=1e-4
+    )
+    assert set(scores["context"]) <= set(texts) and not np.allclose(
+        scores["pll"], scorer.score(list(scores["text"]), "pll")["pll"]
+    )
+
+
+@pytest.mark.parametrize("count", [29, 30])
+def test_the_opening_sentence_gives_each_models_own_accuracy_if_there_are_enough_pairs(cli, model, count):
+    data = write("p.csv", "good,bad", *(f"la casa {n},{n} casa la" for n in range(count)))
+    cli("evaluate", "--data", data, "--models", model(), model("roberta"), "--methods", "pll", "--out", "r")
+    wide = table("r/scores.csv").pivot(index="item_id", columns=["condition", "model"], values="pll")
+    bert, roberta = (wide["good"] > wide["bad"]).mean()[[model(), model("roberta")]]
+    expected = (
+        f"Of 30 pair(s), the good sentence has the higher pll in {bert:.1%} under bert, {roberta:.1%} under roberta."
+    )
+    assert bert != roberta and (load_run("r").finding == expected if count == 30 else "%" not in load_run("r").finding)

@@ -18,7 +18,7 @@ from trainer.reporting.cells import short_names
 from trainer.runs.folder import RunFolder
 
 _MAX_ROWS = 10_000  # wandb cuts a longer table without a word
-_SECONDS_TO_FINISH = 120  # by default, wandb waits for a dead server for ever
+_SECONDS_TO_FINISH = 60  # by default, wandb waits for a dead server for ever
 
 
 class Tracker:

@@ -7,6 +7,7 @@ from trainer.reporting import cells, parts, plots
 from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.parts import rows_of
 from trainer.runs.run import Run
+from trainer.stats.inference import FEW
 from trainer.stats.scores import score_columns
 
 _SHADED_ITEMS = 5
@@ -51,6 +52,8 @@ def _pair_finding(pairs: pd.DataFrame, names: dict[str, str]) -> str:
     if not (rows := rows_of(pairs[pairs["n"] > 0], group=OVERALL)):
         return "No pair has both its scores under every model. The status column of scores.csv says why."
     chosen = [row for row in rows if row["method"] == rows[0]["method"]]
+    if chosen[0]["n"] < FEW:
+        return f"{chosen[0]['n']:,} pair(s) are too few to tell an accuracy. The table has their intervals."
     shares = ", ".join(f"{row['accuracy']:.1%} under {names[row['model']]}" for row in chosen)
     return f"Of {chosen[0]['n']:,} pair(s), the good sentence has the higher {rows[0]['method']} in {shares}."
 
