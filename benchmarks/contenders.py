@@ -79,8 +79,9 @@ def matrix_rate() -> Work:
 
 def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
     from trainer.datamodules.labelled import LabelledSentences, as_dataset
-    from trainer.modules.classifier import LABELS, Classifier, Recipe
+    from trainer.modules.classifier import LABELS, Classifier
     from trainer.modules.runtime import make_trainer
+    from trainer.modules.tuning import Recipe
     from trainer.scoring.encoding import encode_texts
     from trainer.scoring.loading import load_classifier
 
@@ -95,7 +96,7 @@ def transformers_training(model: str, texts: list[str], batch: int) -> Work:
     """transformers' Trainer with dynamic padding, on the very same batches."""
     import transformers as hf
 
-    from trainer.datamodules.labelled import training_order
+    from trainer.datamodules.batches import training_order
 
     tokenizer = hf.AutoTokenizer.from_pretrained(model)
     served = (texts[row] for row in training_order(range(len(texts)), seed=0, epoch=0))

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 import wandb
@@ -49,6 +50,14 @@ def test_training_logs_every_step_and_epoch(cli, model):
     assert run["summary"]["epoch/val_loss"] == pytest.approx(table("r/metrics.csv")["val_loss"].iloc[-1])
     history = leet("history", run["path"], "--keys", "train/loss")
     assert [row["train/loss"] for row in history["rows"]] == pytest.approx(table("r/steps.csv")["loss"].tolist())
+
+
+def test_a_sweeps_runs_share_a_group_and_are_named_by_what_was_swept(cli, model, monkeypatch):
+    started = []
+    monkeypatch.setattr(wandb, "init", lambda **options: started.append(options) or MagicMock(offline=False))
+    cli("train", "--models", model(), "--limit", 20, "--epochs", 1, "--sweep.lr", 0.1, 0.2, "--out", "r")
+    assert [run["name"] for run in started] == ["bert lr=0.1 seed 0", "bert lr=0.2 seed 0", "bert"]
+    assert [run["config"]["lr"] for run in started[:2]] == [0.1, 0.2] and len({run["group"] for run in started}) == 1
 
 
 @pytest.mark.parametrize("broken", ["init", "Table"])

@@ -11,9 +11,10 @@ from support import ROOT
 from trainer.datamodules.labelled import LabelledSentences, as_dataset
 from trainer.errors import ClozeprobeError
 from trainer.modules.checkpoints import Keeper
-from trainer.modules.classifier import LABELS, Classifier, Recipe
+from trainer.modules.classifier import LABELS, Classifier
 from trainer.modules.history import History
 from trainer.modules.runtime import make_trainer, quiet_lightning
+from trainer.modules.tuning import Recipe
 from trainer.scoring.loading import export, load_classifier
 
 RELEASED = ROOT / "tests/released/format1/interrupted/checkpoints/bert-seed0"

@@ -2,21 +2,27 @@
 
 import itertools
 
+import numpy as np
 import pytest
 import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from pytorch_lightning import Callback
+from sklearn.metrics import matthews_corrcoef
 
-from trainer.datamodules import labelled
-from trainer.datamodules.labelled import LabelledSentences, Part, as_dataset, split_by_length, training_order
-from trainer.modules.classifier import LABELS, Classifier, Recipe
+from trainer.datamodules import batches, cloze
+from trainer.datamodules.batches import Part, split_by_length, training_order
+from trainer.datamodules.labelled import LabelledSentences, as_dataset
+from trainer.modules.classifier import LABELS, Classifier
+from trainer.modules.masked_lm import MaskedLM
 from trainer.modules.packed import can_be_packed, packed_logits
 from trainer.modules.runtime import make_trainer, quiet_lightning
+from trainer.modules.tuning import Recipe
 from trainer.scoring import linear
 from trainer.scoring.encoding import encode_texts
-from trainer.scoring.loading import load_classifier
+from trainer.scoring.loading import load_classifier, load_language_model
+from trainer.stats.threshold import best_threshold
 
 TEXTS = ["la casa", "Vienen de la costa con una carta.", "y", "en " * 25, "que sí", "el que"]
 CLASSES = [1, 0, 1, 0, 1, 0]
@@ -24,11 +30,12 @@ CLASSES = [1, 0, 1, 0, 1, 0]
 
 class Spy(Callback):
     def on_before_optimizer_step(self, trainer, module, optimizer):
-        self.gradients = {name: weight.grad.clone() for name, weight in module.network.named_parameters()}
+        weights = module.network.named_parameters()
+        self.gradients = {name: weight.grad.clone() for name, weight in weights if weight.grad is not None}
         self.dropout_on = all(part.training for part in module.network.modules())
 
     def on_train_batch_start(self, trainer, module, batch, batch_idx):
-        self.parts = len(batch.parts)
+        self.parts, self.batch = len(batch.parts), batch
 
 
 def without_dropout(folder):
@@ -45,7 +52,7 @@ def without_dropout(folder):
 )
 def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monkeypatch):
     monkeypatch.setattr(linear, "onednn_works", lambda: onednn and torch.backends.mkldnn.is_available())
-    monkeypatch.setitem(labelled._PART_COST, "cpu", 8)
+    monkeypatch.setitem(batches._PART_COST, "cpu", 8)
     ours, plain, spy = without_dropout(model(family)), without_dropout(model(family)), Spy()
     data = as_dataset([one.ids for one in encode_texts(ours, TEXTS)], CLASSES)
     with quiet_lightning():
@@ -59,6 +66,43 @@ def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monke
     assert spy.parts > 1 and spy.dropout_on
     for name, weight in plain.network.named_parameters():
         torch.testing.assert_close(spy.gradients[name], weight.grad, atol=2e-5, rtol=1e-4)
+
+
+def one_step(module, data):
+    with quiet_lightning():
+        make_trainer({"max_epochs": 1, "accelerator": "cpu"}, [spy := Spy()]).fit(module, data)
+    return spy
+
+
+@pytest.mark.parametrize("family", ["bert", "beto", "xlm-roberta", "distilbert", "albert", "modernbert"])
+def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, monkeypatch):
+    monkeypatch.setitem(batches._PART_COST, "cpu", 8)
+    ours, plain = (load_language_model(model(family)) for _ in range(2))
+    encoded, tokenizer = encode_texts(ours, TEXTS), ours.tokenizer
+    data = cloze.as_dataset(encoded)
+    sentences = cloze.ClozeSentences(tokenizer, data, data, 32, 0, 0.25)
+    spy = one_step(MaskedLM(ours.network, Recipe(lr=0.0, dropout=False)), sentences)
+
+    seen = [ids[mask.bool()] for part in spy.batch.parts for ids, mask in zip(*part, strict=True)]
+    count = sum(max(1, round(one.n_tokens / 4)) for one in encoded)
+    plain.network.requires_grad_(True)
+    for ids in seen:
+        shown = ids != tokenizer.mask_token_id
+        whole = (torch.tensor(one.ids).long() for one in encoded if len(one.ids) == len(ids))
+        [labels] = [one.masked_fill(shown, -100) for one in whole if one[shown].equal(ids[shown])]
+        assert shown[0] and shown[-1]
+        (plain.network(input_ids=ids[None], labels=labels[None]).loss * (~shown).sum() / count).backward()
+    assert spy.parts > 1 and len(seen) == len(TEXTS) and len(spy.batch.tokens) == count
+    expected = {name: weight.grad for name, weight in plain.network.named_parameters()}
+    torch.testing.assert_close(spy.gradients, expected, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_threshold_has_a_higher_mcc(seed):
+    labels = np.random.default_rng(seed).integers(0, 2, 25)
+    scores = np.random.default_rng(seed + 9).integers(0, 5, 25) + 2.0 * labels
+    best = max(matthews_corrcoef(labels, scores > cut) for cut in set(scores))
+    assert matthews_corrcoef(labels, scores > best_threshold(scores, labels)) == pytest.approx(best)
 
 
 @pytest.mark.parametrize("family", ["bert", "beto", "roberta", "xlm-roberta", "distilbert", "albert"])

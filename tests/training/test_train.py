@@ -47,7 +47,7 @@ def test_a_treebank_gives_balanced_honest_splits_and_true_measures(cli, model):
             assert mcc == pytest.approx(own["val_mcc"].max(), abs=1e-6)
             loss = metrics.log_loss(part["label"], part["p_acceptable"])
             assert loss == pytest.approx(own[own["chosen"]]["val_loss"].item(), abs=1e-5)
-    assert {"models", "seeds", "subject"} == set(table("r/contrasts.csv")["analysis"])
+    assert {"models", "seeds", "subject", "pronoun"} == set(table("r/contrasts.csv")["analysis"])
     assert "baseline:char_ngrams" in shown.out and "infinitive" in shown.out
     assert len(list(Path("r/models").iterdir())) == 4 and not Path("r/checkpoints").exists()
 

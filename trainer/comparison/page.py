@@ -14,6 +14,7 @@ from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.parts import INTERVAL, rows_of
 from trainer.runs.run import cautions_of
 from trainer.training import page as training
+from trainer.training.fits import loss_curves
 
 
 def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
@@ -45,11 +46,13 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
 def _training_sections(runs: Runs) -> list[Section]:
     rows = []
     for label, run in runs.items():
+        if "results" not in run.tables:  # it trained no classifier
+            continue
         results, split = run.tables["results"], run.record.facts["reported_split"]
         table = training.results_table(results[results["split"] == split], training.names_with_baselines(run), "")
         rows += [{"run": label, "split": split} | row for row in table.rows]
     return [
-        *training.loss_curves({label: (run, run.tables["metrics"]) for label, run in runs.items()}),
+        loss_curves(runs),
         Table("results", "Classifiers", rows, "With several seeds: mean (SD)."),
     ]
 

@@ -117,6 +117,7 @@ class GenerateSettings(CorpusSettings):
 @dataclass
 class PredictSettings(DataSettings):
     model: str = setting("", "a folder under models/ of a training run")
+    acceptable: str | None = setting(None, "the model's label for acceptable, where its names do not say")
     out: str = setting("", "the CSV file to write")
     columns: ColumnSettings = field(default_factory=ColumnSettings)
 

@@ -1,41 +1,38 @@
 """The acceptability classifier: a pretrained encoder, fine-tuned under a two-class head."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-import pytorch_lightning as pl
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 from torchmetrics import MeanMetric
 from torchmetrics.classification import BinaryAccuracy, BinaryConfusionMatrix, BinaryMatthewsCorrCoef
-from transformers import get_linear_schedule_with_warmup
 
-from trainer.datamodules.labelled import Batch, Part
+from trainer.datamodules.batches import Part
+from trainer.datamodules.labelled import Batch
 from trainer.errors import ClozeprobeError
 from trainer.modules.packed import can_be_packed, packed_logits, padded_logits
+from trainer.modules.runtime import gather
+from trainer.modules.tuning import Recipe, Tuner
 from trainer.scoring.linear import FastLinears
-from trainer.seeding import rng_for
+from trainer.stats.threshold import best_threshold
 
 LABELS = ["unacceptable", "acceptable"]
 
 
-@dataclass(frozen=True)
-class Recipe:
-    lr: float = 2e-5
-    eps: float = 1e-8
-    weight_decay: float = 0.0
-    warmup: float = 0.0
-    seed: int = 0
-
-
-class Classifier(pl.LightningModule):
-    def __init__(self, network: Any, recipe: Recipe) -> None:
-        super().__init__()
-        self.network, self._recipe = network, recipe
+class Classifier(Tuner):
+    def __init__(self, network: Any, recipe: Recipe, choose_threshold: bool = False) -> None:
+        super().__init__(network, recipe)
+        self._choose_threshold = choose_threshold
+        if choose_threshold and self._head().bias is None:
+            raise ClozeprobeError("This model's head has no bias to hold a threshold. Give --choose-threshold false.")
+        self._threshold = 0.0  # in log-odds
+        self._validated: list[tuple[Tensor, Tensor]] = []  # the log-odds and labels of each batch
         self._embedding_gradient: Tensor | None = None
         self.val_loss, self.val_accuracy = MeanMetric(nan_strategy="disable"), BinaryAccuracy()
         self.val_mcc, self.val_confusion = BinaryMatthewsCorrCoef(), BinaryConfusionMatrix()
@@ -49,18 +46,15 @@ class Classifier(pl.LightningModule):
         return packed_logits if can_be_packed(self.network) else padded_logits
 
     def on_train_start(self) -> None:
-        self.network.train()  # it is loaded with dropout off, and Lightning leaves it so
+        super().on_train_start()
         embedding = self.network.get_input_embeddings()
-        if self.device.type == "cpu" and self.trainer.world_size == 1 and isinstance(embedding, torch.nn.Embedding):
+        alone = self.device.type == "cpu" and self.trainer.world_size == 1
+        if alone and isinstance(embedding, torch.nn.Embedding) and embedding.weight.requires_grad:
             # Else each part would allocate a gradient as large as the vocabulary. Their rows go into this one.
             embedding.sparse, self._embedding_gradient = True, torch.empty_like(embedding.weight)
 
-    def training_step(self, batch: Batch, batch_idx: int) -> Tensor:
-        # Dropout depends on the step alone, so a resumed fit ends where an unbroken one does.
-        step = self.current_epoch, batch_idx, self.global_rank
-        torch.manual_seed(rng_for(self._recipe.seed, "dropout", *step).getrandbits(63))
-        losses = functional.cross_entropy(self(batch), batch.labels, reduction="none")
-        return (losses * batch.weights).sum() * self.trainer.world_size  # DDP takes the processes' mean
+    def loss(self, batch: Batch) -> Tensor:
+        return (functional.cross_entropy(self(batch), batch.labels, reduction="none") * batch.weights).sum()
 
     def on_before_backward(self, loss: Tensor) -> None:
         weight = self.network.get_input_embeddings().weight
@@ -71,34 +65,42 @@ class Classifier(pl.LightningModule):
         logits = self(batch)
         if batch.rows[0] >= 0:
             self.val_loss.update(functional.cross_entropy(logits, batch.labels, reduction="none"))
-            for metric in (self.val_accuracy, self.val_mcc, self.val_confusion):
-                metric.update((logits[:, 1] > logits[:, 0]).long(), batch.labels)
+            self._validated.append((logits[:, 1] - logits[:, 0], batch.labels))
 
     def validation_results(self) -> dict[str, float]:
-        """Over the whole split and every process. Starts the count afresh."""
+        if self._choose_threshold:
+            mine = [torch.stack([odds, labels.float()]).cpu().numpy() for odds, labels in self._validated]
+            self._threshold = best_threshold(*np.hstack([batch for share in gather(mine) for batch in share]))
+        for odds, labels in self._validated:
+            for metric in (self.val_accuracy, self.val_mcc, self.val_confusion):
+                metric.update((odds > self._threshold).long(), labels)
         metrics = self.val_loss, self.val_accuracy, self.val_mcc, self.val_confusion
         loss, accuracy, mcc, confusion = (metric.compute() for metric in metrics)
         for metric in metrics:
             metric.reset()
-        if not math.isfinite(loss):
-            raise ClozeprobeError("The validation loss is not a number. Lower --lr, or train in float32.")
+        self._validated = []
         # torchmetrics gives a perfect MCC where the labels have one class, and near 0 where the predictions do.
         defined = math.nan if not confusion.sum(1).all() else float(mcc) if confusion.sum(0).all() else 0.0
-        return {"val_loss": float(loss), "val_accuracy": float(accuracy), "val_mcc": defined}
+        chosen = {"threshold": (1 + math.tanh(self._threshold / 2)) / 2} if self._choose_threshold else {}
+        return {"val_loss": float(loss), "val_accuracy": float(accuracy), "val_mcc": defined, **chosen}
+
+    @contextmanager
+    def thresholded(self) -> Iterator[None]:
+        """Moves the chosen threshold into the head's bias, so that any program that loads the model decides by it."""
+        if not self._threshold:
+            yield
+            return
+        bias = self._head().bias.data
+        before = bias.clone()
+        bias[1] -= self._threshold
+        try:
+            yield
+        finally:
+            bias.copy_(before)
 
     def predict_step(self, batch: Batch, batch_idx: int) -> dict[int, float]:
         probabilities = self(batch).cpu().double().softmax(-1)[:, 1]
         return dict(zip(batch.rows.tolist(), probabilities.tolist(), strict=True))
 
-    def configure_optimizers(self) -> Any:
-        recipe, steps = self._recipe, int(self.trainer.estimated_stepping_batches)
-        weights = list(self.network.parameters())
-        groups = [
-            {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": recipe.weight_decay},
-            {"params": [weight for weight in weights if weight.dim() <= 1], "weight_decay": 0.0},
-        ]
-        # In mixed precision Lightning refuses to clip before a fused step. None leaves foreach on; False would not.
-        fused = None if "mixed" in self.trainer.precision else True
-        optimizer = torch.optim.AdamW(groups, lr=recipe.lr, eps=recipe.eps, fused=fused)
-        schedule = get_linear_schedule_with_warmup(optimizer, math.ceil(recipe.warmup * steps), steps)
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+    def _head(self) -> torch.nn.Linear:
+        return [part for part in self.network.modules() if isinstance(part, torch.nn.Linear)][-1]

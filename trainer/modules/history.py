@@ -68,6 +68,8 @@ class History(pl.Callback):
         losses = [row["loss"] for row in self.steps if row["epoch"] == epoch]
         times = {"train_seconds": self._seconds, "val_seconds": time.monotonic() - self._since}
         row = {"epoch": epoch, "train_loss": math.fsum(losses) / len(losses), **pl_module.validation_results()}
+        if not math.isfinite(row["val_loss"]):
+            raise ClozeprobeError("The validation loss is not a number. Lower --lr, or train in float32.")
         self.epochs.append(row | times)
         self._seconds = 0.0
         self._tell(self.epochs[-1])

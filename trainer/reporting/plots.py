@@ -78,6 +78,23 @@ class CurvePanel:
     lines: dict[str, tuple[list[float], list[float]]]
 
 
+@dataclass(frozen=True)
+class Response:
+    series: str
+    dose: float
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ResponsePanel:
+    title: str
+    points: list[Response]
+    levels: dict[str, float]  # to compare with, by label
+    null: float | None = None
+
+
 @contextmanager
 def _styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs the font lacks
@@ -180,6 +197,28 @@ def _plain_log_ticks(axis: Any) -> None:
     axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5) if high > 6 * low else "all"))
     axis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axis.set_minor_formatter(NullFormatter())
+
+
+@_styled()
+def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str, float]) -> Figure:
+    """Estimates with their intervals against a dose from 0 to 1. `marks` are doses of note."""
+    series = list(dict.fromkeys(name for p in panels for name in (*(point.series for point in p.points), *p.levels)))
+    figure, grid = _grid(len(panels), [*series, *marks], lines=True, height=3.2)
+    for axes, panel in zip(grid, panels, strict=True):
+        for index, name in enumerate([*series, *marks]):
+            look = _look(index, lines=True)
+            if own := sorted((p.dose, p.value, p.low, p.high) for p in panel.points if p.series == name):
+                doses, values, lows, highs = zip(*own, strict=True)
+                axes.plot(doses, values, marker="o", markersize=4, linewidth=1.3, **look)
+                axes.vlines(doses, lows, highs, color=look["color"], linewidth=1)
+            elif name in panel.levels:
+                axes.axhline(panel.levels[name], linewidth=1, **look)
+            elif name in marks:
+                axes.axvline(marks[name], linewidth=1, **look)
+        if panel.null is not None:
+            axes.axhline(panel.null, color="0.5", linewidth=0.8, zorder=0)
+        axes.set(title=panel.title, xlabel=x_label, xlim=(-0.04, 1.04))
+    return figure
 
 
 def _grid(count: int, series: list[str], lines: bool, height: float = 2.4) -> tuple[Figure, list[Axes]]:

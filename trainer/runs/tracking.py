@@ -50,7 +50,8 @@ class Tracker:
     def is_open(self) -> bool:
         return self._run is not None
 
-    def start(self, model: str, seed: int | None = None) -> None:
+    def start(self, model: str, seed: int | None = None, varied: Mapping[str, Any] | None = None) -> None:
+        """`varied` has what sets a fit apart from the others of its model and seed."""
         self.finish()
         if self._mode == "disabled":
             return
@@ -58,7 +59,7 @@ class Tracker:
             self._folder.claim("wandb")
             self._set_up()
             try:
-                self._run = self._init(model, seed)
+                self._run = self._init(model, seed, varied or {})
             except Exception as error:
                 if self._mode == "offline":
                     raise
@@ -66,7 +67,7 @@ class Tracker:
                 self._mode = "offline"
                 if self._wandb.run is None:
                     self._wandb.teardown()
-                self._run = self._init(model, seed)
+                self._run = self._init(model, seed, varied or {})
             if self._run.offline:
                 self._offline.append(os.path.relpath(self._run.settings.sync_dir))
             else:
@@ -145,12 +146,13 @@ class Tracker:
                 self._notice("You are not logged in to wandb (`wandb login`), so it logs offline.")
             self._mode = "online" if logged_in else "offline"
 
-    def _init(self, model: str, seed: int | None) -> Any:
+    def _init(self, model: str, seed: int | None, varied: Mapping[str, Any]) -> Any:
         record, project = self._folder.record, self._options["project"]
         config = record.settings or {}
         name = short_names(entry.model for entry in record.models)[model]
+        name += "".join(f" {key}={value}" for key, value in varied.items())
         shared = {key: value for key, value in config.items() if key not in ("models", "seeds", "wandb")}
-        own = {"model": model, "revision": record.revision(model), "data_hash": record.data_hash}
+        own = {"model": model, "revision": record.revision(model), "data_hash": record.data_hash, **varied}
         return self._wandb.init(
             project=(project == PROJECT and os.environ.get("WANDB_PROJECT")) or project,
             entity=self._options["entity"],

@@ -8,7 +8,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-BASELINES = MAJORITY, LENGTH, NGRAMS = ("baseline:majority", "baseline:length", "baseline:char_ngrams")
+MAJORITY, LENGTH, NGRAMS = "baseline:majority", "baseline:length", "baseline:char_ngrams"
+FROZEN = "baseline:frozen:"  # and then a model's name
+
+
+def is_baseline(model: str) -> bool:
+    return model.startswith("baseline:")
 
 
 def predict_baselines(texts: Sequence[str], labels: Sequence[int], held_out: Sequence[str]) -> dict[str, np.ndarray]:

@@ -10,11 +10,11 @@ import pandas as pd
 from sklearn import metrics
 
 from trainer.corpora.items import OVERALL
-from trainer.stats.baselines import BASELINES
+from trainer.stats.baselines import FROZEN, is_baseline
 from trainer.stats.inference import accuracy, adjust, clustered_test, contrast_table, paired_test, unpaired_test
 from trainer.stats.scores import model_pairs
 
-MEASURES = ("accuracy", "mcc", "f1", "auroc")
+MEASURES = {"accuracy": "accuracy", "mcc": "MCC", "f1": "F1", "auroc": "AUROC"}  # and how each is shown
 _FIT = ["model", "seed", "split"]
 
 
@@ -38,18 +38,21 @@ def measure(labels: np.ndarray, p_acceptable: np.ndarray) -> dict[str, Any]:
 
 
 def results(predictions: pd.DataFrame) -> pd.DataFrame:
+    key = [name for name in [*_FIT, "fold"] if name in predictions]
     return pd.DataFrame(
-        dict(zip(_FIT, fit, strict=True)) | _measure(part) for fit, part in predictions.groupby(_FIT, sort=False)
+        dict(zip(key, fit, strict=True)) | _measure(part) for fit, part in predictions.groupby(key, sort=False)
     )
 
 
 def breakdown(predictions: pd.DataFrame) -> pd.DataFrame:
-    """The same measures by subject, and by kind. A kind of error is measured with the positives of its sources."""
+    """The same measures by subject, file and kind. A kind of error is measured with the positives of its sources."""
     rows = []
     for fit, part in predictions.groupby(_FIT, sort=False):
         key = dict(zip(_FIT, fit, strict=True))
         for subject, alike in part[part["subject"] != ""].groupby("subject"):
             rows.append(key | {"by": "subject", "group": subject} | _measure(alike))
+        if "data" in part and part["data"].nunique() > 1:
+            rows += [key | {"by": "data", "group": name} | _measure(alike) for name, alike in part.groupby("data")]
         if part["kind"].nunique() > 1:
             for kind, alike in part.groupby("kind"):
                 if not alike["label"].any():
@@ -72,9 +75,9 @@ def pair_accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def contrasts(predictions: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Tests on one split."""
-    rows = [*_between_models(predictions, seed), *_dropped_against_overt(predictions)]
+def contrasts(predictions: pd.DataFrame, pronouns: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """Tests on one split. `pronouns` has each fit's ratings of sentences with and without their subject pronoun."""
+    rows = [*_between_models(predictions, seed), *_with_and_without(pronouns, seed), *_natural_subjects(predictions)]
     return adjust(contrast_table(rows), ["analysis"])
 
 
@@ -85,7 +88,10 @@ def correctness(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
-    """Each measure over seeds, with a t interval cut to the values that the measure can take."""
+    """Each measure over seeds, with a t interval cut to the values that the measure can take.
+
+    Folds share their training data, so their spread gives no interval.
+    """
     rows = []
     for (model, split), part in results.groupby(["model", "split"], sort=False):
         for name in MEASURES:
@@ -93,6 +99,8 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
             spread = paired_test(np.zeros(len(values)), values.to_numpy(float))
             key = {"model": model, "condition": split, "method": name, "n": len(values)}
             low, high = np.clip([spread.ci_low, spread.ci_high], -1 if name == "mcc" else 0, 1)
+            if "fold" in results:
+                low = high = math.nan
             rows.append(key | {"mean": values.mean(), "sd": values.std(), "ci_low": low, "ci_high": high})
     return pd.DataFrame(rows)
 
@@ -104,22 +112,36 @@ def _measure(predictions: pd.DataFrame) -> dict[str, Any]:
 def _between_models(predictions: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
     by_item = correctness(predictions)
     by_seed = results(predictions).pivot(index="seed", columns="model", values="mcc")
-    trained = [model for model in predictions["model"].unique() if model not in BASELINES]
-    rivals = [(base, model) for model in trained for base in BASELINES if base in by_item]
-    sources, split = by_item.index.get_level_values("source_id").to_numpy(), predictions["split"].iloc[0]
+    trained = [model for model in predictions["model"].unique() if not is_baseline(model)]
+    simple = [name for name in predictions["model"].unique() if is_baseline(name) and not name.startswith(FROZEN)]
+    rivals = [(base, model) for model in trained for base in (*simple, FROZEN + model) if base in by_item]
+    split = predictions["split"].iloc[0]
     for base, model in model_pairs(trained, None) + rivals:
         key = {"group": split, "model": model, "reference": base, "first": base, "second": model}
-        gain = (by_item[model] - by_item[base]).to_numpy()
-        yield clustered_test(gain, np.zeros(len(gain)), sources, seed).row(analysis="models", method="accuracy", **key)
-        if base not in BASELINES:
+        gain = (by_item[model] - by_item[base]).dropna()  # a frozen model judges only a sample
+        test = clustered_test(gain.to_numpy(), np.zeros(len(gain)), gain.index.get_level_values(1).to_numpy(), seed)
+        yield test.row(analysis="models", method="accuracy", **key)
+        if not is_baseline(base):
             both = by_seed[[base, model]].dropna()
             test = paired_test(both[base].to_numpy(), both[model].to_numpy())
             yield test.row(analysis="seeds", method="mcc", **key)
 
 
-def _dropped_against_overt(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """A model with an accent rejects good sentences more often when their subject is dropped."""
-    good = predictions[(predictions["label"] == 1) & ~predictions["model"].isin(BASELINES)]
+def _with_and_without(pronouns: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
+    """Each sentence against itself. The edits stand apart, as a model may favour any original over its edit."""
+    overt, dropped = (pronouns[f"p_{side}"].astype(float) for side in ("overt", "dropped"))
+    changes = {"rejection_rate": accepts(overt).astype(int) - accepts(dropped), "p_acceptable": dropped - overt}
+    for (model, edit), part in pronouns.assign(**changes).groupby(["model", "edit"]):
+        by_pair = part.groupby(["item_id", "source_id"])[list(changes)].mean()
+        sources = by_pair.index.get_level_values("source_id").to_numpy()
+        for method in changes:
+            test = clustered_test(by_pair[method].to_numpy(), np.zeros(len(by_pair)), sources, seed)
+            yield test.row(analysis="pronoun", group=edit, model=model, method=method, first="overt", second="dropped")
+
+
+def _natural_subjects(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Unedited sentences whose subject is dropped, against others whose subject is overt."""
+    good = predictions[(predictions["kind"] == "original") & ~predictions["model"].map(is_baseline)]
     for model, part in good.assign(rejected=~accepts(good["p_acceptable"])).groupby("model", sort=False):
         overt, dropped = (
             part[part["subject"] == subject].groupby("item_id")["rejected"].mean().to_numpy()

@@ -3,11 +3,13 @@
 from typing import Any
 
 from trainer.config.settings import RunSettings
+from trainer.config.train import TrainSettings
 from trainer.runs.job import Job
+from trainer.training.adapt.job import Adapt
 from trainer.training.classification import Classification
 
-JOBS: dict[str, type[Job[Any, Any]]] = {"classification": Classification}
+JOBS: dict[str, type[Job[Any, Any]]] = {"classification": Classification, "adapt": Adapt}
 
 
 def job_name(settings: RunSettings) -> str:
-    return "classification"
+    return "adapt" if isinstance(settings, TrainSettings) and settings.adapts else "classification"

@@ -1,63 +1,77 @@
-"""Fine-tunes each model with each seed, and sets them against the baselines."""
+"""Fine-tunes each model with each seed, fold and swept setting, and sets the chosen ones against the baselines."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from trainer.config.train import TrainSettings
+from trainer.config.train import RECIPE, TrainSettings
+from trainer.corpora.items import Example
 from trainer.corpora.splits import SPLITS
+from trainer.errors import ClozeprobeError
 from trainer.reporting import files
 from trainer.runs.job import Bench, Job, Results
+from trainer.stats.baselines import FROZEN
+from trainer.stats.classification import MEASURES, measure
+from trainer.training import selection
 from trainer.training.examples import check_splits, training_examples
+from trainer.training.fits import Fit, Plan
 from trainer.training.page import page
-from trainer.training.results import results
+from trainer.training.results import Outcome, results
 
 if TYPE_CHECKING:
     from trainer.scoring.loading import LoadedModel
-    from trainer.training.fitting import Fit
 
 _EXAMPLE_COLUMNS = ["split", "item_id", "source_id", "kind", "text", "label", "subject"]
 
 
-class Classification(Job[TrainSettings, list["Fit"]]):
+class Classification(Job[TrainSettings, Outcome]):
     command = "train"
-    uses = tuple(
-        "limit trainer epochs batch_size lr eps weight_decay warmup clip select patience class_weights seeds one_class "
-        "shuffle_words checkpoint_minutes resume".split()
+    uses = (
+        *RECIPE,
+        *"select patience class_weights layers max_pieces choose_threshold frozen_baseline".split(),
+        *"one_class shuffle_words folds sweep".split(),
     )
-    compared = ("summary", "contrasts", "pairs", "results", "breakdown")
+    compared = ("summary", "contrasts", "pairs", "results", "breakdown", "sweep")
     saved = "The run is saved up to its last step."
     page = staticmethod(page)
 
     def read(self) -> None:
-        self._examples = training_examples(self.settings, self.intake)
+        self._examples, self._pronoun_pairs = training_examples(self.settings, self.intake)
         for notice in self.settings.overruled():
             self.intake.notice(notice)
 
     def open(self, model: str) -> "LoadedModel":
         from trainer.scoring.loading import open_classifier
+        from trainer.training.fitting import check_recipe
 
-        return open_classifier(model)
+        opened = open_classifier(model)
+        for varied in self.settings.sweep.grid():
+            check_recipe(model, self.settings.with_values(varied))
+        return opened
 
     def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
         self._leave_out_unreadable(models)
-        examples, intake = self._examples, self.intake
-        self._table = pd.DataFrame({name: [getattr(one, name) for one in examples] for name in _EXAMPLE_COLUMNS})
-        sizes = Counter(example.split for example in examples)
-        intake.counts["splits"] = {split: sizes[split] for split in SPLITS}
+        settings, intake = self.settings, self.intake
+        self._folds = [_table(examples) for examples in selection.folds(self._examples, settings)]
+        self._table = self._folds[0]
+        if settings.folds:
+            tested = (fold[fold["split"] == "test"].assign(fold=number) for number, fold in enumerate(self._folds, 1))
+            self._table = pd.concat(tested).sort_index()
+        sizes, first = Counter(self._folds[0]["split"]), " in the first fold" * bool(settings.folds)
+        intake.counts[f"splits{first}"] = {split: sizes[split] for split in SPLITS}
         if self._training_labels() == {0}:
             intake.notice("Every training example is unacceptable, so no rule can be learnt. Check the labels.")
-        intake.terminal.status(
-            "Examples: " + ", ".join(f"{sizes[split]:,} {split}" for split in SPLITS if sizes[split])
-        )
-        return ((one.split, one.item_id, one.text, one.label) for one in examples)
+        listed = ", ".join(f"{sizes[split]:,} {split}" for split in SPLITS if sizes[split])
+        intake.terminal.status(f"Examples{first}: {listed}")
+        self._has_frozen = {model.name: self._check(model) for model in models}
+        return zip(*(self._table[name].tolist() for name in ("split", "item_id", "text", "label")), strict=True)
 
     def facts(self) -> dict[str, Any]:
-        tested = any(example.split == "test" for example in self._examples)
-        return {"one_class": self._training_labels() == {1}, "reported_split": "test" if tested else "val"}
+        return {"one_class": self._training_labels() == {1}, "reported_split": self._reported_split()}
 
     def change_since(self, earlier: Path) -> str:
         """The order of the examples and their sources decide the batches, so those count as well."""
@@ -65,44 +79,97 @@ class Classification(Job[TrainSettings, list["Fit"]]):
             before = files.read_table(earlier / "examples.csv")[_EXAMPLE_COLUMNS]
         except (OSError, ValueError, KeyError):
             return "the files differ, and there is no examples.csv to compare them with"
-        old, new = (list(table.itertuples(index=False)) for table in (before, self._table))
+        old, new = (list(table[_EXAMPLE_COLUMNS].itertuples(index=False)) for table in (before, self._table))
         if set(old) != set(new):
             return f"{len({*new} - {*old}):,} example(s) are new or changed, and {len({*old} - {*new}):,} are gone"
         return "" if old == new else "its rows are in another order"
 
-    def work(self, model: "LoadedModel", bench: Bench) -> list["Fit"]:
-        from trainer.training.fitting import Fitter
+    def work(self, model: "LoadedModel", bench: Bench) -> Outcome:
+        from trainer.training import classifiers, fitting
 
         if bench.leads:
             bench.folder.write("examples.csv", self._table)
-        fitter = Fitter(self.settings, bench, self._examples)
-        return [fitter.fit(model, seed) for seed in self.settings.seeds]
+        settings, outcome, split = self.settings, Outcome(), self._reported_split()
+        for number, examples in enumerate(self._folds, 1):
+            fold, tried = {"fold": number} if settings.folds else {}, []
+            for varied in settings.sweep.grid():
+                for seed in settings.seeds:
+                    plan = Plan(model.name, seed, settings.with_values(varied), varied | fold)
+                    tried.append(fitting.fit(plan, partial(classifiers.lesson, plan, examples), bench))
+                    if not varied:
+                        self._test(tried[-1], examples, outcome, bench)
+            if settings.sweep.swept:
+                outcome.tried += tried
+                for fit in selection.best_setting(tried):
+                    self._test(fit, examples, outcome, bench)
+            if self._has_frozen[model.name]:
+                rated = classifiers.frozen_baseline(model.name, examples, split, settings, self.intake)
+                outcome.frozen.append(rated.assign(model=FROZEN + model.name, seed=settings.seed, **fold))
+        return outcome
 
-    def conclude(self, outcomes: list[list["Fit"]], bench: Bench) -> Results:
-        from trainer.training.fitting import Fitter
+    def conclude(self, outcomes: list[Outcome], bench: Bench) -> Results:
+        from trainer.training.fitting import log_results
 
-        fits = [fit for by_seed in outcomes for fit in by_seed]
-        if not bench.tracker.is_open:
-            Fitter(self.settings, bench, self._examples).replay(fits[-1])
-        return results(self.settings, bench.record, self._table, fits)
+        if not (bench.tracker.is_open or self.settings.sweep.swept):
+            log_results(outcomes[-1].fits[-1], self._measures(outcomes[-1].predictions[-1]), bench)
+        return results(self.settings, bench.record, self._folds, outcomes)
+
+    def _test(self, fit: Fit, examples: pd.DataFrame, outcome: Outcome, bench: Bench) -> None:
+        from trainer.training.classifiers import ratings
+        from trainer.training.fitting import log_results
+
+        held_out, pairs = examples[examples["split"] != "train"], self._pronoun_pairs
+        pairs = pairs[pairs["source_id"].isin(held_out.loc[held_out["split"] == self._reported_split(), "source_id"])]
+        texts = [*held_out["text"], *pairs["overt"], *pairs["dropped"]]
+        rated = ratings(bench.folder.path / fit.folder, texts, self.settings, self.intake)
+        key = fit.plan.key | {name: value for name, value in fit.plan.varied.items() if name == "fold"}
+        outcome.fits.append(fit)
+        outcome.predictions.append(held_out.assign(**key, p_acceptable=held_out["text"].map(rated)))
+        sides = {f"p_{side}": pairs[side].map(rated) for side in ("overt", "dropped")}
+        outcome.pronouns.append(pairs.assign(**key, **sides).dropna())
+        if bench.tracker.is_open and not self.settings.sweep.swept:
+            log_results(fit, self._measures(outcome.predictions[-1]), bench)
+
+    def _measures(self, predictions: pd.DataFrame) -> dict[str, float]:
+        reported = predictions[predictions["split"] == (split := self._reported_split())]
+        measured = measure(reported["label"].to_numpy(), reported["p_acceptable"].to_numpy())
+        return {f"{split}/{name}": measured[name] for name in MEASURES}
+
+    def _reported_split(self) -> str:
+        return "test" if (self._table["split"] == "test").any() else "val"
 
     def _training_labels(self) -> set[int]:
-        return {example.label for example in self._examples if example.split == "train"}
+        return set(self._folds[0].query("split == 'train'")["label"])
+
+    def _check(self, model: "LoadedModel") -> bool:
+        """Refuses a length that leaves nothing to train on, and tells whether the frozen baseline is to be scored."""
+        from trainer.scoring.loading import open_language_model
+        from trainer.training.classifiers import short_enough
+
+        if limit := min(self.settings.sweep.max_pieces or [self.settings.max_pieces or 0]):
+            kept = [len(short_enough(model, fold, limit)) for fold in self._folds]
+            self.intake.counts[model.name] = {f"training examples of at most {limit} pieces": kept[0]}
+        if self.settings.frozen_baseline:
+            try:
+                open_language_model(model.name)
+                return True
+            except ClozeprobeError as error:
+                self.intake.notice(f"There is no frozen baseline: {error}")
+        return False
 
     def _leave_out_unreadable(self, models: Sequence["LoadedModel"]) -> None:
         """Every model gets the same examples, so one that any of them cannot read leaves with its pair."""
-        from trainer.scoring.encoding import OK, accent_warning, encode_texts
+        from trainer.training.rating import unreadable_sources
 
-        examples, unreadable = self._examples, {}
-        texts = [example.text for example in examples]
-        for model in models:
-            for example, encoded in zip(examples, encode_texts(model, texts), strict=True):
-                if encoded.status != OK:
-                    unreadable[example.source_id] = encoded.status
-            self.intake.notice(accent_warning(model, texts))
-        if left_out := Counter(unreadable[e.source_id] for e in examples if e.source_id in unreadable):
-            self.intake.counts["left_out"] = dict(left_out)
-            listed = ", ".join(f"{count:,} {status}" for status, count in left_out.items())
-            self.intake.notice(f"Examples left out for every model, as none is ever cut: {listed}.")
+        examples = self._examples
+        unreadable = unreadable_sources(models, [(one.source_id, one.text) for one in examples], self.intake)
         self._examples = [example for example in examples if example.source_id not in unreadable]
-        check_splits(self._examples)
+        if not self.settings.folds:
+            check_splits(self._examples)
+
+
+def _table(examples: Sequence[Example]) -> pd.DataFrame:
+    """With the column `data` only where a held-out split comes from several files."""
+    table = pd.DataFrame({name: [getattr(one, name) for one in examples] for name in [*_EXAMPLE_COLUMNS, "data"]})
+    several = table[table["split"] != "train"].groupby("split")["data"].nunique().max() > 1
+    return table if several else table.drop(columns="data")

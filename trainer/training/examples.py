@@ -3,13 +3,16 @@
 from collections import Counter
 from dataclasses import replace
 
+import pandas as pd
+
 from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
 from trainer.corpora.items import Example
 from trainer.corpora.read import read_items, read_labelled
 from trainer.corpora.splits import SPLITS, overlaps, split_afresh
 from trainer.errors import ClozeprobeError
-from trainer.grammar.clauses import DROPPED
+from trainer.grammar.clauses import DROPPED, Analysed
+from trainer.grammar.constructions import build, constructions_of
 from trainer.grammar.corruptions import KINDS
 from trainer.grammar.examples import make_examples, shuffle_words
 from trainer.grammar.unparsed import misspelt_examples
@@ -17,7 +20,9 @@ from trainer.runs.intake import Intake
 from trainer.seeding import seeded_order
 
 
-def training_examples(settings: TrainSettings, intake: Intake) -> list[Example]:
+def training_examples(settings: TrainSettings, intake: Intake) -> tuple[list[Example], pd.DataFrame]:
+    """With the treebank's sentences that can be written both with and without a subject pronoun."""
+    analysed: list[Analysed] = []
     kinds = {"table" if source.kind == "hub" else source.kind for source in intake.resolve()}
     if len(kinds) > 1:
         raise ClozeprobeError("Give treebanks, or plain text, or labelled tables: they cannot be mixed in training.")
@@ -31,17 +36,23 @@ def training_examples(settings: TrainSettings, intake: Intake) -> list[Example]:
     elif settings.one_class:
         examples = _limited(_acceptable(settings, intake), settings)
     else:
-        examples = generated_examples(settings, intake, settings.rule)
+        examples, analysed = generated_examples(settings, intake, settings.rule)
     intake.report()
-    examples = _split(examples, settings, intake)
+    if not settings.folds:
+        examples = _split(examples, settings, intake)
+        check_splits(examples)
+    else:
+        intake.used.add("val_fraction")
+        if any(example.split for example in examples):
+            intake.notice("The data's own splits are set aside, and all its rows are dealt into the folds.")
     if settings.shuffle_words:
         examples = [replace(example, text=shuffle_words(example.text, settings.seed)) for example in examples]
-    check_splits(examples)
-    return examples
+    return examples, _pronoun_pairs(analysed, settings, intake)
 
 
-def generated_examples(settings: RunSettings, intake: Intake, rule: str) -> list[Example]:
-    """A good and a bad example from each source sentence."""
+def generated_examples(settings: RunSettings, intake: Intake, rule: str) -> tuple[list[Example], list[Analysed]]:
+    """A good and a bad example from each source sentence, and the parsed sentences if there are any."""
+    analysed: list[Analysed] = []
     intake.used.add("limit")
     if all(source.kind == "text" for source in intake.sources):
         intake.notice("Plain text has no trees or labels: each line counts as acceptable, and is misspelt once.")
@@ -51,7 +62,8 @@ def generated_examples(settings: RunSettings, intake: Intake, rule: str) -> list
         language = intake.language(settings.language)
         intake.used |= {"rule", "negatives"}
         kinds = KINDS if settings.negatives is None else settings.negatives
-        made = make_examples(list(intake.clauses(language, rule)), language, kinds, settings.seed, settings.limit)
+        analysed = list(intake.clauses(language, rule))
+        made = make_examples(analysed, language, kinds, settings.seed, settings.limit)
     intake.counts["examples"] = made.counts
     intake.log.notices += made.warnings
     if not made.examples:
@@ -59,12 +71,24 @@ def generated_examples(settings: RunSettings, intake: Intake, rule: str) -> list
         raise ClozeprobeError("No sentence could be made ungrammatical safely. Give more data, or other --negatives.")
     if unused := made.counts["no_safe_negative"] + made.counts["duplicates"]:
         intake.log.notices.append(f"{unused:,} sentence(s) were passed over, as repeats or for want of a safe edit.")
-    return made.examples
+    return made.examples, analysed
 
 
 def check_splits(examples: list[Example]) -> None:
     if not {"train", "val"} <= {example.split for example in examples}:
         raise ClozeprobeError(f"{len(examples)} usable example(s) are too few to fill the train and val splits.")
+
+
+def _pronoun_pairs(analysed: list[Analysed], settings: TrainSettings, intake: Intake) -> pd.DataFrame:
+    pairs = []
+    # The report's rule takes impersonal clauses for dropped subjects, and those allow no pronoun.
+    if analysed and settings.rule == "strict" and not settings.shuffle_words:
+        language = intake.language(settings.language)
+        if "pronoun" in constructions_of(language):
+            pairs = build("pronoun", analysed, language, settings.seed).pairs
+    edits = {"to_english": "inserted", "from_english": "deleted"}
+    rows = [(pair.pair_id, pair.source_id, edits[pair.direction], pair.english, pair.other) for pair in pairs]
+    return pd.DataFrame(rows, columns=["item_id", "source_id", "edit", "overt", "dropped"])
 
 
 def _acceptable(settings: TrainSettings, intake: Intake) -> list[Example]:

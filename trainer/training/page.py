@@ -4,18 +4,19 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from trainer.reporting import cells, parts, plots
-from trainer.reporting.page import Page, Plot, Section, Table
+from trainer.reporting import cells, parts
+from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.parts import rows_of
 from trainer.runs.run import Run
-from trainer.stats.baselines import BASELINES, NGRAMS
+from trainer.stats.baselines import FROZEN, LENGTH, MAJORITY, NGRAMS, is_baseline
+from trainer.stats.classification import MEASURES
+from trainer.training.fits import loss_curves
 
 ONE_CLASS = (
     "Every example is acceptable. With one class, neither accuracy nor loss measures grammar: accepting "
     "everything is always right, and the loss shows only how fast the logits grow. Try --shuffle-words as a "
     "control, and --config prodrop for the experiment with both classes."
 )
-_MEASURES = {"accuracy": "accuracy", "mcc": "MCC", "f1": "F1", "auroc": "AUROC"}
 
 
 def page(run: Run) -> Page:
@@ -25,8 +26,9 @@ def page(run: Run) -> Page:
     one_class = run.record.facts["one_class"]
     breakdown = run.tables["breakdown"]
     sections: list[Section] = [
-        *loss_curves({"": (run, metrics)}),
-        *_epoch_tables(metrics, names, detail=metrics["seed"].nunique() > 1),
+        loss_curves({"": run}),
+        *([_sweep_table(run.tables["sweep"], names)] if "sweep" in run.tables else []),
+        *_epoch_tables(metrics, names, detail=metrics["seed"].nunique() > 1 or "fold" in metrics),
         results_table(reported, names, f"Results on the {split} split"),
         *([] if one_class else [_breakdown_table(breakdown[breakdown["split"] == split], names)]),
         _tests_table(contrasts, names, detail=one_class),
@@ -41,7 +43,8 @@ def page(run: Run) -> Page:
 
 
 def names_with_baselines(run: Run) -> dict[str, str]:
-    return run.names | {name: name for name in BASELINES}
+    frozen = {FROZEN + model: f"frozen {name}" for model, name in run.names.items()}
+    return run.names | {name: name for name in (MAJORITY, LENGTH, NGRAMS)} | frozen
 
 
 def _finding(run: Run, results: pd.DataFrame, metrics: pd.DataFrame, names: dict[str, str]) -> str:
@@ -52,41 +55,34 @@ def _finding(run: Run, results: pd.DataFrame, metrics: pd.DataFrame, names: dict
     mcc = results.groupby("model", sort=False)["mcc"].mean()
     ours = ", ".join(f"{cells.fixed(mcc[model], 3)} for {names[model]}" for model in run.models)
     rival = f", against {cells.fixed(mcc[NGRAMS], 3)} for character n-grams" if NGRAMS in mcc else ""
-    return f"MCC on {results['n'].iloc[0]:,} {run.record.facts['reported_split']} examples: {ours}{rival}."
+    folds = f" in {results['fold'].nunique()} folds" if "fold" in results else ""
+    chosen = ", at the setting chosen on validation" * ("sweep" in run.tables)
+    return f"MCC on {_tested(results):,} {run.record.facts['reported_split']} examples{folds}{chosen}: {ours}{rival}."
+
+
+def _tested(results: pd.DataFrame) -> int:
+    """How many examples the first model judged, over all its folds."""
+    return int(results.groupby(["model", "seed"], sort=False)["n"].sum().iloc[0])
+
+
+def _fit(row: parts.Row) -> str:
+    return f"seed {row['seed']}" + (f", fold {row['fold']}" if "fold" in row else "")
 
 
 def _cautions(run: Run, results: pd.DataFrame, names: dict[str, str]) -> list[str]:
     cautions = [
-        f"{names[row['model']]} (seed {row['seed']}) predicts one class for every example: it has learnt no rule."
+        f"{names[row['model']]} ({_fit(row)}) predicts one class for every example: it has learnt no rule."
         for row in rows_of(results, one_class=True, model=tuple(run.models))
     ]
-    if (
-        run.record.facts["reported_split"] == "val"
-        and run.config.get("select") != "last"
-        and run.tables["metrics"]["epoch"].max() > 1
-    ):
-        cautions.append("There is no test split, and val chose the epoch, so it flatters. See --select last.")
-    return cautions
-
-
-def loss_curves(runs: Mapping[str, tuple[Run, pd.DataFrame]]) -> list[Section]:
-    """The curves of each labelled run, overlaid."""
-    panels = {
-        "loss": plots.CurvePanel("Training loss", "step", {}),
-        "val_loss": plots.CurvePanel("Validation loss", "epoch", {}),
-        "val_mcc": plots.CurvePanel("Validation MCC", "epoch", {}),
+    chosen = {
+        "the epoch": run.config.get("select") != "last" and run.tables["metrics"]["epoch"].max() > 1,
+        "the threshold": run.config.get("choose_threshold"),
+        "the setting": "sweep" in run.tables,
     }
-    for label, (run, metrics) in runs.items():
-        names, steps = run.names, run.tables["steps"]
-        for column, panel in panels.items():
-            frame = (steps if panel.x_label == "step" else metrics).dropna(subset=column)
-            for (model, seed), part in frame.groupby(["model", "seed"], sort=False):
-                seeded = f"seed {seed}" if metrics["seed"].nunique() > 1 else ""
-                values = part[column].rolling(max(1, len(part) // 40), min_periods=1).mean()
-                name = ", ".join(filter(None, [label, names[str(model)], seeded]))
-                panel.lines[name] = part[panel.x_label].tolist(), values.tolist()
-    figure = plots.curves([panel for panel in panels.values() if panel.lines])
-    return [Plot("loss", "Learning curves", figure, "A curve of 80 steps or more is a running mean.")]
+    if run.record.facts["reported_split"] == "val" and any(chosen.values()):
+        what = " and ".join(name for name, was in chosen.items() if was)
+        cautions.append(f"There is no test split, and val chose {what}, so it flatters. See --select last and --folds.")
+    return cautions
 
 
 def _clock(seconds: float) -> str:
@@ -99,11 +95,13 @@ def _epoch_tables(metrics: pd.DataFrame, names: dict[str, str], detail: bool) ->
         rows = [
             {
                 "seed": str(row["seed"]) if detail else "",
+                "fold": str(row.get("fold", "")),
                 "epoch": str(row["epoch"]),
                 "train loss": f"{row['train_loss']:.3e}",
                 "val loss": f"{row['val_loss']:.3e}",
                 "val accuracy": cells.fixed(row["val_accuracy"], 3),
                 "val MCC": cells.fixed(row["val_mcc"], 3),
+                "threshold": cells.fixed(row["threshold"], 3) if "threshold" in row else "",
                 "train time": _clock(row["train_seconds"]),
                 "val time": _clock(row["val_seconds"]),
                 "kept": "yes" if row["chosen"] else "",
@@ -121,16 +119,32 @@ def _over_seeds(values: pd.Series) -> str:
 
 def results_table(results: pd.DataFrame, names: Mapping[str, str], title: str) -> Table:
     rows = [
-        {"model": names[str(model)], "n": f"{part['n'].iloc[0]:,}"}
-        | {shown: _over_seeds(part[column]) for column, shown in _MEASURES.items()}
+        {"model": names[str(model)], "n": f"{_tested(part):,}"}
+        | {shown: _over_seeds(part[column]) for column, shown in MEASURES.items()}
         for model, part in results.groupby("model", sort=False)
     ]
-    seeds = results.groupby("model").size().max()
-    return Table("results", title, rows, f"Mean (SD) over {seeds} seeds." if seeds > 1 else "")
+    counts = {key: results.groupby("model")[key].nunique().max() for key in ("seed", "fold") if key in results}
+    over = " and ".join(f"{count} {key}s" for key, count in counts.items() if count > 1)
+    note = f"Mean (SD) over {over}." if over else ""
+    if results["model"].str.startswith(FROZEN).any():
+        note += " A frozen model judges a sample, by its log-probability per piece."
+    return Table("results", title, rows, note.strip())
+
+
+def _sweep_table(sweep: pd.DataFrame, names: dict[str, str]) -> Table:
+    varied = list(sweep.columns[sweep.columns.get_loc("seed") + 1 : sweep.columns.get_loc("epoch")])
+    rows = [
+        {"model": names[str(model)]}
+        | {key: str(value) for key, value in zip(varied, values, strict=True)}
+        | {"val MCC": _over_seeds(part["val_mcc"]), "val loss": f"{part['val_loss'].mean():.3e}"}
+        | {"chosen": "yes" if part["chosen"].any() else ""}
+        for (model, *values), part in sweep.groupby(["model", *varied], sort=False)
+    ]
+    return Table("sweep", "The sweep, on validation", rows, "Only a chosen setting is tested.")
 
 
 def _breakdown_table(breakdown: pd.DataFrame, names: dict[str, str]) -> Table:
-    shown = breakdown[~breakdown["model"].isin(set(BASELINES) - {NGRAMS})]
+    shown = breakdown[~breakdown["model"].map(is_baseline).astype(bool) | (breakdown["model"] == NGRAMS)]
     rows = [
         {"by": str(by), "group": str(group), "n": f"{part['n'].iloc[0]:,}"}
         | {names[str(model)]: _over_seeds(own["accuracy"]) for model, own in part.groupby("model", sort=False)}
@@ -141,25 +155,29 @@ def _breakdown_table(breakdown: pd.DataFrame, names: dict[str, str]) -> Table:
 
 
 def _tests_table(contrasts: pd.DataFrame, names: dict[str, str], detail: bool) -> Table:
-    measures = {"models": "accuracy", "seeds": "MCC over seeds", "subject": "good sentences rejected"}
+    measures = {"accuracy": "accuracy", "mcc": "MCC over seeds", "rejection_rate": "good sentences rejected"}
+
+    def contrast(row: parts.Row) -> str:
+        if row["reference"]:
+            return f"{names[row['model']]} − {names[row['reference']]}"
+        among = f"pronoun {row['group']}" if row["analysis"] == "pronoun" else "natural sentences"
+        return f"{names[row['model']]}: dropped − overt, {among}"
+
     rows = [
-        {
-            "measure": measures[row["analysis"]],
-            "contrast": f"{names[row['model']]} − {names[row['reference']]}"
-            if row["reference"]
-            else f"{names[row['model']]}: dropped − overt",
-        }
-        | parts.test_cells(row)
+        {"measure": measures.get(row["method"], row["method"]), "contrast": contrast(row)} | parts.test_cells(row)
         for row in rows_of(contrasts)
     ]
     note = "Accuracy is paired by example, averaged over seeds and clustered by source. p has Holm's correction."
+    if (contrasts["analysis"] == "pronoun").any():
+        note += " A pronoun is inserted or deleted in the same sentence; natural sentences differ in much else."
     return Table("tests", "Differences", rows, note, detail)
 
 
 def _confusion_table(results: pd.DataFrame, names: dict[str, str]) -> Table:
     outcomes = {"tp": "good accepted", "fn": "good rejected", "fp": "bad accepted", "tn": "bad rejected"}
     rows = [
-        {"model": names[row["model"]], "seed": "" if row["model"] in BASELINES else str(row["seed"])}
+        {"model": names[row["model"]], "seed": "" if is_baseline(row["model"]) else str(row["seed"])}
+        | {"fold": str(row.get("fold", ""))}
         | {shown: f"{row[column]:,}" for column, shown in outcomes.items()}
         for row in rows_of(results)
     ]

@@ -1,15 +1,18 @@
-"""A trained classifier's probability that each text is acceptable."""
+"""Which texts a model can read, and a trained classifier's probability that each is acceptable."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pytorch_lightning as pl
 
 from trainer.datamodules.labelled import LabelledSentences, as_dataset
-from trainer.modules.classifier import Classifier, Recipe
+from trainer.modules.classifier import Classifier
 from trainer.modules.runtime import Progress, gather, make_trainer, quiet_lightning
-from trainer.scoring.encoding import OK, Encoded
+from trainer.modules.tuning import Recipe
+from trainer.runs.intake import Intake
+from trainer.scoring.encoding import OK, Encoded, accent_warning, encode_texts
 from trainer.scoring.loading import LoadedModel
 
 
@@ -29,6 +32,21 @@ def rate(
     by_place = {place: p for share in gather(collector.probabilities) for place, p in share.items()}
     by_row = {row: by_place[place] for place, row in enumerate(ids)}
     return [by_row.get(row, math.nan) for row in range(len(texts))]
+
+
+def unreadable_sources(models: Sequence[LoadedModel], texts: Sequence[tuple[str, str]], intake: Intake) -> set[str]:
+    """Of (source, text) pairs, the sources with a text that some model cannot read whole. They are counted aloud."""
+    sentences, unreadable = [text for _, text in texts], {}
+    for model in models:
+        for (source, _), encoded in zip(texts, encode_texts(model, sentences), strict=True):
+            if encoded.status != OK:
+                unreadable[source] = encoded.status
+        intake.notice(accent_warning(model, sentences))
+    if left_out := Counter(unreadable[source] for source, _ in texts if source in unreadable):
+        intake.counts["left_out"] = dict(left_out)
+        listed = ", ".join(f"{count:,} {status}" for status, count in left_out.items())
+        intake.notice(f"Examples left out for every model, as none is ever cut: {listed}.")
+    return set(unreadable)
 
 
 class _Collector(pl.Callback):

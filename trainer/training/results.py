@@ -1,6 +1,7 @@
-"""The tables of a training run."""
+"""The tables of a classifier's run."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -9,52 +10,68 @@ from trainer.runs.job import Results
 from trainer.runs.record import Record
 from trainer.stats import classification
 from trainer.stats.baselines import predict_baselines
+from trainer.training.fits import Fit, course_tables, signatures
+from trainer.training.selection import sweep_table
 
-if TYPE_CHECKING:
-    from trainer.training.fitting import Fit
-
-_PREDICTIONS = "model seed split item_id kind text label p_acceptable source_id subject".split()
+_PREDICTIONS = "model seed split item_id kind text label p_acceptable source_id subject fold data".split()
+_PRONOUNS = "model seed item_id source_id edit overt dropped p_overt p_dropped fold".split()
 
 
-def results(settings: TrainSettings, record: Record, examples: pd.DataFrame, fits: list["Fit"]) -> Results:
-    train, held_out = examples[examples["split"] == "train"], examples[examples["split"] != "train"]
+@dataclass
+class Outcome:
+    """What one model gave. The first three lists have an entry for each fit that was tested."""
 
-    def rated(model: str, seed: int, probabilities: object) -> pd.DataFrame:
-        return held_out.assign(model=model, seed=seed, p_acceptable=probabilities)[_PREDICTIONS]
+    fits: list[Fit] = field(default_factory=list)
+    predictions: list[pd.DataFrame] = field(default_factory=list)
+    pronouns: list[pd.DataFrame] = field(default_factory=list)
+    frozen: list[pd.DataFrame] = field(default_factory=list)
+    tried: list[Fit] = field(default_factory=list)  # every fit of a sweep
 
-    predictions = pd.concat([rated(fit.model, fit.seed, fit.p_acceptable) for fit in fits], ignore_index=True)
-    guesses = predict_baselines(train["text"].tolist(), train["label"].tolist(), held_out["text"].tolist())
-    baselines = pd.concat([rated(name, settings.seed, found) for name, found in guesses.items()], ignore_index=True)
+
+def results(settings: TrainSettings, record: Record, folds: list[pd.DataFrame], outcomes: list[Outcome]) -> Results:
+    fits, split = [fit for one in outcomes for fit in one.fits], record.facts["reported_split"]
+    predictions = _stacked((frame for one in outcomes for frame in one.predictions), _PREDICTIONS)
+    pronouns = _stacked((frame for one in outcomes for frame in one.pronouns), _PRONOUNS)
+    frozen = (frame for one in outcomes for frame in one.frozen)
+    baselines = _stacked([*_baselines(folds, settings), *frozen], _PREDICTIONS)
     everyone = pd.concat([predictions, baselines], ignore_index=True)
-    split = record.facts["reported_split"]
-    reported, measured = everyone[everyone["split"] == split], classification.results(everyone)
-    tables = {
-        "metrics": pd.DataFrame(
-            {"model": fit.model, "seed": fit.seed, **row, "chosen": row["epoch"] == fit.chosen_epoch}
-            for fit in fits
-            for row in fit.epochs
-        ),
-        "steps": pd.DataFrame({"model": fit.model, "seed": fit.seed, **row} for fit in fits for row in fit.steps),
+    measured = classification.results(everyone)
+    # Each example is tested in one fold, so together the folds are one test split.
+    reported = everyone[everyone["split"] == split].drop(columns="fold", errors="ignore")
+    tables = course_tables(fits) | {
         "predictions": predictions,
         "baselines": baselines,
         "results": measured,
         "summary": classification.summarise(measured),
-        "breakdown": classification.breakdown(everyone),
-        "contrasts": classification.contrasts(reported, settings.seed),
+        "breakdown": classification.breakdown(reported if settings.folds else everyone),
+        "contrasts": classification.contrasts(reported, pronouns, settings.seed),
     }
-    if len(pairs := _pairs(held_out[held_out["split"] == split])):
+    if len(pronouns):
+        tables["pronoun_pairs"] = pronouns
+    if len(pairs := _pairs(pd.concat([fold[fold["split"] == split] for fold in folds]))):
         tables["test_pairs"] = pairs
         tables["pairs"] = classification.pair_accuracy(reported[reported["source_id"].isin(pairs["item_id"])])
 
-    recipe = {
-        "epochs": settings.lightning["max_epochs"],
-        "steps": settings.trainer.get("max_steps"),
-        "lr": settings.lr,
-        "fits": ",".join(map(str, settings.seeds)),
-    }
-    signatures = [record.signature(model, "classifier", **recipe) for model in dict.fromkeys(f.model for f in fits)]
     means = measured[measured["split"] == split].groupby("model", sort=False)[list(classification.MEASURES)].mean()
-    return Results(tables, signatures=signatures, bars={f"{split}/{name}": means[name].to_dict() for name in means})
+    found = Results(tables, signatures=signatures(fits, record, "classifier"))
+    found.bars = {f"{split}/{name}": means[name].to_dict() for name in means}
+    if settings.sweep.swept:
+        sweep = sweep_table([fit for one in outcomes for fit in one.tried])
+        tables["sweep"] = sweep.assign(chosen=sweep["folder"].isin([fit.folder for fit in fits]))
+        found.logged = {fit.plan.model: {key: bar[fit.plan.model] for key, bar in found.bars.items()} for fit in fits}
+    return found
+
+
+def _stacked(frames: Iterable[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    return pd.concat(frames, ignore_index=True).filter(columns)
+
+
+def _baselines(folds: list[pd.DataFrame], settings: TrainSettings) -> Iterator[pd.DataFrame]:
+    for number, examples in enumerate(folds, 1):
+        train, held_out = examples[examples["split"] == "train"], examples[examples["split"] != "train"]
+        key = {"seed": settings.seed} | ({"fold": number} if settings.folds else {})
+        guesses = predict_baselines(train["text"].tolist(), train["label"].tolist(), held_out["text"].tolist())
+        yield from (held_out.assign(model=name, p_acceptable=found, **key) for name, found in guesses.items())
 
 
 def _pairs(examples: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,8 @@ from trainer.training.examples import generated_examples
 class Corruptions(Sentences):
     def items(self) -> list[Item]:
         self.intake.resolve()
-        return as_pairs(generated_examples(self.settings, self.intake, self.settings.rule or "strict"))
+        examples, _ = generated_examples(self.settings, self.intake, self.settings.rule or "strict")
+        return as_pairs(examples)
 
 
 STUDY = Corruptions

@@ -1,0 +1,59 @@
+"""Batches of sentences with some of their pieces masked, for masked-LM training."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import torch
+from datasets import Dataset
+from torch import Tensor
+
+from trainer.datamodules.batches import Part, Sentences
+from trainer.scoring.encoding import Encoded
+from trainer.seeding import rng_for
+
+
+class Batch(NamedTuple):
+    """One process's share of a batch."""
+
+    parts: list[Part]
+    masked: list[Tensor]  # where each part is masked
+    tokens: Tensor  # that stood there, in order
+    weight: float  # of each one's loss; over all processes they add up to 1, and a filler has 0
+
+
+def as_dataset(texts: Sequence[Encoded]) -> Dataset:
+    return Dataset.from_dict(
+        {
+            "input_ids": [one.ids for one in texts],
+            "length": [len(one.ids) for one in texts],
+            "source": list(range(len(texts))),
+            "own": [(one.first, one.first + one.n_tokens) for one in texts],
+        }
+    )
+
+
+class ClozeSentences(Sentences):
+    """Training sentences are masked afresh in each epoch. Held-out ones are masked alike in every epoch and fit."""
+
+    def __init__(
+        self, tokenizer: Any, held_out: Dataset, train: Dataset, batch_size: int, seed: int, rate: float
+    ) -> None:
+        super().__init__(tokenizer.pad_token_id or 0, held_out, train, batch_size, seed)
+        self._mask_id, self._rate = tokenizer.mask_token_id, rate
+
+    def _batch(self, data: Dataset, rows: list[int]) -> Batch:
+        assert self.trainer is not None
+        columns = data[rows]
+        seed, epoch = (self._seed, self.trainer.current_epoch) if data is self._train else (0, -1)
+        chosen = [
+            rng_for(seed, "mask", epoch, row).sample(range(start, end), max(1, round(self._rate * (end - start))))
+            for row, (start, end) in zip(rows, columns["own"], strict=True)
+        ]
+        taken, counts = self._share(columns["length"])
+        ids = [torch.tensor(columns["input_ids"][place]) for place in taken]
+        tokens = torch.cat([one[sorted(chosen[place])] for one, place in zip(ids, taken, strict=True)])
+        for one, place in zip(ids, taken, strict=True):
+            one[chosen[place]] = self._mask_id
+        parts = self._parts(ids)
+        masked = [(part.ids == self._mask_id) & part.mask.bool() for part in parts]  # a user's text never has that id
+        return Batch(parts, masked, tokens, counts / sum(map(len, chosen)))

@@ -1,0 +1,78 @@
+"""A fit as it is planned and as it ended, and the tables and curves that any training run has."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from trainer.config.train import TrainSettings
+from trainer.reporting import plots
+from trainer.reporting.page import Plot
+from trainer.runs.record import Record
+from trainer.runs.run import Run
+
+_APART = ("english_share", "fold", "seed")  # what tells the fits of one model apart in metrics.csv
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: str
+    seed: int
+    settings: TrainSettings
+    varied: dict[str, Any]  # what sets it apart from the model's other fits: swept settings, a fold or a share
+
+    @property
+    def key(self) -> dict[str, Any]:
+        return {"model": self.model, "seed": self.seed}
+
+
+@dataclass(frozen=True)
+class Fit:
+    plan: Plan
+    folder: str  # inside the run's
+    chosen_epoch: int
+    steps: list[dict[str, Any]]
+    epochs: list[dict[str, Any]]
+
+
+def course_tables(fits: Sequence[Fit]) -> dict[str, pd.DataFrame]:
+    return {
+        "metrics": pd.DataFrame(
+            fit.plan.key | row | {"chosen": row["epoch"] == fit.chosen_epoch} | fit.plan.varied
+            for fit in fits
+            for row in fit.epochs
+        ),
+        "steps": pd.DataFrame(fit.plan.key | row | fit.plan.varied for fit in fits for row in fit.steps),
+    }
+
+
+def signatures(fits: Sequence[Fit], record: Record, method: str) -> list[str]:
+    def signature(plan: Plan) -> str:
+        settings = plan.settings
+        recipe = {"epochs": settings.lightning["max_epochs"], "steps": settings.trainer.get("max_steps")}
+        recipe |= {"lr": settings.lr, "layers": settings.layers, "freeze": settings.freeze, "folds": settings.folds}
+        return record.signature(plan.model, method, **recipe, fits=",".join(map(str, settings.seeds)))
+
+    return list(dict.fromkeys(signature(fit.plan) for fit in fits))
+
+
+def loss_curves(runs: Mapping[str, Run]) -> Plot:
+    """The curves of each labelled run, overlaid."""
+    panels = {
+        "loss": plots.CurvePanel("Training loss", "step", {}),
+        "val_loss": plots.CurvePanel("Validation loss", "epoch", {}),
+        "val_mcc": plots.CurvePanel("Validation MCC", "epoch", {}),
+    }
+    for label, run in runs.items():
+        for column, panel in panels.items():
+            frame = run.tables["steps" if panel.x_label == "step" else "metrics"]
+            apart = [key for key in _APART if key in frame and frame[key].nunique() > 1]
+            fits = frame.dropna(subset=column).groupby(["model", *apart], sort=False) if column in frame else ()
+            for (model, *values), part in fits:
+                told = (f"{key.removeprefix('english_')} {value}" for key, value in zip(apart, values, strict=True))
+                name = ", ".join(filter(None, [label, run.names[str(model)], *told]))
+                smooth = part[column].rolling(max(1, len(part) // 40), min_periods=1).mean()
+                panel.lines[name] = part[panel.x_label].tolist(), smooth.tolist()
+    figure = plots.curves([panel for panel in panels.values() if panel.lines])
+    return Plot("loss", "Learning curves", figure, "A curve of 80 steps or more is a running mean.")
