@@ -15,6 +15,17 @@ ENDINGS = ["os", "as", "es", "ar", "er", "an", "en", "mos", "do", "ta", "ra", "t
 SIZE = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
 SIZE |= {"initializer_range": 0.3}
 LIMIT = 128
+CAUSAL = {
+    "gpt2": {},
+    "llama": {"num_key_value_heads": 1},
+    "gpt_neox": {},
+    "mistral": {"num_key_value_heads": 1, "sliding_window": 24},
+    "gemma2": {"num_key_value_heads": 1, "head_dim": 8, "final_logit_softcapping": 3.0},
+    "gpt_neo": {"attention_types": [[["global", "local"], 1]], "window_size": 24},
+    "bloom": {},
+    "mpt": {"max_seq_len": LIMIT},
+    "mamba": {"state_size": 4},
+}
 
 
 def word_pieces(specials=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")):
@@ -59,6 +70,9 @@ def _family(name):
             shape = {"n_embd": 16, "n_layer": 2, "n_head": 2, "n_positions": LIMIT, "initializer_range": 0.3}
             config = hf.GPT2Config(**shape, bos_token_id=0, eos_token_id=0)
             return byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"]), config
+        case _:
+            shape = size | {"bos_token_id": 0, "eos_token_id": 0, "pad_token_id": 0} | CAUSAL[name]
+            return byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"]), hf.AutoConfig.for_model(name, **shape)
 
 
 def save(name, folder, seed=0, **changes):
@@ -68,7 +82,7 @@ def save(name, folder, seed=0, **changes):
         return _save_like_beto(folder)
     tokenizer, config = _family(name)
     config.update({"vocab_size": len(tokenizer), **changes})
-    head = hf.AutoModelForCausalLM if name == "gpt2" else hf.AutoModelForMaskedLM
+    head = hf.AutoModelForCausalLM if name in CAUSAL else hf.AutoModelForMaskedLM
     head.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)

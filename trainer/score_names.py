@@ -9,8 +9,8 @@ Kind = Literal["masked", "causal"]
 # What is hidden while a piece is predicted: from one of these marks up to another. A causal model hides nothing.
 Mark = Literal["piece", "next_piece", "word", "next_word", "after_target"]
 MASKINGS: dict[str, tuple[Mark, Mark]] = {
-    "single": ("piece", "next_piece"),
     "word_l2r": ("piece", "next_word"),
+    "single": ("piece", "next_piece"),
     "whole_word": ("word", "next_word"),
     "target": ("piece", "after_target"),
     "causal": ("piece", "piece"),
@@ -48,6 +48,13 @@ SCORES: dict[str, Method] = {
 # Each method, and the kinds of language model that have it.
 METHODS: dict[str, tuple[Kind, ...]] = {name: tuple(method.maskings) for name, method in SCORES.items()}
 DEFAULT_METHODS = tuple(name for name, method in SCORES.items() if method.default)  # a model gets those that suit it
+# Words take the first of these maskings that was run: with later pieces visible, a long word looks too likely.
+WORD_METHODS = {
+    masking: name
+    for masking in MASKINGS
+    for name, method in SCORES.items()
+    if method.adds_up_by_word and masking in method.maskings.values()
+}
 
 
 def is_score(column: str) -> bool:

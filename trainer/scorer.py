@@ -2,28 +2,37 @@
 
 import unicodedata
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from os import PathLike, fspath
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trainer.corpora.items import Item, Span
-from trainer.corpora.targets import TargetError, locate
-from trainer.errors import ClozeprobeError
+from trainer.corpora.targets import TargetError, find_blank, locate
+from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.modules.cloze import fill
+from trainer.modules.devices import unusable_gpu
 from trainer.modules.engine import Engine
 from trainer.reporting.terminal import Terminal
-from trainer.score_names import DEFAULT_METHODS, SCORES
+from trainer.score_names import DEFAULT_METHODS, SCORES, WORD_METHODS
+from trainer.scoring.health import findings
 from trainer.scoring.methods import check_methods, define_scores, why_unsuited
 from trainer.scoring.tables import Scored
 
+Texts = str | Iterable[str] | pd.DataFrame
+_PRECISIONS = {"float32": "32-true", "bfloat16": "bf16-true", "float16": "16-true", "float64": "64-true"}
+
 
 class Scorer:
-    """A frozen language model: a Hugging Face name, a local folder, or `random:NAME`.
+    """A frozen language model: a Hugging Face name, `NAME@REVISION`, a folder, `random:NAME` or `noisy:R:NAME`.
 
-    It writes nothing and prints nothing, unless given a `cache` folder or `progress=True`. `device` is
-    "auto", "cpu", "cuda" or "mps". `seed` decides sampled positions and random weights.
+    It writes nothing and prints nothing, unless given a `cache` folder or `progress=True`. `device` is "auto", "cpu",
+    "cuda" or "mps". `precision` is "float32", "bfloat16", "float16", or one of Lightning's, such as "bf16-mixed".
+    `seed` decides sampled positions, random weights and noise.
     """
 
     def __init__(
@@ -32,25 +41,31 @@ class Scorer:
         *,
         seed: int = 0,
         device: str = "auto",
+        precision: str = "float32",
         cache: str | PathLike[str] | None = None,
         progress: bool = False,
     ) -> None:
+        if device != "cpu" and (notice := unusable_gpu()):
+            warnings.warn(notice, stacklevel=2)
         folder = None if cache is None else Path(cache).expanduser()
-        self._engine = Engine(fspath(model), seed, {"accelerator": device}, folder, None, warnings.warn)
+        options = {"accelerator": device, "precision": _PRECISIONS.get(precision, precision)}
+        self._engine = Engine(fspath(model), seed, options, folder, None, warnings.warn)
         self._seed, self._progress = seed, progress
 
     def score(
         self,
-        texts: str | Iterable[str],
+        texts: Texts,
         methods: str | Sequence[str] | None = None,
         *,
+        text: Hashable = None,
         k: int | Sequence[int] = (5, 10),
         max_positions: int | None = None,
         contexts: Iterable[str] | None = None,
         targets: Iterable[str | Span] | None = None,
     ) -> pd.DataFrame:
-        """A row for each text, in order, with the columns of scores.csv.
+        """A row for each text, in order, with the columns of scores.csv. A Series keeps its index.
 
+        A DataFrame keeps its index and its columns. `text` names one of them, and `contexts` and `targets` may.
         A context is seen and not scored. A target is a word that stands once in its text, or (start, end).
         """
         if methods is None:
@@ -59,17 +74,46 @@ class Scorer:
         names = [methods] if isinstance(methods, str) else list(methods)
         if "target" in names and targets is None:
             raise ClozeprobeError("The target score needs `targets`: one word or span for each text.")
-        sizes = np.atleast_1d(k).tolist()
-        return self._run(_items(texts, contexts, targets), names, sizes, max_positions).scores()
+        items = _items(texts, text, contexts, targets)
+        scores = self._run(items, names, np.atleast_1d(k).tolist(), max_positions).scores()
+        if isinstance(texts, pd.DataFrame):
+            return _beside(texts, scores.drop(columns=["item_id", "condition", "text"]))
+        return scores.set_axis(texts.index) if isinstance(texts, pd.Series) else scores
 
     def words(
-        self, texts: str | Iterable[str], method: str | None = None, *, contexts: Iterable[str] | None = None
+        self, texts: Texts, method: str | None = None, *, text: Hashable = None, contexts: Iterable[str] | None = None
     ) -> pd.DataFrame:
         """A row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
         method = method or ("pll_word_l2r" if self._engine.model.kind == "masked" else "causal")
         if method in SCORES and not SCORES[method].adds_up_by_word:
-            raise ClozeprobeError(f"{method} is no sum over words. Use pll, pll_word_l2r, pll_whole_word or causal.")
-        return self._run(_items(texts, contexts, None), [method], [], None).words()
+            raise ClozeprobeError(f"{method} is no sum over words. Use one of: {', '.join(WORD_METHODS.values())}.")
+        return self._run(_items(texts, text, contexts, None), [method], [], None).words()
+
+    def fill(
+        self,
+        texts: Texts,
+        top: int = 5,
+        *,
+        text: Hashable = None,
+        candidates: Iterable[str] | Iterable[Iterable[str]] | None = None,
+    ) -> pd.DataFrame:
+        """A row for each text and filler of its blank, ___: the `top` likeliest pieces, or all the `candidates`.
+
+        Candidates are one list for all the texts, a list for each, or a column whose cells are split at |.
+        """
+        if top < 1:
+            raise ClozeprobeError("top counts the fillers of each blank, so it must be 1 or more.")
+        given = [item.text for item in _items(texts, text, None, None)]
+        for row, one in enumerate(given):
+            try:
+                find_blank(one)
+            except TargetError as error:
+                raise ClozeprobeError(f"Text {row}: {error}") from None
+        with self._bar() as bar:
+            found = fill(self._engine, given, _candidates(texts, candidates, len(given)), top, bar)
+        if isinstance(texts, pd.Series | pd.DataFrame):
+            return found.set_axis(texts.index[found.index])
+        return found.reset_index(drop=True)
 
     def _run(self, items: list[Item], methods: list[str], k: list[int], max_positions: int | None) -> Scored:
         model = self._engine.model
@@ -77,16 +121,26 @@ class Scorer:
         for method in methods:
             if reason := why_unsuited(method, model):
                 raise ClozeprobeError(reason)
-        with Terminal(quiet=not self._progress).progress(model.name) as bar:
-            return self._engine.score(items, define_scores(methods, model.kind, k, self._seed, max_positions), bar)
+            if SCORES[method].over == "window":
+                raise ClozeprobeError(f"{method} compares the sides of a pair. Use trainer.evaluate, or pll_word_l2r.")
+        with self._bar() as bar:
+            scored = self._engine.score(items, define_scores(methods, model.kind, k, self._seed, max_positions), bar)
+        for finding in findings(model, items, scored):
+            warnings.warn(finding, stacklevel=3)
+        return scored
+
+    def _bar(self) -> AbstractContextManager[Any]:
+        return Terminal(quiet=not self._progress).progress(self._engine.model.name)
 
 
-def _items(
-    texts: str | Iterable[str], contexts: Iterable[str] | None, targets: Iterable[str | Span] | None
-) -> list[Item]:
-    given = [texts] if isinstance(texts, str) else list(texts)
-    before = [""] * len(given) if contexts is None else [contexts] if isinstance(contexts, str) else list(contexts)
-    aims = [None] * len(given) if targets is None else [targets] if isinstance(targets, str) else list(targets)
+def _items(texts: Texts, column: Hashable, contexts: Any, targets: Any) -> list[Item]:
+    if isinstance(texts, pd.DataFrame):
+        given = _column(texts, "text" if column is None else column, None)
+    elif column is not None:
+        raise ClozeprobeError("`text` names a column, so the texts must be a DataFrame.")
+    else:
+        given = [texts] if isinstance(texts, str) else list(texts)
+    before, aims = _for_each(texts, contexts, len(given), ""), _for_each(texts, targets, len(given), None)
     if not len(given) == len(before) == len(aims):
         raise ClozeprobeError(f"There are {len(given)} text(s), so `contexts` and `targets` need as many entries.")
     items = []
@@ -99,6 +153,52 @@ def _items(
             raise ClozeprobeError(f"Text {row}: {error}") from None
         items.append(Item(str(row), _composed(text).strip(), context=_composed(context), target=span))
     return items
+
+
+def _for_each(texts: Texts, given: Any, count: int, missing: Any) -> list[Any]:
+    if given is None:
+        return [missing] * count
+    if isinstance(given, str):
+        return _column(texts, given, missing) if isinstance(texts, pd.DataFrame) else [given]
+    return _cells(given, missing) if isinstance(given, pd.Series) else list(given)
+
+
+def _column(frame: pd.DataFrame, name: Hashable, missing: Any) -> list[Any]:
+    if (count := list(frame.columns).count(name)) != 1:
+        cure = "Rename one." if count else did_you_mean(str(name), map(str, frame.columns))
+        raise ClozeprobeError(
+            f"The DataFrame has {count or 'no'} columns named '{name}'. {cure} `text=` names the texts."
+        )
+    return _cells(frame[name], missing)
+
+
+def _cells(column: pd.Series, missing: Any) -> list[Any]:
+    return [missing if absent else cell for cell, absent in zip(column, column.isna(), strict=True)]
+
+
+def _candidates(texts: Texts, given: Any, count: int) -> list[list[str]]:
+    if isinstance(given, str) and not isinstance(texts, pd.DataFrame):
+        cells = [given] * count
+    else:
+        cells = _for_each(texts, given, count, "")
+        if not isinstance(given, str | pd.Series | None) and all(isinstance(cell, str) for cell in cells):
+            cells = [cells] * count
+    lists = [cell.split("|") if isinstance(cell, str) else cell for cell in cells]
+    if len(lists) != count or not all(
+        isinstance(one, Iterable) and all(isinstance(w, str) for w in one) for one in lists
+    ):
+        raise ClozeprobeError(f"`candidates` must be one list of strings, or one for each of the {count} text(s).")
+    return [[_composed(word).strip() for word in one if word.strip()] for one in lists]
+
+
+def _beside(frame: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
+    """One of the user's columns whose name is taken gets a prefix."""
+    taken, renamed = {*frame.columns, *scores.columns}, {}
+    for name in scores.columns.intersection(list(frame.columns)):
+        renamed[name] = name
+        while renamed[name] in taken:
+            renamed[name] = f"input_{renamed[name]}"
+    return frame.rename(columns=renamed).assign(**{name: scores[name].array for name in scores})
 
 
 def _span(text: str, target: str | Span) -> Span:

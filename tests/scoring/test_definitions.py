@@ -13,6 +13,8 @@ import transformers as hf
 
 from trainer import Scorer
 from trainer.scoring import forward, linear
+from trainer.scoring.fast import fastest_path
+from trainer.scoring.fast.bert import BertPath
 from trainer.scoring.loading import load_language_model
 
 FAMILIES = ["bert", "roberta", "xlm-roberta", "distilbert", "albert", "modernbert", "beto"]
@@ -60,7 +62,7 @@ def test_real_models_match_the_reference_scores(name):
     reference = pd.read_csv(Path(__file__).with_name("reference_scores.csv")).query("model == @name")
     scorer = Scorer(name)
     scores = scorer.score(reference["text"], ["itct", "pll", "pll_word_l2r"])
-    assert type(scorer._engine._module.path) is forward.BertPath
+    assert type(scorer._engine._module.path) is BertPath
     assert scores["n_tokens"].tolist() == reference["n_tokens"].tolist()
     for column, tolerance in (("itct", 0.0002), ("pll", 0.002), ("pll_word_l2r", 0.002)):
         np.testing.assert_allclose(scores[column], reference[column], rtol=0, atol=tolerance)
@@ -68,13 +70,13 @@ def test_real_models_match_the_reference_scores(name):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_takes_a_fast_path(model, family):
-    expected = forward.SplitPath if family in ("distilbert", "albert", "modernbert") else forward.BertPath
-    assert type(forward.fastest_path(load_language_model(model(family)))) is expected
+    expected = forward.SplitPath if family in ("distilbert", "albert", "modernbert") else BertPath
+    assert type(fastest_path(load_language_model(model(family)))) is expected
 
 
 @pytest.mark.parametrize("family", ["bert", "xlm-roberta"])
 def test_the_short_cuts_hold_with_biases_more_layers_and_a_sliced_vocabulary(tmp_path, family, monkeypatch):
-    monkeypatch.setattr(forward, "_VOCABULARY_SLICE", 50)
+    monkeypatch.setitem(forward._SLICE, "cpu", (7, 50))
     folder = tiny.save(family, tmp_path, num_hidden_layers=3)
     network = load_language_model(folder).network
     for name, weight in network.named_parameters():
@@ -82,7 +84,7 @@ def test_the_short_cuts_hold_with_biases_more_layers_and_a_sliced_vocabulary(tmp
             weight.normal_()
     network.save_pretrained(folder)
     scorer, slow = Scorer(folder), Slow(folder)
-    assert type(scorer._engine._module.path) is forward.BertPath
+    assert type(scorer._engine._module.path) is BertPath
     expected = [slow.pieces(text).sum() for text in TEXTS]
     np.testing.assert_allclose(scorer.score(TEXTS, "pll")["pll"], expected, rtol=0, atol=2e-4)
 
@@ -90,7 +92,7 @@ def test_the_short_cuts_hold_with_biases_more_layers_and_a_sliced_vocabulary(tmp
 def test_a_special_path_that_gives_other_numbers_is_not_used(model):
     loaded = load_language_model(model())
     loaded.network.bert.encoder.layer[0].register_forward_hook(lambda module, given, hidden: hidden * 2)
-    assert type(forward.fastest_path(loaded)) is forward.SplitPath
+    assert type(fastest_path(loaded)) is forward.SplitPath
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this build of torch has no oneDNN")

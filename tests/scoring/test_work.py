@@ -12,7 +12,6 @@ import torch
 from trainer import ClozeprobeError, Scorer
 from trainer.modules.frozen import FrozenScorer
 from trainer.scoring.cache import ScoreCache
-from trainer.scoring.forward import BertPath
 
 TEXTS = ["la casa de ayer", "Cantamos en la casa.", "el de la casa"]
 
@@ -87,22 +86,32 @@ def test_writers_can_share_a_cache(tmp_path):
     assert stored.tolist() == [-number / 7 for number in range(70)]
 
 
-@pytest.mark.parametrize("room", [2, 0])
-def test_running_out_of_gpu_memory_halves_the_batch(model, monkeypatch, room):
-    scorer, body = Scorer(model()), BertPath.body
-    expected = scorer.score(TEXTS, "pll")["pll"]
+@pytest.mark.parametrize(
+    ("family", "room", "error"),
+    [
+        ("bert", 2, torch.OutOfMemoryError()),
+        ("gpt2", 1, RuntimeError("MPS backend out of memory (MPS allocated: 17.8 GB)")),
+        ("bert", 0, torch.OutOfMemoryError()),
+    ],
+)
+def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room, error):
+    scorer, body = Scorer(model(family)), FrozenScorer._body
+    texts, method = [f"{n} {text}" for n in range(20) for text in TEXTS], "causal" if family == "gpt2" else "pll"
+    expected, refused = scorer.score(texts, method)[method], []
 
-    def cramped(self, ids, rows, positions):
-        if len(ids) > room:
-            raise torch.OutOfMemoryError
-        return body(self, ids, rows, positions)
+    def cramped(self, block):
+        if len(block.ids) > room:
+            refused.append(block)
+            raise error
+        return body(self, block)
 
-    monkeypatch.setattr(BertPath, "body", cramped)
+    monkeypatch.setattr(FrozenScorer, "_body", cramped)
     if room:
-        np.testing.assert_allclose(scorer.score(TEXTS, "pll")["pll"], expected, atol=1e-4)
+        np.testing.assert_allclose(scorer.score(texts, method)[method], expected, atol=1e-4)
     else:
-        with pytest.raises(ClozeprobeError, match="out of GPU memory on a single sentence"):
-            scorer.score(TEXTS, "pll")
+        with pytest.raises(ClozeprobeError, match="out of memory even on the smallest batch"):
+            scorer.score(texts, method)
+    assert refused
 
 
 def test_scoring_from_python_leaves_sigterm_to_the_caller(model, monkeypatch):

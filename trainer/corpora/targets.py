@@ -38,6 +38,13 @@ def locate(text: str, target: str, start: str = "", end: str = "") -> Span:
     return spans[0]
 
 
+def find_blank(text: str) -> Span:
+    blanks = [match.span() for match in re.finditer("_{3,}", text)]
+    if len(blanks) != 1:
+        raise TargetError(f"it has {len(blanks) or 'no'} blanks. Write ___ once, where the filler goes.")
+    return blanks[0]
+
+
 def _at_offsets(text: str, target: str, start: str, end: str) -> Span:
     first = _offset(start)
     last = first + len(target) if target and not end else _offset(end)

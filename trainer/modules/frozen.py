@@ -3,6 +3,7 @@
 import signal
 import threading
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
 
 import pytorch_lightning as pl
@@ -11,10 +12,9 @@ from torch import Tensor
 
 from trainer.datamodules.masked import Block
 from trainer.errors import ClozeprobeError
-from trainer.scoring.forward import fastest_path
+from trainer.modules.devices import is_out_of_memory
+from trainer.scoring.fast import fastest_path
 from trainer.scoring.loading import LoadedModel
-
-_HEAD_ROWS = 256  # 256 MB of logits, for a vocabulary of 250,000 taken whole
 
 
 class FrozenScorer(pl.LightningModule):
@@ -22,39 +22,49 @@ class FrozenScorer(pl.LightningModule):
         super().__init__()
         # The network is no submodule, or Lightning would move it on each call, and round its rotary frequencies.
         self.name, self.path = model.name, fastest_path(model)
+        self.classes: Tensor | None = None  # of tokens, where a read asks for one
         self._halvings = 0
 
     def predict_step(self, blocks: list[Block], batch_idx: int) -> Tensor:
-        while True:
+        while blocks:
             try:
-                return self._log_probs(blocks)
-            except torch.OutOfMemoryError as error:
-                if max(len(part.rows) for part in blocks) >> self._halvings <= 1:
+                return torch.cat([self._log_probs(group) for group in self._groups(blocks)])
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+                if self._halvings and max(len(block.rows) for block in blocks) >> self._halvings <= 1:
+                    self._halvings = 0
                     raise ClozeprobeError(
-                        f"{self.name} runs out of GPU memory on a single sentence. Try --trainer.accelerator cpu."
+                        f"{self.name} runs out of memory even on the smallest batch. "
+                        "Try --trainer.precision bf16-true, or a device with more memory."
                     ) from error
             self._halvings += 1
-            torch.cuda.empty_cache()
+            if self.device.type in ("cuda", "mps"):
+                getattr(torch, self.device.type).empty_cache()
+        return torch.empty(0)
+
+    def _groups(self, blocks: list[Block]) -> list[list[Block]]:
+        if not self._halvings:
+            return [blocks]
+        return [[part] for block in blocks for part in block.split(max(1, len(block.ids) >> self._halvings))]
 
     def _log_probs(self, blocks: list[Block]) -> Tensor:
-        if not blocks:
-            return torch.empty(0)
         vectors = torch.cat([self._body(block) for block in blocks])
-        tokens = torch.cat([block.tokens for block in blocks])
-        parts = -(-len(tokens) // max(1, _HEAD_ROWS >> self._halvings))
-        log_probs = torch.cat(list(map(self.path.head, vectors.tensor_split(parts), tokens.tensor_split(parts))))
+        starts = accumulate((len(block.rows) for block in blocks), initial=0)
+        which = torch.cat([block.which + start for block, start in zip(blocks, starts, strict=False)])
+        tokens, found = torch.cat([block.tokens for block in blocks]), []
+        parts = -(-len(vectors) // max(1, self.path.head_rows >> self._halvings))
+        size = -(-len(vectors) // parts)
+        for start in range(0, len(vectors), size):
+            own = (which >= start) & (which < start + size)
+            found.append(self.path.head(vectors[start : start + size], which[own] - start, tokens[own], self.classes))
+        log_probs = torch.cat(found)
         if not log_probs.isfinite().all():
             raise ClozeprobeError(f"{self.name} gave a score that is not a number. Check its weights and precision.")
         return log_probs
 
     def _body(self, block: Block) -> Tensor:
-        size = max(1, len(block.ids) >> self._halvings)
-        vectors = []
-        for start in range(0, len(block.ids), size):
-            inside = (block.rows >= start) & (block.rows < start + size)
-            ids = block.ids[start : start + size]
-            vectors.append(self.path.body(ids, block.rows[inside] - start, block.positions[inside]))
-        return torch.cat(vectors)
+        return self.path.body(block.ids, block.rows, block.positions, block.tree)
 
 
 class Recorder(pl.Callback):

@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from trainer.datamodules.batches import Part
-from trainer.scoring.forward import BERT_FAMILY
+from trainer.scoring.fast.bert import BERT_FAMILY
 
 _TOLERANCE = 1e-4  # rounding moves a logit by about 1e-6
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from trainer.errors import StorageError
 
-_FORMAT = 1
+_FORMAT = 2
 _SECONDS_BETWEEN_SAVES = 2.0
 _KEYS_A_QUERY = 900
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)

@@ -28,26 +28,14 @@ class Encoded:
     spans: np.ndarray | None = None  # (n_tokens, 2) character offsets, where the tokenizer gives them
     word_ids: np.ndarray | None = None
     target: range | None = None  # the pieces that spell the item's target exactly
+    crosses_seam: bool = False  # its first piece also holds the end of its context
 
 
 def encode(model: LoadedModel, items: Sequence[Item]) -> list[Encoded]:
-    tokenizer = model.tokenizer
-    reserved = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
-    encoded = []
-    for start in range(0, len(items), _TEXTS_AT_ONCE):
-        chunk = items[start : start + _TEXTS_AT_ONCE]
-        batch = tokenizer(
-            [_with_context(item) for item in chunk],
-            add_special_tokens=model.kind == "masked",
-            split_special_tokens=True,
-            return_special_tokens_mask=True,
-            return_offsets_mapping=tokenizer.is_fast,
-            truncation=False,
-            padding=False,
-            verbose=False,
-        )
-        encoded += [_encode_one(model, item, batch, row, reserved) for row, item in enumerate(chunk)]
-    return encoded
+    encoder = _Encoder(model)
+    return [
+        one for start in range(0, len(items), _TEXTS_AT_ONCE) for one in encoder(items[start : start + _TEXTS_AT_ONCE])
+    ]
 
 
 def encode_texts(model: LoadedModel, texts: Sequence[str]) -> list[Encoded]:
@@ -56,7 +44,7 @@ def encode_texts(model: LoadedModel, texts: Sequence[str]) -> list[Encoded]:
 
 def accent_warning(model: LoadedModel, texts: Sequence[str]) -> str:
     """Says so if the texts have an accented letter that the tokenizer cannot tell from its plain form."""
-    for letter in sorted(set().union(*texts)):
+    for letter in sorted(set("".join(text for text in texts if not text.isascii()))):
         plain = "".join(c for c in unicodedata.normalize("NFD", letter) if not unicodedata.combining(c))
         if len(plain) == 1 and plain != letter and plain.isalpha():
             accented, bare = model.tokenizer([letter, plain], add_special_tokens=False)["input_ids"]
@@ -68,48 +56,69 @@ def accent_warning(model: LoadedModel, texts: Sequence[str]) -> str:
     return ""
 
 
-def _with_context(item: Item) -> str:
-    context = item.context.strip()
-    return context + seam(context, item.text) + item.text
+class _Encoder:
+    def __init__(self, model: LoadedModel) -> None:
+        self._model, tokenizer = model, model.tokenizer
+        self._fast, self._unknown, self._unknown_id = tokenizer.is_fast, tokenizer.unk_token, tokenizer.unk_token_id
+        self._reserved = set(tokenizer.all_special_ids) - {self._unknown_id}
+        self._start = [] if model.start_token is None else [tokenizer.convert_tokens_to_ids(model.start_token)]
 
+    def __call__(self, items: Sequence[Item]) -> list[Encoded]:
+        contexts = [item.context.strip() for item in items]
+        wholes = [before + seam(before, item.text) + item.text for before, item in zip(contexts, items, strict=True)]
+        batch = self._model.tokenizer(
+            wholes,
+            add_special_tokens=self._model.kind == "masked",
+            split_special_tokens=True,
+            return_special_tokens_mask=True,
+            return_attention_mask=False,
+            return_token_type_ids=False,
+            truncation=False,
+            padding=False,
+            verbose=False,
+        )
+        encodings = batch.encodings or [None] * len(items)
+        rows = zip(items, contexts, wholes, batch["input_ids"], batch["special_tokens_mask"], encodings, strict=True)
+        return [self._one(*row) for row in rows]
 
-def _encode_one(model: LoadedModel, item: Item, batch: Any, row: int, reserved: set[int]) -> Encoded:
-    tokenizer, whole = model.tokenizer, _with_context(item)
-    ids: list[int] = batch["input_ids"][row]
-    written = [index for index, added in enumerate(batch["special_tokens_mask"][row]) if not added]
-    shift = len(whole) - len(item.text)
-    if tokenizer.is_fast:
-        offsets = batch["offset_mapping"][row]
-        before = len(item.context.strip())
-        own = [index for index in written if not shift or offsets[index][1] > before]
+    def _one(self, item: Item, context: str, whole: str, ids: list[int], added: list[int], encoding: Any) -> Encoded:
+        if 0 not in added or not item.text.strip():
+            return Encoded(EMPTY, 0, 0)
+        first, stop = added.index(0), len(added) - added[::-1].index(0)
+        offsets = encoding.offsets[:stop] if self._fast else []
         # XLM-R reads a literal <unk> as the special token, whatever it is told.
-        spelt = any(whole[slice(*offsets[i])].strip() == tokenizer.unk_token for i in written)
-    else:
-        own = written[len(tokenizer.tokenize(item.context.strip(), split_special_tokens=True)) :]
-        spelt = False
-    n_unknown = sum(ids[index] == tokenizer.unk_token_id for index in own)
-    start_token = [] if model.kind == "masked" else [tokenizer.convert_tokens_to_ids(model.start_token)]
+        spelt = (
+            self._unknown and self._unknown in whole and any(whole[a:b].strip() == self._unknown for a, b in offsets)
+        )
+        reserved = spelt or not self._reserved.isdisjoint(ids[first:stop])
+        if context and self._fast:
+            first = next((place for place in range(first, stop) if offsets[place][1] > len(context)), stop)
+        elif context:
+            first += len(self._model.tokenizer.tokenize(context, split_special_tokens=True))
+        counts = stop - first, ids[first:stop].count(self._unknown_id)
 
-    if not own or not item.text.strip():
-        return Encoded(EMPTY, 0, 0)
-    if len(start_token) + len(ids) > model.max_length:
-        return Encoded(TOO_LONG, len(own), n_unknown)
-    if spelt or any(ids[index] in reserved for index in written):
-        return Encoded(RESERVED, len(own), n_unknown)
-
-    spans = word_ids = target = None
-    if tokenizer.is_fast:
-        trimmed = [_trim(item.text, offsets[i][0] - shift, offsets[i][1] - shift) for i in own]
+        if first >= stop:
+            return Encoded(EMPTY, 0, 0)
+        if len(self._start) + len(ids) > self._model.max_length:
+            return Encoded(TOO_LONG, *counts)
+        if reserved:
+            return Encoded(RESERVED, *counts)
+        plain = OK, *counts, np.array(self._start + ids, np.int32), len(self._start) + first
+        if not self._fast:
+            return Encoded(*plain)
+        shift = len(whole) - len(item.text)
+        trimmed = [_trim(item.text, start - shift, end - shift) for start, end in offsets[first:]]
         spans = np.array(trimmed, np.int32)
-        word_ids = _words_for_masking(item.text, spans, np.array(batch.word_ids(row)[own[0] : own[-1] + 1], np.int32))
-        target = _pieces_of(item.target, trimmed) if item.target else None
-    all_ids = np.array(start_token + ids, np.int32)
-    return Encoded(OK, len(own), n_unknown, all_ids, len(start_token) + own[0], spans, word_ids, target)
+        word_ids = _words_for_masking(item.text, spans, np.array(encoding.word_ids[first:stop], np.int32))
+        crosses = offsets[first][0] < len(context)
+        if crosses:  # the first piece spells more than any target at the start
+            trimmed[0] = -1, trimmed[0][1]
+        return Encoded(*plain, spans, word_ids, _pieces_of(item.target, trimmed) if item.target else None, crosses)
 
 
 def _words_for_masking(text: str, spans: np.ndarray, word_ids: np.ndarray) -> np.ndarray:
     """The tokenizer's words, except in unspaced scripts: there a piece is a word, or else the writer's words hold."""
-    if not UNSPACED.search(text):
+    if text.isascii() or not UNSPACED.search(text):
         return word_ids
     words, segmented = word_spans(text), is_segmented(text)
     word = np.minimum(np.searchsorted([end for _, end in words], spans[:, 0], side="right"), len(words) - 1)
@@ -126,10 +135,10 @@ def _words_for_masking(text: str, spans: np.ndarray, word_ids: np.ndarray) -> np
 
 def _trim(text: str, start: int, end: int) -> Span:
     """A piece's span without leading space. A piece that is only space moves to the word after it."""
-    start = max(start, 0)
+    start = start if start > 0 else 0
     while start < len(text) and text[start].isspace():
         start += 1
-    return start, max(start, end)
+    return start, end if end > start else start
 
 
 def _pieces_of(target: Span, spans: list[Span]) -> range | None:

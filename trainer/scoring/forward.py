@@ -1,7 +1,7 @@
-"""Ways to run a network for a few positions of each input, from the plainest to the fastest.
+"""Two ways to run any network for a few positions of each input. Faster ones, in `fast`, build on them.
 
-A path has a body, which gives one vector for each position asked for, and a head, which turns a vector into the
-log-probability of one token. Apart, the head can run over the rows of several batches at once.
+A path has a body, which gives one vector for each position asked for, and a head, which turns vectors into
+log-probabilities. Apart, the head can run over the rows of several batches at once.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,117 +9,105 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from trainer.scoring.bert_layer import BertLayer
 from trainer.scoring.linear import FastLinears
-from trainer.scoring.loading import LoadedModel
 
-BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
-_TOLERANCE = 1e-3  # in nats; rounding moves a log-probability by about 1e-5
-_VOCABULARY_SLICE = 8192
+# The logits in memory at once: so many vectors by so many tokens. A CPU's stay in its cache.
+_SLICE = {"cpu": (1024, 2048), "gpu": (4096, 16384)}
 
 
 class PlainPath:
     """The model's own forward pass, with logits at every position."""
 
+    reach = 0  # the longest row that it can take as a tree
+    head_rows = 256  # 256 MB of logits, for a vocabulary of 250,000 taken whole
+
     def __init__(self, network: Any) -> None:
         self.network = network
 
-    def body(self, ids: Tensor, rows: Tensor, positions: Tensor) -> Tensor:
+    def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
         return self.network(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[rows, positions]
 
-    def head(self, vectors: Tensor, tokens: Tensor) -> Tensor:
-        logits = self._logits(vectors).float()
-        # In place, as a second copy of the logits would be the largest thing in memory.
-        logits -= logits.amax(-1, keepdim=True)
-        chosen = logits.gather(-1, tokens[:, None])[:, 0]
-        return chosen - logits.exp_().sum(-1).log()
+    def logits(self, vectors: Tensor) -> Iterator[Tensor]:
+        """In float32, for one slice of the vocabulary after another."""
+        yield vectors.float()
 
-    def _logits(self, vectors: Tensor) -> Tensor:
-        return vectors
+    def head(self, vectors: Tensor, which: Tensor, tokens: Tensor, classes: Tensor | None = None) -> Tensor:
+        """The log-probability of each token after its vector. Token -1 is all the members of the first of `classes`."""
+        chosen, masses, start = vectors.new_zeros(len(tokens), dtype=torch.float32), [], 0
+        for logits in self.logits(vectors):
+            width = logits.shape[-1]
+            chosen = torch.where(tokens >= start, logits[which, (tokens - start).clamp(0, width - 1)], chosen)
+            top = logits.amax(-1, keepdim=True)
+            logits.sub_(top).exp_()  # in place, as a second copy would be the largest thing in memory
+            sums = logits.sum(-1, keepdim=True)
+            if classes is not None:
+                with _in_float32(logits):
+                    sums = torch.cat([sums, logits @ classes[start : start + width]], -1)
+            masses.append(sums.log() + top)
+            start += width
+        totals = torch.stack(masses).logsumexp(0)
+        return torch.where(tokens < 0, totals[which, (-tokens).clamp(min=0)], chosen) - totals[which, 0]
 
 
 class SplitPath(PlainPath):
-    """Any architecture: the vocabulary head sees the masked positions alone."""
+    """The vocabulary head sees the wanted positions alone, and takes a slice of the vocabulary at a time."""
 
     def __init__(self, network: Any) -> None:
         super().__init__(network)
-        self._output_type = type(
-            network.base_model(input_ids=torch.zeros(1, 4, dtype=torch.long, device=network.device))
-        )
+        output = network.base_model(input_ids=torch.zeros(1, 4, dtype=torch.long, device=network.device))
+        self._output_type, self._decoder = type(output), None
+        with suppress(Exception):
+            decoder, vector = network.get_output_embeddings(), output.last_hidden_state[0, :1]
+            wide = torch.linspace(-200, 200, decoder.out_features).to(vector)[None, None]
+            with replaced(decoder, lambda features: wide.clone()):  # some models go on to cap or scale their logits
+                if type(decoder) is nn.Linear and torch.equal(self._own_head(vector), wide[0]):
+                    self._decoder = decoder
+                    self.head_rows, self._width = _SLICE["cpu" if network.device.type == "cpu" else "gpu"]
 
-    def body(self, ids: Tensor, rows: Tensor, positions: Tensor) -> Tensor:
+    def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
         with FastLinears():
             output = self.network.base_model(input_ids=ids, attention_mask=torch.ones_like(ids))
         return output.last_hidden_state[rows, positions]
 
-    def _logits(self, vectors: Tensor) -> Tensor:
+    def logits(self, vectors: Tensor) -> Iterator[Tensor]:
+        if self._decoder is None:
+            yield self._own_head(vectors).float()
+            return
+        with replaced(self._decoder, lambda features: features):
+            features = self._own_head(vectors)
+        weight, bias = self._decoder.weight, self._decoder.bias
+        for start in range(0, len(weight), self._width):
+            part = slice(start, start + self._width)
+            yield _float32_linear(features, weight[part], None if bias is None else bias[part].float())
+
+    def _own_head(self, vectors: Tensor) -> Tensor:
         # The head has another name in each family, so run the whole model around a body that is already done.
         done = self._output_type(last_hidden_state=vectors[:, None])
-        with _replaced(self.network.base_model, lambda *args, **kwargs: done), FastLinears():
+        with replaced(self.network.base_model, lambda *args, **kwargs: done), FastLinears():
             ids = torch.zeros(len(vectors), 1, dtype=torch.long, device=vectors.device)
             return self.network(input_ids=ids).logits[:, 0]
 
 
-class BertPath(SplitPath):
-    """BERT, RoBERTa and XLM-R: less work in the first and last layers, and the vocabulary a slice at a time."""
+def _float32_linear(features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """GPT-2's logits lie near -100, where bfloat16 has steps of half a nat."""
+    with _in_float32(features), FastLinears():
+        if weight.is_cuda and weight.itemsize == 2:
+            logits = torch.mm(features.to(weight), weight.T, out_dtype=torch.float32)
+            return logits if bias is None else logits.add_(bias)
+        return functional.linear(features.float(), weight.float(), bias)
 
-    def __init__(self, network: Any) -> None:
-        super().__init__(network)
-        config = network.config
-        if config.model_type not in BERT_FAMILY or config.hidden_act != "gelu":
-            raise NotImplementedError
-        layers = [BertLayer(layer, config.num_attention_heads) for layer in network.base_model.encoder.layer]
-        self._first, *self._middle, self._last = layers
 
-    def body(self, ids: Tensor, rows: Tensor, positions: Tensor) -> Tensor:
-        hidden = self._first.as_first(self.network.base_model.embeddings(input_ids=ids), ids)
-        for layer in self._middle:
-            hidden = layer(hidden)
-        return self._last.as_last(hidden[rows, positions], hidden[rows])
-
-    def head(self, vectors: Tensor, tokens: Tensor) -> Tensor:
-        decoder, size = self.network.get_output_embeddings(), _VOCABULARY_SLICE
-        with _replaced(decoder, lambda features: features):
-            features = self._logits(vectors)
-        totals, chosen = [], []
-        for weight, bias in zip(decoder.weight.split(size), decoder.bias.split(size), strict=True):
-            with FastLinears():
-                logits = functional.linear(features, weight, bias).float()
-            totals.append(logits.logsumexp(-1))
-            chosen.append(logits.gather(-1, (tokens[:, None] % size).clamp(max=len(bias) - 1)))
-        return torch.cat(chosen, -1).gather(-1, tokens[:, None] // size)[:, 0] - torch.stack(totals).logsumexp(0)
+def _in_float32(tensor: Tensor) -> torch.autocast:
+    return torch.autocast(tensor.device.type, enabled=False)
 
 
 @contextmanager
-def _replaced(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
+def replaced(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
     module.forward = forward
     try:
         yield
     finally:
         del module.forward
-
-
-@torch.inference_mode()
-def fastest_path(model: LoadedModel) -> PlainPath:
-    """The first path that gives the plain forward pass's answer on this very model."""
-    device = model.network.device
-    first = torch.tensor(model.tokenizer("a b, c d e")["input_ids"], device=device)[: model.max_length]
-    ids = torch.stack([first, first.flip(0), first.roll(1)])
-    # Three positions, each for tokens from all over the vocabulary.
-    rows, positions = torch.tensor([0, 1, 2]).repeat(16), torch.tensor([1, 0, len(first) - 2]).repeat(16)
-    rows, positions = rows.to(device), positions.to(device)
-    plain = PlainPath(model.network)
-    logits = plain.body(ids, rows, positions)
-    tokens = torch.linspace(0, logits.shape[-1] - 1, len(rows)).long().to(device)
-    expected = plain.head(logits, tokens)
-    tolerance = max(_TOLERANCE, 4 * torch.finfo(model.network.dtype).eps * float(logits.abs().max()))
-    for candidate in (BertPath, SplitPath):
-        with suppress(Exception):  # an architecture that a path does not fit can fail in any way
-            path = candidate(model.network)
-            got = path.head(path.body(ids, rows, positions), tokens)
-            if got.shape == expected.shape and torch.allclose(got, expected, rtol=0, atol=tolerance):
-                return path
-    return plain

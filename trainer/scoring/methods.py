@@ -1,37 +1,26 @@
-"""The scores. Each says which pieces it needs under which masking, and reduces their log-probabilities."""
+"""From the table of scores to what each needs: which pieces under which masking, and how they are reduced."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from trainer.corpora.items import Item
-from trainer.corpora.words import window_words
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.score_names import MASKINGS, METHODS, SCORES, Kind, Mark
-from trainer.scoring.encoding import Encoded
+from trainer.score_names import METHODS, SCORES, Kind
 from trainer.scoring.loading import LoadedModel
-from trainer.seeding import rng_for
+from trainer.scoring.pieces import Pieces
 
-
-def hidden_pieces(masking: str, encoded: Encoded, piece: int) -> range:
-    def place(mark: Mark) -> int:
-        if mark in ("word", "next_word"):
-            assert encoded.word_ids is not None
-            return int(np.searchsorted(encoded.word_ids, encoded.word_ids[piece] + (mark == "next_word")))
-        return (encoded.target or range(0)).stop if mark == "after_target" else piece + (mark == "next_piece")
-
-    return range(*map(place, MASKINGS[masking]))
+# From log-probabilities, the item of each, and each item's count of pieces: the score, then each extra.
+Reduce = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 
 @dataclass(frozen=True)
 class Score:
     column: str
     masking: str
-    pieces: Callable[[Encoded, Item], Sequence[int]]  # none if the item cannot have this score
-    reduce: Callable[[np.ndarray, int], tuple[float, ...]]  # the score, then one value for each extra
+    pieces: Callable[[Pieces], np.ndarray]  # whether each counts; an item with none has no score
+    reduce: Reduce
     extras: tuple[str, ...] = ()
     estimable: bool = False
     whole_sentence: bool = False  # it asks for every piece, so words can be read from it
@@ -72,7 +61,7 @@ def define_scores(
             draws = {f"{name}_k{size}": partial(_exactly, size, seed) for size in k}
             return [Score(column, masking, pieces, reduce, ("piece_prob",)) for column, pieces in draws.items()]
         if method.over != "sentence":
-            return [Score(name, masking, _target_pieces if method.over == "target" else _window_pieces, reduce)]
+            return [Score(name, masking, Pieces.in_target if method.over == "target" else Pieces.in_window, reduce)]
         # A causal model gives every position in one pass, so sampling would save nothing.
         cap = None if masking == "causal" else max_positions
         pieces, extras = partial(_at_most, cap, seed), ("se",) if cap else ()
@@ -81,52 +70,30 @@ def define_scores(
     return [score for name in dict.fromkeys(methods) for score in defined(name)]
 
 
-def _drawn(count: int, seed: int, encoded: Encoded, text: str) -> list[int]:
-    """The start of one seeded shuffle, so a larger draw reuses the work of a smaller one."""
-    order = list(range(encoded.n_tokens))
-    rng_for(seed, "positions", text).shuffle(order)
-    return sorted(order[:count])
+def _at_most(cap: int | None, seed: int, pieces: Pieces) -> np.ndarray:
+    return pieces.in_sentence() & (cap is None or pieces.drawn(cap, seed))
 
 
-def _at_most(cap: int | None, seed: int, encoded: Encoded, item: Item) -> Sequence[int]:
-    if item.target_only:
-        return ()
-    if cap is None or encoded.n_tokens <= cap:
-        return range(encoded.n_tokens)
-    return _drawn(cap, seed, encoded, item.text)
+def _exactly(count: int, seed: int, pieces: Pieces) -> np.ndarray:
+    return _at_most(count, seed, pieces) & (pieces.counts >= count)[pieces.item]
 
 
-def _exactly(count: int, seed: int, encoded: Encoded, item: Item) -> Sequence[int]:
-    return _drawn(count, seed, encoded, item.text) if encoded.n_tokens >= count and not item.target_only else ()
+def _mean_probability(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
+    return _mean(np.exp(log_probs), item, n_tokens)
 
 
-def _target_pieces(encoded: Encoded, item: Item) -> Sequence[int]:
-    return encoded.target or ()
+def _total(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
+    scale = n_tokens / np.bincount(item)
+    return np.bincount(item, log_probs) * scale, _mean(log_probs, item, n_tokens)[1] * n_tokens
 
 
-def _window_pieces(encoded: Encoded, item: Item) -> Sequence[int]:
-    if item.window is None or item.target_only or encoded.spans is None:
-        return ()
-    words = window_words(item.text, item.window)
-    spans = enumerate(encoded.spans.tolist())
-    return [i for i, (start, end) in spans if any(start < stop and max(end, start + 1) > go for go, stop in words)]
+def _sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
+    return np.bincount(item, log_probs), np.bincount(item, np.exp(log_probs)) / np.bincount(item)
 
 
-def _mean_probability(log_probs: np.ndarray, n_tokens: int) -> tuple[float, float]:
-    probabilities = np.exp(log_probs)
-    return probabilities.mean(), _error_of_mean(probabilities, n_tokens)
-
-
-def _total(log_probs: np.ndarray, n_tokens: int) -> tuple[float, float]:
-    return log_probs.sum() * (n_tokens / len(log_probs)), n_tokens * _error_of_mean(log_probs, n_tokens)
-
-
-def _sum(log_probs: np.ndarray, n_tokens: int) -> tuple[float, float]:
-    return log_probs.sum(), np.exp(log_probs).mean()
-
-
-def _error_of_mean(sample: np.ndarray, population: int) -> float:
-    """The standard error of a mean over a sample drawn without replacement."""
-    if len(sample) == population:
-        return 0.0
-    return math.sqrt(sample.var(ddof=1) / len(sample) * (1 - len(sample) / population))
+def _mean(sample: np.ndarray, item: np.ndarray, population: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each item's mean, and its standard error for a sample drawn without replacement."""
+    size = np.bincount(item)
+    mean = np.bincount(item, sample) / size
+    variance = np.bincount(item, (sample - mean[item]) ** 2) / np.maximum(size - 1, 1)
+    return mean, np.sqrt(variance / size * (1 - size / population))

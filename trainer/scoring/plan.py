@@ -1,79 +1,95 @@
 """The distinct predictions that a set of scores needs.
 
-A masked input is held as (item, start, stop) and built only when its batch runs, so memory grows with
-the number of pieces and not with its square.
+An input is held as (item, start, stop, length) and built only when its batch runs, so memory grows with the number of
+pieces and not with its square. A causal model's input is a prefix, which many texts can share.
 """
 
-import hashlib
-import struct
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from trainer.corpora.items import Item
-from trainer.scoring.encoding import OK, Encoded
-from trainer.scoring.methods import Score, hidden_pieces
+from trainer.score_names import MASKINGS
+from trainer.scoring.methods import Score
+from trainer.scoring.pieces import Pieces
 
-# A request is one piece of one item under one masking. Several can share a read.
-REQUEST = np.dtype([("item", "i4"), ("masking", "i4"), ("piece", "i4"), ("read", "i4")])
-INPUT = np.dtype([("item", "i4"), ("start", "i4"), ("stop", "i4"), ("length", "i4")])
-READ = np.dtype([("input", "i4"), ("position", "i4"), ("token", "i4")])
+# A request is for one token, after the first `length` ids of an item with those from `start` to `stop` masked.
+REQUEST = np.dtype([(name, "i4") for name in ("item", "start", "stop", "length", "position", "token")])
+_INPUT_SALTS = np.array([0x243F6A8885A308D3, 0x13198A2E03707344], np.uint64)
+_READ_SALTS = np.array([0xA4093822299F31D0, 0x082EFA98EC4E6C89], np.uint64)
 
 
 @dataclass(frozen=True)
 class Plan:
-    encoded: Sequence[Encoded]
+    pieces: Pieces
     mask_id: int
-    maskings: list[str]
-    requests: np.ndarray
-    inputs: np.ndarray
-    reads: np.ndarray
-    keys: list[bytes]  # one for each read: its masked input, position and token
+    reads: np.ndarray  # the distinct requests
+    inputs: np.ndarray  # for each read, a number that those with the same input share
+    keys: np.ndarray  # for each read, 16 bytes that stand for its input, position and token
+    read_of: np.ndarray  # for each request
 
-    def masked_ids(self, inputs: np.ndarray) -> np.ndarray:
-        """Inputs of one length, as a matrix of ids."""
-        rows = self.inputs[inputs].tolist()
-        return np.stack([_masked(self.encoded[i], start, stop, self.mask_id) for i, start, stop, _ in rows])
+    def masked_ids(self, reads: np.ndarray) -> np.ndarray:
+        """The inputs of some reads of one length, as a matrix."""
+        places = np.arange(reads["length"][0])
+        ids = self.pieces.ids[self.pieces.bounds[reads["item"], None] + places]
+        return np.where((reads["start"][:, None] <= places) & (places < reads["stop"][:, None]), self.mask_id, ids)
 
 
-def make_plan(encoded: Sequence[Encoded], items: Sequence[Item], scores: Sequence[Score], mask_id: int) -> Plan:
-    maskings = list(dict.fromkeys(score.masking for score in scores))
-    requests, inputs, reads = array("i"), array("i"), array("i")
-    input_of: dict[bytes, int] = {}
-    read_of: dict[bytes, int] = {}
-    for item, (one, given) in enumerate(zip(encoded, items, strict=True)):
-        if one.status != OK:
-            continue
-        for number, masking in enumerate(maskings):
-            for piece in sorted({p for s in scores if s.masking == masking for p in s.pieces(one, given)}):
-                hidden = hidden_pieces(masking, one, piece)
-                masked = _masked(one, hidden.start, hidden.stop, mask_id)
-                digest = hashlib.blake2b(masked.astype("<i4").tobytes(), digest_size=16).digest()
-                if digest not in input_of:
-                    input_of[digest] = len(input_of)
-                    inputs.extend((item, hidden.start, hidden.stop, len(masked)))
-                token = int(one.ids[one.first + piece])
-                # A causal model predicts a piece from the position before it.
-                position = one.first + piece - (masking == "causal")
-                key = digest + struct.pack("<II", position, token)
-                if key not in read_of:
-                    read_of[key] = len(read_of)
-                    reads.extend((input_of[digest], position, token))
-                requests.extend((item, number, piece, read_of[key]))
+def wanted_pieces(pieces: Pieces, scores: Sequence[Score]) -> dict[str, np.ndarray]:
+    """For each masking, the pieces that some score needs under it."""
+    wanted: dict[str, np.ndarray] = {}
+    for score in scores:
+        wanted[score.masking] = wanted.get(score.masking, False) | score.pieces(pieces)
+    return wanted
+
+
+def requests_for(pieces: Pieces, masking: str, wanted: np.ndarray) -> np.ndarray:
+    item = pieces.item[wanted]
+    first, requests = pieces.firsts[item], np.zeros(len(item), REQUEST)
+    requests["item"], requests["token"], place = item, pieces.token[wanted], first + pieces.index[wanted]
+    if masking == "causal":  # it predicts a piece from the position before, and has no use for what follows
+        requests["length"], requests["position"] = place, place - 1
+    else:
+        requests["length"], requests["position"] = np.diff(pieces.bounds)[item], place
+        requests["start"], requests["stop"] = (first + pieces.mark(mark)[wanted] for mark in MASKINGS[masking])
+    return requests
+
+
+def make_plan(pieces: Pieces, requests: np.ndarray, mask_id: int) -> Plan:
+    """An input's key is the sum of a hash of each (position, id). So masking a stretch costs one subtraction."""
+    begin = pieces.bounds[requests["item"]]
+    places = np.arange(len(pieces.ids)) - np.repeat(pieces.bounds[:-1], np.diff(pieces.bounds))
+    inputs, keys = np.empty((2, len(requests), 2), "<u8")
+    for half, (salt, read_salt) in enumerate(zip(_INPUT_SALTS, _READ_SALTS, strict=True)):
+        plain = _running(_hashed(places, pieces.ids, salt))
+        change = _running(_hashed(places, np.array([mask_id]), salt)) - plain
+        whole = plain[begin + requests["length"]] - plain[begin]
+        inputs[:, half] = whole + change[begin + requests["stop"]] - change[begin + requests["start"]]
+        keys[:, half] = inputs[:, half] + _hashed(requests["position"], requests["token"], read_salt)
+    firsts, read_of = _distinct(keys)
     return Plan(
-        encoded,
-        mask_id,
-        maskings,
-        np.frombuffer(requests, REQUEST),
-        np.frombuffer(inputs, INPUT),
-        np.frombuffer(reads, READ),
-        list(read_of),
+        pieces, mask_id, requests[firsts], _distinct(inputs[firsts])[1], keys[firsts].view("V16")[:, 0], read_of
     )
 
 
-def _masked(encoded: Encoded, start: int, stop: int, mask_id: int) -> np.ndarray:
-    ids = encoded.ids.copy()
-    ids[encoded.first + start : encoded.first + stop] = mask_id
-    return ids
+def _hashed(places: np.ndarray, tokens: np.ndarray, salt: np.uint64) -> np.ndarray:
+    """SplitMix64 of each pair. Arithmetic wraps around at 64 bits."""
+    mixed = ((places.astype(np.uint64) << 32) | tokens.astype(np.uint32)) * 0x9E3779B97F4A7C15 + salt
+    mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9
+    mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EB
+    return mixed ^ (mixed >> 31)
+
+
+def _running(values: np.ndarray) -> np.ndarray:
+    return np.concatenate([np.zeros(1, np.uint64), values.cumsum()])
+
+
+def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first row with each key, in their own order, and each row's number among those."""
+    order = np.argsort(keys[:, 0], kind="stable")
+    ordered, new = keys[order], np.ones(len(keys), bool)
+    new[1:] = (ordered[1:] != ordered[:-1]).any(1)
+    is_first, number = np.zeros(len(keys), bool), np.empty(len(keys), np.int32)
+    is_first[order[new]] = True
+    number[order] = (is_first.cumsum() - 1)[order[new]][new.cumsum() - 1]
+    return np.flatnonzero(is_first), number

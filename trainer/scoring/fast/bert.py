@@ -1,4 +1,4 @@
-"""A frozen layer of BERT, RoBERTa or XLM-R, with the short cuts that masked copies allow."""
+"""BERT, RoBERTa and XLM-R: the masked copies of a sentence need less work in the first and last layers."""
 
 from typing import Any
 
@@ -6,7 +6,26 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trainer.scoring.forward import SplitPath
 from trainer.scoring.linear import FrozenLinear
+
+BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
+
+
+class BertPath(SplitPath):
+    def __init__(self, network: Any) -> None:
+        config = network.config
+        if config.model_type not in BERT_FAMILY or config.hidden_act != "gelu":
+            raise NotImplementedError
+        super().__init__(network)
+        layers = [BertLayer(layer, config.num_attention_heads) for layer in network.base_model.encoder.layer]
+        self._first, *self._middle, self._last = layers
+
+    def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
+        hidden = self._first.as_first(self.network.base_model.embeddings(input_ids=ids), ids)
+        for layer in self._middle:
+            hidden = layer(hidden)
+        return self._last.as_last(hidden[rows, positions], hidden[rows])
 
 
 class BertLayer:

@@ -1,0 +1,103 @@
+"""The words and regions of a text, blanks, and a researcher's own table."""
+
+import math
+from unittest.mock import Mock
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+import transformers as hf
+from support import shared
+
+from trainer import ClozeprobeError, Scorer
+from trainer.modules.engine import Engine
+
+
+def parts(name, texts):
+    return Engine(name, 0, {}, None, None, pytest.fail).parts(texts, Mock())
+
+
+def test_gpt2_gives_the_published_surprisals_of_provo():
+    table = pd.read_csv(shared("humans/provo-gpt2-small.tsv"), sep="\t", keep_default_na=False).query("text_id <= 2")
+    found = parts("openai-community/gpt2", table.groupby("text_id")["word"].agg(list).tolist())
+    np.testing.assert_allclose(-np.concatenate(found), table["surprisal"], rtol=0, atol=0.01)
+
+
+@pytest.mark.parametrize("family", ["bert", "xlm-roberta"])
+def test_a_masked_models_parts_are_the_words_of_the_joined_text(model, family):
+    [got], [none], [] = (parts(model(family), given) for given in ([["Hoy vino", "", " Ana", ",", "sí."]], [[""]], []))
+    words = Scorer(model(family)).words("Hoy vino Ana, sí.")["log_prob"]
+    np.testing.assert_allclose(got, [words[:2].sum(), math.nan, words[2], words[3], words[4:].sum()], atol=1e-4)
+    assert np.isnan(none).all()
+
+
+@torch.no_grad()
+def test_a_causal_word_pays_for_its_end_and_not_for_its_start(model):
+    tokenizer, network = (kind.from_pretrained(model("gpt2")) for kind in (hf.AutoTokenizer, hf.AutoModelForCausalLM))
+    ids = torch.tensor([0, *tokenizer.encode("Yo la vi, sí")])
+    following = network(ids[None]).logits[0].softmax(-1)
+    spaced = torch.tensor([piece.startswith("Ġ") for piece in tokenizer.convert_ids_to_tokens(range(len(tokenizer)))])
+    own, ended = following[:-1].gather(1, ids[1:, None])[:, 0], following[:, spaced].sum(1) + following[:, 0]
+    expected = [
+        own[:2].prod() * ended[2] / following[0, ~spaced].sum(),
+        own[2] * ended[3] / ended[2],
+        own[3:6].prod() / ended[3],  # no space follows, so the comma says that the word has ended
+        own[6] * ended[7],
+        own[7:].prod() * ended[-1] / ended[7],
+    ]
+    np.testing.assert_allclose(parts(model("gpt2"), [["Yo", "la", "vi", ",", "sí"]])[0], np.log(expected), atol=1e-4)
+
+
+def test_a_long_text_is_scored_in_windows_and_each_piece_counts_once(model):
+    words = np.random.default_rng(0).choice(["de", "la"], 170).tolist()  # a piece each
+    [masked] = parts(model("bert"), [words])
+    first, middle, last = parts(model("bert"), [words[:126], words[32:158], words[44:]])
+    np.testing.assert_allclose(masked, [*first[:79], *middle[47:79], *last[67:]], atol=1e-4)
+    [causal], [start] = parts(model("gpt2"), [words]), parts(model("gpt2"), [words[:120]])
+    np.testing.assert_allclose(causal[:120], start, atol=1e-4)
+    assert np.isfinite(causal).all() and len(causal) == 170
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "gpt2"])
+def test_the_best_fillers_score_as_they_would_as_candidates(model, family):
+    scorer, text = Scorer(model(family)), "Vino ___."
+    best = scorer.fill(text, top=3)
+    assert best.columns.tolist() == ["model", "text", "rank", "filler", "log_prob"]
+    ranked = scorer.fill(text, candidates=["cantando mucho", *best["filler"][::-1]])
+    pd.testing.assert_frame_equal(ranked[:3], best, atol=1e-4)
+    target = scorer.score("Vino cantando mucho.", "target", targets="cantando mucho")["target"][0]
+    assert (ranked["rank"][3], ranked["log_prob"][3]) == (4, pytest.approx(target, abs=1e-4))
+
+
+def test_fillers_are_those_of_the_fill_mask_pipeline_that_are_words(model):
+    theirs = hf.pipeline("fill-mask", model("bert"), top_k=60)("la [MASK] de ayer")
+    theirs = [one for one in theirs if len(one["token_str"]) == 1 or one["token_str"].isalpha()][:5]
+    ours = Scorer(model()).fill(["la ___ de ayer"])
+    assert ours["filler"].tolist() == [one["token_str"] for one in theirs]
+    np.testing.assert_allclose(np.exp(ours["log_prob"]), [one["score"] for one in theirs], rtol=1e-4)
+
+
+def test_fill_takes_a_table_and_says_what_it_cannot_do(model):
+    frame = pd.DataFrame({"s": ["la ___ vino", "el ___", "!" * 200 + " ___"], "c": ["casa| de", None, None]}, [7, 3, 5])
+    scorer = Scorer(model("gpt2"))
+    with pytest.warns(UserWarning, match="does not see the words after"), pytest.warns(match="1 row.* no log_prob"):
+        found = scorer.fill(frame, 1, text="s", candidates="c")
+    assert found.index.tolist() == [7, 7, 3, 5] and set(found["filler"][7]) == {"casa", "de"}
+    with pytest.raises(ClozeprobeError, match="Text 1: it has 2 blanks"):
+        scorer.fill(["a ___", "___ ___"])
+    with pytest.warns(UserWarning, match="cannot spell 1 candidate"):
+        Scorer(model()).fill("la ___", candidates=["casa", "ξ"])
+
+
+def test_a_series_keeps_its_index_and_a_table_its_columns_too(model):
+    frame = pd.DataFrame({"Sentence": ["la casa", "el de"], "pll": [1, 2], "before": [None, "Sí."]}, index=[9, 9])
+    scorer, untouched = Scorer(model()), frame.copy()
+    plain = scorer.score(["la casa", "el de"], "pll", contexts=["", "Sí."])
+    series = scorer.score(frame["Sentence"], "pll", contexts=frame["before"])
+    pd.testing.assert_frame_equal(series, plain.set_axis([9, 9]))
+    got = scorer.score(frame, text="Sentence", methods=["pll"], contexts="before")
+    pd.testing.assert_frame_equal(got.iloc[:, :3], untouched.rename(columns={"pll": "input_pll"}))
+    assert got["pll"].tolist() == plain["pll"].tolist() and frame.equals(untouched)
+    with pytest.raises(ClozeprobeError, match="Did you mean 'Sentence'"):
+        scorer.score(frame, text="sentence")

@@ -1,0 +1,60 @@
+"""Short cuts that suit some architectures. Each must first give the plain forward pass's answer on this very model."""
+
+from contextlib import suppress
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from trainer.scoring.fast.bert import BertPath
+from trainer.scoring.fast.tree import Tree, TreePath
+from trainer.scoring.forward import PlainPath, SplitPath
+from trainer.scoring.loading import LoadedModel
+
+_TOLERANCE = 1e-3  # in nats; float32 rounding moves a log-probability by about 1e-5
+_TOKENS = 16  # asked for at each position, from all over the vocabulary
+
+
+@torch.inference_mode()
+def fastest_path(model: LoadedModel) -> PlainPath:
+    network = model.network
+    first = torch.tensor(model.tokenizer("a b, c d e")["input_ids"], device=network.device)[: model.max_length]
+    ids = torch.stack([first, first.flip(0), first.roll(1)])
+    ids[:, 0] = first[0]
+    rows, positions = ids.new_tensor([0, 1, 2]), ids.new_tensor([1, 0, len(first) - 2])
+    plain = PlainPath(network)
+    logits = plain.body(ids, rows, positions)
+    which = rows.repeat(_TOKENS)
+    tokens = torch.linspace(0, logits.shape[-1] - 1, len(which)).to(which)
+    tolerance = max(_TOLERANCE, 4 * torch.finfo(network.dtype).eps * float(logits.abs().max()))
+    expected = plain.head(logits, which, tokens)
+
+    def agrees(path: PlainPath, vectors: Tensor) -> bool:
+        return torch.allclose(path.head(vectors, which, tokens), expected, rtol=0, atol=tolerance)
+
+    def tree_agrees(path: TreePath) -> bool:
+        """The three inputs as branches of one root.
+
+        Half precision makes the tolerance wide, so two things are also tried that rounding cannot blur: a branch
+        takes no notice of the others, and the network does take notice of depth.
+        """
+        length = len(first) - 1
+        row = torch.cat([first[:1], ids[:, 1:].flatten()])[None]
+        depths = torch.cat([row.new_zeros(1), torch.arange(1, length + 1).to(row).repeat(3)])[None]
+        ends = torch.cat([row.new_tensor([3 * length]), (rows + 1).repeat_interleave(length) * length])[None] + 1
+        nodes, changed = torch.where(positions > 0, rows * length + positions, 0), row.clone()
+        changed[0, 1 : 2 * length + 1] = first[0]
+        vectors, beside_others, deeper = (
+            path.body(one, rows * 0, nodes, Tree(depths * stretch, ends))
+            for one, stretch in ((row, 1), (changed, 1), (row, 2))
+        )
+        apart = torch.allclose(vectors[2], beside_others[2], rtol=0, atol=1e-4)
+        return apart and not torch.equal(vectors[2], deeper[2]) and agrees(path, vectors)
+
+    special = partial(TreePath, max_length=model.max_length) if model.kind == "causal" else BertPath
+    for candidate in (special, SplitPath):
+        with suppress(Exception):  # an architecture that a path does not fit can fail in any way
+            path = candidate(network)
+            if agrees(path, path.body(ids, rows, positions)) and (not isinstance(path, TreePath) or tree_agrees(path)):
+                return path
+    return plain

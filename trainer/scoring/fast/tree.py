@@ -1,0 +1,85 @@
+"""Causal models: texts that begin alike go through as one tree, so that each distinct prefix is computed once.
+
+A row holds a tree's nodes in depth-first order. A node has its depth for a position, and attends to its ancestors.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
+
+from trainer.scoring.forward import SplitPath, replaced
+from trainer.scoring.linear import FastLinears
+
+_SHORTEST_ROW = 128  # attention costs the square of a row, and each new row repeats a prefix
+_LONGEST_ROW = 2048
+_MOST_REPEATED = 1 / 16
+# A tree's mask would override these limits on how far a model attends.
+_LIMITS = ("window", "window_size", "attention_chunk_size", "original_max_position_embeddings")
+
+
+class Tree(NamedTuple):
+    depths: Tensor  # (rows, length)
+    ends: Tensor  # where each node's descendants end in its row
+
+
+class TreePath(SplitPath):
+    def __init__(self, network: Any, max_length: int) -> None:
+        super().__init__(network)
+        settings = network.config.get_text_config().to_dict()
+        settings |= settings.get("rope_parameters") or {}
+        limits = [value for key, value in settings.items() if key.endswith(_LIMITS) and type(value) is int]
+        self.reach = min([max_length, *(limit for limit in limits if limit > 0)])
+        self._slow_gelus = [module for module in network.modules() if isinstance(module, NewGELUActivation)]
+
+    def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Tree | None = None) -> Tensor:
+        given = {"attention_mask": torch.ones_like(ids)}
+        if tree is not None:
+            node, dtype = torch.arange(ids.shape[1], device=ids.device), self.network.dtype
+            unseen = (node[:, None] < node) | (node[:, None] >= tree.ends[:, None, None, :])
+            mask = torch.zeros_like(unseen, dtype=dtype).masked_fill_(unseen, torch.finfo(dtype).min)
+            given = {"attention_mask": mask, "position_ids": tree.depths}
+        with ExitStack() as stack, FastLinears():
+            for module in self._slow_gelus:  # GPT-2 spells the same function out in eight steps
+                stack.enter_context(replaced(module, nn.GELU("tanh").forward))
+            return self.network.base_model(input_ids=ids, use_cache=False, **given).last_hidden_state[rows, positions]
+
+
+def shared_lengths(sequences: Iterable[list[int]]) -> list[int]:
+    """How many ids each sequence shares with the one before it."""
+    shared: list[int] = []
+    before: list[int] = []
+    for ids in sequences:
+        unlike = (place for place, (one, other) in enumerate(zip(ids, before, strict=False)) if one != other)
+        shared.append(next(unlike, min(len(ids), len(before))))
+        before = ids
+    return shared
+
+
+def cut_into_rows(lengths: Sequence[int], shared: Sequence[int], reach: int) -> Iterator[tuple[range, int]]:
+    """The sorted sequences of each row, and its count of nodes. A row ends where little has to be repeated."""
+    first = size = 0
+    for place, (length, common) in enumerate(zip(lengths, shared, strict=True)):
+        full = size + length - common > min(reach, max(_LONGEST_ROW, 2 * length))
+        if size and (full or (size >= _SHORTEST_ROW and common <= _MOST_REPEATED * size)):
+            yield range(first, place), size
+            first, size = place, 0
+        size += length - common if size else length
+    if size:
+        yield range(first, len(lengths)), size
+
+
+def lay_out(sequences: Sequence[list[int]], width: int) -> tuple[np.ndarray, list[np.ndarray]]:
+    """One row's ids, depths and ends, and the nodes of each sequence. Each node of padding is a tree to itself."""
+    row = np.stack([np.full(width, sequences[0][0]), np.zeros(width, int), np.arange(1, width + 1)])
+    paths, path, size = [], np.empty(0, int), 0
+    for ids, common in zip(sequences, shared_lengths(sequences), strict=True):
+        new = np.arange(size, size + len(ids) - common)
+        path, size = np.concatenate([path[:common], new]), size + len(new)
+        row[0, new], row[1, new], row[2, path] = ids[common:], np.arange(common, len(ids)), size
+        paths.append(path)
+    return row, paths

@@ -1,0 +1,131 @@
+"""The pieces of many items as flat arrays, so that no later step loops over them in Python."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from trainer.corpora.items import Item, Span
+from trainer.corpora.words import window_words, word_spans
+from trainer.score_names import Mark
+from trainer.scoring.encoding import OK, Encoded
+from trainer.seeding import rng_for
+
+
+class Pieces:
+    """An array has an entry for each piece that can be scored, unless it says otherwise."""
+
+    def __init__(self, items: Sequence[Item], encoded: Sequence[Encoded]) -> None:
+        self.items, self.encoded = items, encoded
+        self.counts = np.array([one.n_tokens if one.status == OK else 0 for one in encoded], np.int32)  # for each item
+        self.item = np.repeat(np.arange(len(items), dtype=np.int32), self.counts)
+        self.index = _ranks(self.counts)
+        self.firsts = np.array([one.first for one in encoded], np.int32)  # for each item
+        # All that the network reads, with contexts and special tokens. Item i's is ids[bounds[i] : bounds[i + 1]].
+        self.ids = _joined(one.ids for one in encoded)
+        self.bounds = _bounds(len(one.ids) for one in encoded)
+        self._orders: dict[int, np.ndarray] = {}
+
+    @property
+    def token(self) -> np.ndarray:
+        return self.ids[(self.bounds[:-1] + self.firsts)[self.item] + self.index]
+
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """Characters in the item's text; -1 where the tokenizer gives no offsets."""
+        spans = _joined(one.spans.ravel() for one in self.encoded if one.spans is not None).reshape(-1, 2)
+        return spans if len(spans) else np.full((len(self.item), 2), -1, np.int32)
+
+    def mark(self, mark: Mark) -> np.ndarray:
+        """The index in its item of the piece that stands at that mark, as seen from each piece."""
+        if mark in ("piece", "next_piece"):
+            return self.index + (mark == "next_piece")
+        if mark == "after_target":
+            return self._targets[self.item, 1]
+        word_ids = _joined(one.word_ids for one in self.encoded if one.word_ids is not None)
+        starts = np.flatnonzero((self.index == 0) | (np.diff(word_ids, prepend=0) != 0))
+        sizes = np.diff(starts, append=len(word_ids))
+        return np.repeat(self.index[starts] + sizes * (mark == "next_word"), sizes)
+
+    def in_sentence(self) -> np.ndarray:
+        return ~np.array([item.target_only for item in self.items], bool)[self.item]
+
+    def in_target(self) -> np.ndarray:
+        return (self._targets[self.item, 0] <= self.index) & (self.index < self._targets[self.item, 1])
+
+    def in_window(self) -> np.ndarray:
+        """The pieces that hold a character of the window's words."""
+        found = (window_words(item.text, item.window) if item.window else [] for item in self.items)
+        _, words = self._on_one_line(found)
+        start, end = self.spans.T + self._characters[self.item]
+        begun = np.searchsorted(words[:, 0], np.maximum(end, start + 1))
+        return (begun > np.searchsorted(words[:, 1], start, side="right")) & self.in_sentence()
+
+    def drawn(self, count: int, seed: int) -> np.ndarray:
+        """The start of one seeded shuffle of each item, so a larger draw reuses the work of a smaller one."""
+        if seed not in self._orders:
+            orders = []
+            for item, size in zip(self.items, self.counts.tolist(), strict=True):
+                order = list(range(size))
+                rng_for(seed, "positions", item.text).shuffle(order)
+                orders += order
+            self._orders[seed] = np.array(orders, np.int32)
+        chosen = np.zeros(len(self.item), bool)
+        chosen[(np.arange(len(chosen)) - self.index + self._orders[seed])[self.index < count]] = True
+        return chosen
+
+    @cached_property
+    def words(self) -> "Words":
+        with_spans = zip(self.items, self.encoded, strict=True)
+        counts, spans = self._on_one_line(
+            [] if one.spans is None else word_spans(item.text) for item, one in with_spans
+        )
+        item = np.repeat(np.arange(len(counts)), counts)
+        of_piece = np.searchsorted(spans[:, 1], self.spans[:, 0] + self._characters[self.item], side="right")
+        of_piece = np.minimum(of_piece, np.cumsum(counts)[self.item] - 1)
+        return Words(item, _ranks(counts), spans - self._characters[item, None], of_piece)
+
+    @cached_property
+    def _targets(self) -> np.ndarray:
+        targets = [(one.target.start, one.target.stop) if one.target else (0, 0) for one in self.encoded]
+        return np.array(targets, np.int32).reshape(-1, 2)
+
+    @cached_property
+    def _characters(self) -> np.ndarray:
+        return _bounds(len(item.text) + 1 for item in self.items)
+
+    def _on_one_line(self, by_item: Iterable[list[Span]]) -> tuple[np.ndarray, np.ndarray]:
+        """How many spans each item has, and all of them as if the texts stood in one line."""
+        counts: list[int] = []
+        flat = np.fromiter(chain.from_iterable(chain.from_iterable(_counted(by_item, counts))), np.int64)
+        return np.array(counts, int), flat.reshape(-1, 2) + np.repeat(self._characters[:-1], counts)[:, None]
+
+
+class Words(NamedTuple):
+    """The words of `word_spans`, which are the same under every model."""
+
+    item: np.ndarray
+    number: np.ndarray  # in its item
+    spans: np.ndarray
+    of_piece: np.ndarray  # for each piece, the word in which it starts; -1 where there are no offsets
+
+
+def _counted(lists: Iterable[list[Span]], counts: list[int]) -> Iterator[list[Span]]:
+    for one in lists:
+        counts.append(len(one))
+        yield one
+
+
+def _joined(arrays: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty(0, np.int32), *arrays])
+
+
+def _bounds(sizes: Iterable[int]) -> np.ndarray:
+    return np.cumsum([0, *sizes])
+
+
+def _ranks(counts: np.ndarray) -> np.ndarray:
+    """0, 1, 2, … afresh for each count."""
+    return (np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)).astype(np.int32)
