@@ -42,9 +42,9 @@ def test_a_setting_that_cannot_work_is_refused_in_one_line(cli, stored, monkeypa
         ("train --data judgments.csv --epochs 1 --rule paper --val-fraction 0.2", ["--rule"]),
     ],
 )
-def test_a_flag_with_no_effect_gets_a_notice_and_no_other_does(cli, stored, words, ignored):
+def test_a_flag_with_no_effect_gets_a_notice_and_no_other_does(cli, model, stored, words, ignored):
     write("t.txt", "la casa")
-    cli(*words.split(), "--models", "bert", "--out", "r")
+    cli(*words.split(), "--models", model(), "--out", "r")
     assert {notice.split()[0] for notice in record("r")["notices"] if " is ignored" in notice} == set(ignored)
 
 

@@ -73,11 +73,11 @@ def test_a_mistake_is_an_error_with_its_cure(cli, settings, message):
 
 
 def test_ctrl_c_saves_the_fit_and_then_reaches_the_caller(stored, monkeypatch):
-    step = Classifier.training_step
+    step, before = Classifier.training_step, signal.signal(signal.SIGINT, signal.default_int_handler)
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
         patched.setattr(Classifier, "training_step", lambda *given: signal.raise_signal(signal.SIGINT) or step(*given))
         trainer.train("trained/config.yaml", out="r")
-    assert list(Path("r").rglob("last.ckpt")) and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    assert list(Path("r").rglob("last.ckpt")) and signal.signal(signal.SIGINT, before) is signal.default_int_handler
     assert len(trainer.train(out="r", resume=True).tables["steps"]) == 6
 
 

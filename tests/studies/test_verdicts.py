@@ -71,7 +71,7 @@ class World:
         ((-0.7, 0), (-1.4, 1.5), "accent", "reference"),
         ((-0.7, 0), (-1.4, -1), "reverse", "reference"),
         ((-1.4, 0), (-0.7, 1), "accent", "model"),
-        ((-0.7, 0), (-1.4, 0.4), "skill", "reference"),  # the controlled difference has the other sign
+        ((-0.7, 0), (-1.4, 0.25), "skill", "reference"),  # the controlled difference has the other sign
     ],
 )
 def test_the_verdict_tells_an_accent_from_skill(reference, model, verdict, copies_of):

@@ -28,17 +28,19 @@ def processes(trainer: pl.Trainer) -> Iterator[None]:
         yield
         return
     os.environ[HELPER_MARK] = str(os.getpid())
-    watched_by_lightning: list[subprocess.Popen[bytes]] = getattr(launcher, "procs", [])
-    helpers, done = watched_by_lightning, threading.Event()
+    helpers: list[subprocess.Popen[bytes]] = []
+    done = threading.Event()
     try:
         with quiet_lightning():
             launcher.launch(trainer.strategy.setup_environment, trainer=trainer)
         # Lightning answers a helper's death by killing this process, with no word and nothing saved.
-        helpers, watched_by_lightning[:] = list(helpers), []
+        watched = getattr(launcher, "procs", [])
+        helpers, watched[:] = list(watched), []
         threading.Thread(target=_stop_when_one_dies, args=(helpers, done), daemon=True).start()
         yield
     except BaseException as error:
         done.set()
+        helpers += getattr(launcher, "procs", [])
         lost = any(helper.poll() not in (None, 0, 2) for helper in helpers)  # with 2, it has said why
         for helper in helpers:
             helper.terminate()

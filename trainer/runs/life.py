@@ -34,6 +34,8 @@ def conduct(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
     job.intake.report()
 
     # torch, now that the data is known to be sound
+    from torch.random import fork_rng
+
     from trainer.modules.processes import processes
     from trainer.modules.runtime import gather
 
@@ -42,7 +44,7 @@ def conduct(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
     record = admission.new_record(job, lightning, models, skipped, job.prepare(models))
     admission.notice_unused_settings(job)
 
-    with processes(lightning), ExitStack() as stack:
+    with fork_rng(devices=[]), processes(lightning), ExitStack() as stack:
         leads, path = lightning.is_global_zero, None
         try:
             if leads:

@@ -136,12 +136,15 @@ class Comparison:
 
 def judge(comparisons: Sequence[Comparison], levels: Sequence[float]) -> pd.DataFrame:
     """A row for each. Together they are one family for Holm's correction."""
-    rows = [one.trial.plain(one.model, one.reference, one.units) | {"origin": one.origin} for one in comparisons]
+    rows = [one.trial.plain(one.model, one.reference, one.units) for one in comparisons]
     columns = [*VERDICT_COLUMNS, "control_miss", "origin", "se", "family"]
-    plain = adjust(pd.DataFrame(rows, columns=columns).assign(family=""), ["family"])
+    plain = adjust(
+        pd.DataFrame(rows, columns=columns).assign(origin=[one.origin for one in comparisons], control="", family=""),
+        ["family"],
+    )
     # The smallest p of a family must pass the strictest of Holm's bounds.
     bound = ALPHA / max(1, plain["p"].count())
     plain["detectable"] = plain["se"] * (stats.norm.isf(bound / 2) + stats.norm.ppf(_POWER))
     found: list[Mapping[Any, Any]] = plain.to_dict("records")
     judged = [one.trial.judged(dict(row), one.units, levels) for one, row in zip(comparisons, found, strict=True)]
-    return pd.DataFrame(judged, columns=columns[:-2]).fillna({"control": ""})
+    return pd.DataFrame(judged, columns=columns[:-2])
