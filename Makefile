@@ -13,9 +13,8 @@ $(READY): pyproject.toml constraints.txt
 	touch $@
 
 demo: install
-	$(BIN)/python evaluate.py
-	$(BIN)/python evaluate.py --config recursion --corpus.size 40 --max-positions 6
-	$(BIN)/python train.py
+	$(BIN)/python train.py --models google-bert/bert-base-multilingual-cased --limit 60 --epochs 1
+	$(BIN)/python evaluate.py --config accent-demo
 
 test: install
 	$(BIN)/ruff check .

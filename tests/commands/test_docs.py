@@ -1,17 +1,19 @@
 """The manual's commands run as written, but on a tiny model and with the sample in place of a treebank."""
 
+import json
 import re
 import shlex
 import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, write
+from support import ROOT, shared, write
 
 from trainer import resources
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES |= {f"results/{path.name}": path for path in ROOT.glob("docs/results/*.md")}
 MBERT = "google-bert/bert-base-multilingual-cased"
 
 
@@ -29,6 +31,10 @@ def test_the_documented_commands_run(cli, model, page, monkeypatch):
     Path("ud/UD_Spanish-GSD").mkdir(parents=True)
     shutil.copy(resources.SAMPLE, "ud/UD_Spanish-GSD/es_gsd-ud-dev.conllu")
     monkeypatch.setenv("CLOZEPROBE_UD_DIR", "ud")
+    for name in ("UD_German-GSD", "UD_German-PUD") * ("accent-de " in PAGES[page].read_text(encoding="utf-8")):
+        Path("ud", name).mkdir()
+        sentences = next(shared(f"ud/{name}").glob("*.conllu")).read_text(encoding="utf-8").split("\n\n")
+        write(f"ud/{name}/de_x-ud-dev.conllu", "\n\n".join(sentences[:60]))
     stand_in = shutil.copytree(model(), MBERT)
     write("sentences.txt", "Comí ayer.", "Vino Ana.")
     write("pairs.csv", "good,bad", "Yo como.,Yo come.")
@@ -45,9 +51,10 @@ def test_the_documented_commands_run(cli, model, page, monkeypatch):
 
 
 def test_the_commands_behind_the_figures_and_the_demo_parse(cli):
-    found = commands("".join(blocks("results.md", "bash")) + (ROOT / "Makefile").read_text())
+    results = [block for page in PAGES if page.startswith("results/") for block in blocks(page, "bash")]
+    found = commands("".join(results) + (ROOT / "Makefile").read_text())
     assert len(found) > 8
-    for words in found:
+    for words in (words for words in found if words[0] in ("train", "evaluate")):
         assert "models:" in cli(*words, "--print-config").out
 
 
@@ -67,3 +74,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_notebook_runs_from_its_table_to_its_figure(cli, model, monkeypatch):
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    names = {}
+    for cell in json.loads((ROOT / "docs/notebook.ipynb").read_text(encoding="utf-8"))["cells"]:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]).replace("distilbert/distilgpt2", model("gpt2")), names)
+    assert Path("attraction.pdf").read_bytes().startswith(b"%PDF")
+    [interaction] = names["run"].tables["contrasts"].query("group == 'noun:verb'")["difference"]
+    assert abs(interaction) == pytest.approx(abs(names["margins"].diff(axis=1)["plural"].mean()), abs=1e-4)

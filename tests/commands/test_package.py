@@ -34,9 +34,8 @@ def test_the_wheel_runs_its_presets_away_from_the_checkout(model, tmp_path):
             "site/bin/clozeprobe", command, "--models", model(), "--limit", 20, "--out", command, env=environment
         )
         assert record(tmp_path / command)["state"] == "finished"
-        assert all(
-            re.match(r"Checking|Scoring|Examples|Training|  epoch|note:", line) for line in done.stderr.splitlines()
-        )
+        ours = r"Checking|Scoring|Examples|Training|Device|Running|  epoch|note:|.* so far\)"
+        assert all(re.match(ours, line) for line in done.stderr.splitlines()), done.stderr
 
 
 def test_every_imported_package_is_declared_and_pinned():

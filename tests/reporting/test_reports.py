@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import threading
 from pathlib import Path
 
 import pytest
@@ -100,3 +101,21 @@ def test_runs_are_paired_only_on_the_same_data(cli, model):
     for change, message in (({"state": "running"}, "did not finish"), ({"format_version": 99}, "newer clozeprobe")):
         write("c/run.json", json.dumps(record("a") | change))
         assert message in cli("report", "c", "--out", "x", status=2).err
+
+
+def test_many_groups_give_one_screen_that_starts_with_all_pairs_together(cli, model, no_figures):
+    data = write("p.csv", "good,bad,group", *(f"la casa {n},{n} la casa,g{n}" for n in range(200)))
+    lines = cli("evaluate", "--data", data, "--models", model(), "--methods", "pll", "--out", "r").out.splitlines()
+    assert len(lines) < 45 and "overall" in lines[4] and "171 more row(s)" in "".join(lines)
+    assert "g199" in Path("r/report.html").read_text() and len(table("r/pairs.csv")) == 201
+
+
+def test_only_a_slow_step_is_announced(monkeypatch, capsys):
+    terminal, said = Terminal(), threading.Event()
+    monkeypatch.setattr(terminal, "status", lambda message: print(message) or said.set())
+    with terminal.step("Quick"):
+        pass
+    monkeypatch.setattr("trainer.reporting.terminal._SECONDS_UNANNOUNCED", 0.001)
+    with terminal.step("Slow"):
+        said.wait(60)
+    assert capsys.readouterr().out.split(" (")[0] == "Slow"

@@ -123,3 +123,10 @@ def test_an_interval_stays_within_its_measures_range(analysis, method, widest):
     test = inference.paired_test(np.array([1.0, 0.0]), np.array([0.0, 0.0]))
     [row] = inference.contrast_table([test.row(analysis=analysis, method=method)]).to_dict("records")
     assert test.ci_low < -6 and (row["ci_low"], row["ci_high"]) == (-widest, widest)
+
+
+def test_the_interval_of_very_many_items_is_the_normal_one():
+    values = np.random.default_rng(0).exponential(size=35_000)
+    estimate = bootstrap.mean(values, 0)
+    assert estimate.value == pytest.approx(values.mean())
+    assert estimate.ci_high - estimate.ci_low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.06)

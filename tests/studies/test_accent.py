@@ -73,19 +73,9 @@ def own_pairs(count, original=True):
 @pytest.mark.parametrize(("family", "method"), [("bert", "pll_edit"), ("gpt2", "causal")])
 def test_the_users_pairs_give_a_verdict_and_skills_that_follow_from_the_scores(cli, model, family, method):
     names = model(family), model(family, 1)
-    cli(
-        "evaluate",
-        "--study",
-        "accent",
-        "--data",
-        own_pairs(60),
-        "--models",
-        *names,
-        "--accent.noise",
-        0.5,
-        "--out",
-        "r",
-    )
+    words_too = ("--methods", "pll_word_l2r") if family == "bert" else ()
+    options = "--models", *names, *words_too, "--accent.noise", 0.5
+    cli("evaluate", "--study", "accent", "--data", own_pairs(60), *options, "--out", "r")
     scores, words, skill = (table(f"r/{name}.csv") for name in ("scores", "words", "skill"))
     wide = scores.pivot(index="item_id", columns=["model", "condition"], values=method)
     margins = [wide[name, "english"] - wide[name, "other"] for name in names]

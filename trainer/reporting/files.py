@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -65,7 +65,7 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
             frame.to_parquet(partial, index=False)
             return
         texts = frame.select_dtypes(exclude=["number", "bool"])
-        safe = frame.assign(**{name: texts[name].map(_escaped) for name in texts})
+        safe = frame.assign(**{name: _each_distinct(texts[name], _escaped) for name in texts})
         safe.to_csv(partial, index=False, encoding="utf-8", lineterminator="\n", compression=None)
 
 
@@ -75,8 +75,14 @@ def read_table(path: Path) -> pd.DataFrame:
     types = dict.fromkeys(_TEXT_COLUMNS, str)
     frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
     for name in frame.columns.intersection(_TEXT_COLUMNS):
-        frame[name] = frame[name].fillna("").map(unescape_cell)
+        frame[name] = _each_distinct(frame[name].fillna(""), unescape_cell)
     return frame
+
+
+def _each_distinct(column: pd.Series, change: Callable[[Any], Any]) -> pd.Series:
+    """A table of words has millions of rows, few of which differ, and hardly one that changes."""
+    changed = any(change(cell) is not cell for cell in column.unique().tolist())
+    return column.map(change) if changed else column
 
 
 def _escaped(cell: Any) -> Any:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from trainer.corpora.items import ALL
+from trainer.corpora.items import ALL, OVERALL
 from trainer.reporting import cells, plots
 from trainer.reporting.page import Plot, Section, Shaded, ShadedLine, Table
 
@@ -17,7 +18,7 @@ TOKENIZER_CAUTION = (
     "Raw scores depend on the tokenizer: a model that cuts words into more pieces is scored on more, and easier, "
     "predictions. A difference between models is not by itself a difference in grammar."
 )
-_MAX_PANELS = 12
+_MAX_PANELS, _MAX_ROWS, _MANY_GROUPS = 12, 70, 8
 
 
 def rows_of(frame: pd.DataFrame, **wanted: Any) -> list[Row]:
@@ -57,7 +58,13 @@ def point(row: Row, label: str, series: str, column: str) -> plots.Point:
 
 def forest(name: str, title: str, panels: list[plots.ForestPanel], note: str = "") -> list[Section]:
     filled = [panel for panel in panels if any(math.isfinite(each.value) for each in panel.points)]
-    return [Plot(name, title, plots.forest(filled[:_MAX_PANELS]), note)] if filled else []
+    shown = []
+    for panel in filled[:_MAX_PANELS]:
+        rows = list(dict.fromkeys(each.row for each in panel.points))[:_MAX_ROWS]
+        shown.append(replace(panel, points=[each for each in panel.points if each.row in rows]))
+    if sum(len(panel.points) for panel in shown) < sum(len(panel.points) for panel in filled):
+        note += " Only the first rows are drawn; the tables have all."
+    return [Plot(name, title, plots.forest(shown), note)] if shown else []
 
 
 def distributions(scores: pd.DataFrame, methods: list[str], names: Mapping[str, str]) -> list[Section]:
@@ -93,6 +100,12 @@ def summary_table(summary: pd.DataFrame, names: Mapping[str, str], *, detail: bo
     return Table("summary", "Scores", rows, noted(note, summary), detail)
 
 
+def overall_first(rows: pd.DataFrame) -> list[Row]:
+    """Where there are many groups, only the top of a table or a plot is shown."""
+    many = rows["group"].nunique() > _MANY_GROUPS
+    return rows_of(rows.sort_values("group", key=lambda group: group != OVERALL, kind="stable") if many else rows)
+
+
 def pairs_table(pairs: pd.DataFrame, names: dict[str, str], *, detail: bool = False) -> Table:
     rows = [
         {
@@ -105,7 +118,7 @@ def pairs_table(pairs: pd.DataFrame, names: dict[str, str], *, detail: bool = Fa
             "ties": cells.count(row["ties"]),
             "identical": cells.count(row.get("n_identical", 0)),
         }
-        for row in rows_of(pairs)
+        for row in overall_first(pairs)
     ]
     note = "The share of pairs whose good side scores higher, with Wilson's interval. A tie gets half credit."
     if any(row["identical"] for row in rows):

@@ -1,8 +1,10 @@
 """What the user sees while a command runs. Results go to stdout; notices and progress to stderr."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from rich import box, progress
@@ -14,6 +16,8 @@ from trainer.reporting.cells import duration
 from trainer.reporting.page import Page, Table
 
 _SECONDS_BETWEEN_LINES = 30
+_SECONDS_UNANNOUNCED = 2
+_ROWS_SHOWN = 30
 _NARROWEST_TEXT = 14
 _UNLIMITED = 10_000
 
@@ -23,6 +27,7 @@ class Terminal:
         self._out, self._err = (
             Console(stderr=stderr, markup=False, emoji=False, highlight=False) for stderr in (False, True)
         )
+        self._bars = 0  # those that are running
         self._out.quiet = self._err.quiet = quiet
 
     def say(self, message: str = "", style: str = "") -> None:
@@ -35,9 +40,14 @@ class Terminal:
         self._err.print(printable(f"note: {message}"), style="yellow", soft_wrap=True)
 
     def show(self, page: Page, folder: Path, elsewhere: str = "") -> None:
-        for table in page.tables:
-            if not table.detail:
-                self.table(table)
+        tables = [table for table in page.tables if not table.detail]
+        # Short tables stay whole, and the long ones share what is left of a screen.
+        fitting = (n for n in range(_ROWS_SHOWN, 1, -1) if sum(min(n, len(t.rows)) for t in tables) <= _ROWS_SHOWN)
+        most = next(fitting, 1)
+        for table in tables:
+            self.table(replace(table, rows=table.rows[:most]))
+            if len(table.rows) > most:
+                self.say(f"… and {len(table.rows) - most:,} more row(s), in the report.", "dim")
         self.say()
         self._prose(page.finding, "bold")
         for caution in page.cautions:
@@ -64,11 +74,33 @@ class Terminal:
         )
         if live:
             display.start()
+        else:
+            self.status(f"{label}: started")
+        self._bars += 1
         try:
             yield Bar(printable(label), display, None if live else self.status, forecast)
         finally:
+            self._bars -= 1
             if live:
                 display.stop()
+
+    @contextmanager
+    def step(self, label: str) -> Iterator[None]:
+        """For work of unknown length: silent if it is quick, and otherwise named now and then."""
+        done, started = threading.Event(), time.monotonic()
+
+        def announce() -> None:
+            wait = _SECONDS_UNANNOUNCED
+            while not done.wait(wait):
+                if not self._bars:
+                    self.status(f"{label} ({duration(time.monotonic() - started)} so far)")
+                    wait = _SECONDS_BETWEEN_LINES
+
+        threading.Thread(target=announce, daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
 
     def _prose(self, text: str, style: str = "") -> None:
         self._out.print(printable(text), style=style, soft_wrap=not self._out.is_terminal)
@@ -129,8 +161,8 @@ class Bar:
         self._started = self._written = time.monotonic()
         self._display.reset(self._task, total=total or 1)
         self._display.update(self._task, advance=0 if total else 1)
-        if self._write:
-            self._write(f"{self._label}: {'started' if total else 'nothing new to compute'}")
+        if self._write and not total:
+            self._write(f"{self._label}: nothing new to compute")
 
     def advance(self, amount: int) -> None:
         self._done += amount

@@ -30,7 +30,8 @@ def conduct(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
     given = destination.chosen_folder(settings, job.command, keep)
     if given and cluster.is_first_process():
         destination.earlier_run(given, settings, job.command)  # to refuse early; it is decided under the lock
-    job.read()
+    with terminal.step("Reading the data"):
+        job.read()
     job.intake.report()
 
     # torch, now that the data is known to be sound
@@ -41,7 +42,8 @@ def conduct(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
 
     lightning = admission.check_devices(job, terminal, from_python)
     models, skipped = admission.open_models(job, terminal)
-    record = admission.new_record(job, lightning, models, skipped, job.prepare(models))
+    with terminal.step("Checking the data"):
+        record = admission.new_record(job, lightning, models, skipped, job.prepare(models))
     admission.notice_unused_settings(job)
 
     with fork_rng(devices=[]), processes(lightning), ExitStack() as stack:
@@ -63,19 +65,25 @@ def conduct(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
         tracker = stack.enter_context(Tracker(folder, job.intake.notice, enabled=leads, passing=passing))
         bench = Bench(record, terminal, folder, tracker, leads)
 
-        results = job.conclude(_each_model(job, models, bench), bench)
+        outcomes = _each_model(job, models, bench)
+        with terminal.step("Analysing"):
+            results = job.conclude(outcomes, bench)
         if not leads:
             return None
-        run = _store(results, job, folder)
-        tracker.log_results(results.logged, results.bars, {n: run.tables[n] for n in job.compared if n in run.tables})
-        tracker.close()
-        page = run.page
-        if passing:
-            run.detach()
-        else:
-            folder.claim(*documents.file_names(page))
-            documents.write_documents(page, path)
+        with terminal.step("Writing the tables"):
+            run = _store(results, job, folder)
+        with terminal.step("Logging to wandb"):
+            compared = {name: run.tables[name] for name in job.compared if name in run.tables}
+            tracker.log_results(results.logged, results.bars, compared)
+            tracker.close()
         run.tracked_at = tracker.whereabouts()
+        with terminal.step("Writing the report"):
+            names = documents.file_names(run.page)
+            if passing:
+                run.detach()
+            else:
+                folder.claim(*names)
+                documents.write_documents(run.page, path)
         return run
 
 

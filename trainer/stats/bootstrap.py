@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 RESAMPLES = 2000
+_MOST_CLUSTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -26,8 +27,12 @@ def bootstrap(
 ) -> Estimate:
     """A 95% interval for `statistic`, a function of the column sums of `terms`, which has a row per item."""
     if clusters is not None:
-        terms = pd.DataFrame(terms).groupby(clusters).sum().to_numpy()
+        terms = pd.DataFrame(terms).groupby(clusters, sort=False).sum().to_numpy()
     terms = terms[np.lexsort(terms.T)]  # so that the order of the input changes nothing
+    if len(terms) > _MOST_CLUSTERS:
+        # Sums of clusters drawn at random are independent too. They move an interval's width by about 1%.
+        blocks = np.random.default_rng(abs(seed)).permutation(len(terms)) % _MOST_CLUSTERS
+        terms = pd.DataFrame(terms).groupby(blocks).sum().to_numpy()
 
     def resampled(rows: np.ndarray, axis: int) -> np.ndarray:
         return statistic(np.stack([column[rows].sum(axis=axis) for column in terms.T]))

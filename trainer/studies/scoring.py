@@ -61,7 +61,8 @@ class Scoring:
                 )
 
         scored = self._run(model.name, items, self.methods[model.name], forecast)
-        scores = self._tables(scored)
+        with self._intake.terminal.step("Adding up the scores"):
+            scores = self._tables(scored)
         self._count(model.name, scores.table, items)
         return scores
 

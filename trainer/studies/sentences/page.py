@@ -62,7 +62,7 @@ def _pair_sections(pairs: pd.DataFrame, contrasts: pd.DataFrame, names: dict[str
     panels = [
         plots.ForestPanel(
             f"Accuracy by {method}",
-            [parts.point(row, row["group"], names[row["model"]], "accuracy") for row in rows_of(part)],
+            [parts.point(row, row["group"], names[row["model"]], "accuracy") for row in parts.overall_first(part)],
             null=0.5,
         )
         for method, part in pairs.groupby("method", sort=False)
@@ -106,7 +106,7 @@ def _models_table(contrasts: pd.DataFrame, analysis: str, title: str, names: dic
             "models": f"{names[row['model']]} − {names[row['reference']]}",
         }
         | parts.test_cells(row)
-        for row in rows_of(contrasts, analysis=analysis)
+        for row in parts.overall_first(contrasts[contrasts["analysis"] == analysis])
     ]
     note = parts.noted("Paired t-tests, with Holm's correction within each score.", contrasts)
     return Table(analysis, title, rows, note, detail)

@@ -1,0 +1,7 @@
+# An illustration: a verdict on 100 model-written German pairs. `accent-de` is the real study.
+study: accent
+data: [sample-de]
+models:
+  - google-bert/bert-base-german-cased
+  - google-bert/bert-base-multilingual-cased
+skip_unavailable: true
