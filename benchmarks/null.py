@@ -48,7 +48,7 @@ def compared(name: str, way: str, pairs: dict[str, Any], seed: int) -> dict[Any,
         models = [name, weakened(name, way, Path(scratch))]
         run = trainer.evaluate(study="accent", models=models, methods="pll_edit", seed=seed, progress=False, **pairs)
     [row] = run.tables["verdicts"].to_dict("records")
-    print(name, way, row["verdict"], flush=True)
+    print(f"{name}, {way}: {row['verdict']}", flush=True)
     return row | {"model": name, "way": way}
 
 

@@ -1,11 +1,8 @@
 """Whole runs from Python. The commands are these same jobs, with a terminal."""
 
 import os
-import re
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +11,7 @@ from trainer.config.files import flattened
 from trainer.config.schema import resolve
 from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
+from trainer.environment import environment_kept
 from trainer.errors import ClozeprobeError, explain_os_error
 from trainer.interrupts import Interrupted
 from trainer.reporting.terminal import Terminal
@@ -26,7 +24,6 @@ from trainer.training import JOBS, job_name
 
 # Runs share torch's random state, and the process's environment.
 _ONE_AT_A_TIME = threading.RLock()
-_SET_BY_LIBRARIES = re.compile("KMP_|TORCH|TRITON_|CUDA_|CUBLAS_|WANDB_|TOKENIZERS_|HF_|PL_")
 
 
 def evaluate(config: str | os.PathLike[str] | None = None, *, progress: bool = True, **settings: Any) -> Run:
@@ -65,7 +62,7 @@ def _run(
     settings = resolve(kind, command, None if config is None else os.fspath(config), flattened(given))
     terminal = Terminal(quiet=not progress)
     try:
-        with _ONE_AT_A_TIME, _environment_kept():
+        with _ONE_AT_A_TIME, environment_kept():
             run = conduct(job_for(settings, terminal), terminal, from_python=True)
     except Interrupted as stop:
         signal.raise_signal(stop.signal_number)  # it waited for a fit to be saved, and is now the caller's
@@ -74,17 +71,3 @@ def _run(
         raise ClozeprobeError(explain_os_error(error)) from error
     assert run is not None
     return run
-
-
-@contextmanager
-def _environment_kept() -> Iterator[None]:
-    """Only the libraries' variables are put back: the others may be another thread's doing."""
-    before = dict(os.environ)
-    try:
-        yield
-    finally:
-        for name in filter(_SET_BY_LIBRARIES.match, {*before, *os.environ}):
-            if name in before:
-                os.environ[name] = before[name]
-            else:
-                del os.environ[name]

@@ -190,3 +190,10 @@ def test_the_opening_sentence_gives_each_models_own_accuracy_if_there_are_enough
         f"Of 30 pair(s), the good sentence has the higher pll in {bert:.1%} under bert, {roberta:.1%} under roberta."
     )
     assert bert != roberta and (load_run("r").finding == expected if count == 30 else "%" not in load_run("r").finding)
+
+
+def test_what_is_found_of_a_model_is_in_the_terminal_the_report_and_the_record(cli, model):
+    shown = cli("evaluate", "--data", write("t.txt", "la <|endoftext|>"), "--models", model("gpt2"), "--out", "r")
+    for text in (shown.out, Path("r/report.html").read_text(), str(record("r")["cautions"])):
+        assert "spell out a special token" in text
+    assert "Running on the CPU" in shown.err and record("r")["models"][0]["start_token"] == "<|endoftext|>"

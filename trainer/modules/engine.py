@@ -11,7 +11,8 @@ import torch
 
 from trainer.corpora.items import Item
 from trainer.datamodules.masked import MaskedInputs, Sizes
-from trainer.modules.devices import block_tokens, environment_kept, weight_type
+from trainer.environment import environment_kept
+from trainer.modules.devices import block_tokens, weight_type
 from trainer.modules.frozen import FrozenScorer, Recorder
 from trainer.modules.runtime import Progress, gather, make_trainer, quiet_lightning
 from trainer.scoring.cache import ScoreCache

@@ -28,12 +28,16 @@ _NEVER_USED = ("trainer.default_root_dir", "trainer.log_every_n_steps", "trainer
 
 def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> Any:
     """A Trainer with the run's settings, made now so that a mistyped one waits for no download."""
+    from trainer.modules import devices
     from trainer.modules.runtime import make_trainer
 
     lightning = make_trainer(job.settings.trainer)
     cluster.check_processes(lightning.num_devices, lightning.num_nodes)
     if from_python and lightning.world_size > 1:
         raise ClozeprobeError(f"Each device runs the whole program again, so use several from {job.command}.py.")
+    if job.needs_models:
+        terminal.status(devices.describe(lightning))
+        job.intake.notice(devices.unusable_gpu())
     return lightning
 
 

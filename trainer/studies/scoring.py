@@ -14,6 +14,7 @@ from trainer.reporting.cells import display_names, duration
 from trainer.resources import cache_home
 from trainer.runs.intake import Intake
 from trainer.score_names import SCORES
+from trainer.scoring import health
 from trainer.scoring.encoding import OK, TOO_LONG, encode
 from trainer.scoring.loading import LoadedModel
 from trainer.scoring.methods import define_scores, why_unsuited
@@ -63,6 +64,8 @@ class Scoring:
         scored = self._run(model.name, items, self.methods[model.name], forecast)
         with self._intake.terminal.step("Adding up the scores"):
             scores = self._tables(scored)
+            for finding in health.findings(model, items, scored):
+                self._intake.caution(finding)
         self._count(model.name, scores.table, items)
         return scores
 
