@@ -76,3 +76,12 @@ def test_a_checkpoint_resumes_though_its_data_has_moved(cli, stored):
 def test_a_checkpoint_is_not_resumed_on_other_inputs(cli, stored, changed, old, new, named):
     Path(changed).write_bytes(Path(changed).read_bytes().replace(old.encode(), new.encode()))
     assert f"{named} has changed" in cli("train", "--resume", "--out", "interrupted", status=2).err
+
+
+def test_a_damaged_checkpoint_is_refused_with_its_whole_cure(cli, stored):
+    checkpoint = Path("interrupted/checkpoints/bert-seed0/last.ckpt")
+    checkpoint.write_bytes(checkpoint.read_bytes()[:-100])
+    assert "finished ones are kept" in cli("train", "--resume", "--out", "interrupted", status=2).err
+    shutil.rmtree(checkpoint.parent)
+    cli("train", "--resume", "--out", "interrupted")
+    assert table("interrupted/steps.csv")["step"].equals(table("trained/steps.csv")["step"])

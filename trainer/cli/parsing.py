@@ -51,8 +51,7 @@ def _declare_open_flags(parser: ArgumentParser, kind: type, words: Sequence[str]
         section, _, key = name[2:].partition(".")
         if not key or section not in open_sections(kind):
             raise ClozeprobeError(f"There is no flag {name}. {did_you_mean(name, parser._option_string_actions)}")
-        hint = next(hint for known, hint, _ in flat_fields(kind) if known == section)
-        parser.add_argument(name, type=Any, help=argparse.SUPPRESS, **({"nargs": "+"} if is_list(hint) else {}))
+        parser.add_argument(name, type=Any, help=argparse.SUPPRESS)
 
 
 def _lists_joined(kind: type, words: Sequence[str]) -> list[str]:

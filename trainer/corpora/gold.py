@@ -14,7 +14,7 @@ _UNLABELLED = ("", "-1", "-1.0")  # benchmarks hide their test labels behind -1
 
 def gold_labels(items: Sequence[Item], sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[int | None]:
     """One for each item that was read from these sources. A column that holds anything else is no label column."""
-    names = {}  # of the label column, by the names of all the table's columns
+    names: dict[tuple[str, ...], str] = {}  # of the label column, by the names of all the table's columns
     for source in (source for source in sources if source.kind in ("table", "hub")):
         for table in read_tables(source, columns, log.again()):
             if table.holds_pairs or not table.has("label"):

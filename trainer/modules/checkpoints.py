@@ -11,7 +11,7 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
-from trainer.errors import ClozeprobeError, StorageError, cause_of
+from trainer.errors import InputError, StorageError, cause_of
 from trainer.interrupts import Deferral, Interrupted
 from trainer.modules.history import History
 from trainer.modules.runtime import gather
@@ -36,10 +36,10 @@ class Keeper(pl.Callback):
         found = self.checkpoint.is_file()
         found, damaged = gather((found, self._damaged_file() if found else None))[0]
         if damaged:
-            raise ClozeprobeError(
-                f"{damaged} is damaged or missing, so this fit cannot go on. Delete the folder {self._folder} and "
-                "add --resume: this fit starts again, and the finished ones are kept."
+            cure = (
+                f"Delete the folder {self._folder} and add --resume: this fit starts again, and finished ones are kept."
             )
+            raise InputError(str(damaged), None, f"is damaged or missing, so this fit cannot go on. {cure}")
         return self.checkpoint if found else None
 
     def state_dict(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from trainer import cluster
-from trainer.errors import ModelsFailed, StorageError, cause_of
+from trainer.errors import ClozeprobeError, InputError, ModelsFailed, StorageError, cause_of
 from trainer.interrupts import Interrupted
 from trainer.reporting import documents
 from trainer.reporting.terminal import Terminal
@@ -137,10 +137,12 @@ def _each_model(job: Job[Any, T], models: Sequence["LoadedModel"], bench: Bench)
         try:
             outcomes.append(job.work(model, bench))
         except Exception as error:
-            # A process cannot leave the others waiting for it, and a full disk would stop the next model too.
-            if bench.record.processes > 1 or isinstance(error, StorageError | OSError):
+            # A process cannot leave the others waiting for it, a full disk would stop the next model too,
+            # and a damaged file is for the user to mend.
+            if bench.record.processes > 1 or isinstance(error, StorageError | InputError | OSError):
                 raise
-            failed.append(LostModel(model=model.name, reason=cause_of(error)))
+            reason = str(error) if isinstance(error, ClozeprobeError) else cause_of(error)  # ours end with the cure
+            failed.append(LostModel(model=model.name, reason=reason))
             bench.terminal.notice(f"{model.name} failed: {failed[-1].reason}")
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
     if models and not outcomes:

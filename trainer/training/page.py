@@ -164,7 +164,7 @@ def _tests_table(contrasts: pd.DataFrame, names: dict[str, str], detail: bool) -
         return f"{names[row['model']]}: dropped − overt, {among}"
 
     rows = [
-        {"measure": measures.get(row["method"], row["method"]), "contrast": contrast(row)} | parts.test_cells(row)
+        {"measure": measures.get(row["method"], "p_acceptable"), "contrast": contrast(row)} | parts.test_cells(row)
         for row in rows_of(contrasts)
     ]
     note = "Accuracy is paired by example, averaged over seeds and clustered by source. p has Holm's correction."

@@ -27,18 +27,17 @@ class HeldOut:
             for row in pairs.to_dict("records")
             for side, window in zip(SIDES, edit_windows(row[ENGLISH], row[OTHER]), strict=True)
         ]
+        words = (window_words(item.text, item.window or (0, 0)) for item in self.items)
+        self.characters = np.reshape([sum(end - start for start, end in spans) for spans in words], (-1, 2))
 
     def by_pair(self, scores: pd.DataFrame) -> pd.DataFrame:
         """Each pair's margin, and the log-probability and length of its original's window (both, if it has none)."""
         log_probs = scores["pll_edit"].to_numpy().reshape(-1, 2)
-        lengths = [
-            sum(end - start for start, end in window_words(one.text, one.window or (0, 0))) for one in self.items
-        ]
         original = np.column_stack([self._directions != OTHER, self._directions != ENGLISH])
         return self.pairs[["item_id", "source_id", "original"]].assign(
             margin=log_probs[:, 0] - log_probs[:, 1],
             log_prob=(log_probs * original).sum(1),
-            characters=(np.reshape(lengths, (-1, 2)) * original).sum(1),
+            characters=(self.characters * original).sum(1),
         )
 
     def describe(self, scored: pd.DataFrame) -> Row:

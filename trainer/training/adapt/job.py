@@ -63,8 +63,10 @@ class Adapt(Job[TrainSettings, Response]):
         table = table[~table["source_id"].isin(unreadable_sources(readers, texts, intake))]
         self._table = table = pairs.split(table, self.settings).sort_values("item_id")  # whatever the input's order
         self._test = HeldOut(table[table["split"] == "test"], self.settings.seed)
-        if unscorable := [item.item_id for item in self._test.items if item.window == (0, 0)]:
-            raise ClozeprobeError(f"The sides of '{unscorable[0]}' differ in no word. Change one, or delete the row.")
+        if len(wordless := self._test.pairs["item_id"][~self._test.characters.all(1)]):
+            raise ClozeprobeError(
+                f"The sides of '{wordless.iloc[0]}' differ in no word. Change one, or delete the row."
+            )
         sizes = {split: int((table["split"] == split).sum()) for split in ("train", "test")}
         intake.counts["splits"] = sizes
         intake.terminal.status(f"Pairs: {sizes['train']:,} train, {sizes['test']:,} test")
@@ -137,8 +139,10 @@ class Adapt(Job[TrainSettings, Response]):
         train = self._table[self._table["split"] == "train"]
         texts = pairs.dosed(train, plan.varied["english_share"], plan.seed)
         originals = test[ENGLISH].where(test["original"] == ENGLISH, test[OTHER]).tolist()
-        splits = (as_dataset(encode_texts(model, side)) for side in (originals, texts))
-        data = ClozeSentences(model.tokenizer, *splits, settings.batch_size, plan.seed, settings.adapt.mask_rate)
+        held_out, dosed = (as_dataset(encode_texts(model, side)) for side in (originals, texts))
+        data = ClozeSentences(
+            model.tokenizer, held_out, dosed, settings.batch_size, plan.seed, settings.adapt.mask_rate
+        )
         return Lesson(MaskedLM(model.network, recipe_of(settings, plan.seed)), data, partial(export, model))
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
@@ -176,4 +180,4 @@ def _open_masked(name: str) -> "LoadedModel":
 
 
 def _for_evaluate(table: pd.DataFrame) -> pd.DataFrame:
-    return table[[name for name in pairs.COLUMNS if table[name].ne("").any()]]
+    return table[[name for name in pairs.COLUMNS if table[name].ne("").all()]]

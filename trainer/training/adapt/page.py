@@ -3,7 +3,7 @@
 import pandas as pd
 
 from trainer.reporting import cells, parts, plots
-from trainer.reporting.page import Page, Plot, Table
+from trainer.reporting.page import Page, Plot, Section, Table
 from trainer.reporting.parts import INTERVAL, Row, rows_of
 from trainer.runs.run import Run
 from trainer.training.fits import loss_curves
@@ -18,7 +18,7 @@ _UNMET = {
 def page(run: Run) -> Page:
     doses, start = run.tables["doses"], run.tables["start"]
     names = cells.display_names(start["model"])
-    sections = [
+    sections: list[Section] = [
         _plot(doses, start, names, run.record.facts.get("corpus_rate")),
         _table(doses, start, names),
         loss_curves({"": run}),
