@@ -49,14 +49,14 @@ class Trial:
             return row | counts
         estimate, share = self.evidence.preference(values, [1, -1], self._seed), math.nan
         if self.evidence.is_ratio:
-            p = bootstrap_test(estimate, len(units), FEW).p
+            test = bootstrap_test(estimate, len(units), FEW)
         else:
-            p = clustered_test((values[0] - values[1]).to_numpy(), english, sources, self._seed).p
+            test = clustered_test((values[0] - values[1]).to_numpy(), ~english, sources, self._seed)
             share = self.evidence.preference(values.apply(credit), [1, -1], self._seed).value
-        found = {"difference": estimate.value, "ci_low": estimate.ci_low, "ci_high": estimate.ci_high}
+        found = {"difference": estimate.value, "ci_low": test.ci_low, "ci_high": test.ci_high}
         enough = not self.evidence.is_directed or min(counts["n_english"], counts["n_other"]) >= FEW
         # With no variance there is no test, and no difference to find either.
-        tested = {"p": 1.0 if math.isnan(p) else p, "se": estimate.se} if enough and len(units) >= FEW else {}
+        tested = {"p": 1.0 if math.isnan(test.p) else test.p, "se": estimate.se} if enough and len(units) >= FEW else {}
         return row | counts | found | tested | {"share_difference": share}
 
     def judged(self, row: Row, units: pd.DataFrame, levels: Sequence[float]) -> Row:
