@@ -11,7 +11,9 @@ def test_the_paper_rule_prints_what_each_filter_removed(cli):
     assert re.findall(r"  ([\d,]+) *$", shown.out, re.MULTILINE) == ["1,400", "367", "18", "667", "0", "348"]
     assert "es_gsd-ud-dev.conllu: no word is labelled iobj" in shown.err
     rows = table("rows.csv")
-    assert list(rows) == "sent_id word_id is_root label reason text".split() and len(rows) == 1400
+    assert (
+        list(rows) == "sent_id word_id is_root label reason text verb subject source_file".split() and len(rows) == 1400
+    )
 
 
 def test_the_strict_rule_is_the_default_and_gives_a_row_for_each_clause(cli):

@@ -18,7 +18,7 @@ def resolved(cli, *words):
 @pytest.mark.parametrize(("command", "name"), [(c, name) for c in ("train", "evaluate") for name in presets(c)])
 def test_every_preset_parses_and_round_trips(cli, command, name):
     settings = resolved(cli, command, "--config", name)
-    assert settings["skip_unavailable"]
+    assert settings["skip_unavailable"] or settings["study"] == "rates"
     assert all(("uncased" in model) == (name == "prodrop-paper") for model in settings["models"])
     assert resolved(cli, command, "--config", write("again.yaml", yaml.safe_dump(settings))) == settings
 

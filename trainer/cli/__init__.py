@@ -18,6 +18,8 @@ _COMMANDS: dict[str, tuple[type, str, str]] = {
     "evaluate": (EvaluateSettings, "", "Score sentences or pairs with frozen language models."),
     "train": (TrainSettings, "", "Fine-tune acceptability classifiers, against baselines."),
     "extract": (settings.ExtractSettings, "data out", "Label the clauses of a treebank by their subject."),
+    "parse": (settings.ParseSettings, "data parser out", "Turn running text into sentences and trees, with spaCy."),
+    "fill": (settings.FillSettings, "data out", "Give the likeliest fillers of a blank, ___, or rank your own."),
     "generate": (settings.GenerateSettings, "out", "Write the four artificial corpora of the recursion study."),
     "predict": (settings.PredictSettings, "model data out", "Rate sentences with a classifier that `train` exported."),
     "report": (settings.ReportSettings, "out", "Compare finished runs. Loads no model."),

@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from trainer.config.settings import RULES, CorpusSettings, RunSettings, Settings, setting
+from trainer.config.settings import RULES, ColumnSettings, CorpusSettings, RunSettings, Settings, setting
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.score_names import METHODS
 
 SUBJECTS = ("dropped", "pronoun", "noun")
+PAIR_ORDERS = ("good-first", "bad-first", "labelled")
+
+
+@dataclass
+class DesignColumnSettings(ColumnSettings):
+    part: str | None = setting(None, "a row is one word or region of its item's text, in this column")
+    factors: list[str] = setting([], "the columns whose main effects and interactions are tested within items")
 
 
 @dataclass
@@ -28,15 +35,20 @@ class EvaluateSettings(RunSettings):
     rule: str | None = setting(None, "choose a treebank's sentences by their subject (default: keep all)", RULES)
     subjects: list[str] = setting(["dropped"], "the classes that --rule keeps", SUBJECTS)
     context: bool = setting(False, "show the model a treebank's previous sentence")
+    pairs: str | None = setting(None, "the two sides of a pair stand on adjacent rows", PAIR_ORDERS)
+    correlate: list[str] = setting([], "columns of ratings or reading times to correlate with the scores")
     reference: str | None = setting(None, "the model that the others are compared with")
     cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")
     no_cache: bool = setting(False, "neither read nor write cached scores")
     batch_tokens: int | None = setting(None, "tokens in a batch (default: 1536, or 16384 on a GPU)", least=1)
+    columns: DesignColumnSettings = field(default_factory=DesignColumnSettings)
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     accent: AccentSettings = field(default_factory=AccentSettings)
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.columns.part and self.study == "sentences":
+            self.study = "parts"
         if self.reference is not None and self.reference not in self.models:
             hint = did_you_mean(self.reference, self.models)
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")

@@ -109,6 +109,7 @@ def as_saved(settings: RunSettings) -> dict[str, Any]:
     saved = {key: value for key, value in asdict(settings).items() if key not in _NOT_SAVED}
     saved["data"] = [_anchored(given) for given in settings.data]
     saved["language"] = settings.language and _anchored(settings.language)
+    saved["parser"] = settings.parser and _anchored(settings.parser)
     for key in ("constructions", "translated"):
         if saved.get("accent", {}).get(key):
             saved["accent"][key] = [

@@ -60,6 +60,12 @@ class ColumnSettings(Settings):
 
 
 @dataclass
+class TextColumnSettings(Settings):
+    text: str | None = setting(None, "a table's column of texts: a name, or a number from 1")
+    id: str | None = setting(None, "the item of a row")
+
+
+@dataclass
 class CorpusSettings(Settings):
     size: int = setting(1000, "rows in each artificial corpus")
     vocabulary: int = setting(50000, "distinct three-letter tokens")
@@ -72,6 +78,7 @@ class DataSettings(Settings):
     data: list[str] = setting([], _DATA)
     skip_invalid: bool = setting(False, _SKIP)
     encoding: str | None = setting(None, "of text files, such as cp1253 (default: UTF-8, -16 or -32, or else cp1252)")
+    parser: str | None = setting(None, "a spaCy pipeline's name or folder, which turns running text into trees")
 
 
 @dataclass
@@ -105,6 +112,22 @@ class ExtractSettings(DataSettings):
     rule: str = setting("strict", "paper: the report's four filters; strict: a row for each clause", RULES)
     language: str | None = setting(None, _LANGUAGE)
     out: str = setting("", "the CSV file to write")
+    columns: TextColumnSettings = field(default_factory=TextColumnSettings)
+
+
+@dataclass
+class ParseSettings(DataSettings):
+    out: str = setting("", "the CoNLL-U file to write")
+    columns: TextColumnSettings = field(default_factory=TextColumnSettings)
+
+
+@dataclass
+class FillSettings(DataSettings):
+    models: list[str] = setting([MBERT], "Hugging Face names or local folders; also NAME@REVISION")
+    top: int | None = setting(None, "fillers for each text with no candidates (default: 5)", least=1)
+    seed: int = setting(0, "seeds the weights of random:NAME and noisy:R:NAME", least=0)
+    out: str = setting("", "the CSV file to write")
+    columns: TextColumnSettings = field(default_factory=TextColumnSettings)
 
 
 @dataclass

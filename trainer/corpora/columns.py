@@ -33,7 +33,7 @@ USUAL_NAMES = {
         "english": "english englishlike",
         "other": "other",
         "construction": "construction group phenomenon paradigm",
-        **{role: role for role in ("original", "direction", "control", "person", "initial", "origin")},
+        **{role: role for role in ("original", "direction", "control", "person", "initial", "origin", "candidates")},
     }.items()
 }
 _ANY_USUAL = {name for names in USUAL_NAMES.values() for name in names}

@@ -35,9 +35,8 @@ class Item:
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """What a run's results depend on. Stored runs hold a hash of it."""
-        scored = (getattr(self, each.name) for each in fields(self) if each.compare)
-        return (*scored, *self.levels.items(), *self.measures.items())
+        """What a run's scores depend on. Stored runs hold a hash of it."""
+        return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
 
 
 class PartRow(NamedTuple):
@@ -97,3 +96,13 @@ class ContrastRow:
     person: str = ""
     initial: bool | None = None  # whether the edit is at the start of the sentence
     origin: str = ""  # such as "native" or "translated"
+    cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
+
+
+@dataclass(frozen=True, slots=True)
+class Blank:
+    """A text with ___ in it."""
+
+    text: str
+    candidates: tuple[str, ...] = ()
+    cells: Mapping[str, str] = _from_the_row()

@@ -19,7 +19,7 @@ def with_own_columns(
             continue
         free = name
         # A column named like a score would be taken for one when the table is read back.
-        while free in taken or is_score(free) or (free != name and free in own):
+        while free in taken or is_score(free.removesuffix("_se")) or (free != name and free in own):
             free = f"input_{free}"
         taken.add(free)
         names[name] = free

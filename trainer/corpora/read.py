@@ -28,17 +28,17 @@ def read_items(sources: Sequence[Source], columns: Columns, log: ReadLog, *, con
     items: list[Item] = []
     for source in distinct_sources(sources, columns, log):
         start = len(items)
-        _check_flags(source, columns, log)
+        check_flags(source, columns, log)
         if source.kind == "treebank":
             items += (
                 Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
                 for sentence in read_sentences(source, log, need_trees=False)
             )
         elif source.kind == "text" and columns.pairs:
-            sides = [Side(line, Item("", text)) for line, text in _filled_lines(source, log)]
+            sides = [Side(line, Item("", text)) for line, text in filled_lines(source, log)]
             items += adjacent_pairs(sides, columns.pairs, source.name, source.stem, ids, log)
         elif source.kind == "text":
-            lines = enumerate(_filled_lines(source, log), 1)
+            lines = enumerate(filled_lines(source, log), 1)
             items += (Item(ids.claim(f"{source.stem}-{number}"), text) for number, (_, text) in lines)
         else:
             for table in read_tables(source, columns, log):
@@ -54,10 +54,11 @@ def read_passages(sources: Sequence[Source], columns: Columns, log: ReadLog) -> 
     """The texts of tables that have one word or region a row."""
     ids = UniqueIds()
     passages: list[Passage] = []
-    for source in sources:
-        _check_flags(source, columns, log)
-        for table in read_tables(source, columns, log):
-            found = list(table_passages(table, ids, sum(len(each.rows) for each in passages)))
+    for source in distinct_sources(sources, columns, log):
+        check_flags(source, columns, log)
+        for table in (tables := read_tables(source, columns, log)):
+            prefix = table.stem if len(sources) + len(tables) > 2 else ""
+            found = list(table_passages(table, ids, sum(len(each.rows) for each in passages), prefix))
             report_invisible(((each.item_id, " ".join(each.parts)) for each in found), table.name, log)
             passages += found
         ids.report(source.name, log)
@@ -105,7 +106,7 @@ def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> I
         if source.kind == "treebank":
             yield from (sentence.text for sentence in read_sentences(source, log, need_trees=False))
         elif source.kind == "text":
-            yield from (text for _, text in _filled_lines(source, log))
+            yield from (text for _, text in filled_lines(source, log))
         else:
             for table in read_tables(source, columns, log):
                 yield from (item.text for item in table_items(table, UniqueIds()))
@@ -117,7 +118,7 @@ def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) 
     def texts(source: Source) -> object:
         try:
             tables = read_tables(source, columns, log.again())
-            return [item.text for table in tables for item in table_items(table, UniqueIds())]
+            return [table.values(role) for table in tables for role in ("text", "good", "bad", "part")]
         except InputError:
             return source  # which equals no other; the reader that needs it tells the fault
 
@@ -132,7 +133,7 @@ def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) 
             yield source
 
 
-def _check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
+def check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
     if source.kind not in ("treebank", "text"):
         return
     design = columns.design or Design()
@@ -147,7 +148,7 @@ def _check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
             raise InputError(
                 source.name, None, f"has no columns, and {flag} needs some. Give a table, such as a CSV file."
             )
-    if columns.given:
+    if columns.given and not columns.design:  # a study tells of its own unused settings
         log.notice(source.name, f"has no columns, so --columns.{next(iter(columns.given))} does not apply to it.")
 
 
@@ -156,7 +157,7 @@ def read_aligned(folder: str, names: Sequence[str], log: ReadLog) -> tuple[list[
     if Path(folder).is_file():
         raise InputError(folder, None, f"should be a folder with {', '.join(f'{n}.txt' for n in names)}.")
     sources = [resolve([str(Path(folder, f"{name}.txt"))], log.encoding)[0] for name in names]
-    corpora = [list(_filled_lines(source, log)) for source in sources]
+    corpora = [list(filled_lines(source, log)) for source in sources]
     for source, rows in zip(sources, corpora, strict=True):
         if not rows:
             raise log.nothing_read([source.name])
@@ -175,7 +176,7 @@ def _check_alignment(name: str, rows: list[tuple[int, str]], other: str, others:
         raise InputError(name, line, f"has {len(rows):,} row(s), but {other} has {len(others):,}. {cure}")
 
 
-def _filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
+def filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
     blank = 0
     for number, line in enumerate(source.lines(log), 1):
         if text := line.strip():

@@ -40,6 +40,7 @@ class Source:
     kind: Kind
     is_sample: bool = False
     language: str | None = None  # a code from the file ("es"), or a name from the folder ("Spanish")
+    parse: Path | None = None  # the CoNLL-U that a parser made of it, which is read in its place
 
     @property
     def stem(self) -> str:
@@ -53,6 +54,8 @@ class Source:
         return _suffix(self.path) if self.path else ""
 
     def lines(self, log: ReadLog, *, max_chars: int = decoding.MAX_LINE_CHARS) -> Iterator[str]:
+        if self.parse:
+            return decoding.read_lines(self.parse, f"the parse of {self.name}", ReadLog(encoding="utf-8"))
         assert self.path is not None
         return decoding.read_lines(self.path, self.name, log, max_chars=max_chars)
 
@@ -63,7 +66,7 @@ class Source:
     def sha256(self) -> str:
         """Of a file's bytes once unpacked, or of a data set's rows."""
         digest = hashlib.sha256()
-        if self.kind == "hub" or self.path is None:
+        if self.kind == "hub" or self.path is None or (self.parse and self.path.is_dir()):
             chunks = content_chunks(self.path, self.name)
         else:
             chunks = decoding.read_chunks(self.path, self.name)

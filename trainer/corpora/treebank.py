@@ -32,17 +32,21 @@ _NO_TEXT = (
 _Block = list[tuple[int, str]]  # the numbered lines of one sentence
 
 
-def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Source, Sentence]]:
-    """Every sentence, with an id that no other has."""
-    sources = list(sources)
+def require_trees(sources: Iterable[Source]) -> None:
     for source in sources:
         if source.kind != "treebank":
             raise InputError(
                 source.name,
                 None,
-                "this needs dependency trees in CoNLL-U. Give a .conllu file, "
-                "or a treebank's name such as UD_Spanish-GSD.",
+                "this needs dependency trees. Give a CoNLL-U file or a treebank's name such as UD_Spanish-GSD, "
+                "or have the text parsed with --parser NAME, such as es_core_news_md.",
             )
+
+
+def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Source, Sentence]]:
+    """Every sentence, with an id that no other has."""
+    sources = list(sources)
+    require_trees(sources)
     ids, sent_id = UniqueIds(), None
     for source in sources:
         for sentence in read_sentences(source, log, need_trees=True):
@@ -161,7 +165,7 @@ def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, 
     if any(word.head != _NO_HEAD for word in words):
         _check_tree(words, word_lines, name)
     elif need_trees:
-        raise InputError(name, rows[0][0], "HEAD is '_', and this needs trees. Parse the text first, as with UDPipe.")
+        raise InputError(name, rows[0][0], "HEAD is '_', and this needs trees. Have it parsed with --parser NAME.")
     return tuple(words), tuple(tokens)
 
 

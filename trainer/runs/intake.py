@@ -9,6 +9,8 @@ from pathlib import Path
 from trainer.config.settings import ColumnSettings, DataSettings
 from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
+from trainer.corpora.parser import Parser
+from trainer.corpora.parses import has_trees, parsed
 from trainer.corpora.read import report_invisible
 from trainer.corpora.sources import Source, resolve
 from trainer.corpora.tree import Sentence
@@ -26,7 +28,8 @@ _SKIPPED_SHOWN = 5
 class Intake:
     def __init__(self, settings: DataSettings, terminal: Terminal) -> None:
         self.log = ReadLog(settings.skip_invalid, settings.encoding)
-        self.columns = Columns(**asdict(getattr(settings, "columns", ColumnSettings())))
+        given = getattr(settings, "columns", None)
+        self.columns = Columns(**{role: getattr(given, role, None) for role in asdict(ColumnSettings())})
         self.sources: list[Source] = []
         self.notices: list[str] = []
         self.cautions: list[str] = []  # the notices that change how the numbers are read
@@ -34,11 +37,34 @@ class Intake:
         self.counts: dict[str, dict[str, int]] = {}
         self._settings, self.terminal = settings, terminal
 
-    def resolve(self) -> list[Source]:
+    def resolve(self, *, out: Path | None = None, parse_trees: bool = False) -> list[Source]:
+        """With --parser, text has become treebanks. `out` is checked before that slow work."""
         self.sources = resolve(self._settings.data, self._settings.encoding)
         if not self.sources:
             raise self.log.nothing_read([])
+        if out:
+            self.check_output(out)
+        if self._settings.parser:
+            self._parse(Parser(self._settings.parser), parse_trees)
         return self.sources
+
+    def corpora(self) -> dict[str, list[Source]]:
+        """The files of each name after --data."""
+        read = {_place(source): source for source in self.resolve()}
+        found = {given: resolve([given], self._settings.encoding) for given in self._settings.data}
+        return {given: [read[_place(source)] for source in sources] for given, sources in found.items()}
+
+    def _parse(self, parser: Parser, trees_too: bool) -> None:
+        self.used.add("parser")
+        self.use_columns("text", "id")
+        for place, source in enumerate(self.sources):
+            if not trees_too and has_trees(source, self.log):
+                self.notice(f"{source.name}: has trees already, so --parser leaves it as it is.")
+                continue
+            if source.kind in ("table", "hub"):
+                self.notice(f"{source.name}: its texts are parsed, and its other columns are not used.")
+            self.sources[place] = parsed(source, parser, self.columns, self.log, self.terminal.progress)
+            self.caution(f"The trees come from a parser ({parser.signature}), and some of them are wrong.")
 
     def check_output(self, path: Path) -> None:
         files.check_writable(path)
@@ -102,6 +128,10 @@ class Intake:
             labels[analysed.label, analysed.reason] += 1
             yield source, analysed
         self.counts[f"{rule}_rule"] = tally(labels.elements(), rule, "sentences")
+
+
+def _place(source: Source) -> Path | str:
+    return source.path.resolve() if source.path else source.name
 
 
 def _texts(sentences: Iterable[Sentence], habits: Habits) -> Iterator[tuple[str, str]]:

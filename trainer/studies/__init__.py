@@ -11,6 +11,8 @@ STUDIES = [
     "recursion",
     "repetition",
     "accent",
+    "parts",
+    "rates",
 ]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.items import Item
+from trainer.corpora.own_columns import with_own_columns
 from trainer.errors import ClozeprobeError
 from trainer.runs.job import Bench, Job, Results
 from trainer.seeding import sample_evenly
@@ -85,7 +86,9 @@ class Study(Job[EvaluateSettings, Scores]):
         scores = joined(outcomes)
         results = self.analyse(scores)
         summary = self._signed(summarise(scores.table, self.settings.seed), scores.table, bench)
-        raw = {"scores.parquet": scores.table, "scores": scores.table, "tokens.parquet": scores.tokens}
+        cells = [item.cells for item in self._items] * len(outcomes)
+        written = with_own_columns(scores.table, cells, reserved=("estimated", "identical"))
+        raw = {"scores.parquet": written, "scores": written, "tokens.parquet": scores.tokens}
         results.tables = raw | {"words": scores.words, "summary": summary} | results.tables
         for model in scores.models:
             methods = self._scoring.methods[model]

@@ -1,6 +1,7 @@
 """A table's rows as contrasts between an English-like form and another."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from trainer.corpora.columns import fold
 from trainer.corpora.ids import UniqueIds
@@ -37,13 +38,14 @@ def table_contrasts(table: Table, ids: UniqueIds) -> Iterator[ContrastRow]:
             if english.split() == other.split():
                 raise table.error(row, "the two sides are the same. Change one, or delete the row.")
             original, initial = _original(table, row), _initial(table, row)
-            cells = {role: table.get(row, role) for role in _COPIED}
+            copied: dict[str, Any] = {role: table.get(row, role) for role in _COPIED}
             source_id, name = table.get(row, "source_id"), table.get(row, construction) or table.stem
             item_id = ids.claim(table.row_id(row))
         except InputError as error:
             table.log.reject(error)
             continue
-        yield ContrastRow(item_id, source_id or item_id, name, english, other, original, initial=initial, **cells)
+        ids_and_sides = item_id, source_id or item_id, name, english, other
+        yield ContrastRow(*ids_and_sides, original, initial=initial, cells=table.cells(row), **copied)
 
 
 def _original(table: Table, row: Row) -> str:

@@ -87,11 +87,12 @@ def _sides(table: Table, design: DesignColumns) -> list[Side]:
 
 def _ignore_false_targets(table: Table) -> None:
     """`target` is also a score in our own tables, a class in many others, and the edited word of a pair."""
+    if table.columns.target is None and table.has_names("model", "item_id", "status"):
+        for role in _TARGET_ROLES:
+            table.ignore(role)
     if table.columns.target is None and table.has("target"):
         name = table.name_of("target")
-        if table.has_names("model", "item_id", "status"):
-            table.ignore("target")
-        elif _targets_are_labels(table):
+        if _targets_are_labels(table):
             table.ignore("target")
             table.log.notice(table.name, "'target' holds labels, so it is not read as a word to score.")
         elif table.columns.good and any(table.values("target")) and not _targets_are_in(table, GOOD, BAD):

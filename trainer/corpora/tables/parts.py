@@ -13,8 +13,11 @@ from trainer.corpora.tables.table import Table
 from trainer.errors import InputError
 
 
-def table_passages(table: Table, ids: UniqueIds, first_number: int) -> Iterator[Passage]:
-    """Rows with one id and condition are one text. The rows are numbered in order, from `first_number`."""
+def table_passages(table: Table, ids: UniqueIds, first_number: int, prefix: str) -> Iterator[Passage]:
+    """Rows with one id and condition are one text. The rows are numbered in order, from `first_number`.
+
+    `prefix` goes before each id, where several tables may use the same ones.
+    """
     table.check("id", "group", "context", "position", "region")
     if table.columns.id is None and not table.has("id"):
         raise InputError(
@@ -41,7 +44,7 @@ def table_passages(table: Table, ids: UniqueIds, first_number: int) -> Iterator[
     item_ids: dict[tuple[str, str], str] = {}
     for (group, given, condition), rows in texts.items():
         if (group, given) not in item_ids:
-            item_ids[group, given] = ids.claim(f"{group}-{given}" if group else given)
+            item_ids[group, given] = ids.claim("-".join(filter(None, [prefix, group, given])))
         first = rows[0][0]
         context, levels = table.get(first, "context"), design.levels(first)
         yield Passage(item_ids[group, given], condition, group, context, levels, _in_order(table, given, rows))

@@ -10,7 +10,6 @@ import pandas as pd
 
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.read import stream_texts
-from trainer.corpora.sources import resolve
 from trainer.errors import ClozeprobeError
 from trainer.grammar.repetition import Piece, RepeatCounter, is_punctuation
 from trainer.runs.job import Bench, Job, Results
@@ -32,9 +31,8 @@ class Repetition(Job[EvaluateSettings, list[dict[str, Any]]]):
 
     def read(self) -> None:
         intake = self.intake
-        intake.resolve()
+        self._corpora = intake.corpora()
         intake.use_columns("text", "good", "bad")
-        self._corpora = {given: resolve([given], self.settings.encoding) for given in self.settings.data}
         self._sizes = {
             name: sum(1 for _ in stream_texts(files, intake.columns, intake.log))
             for name, files in self._corpora.items()

@@ -9,6 +9,7 @@ from trainer.reporting.parts import rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import FEW
 from trainer.stats.scores import score_columns
+from trainer.studies import design_page
 
 _SHADED_ITEMS = 5
 
@@ -17,11 +18,13 @@ def page(run: Run) -> Page:
     scores, summary, contrasts = (run.tables[name] for name in ("scores", "summary", "contrasts"))
     names, paired = run.names, "pairs" in run.tables
     pairs = run.tables["pairs"] if paired else None
+    designed, told = design_page.sections(run), design_page.finding(run)
     sections = [
         *([] if pairs is None else _pair_sections(pairs, contrasts, names)),
+        *designed,
         parts.summary_table(summary, names, detail=paired),
         _sampled_table(summary, names),
-        _conditions_table(contrasts, names, detail=paired),
+        _conditions_table(contrasts, names, detail=paired or "cells" in run.tables),
         _models_table(contrasts, "models", "Paired differences between models", names, detail=paired),
         *parts.distributions(scores, score_columns(scores), names),
         *parts.shaded(
@@ -34,8 +37,8 @@ def page(run: Run) -> Page:
     ]
     cautions = [parts.TOKENIZER_CAUTION] if len(run.models) > 1 or not paired else []
     if pairs is None:
-        return Page("Sentence scores", _finding(summary, names), sections, cautions)
-    return Page("Minimal pairs", _pair_finding(pairs, names), sections, cautions)
+        return Page("Sentence scores", told or _finding(summary, names), sections, cautions)
+    return Page("Minimal pairs", f"{_pair_finding(pairs, names)} {told}".strip(), sections, cautions)
 
 
 def _finding(summary: pd.DataFrame, names: dict[str, str]) -> str:

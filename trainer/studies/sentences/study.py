@@ -1,21 +1,18 @@
 """Scores of any sentences or minimal pairs."""
 
-import itertools
 from collections.abc import Sequence
-
-import pandas as pd
 
 from trainer.corpora.items import ALL, BAD, GOOD, Item
 from trainer.corpora.read import read_items
 from trainer.errors import ClozeprobeError
 from trainer.runs.job import Results
 from trainer.stats.inference import adjust, contrast_table
-from trainer.stats.scores import compare_conditions, compare_models, judge_pairs
+from trainer.stats.scores import by_model, compare_conditions, compare_models, judge_pairs, score_columns
 from trainer.studies.base import Study
+from trainer.studies.design import Factors, design_columns, steps_between
 from trainer.studies.scores import Scores
 from trainer.studies.sentences.page import page
-
-_MOST_CONDITIONS_CROSSED = 6
+from trainer.studies.sentences.ratings import correlate_ratings
 
 
 class Sentences(Study):
@@ -33,7 +30,10 @@ class Sentences(Study):
             intake.notice(f"The {settings.rule} rule needs a treebank, so every sentence is scored.")
         if settings.rule and trees:
             return self.limited(self._by_subject(settings.rule))
-        return self.limited(read_items(sources, intake.columns, intake.log, context=settings.context))
+        intake.used |= {"pairs", "correlate", "columns.factors"}
+        intake.use(**{"columns.label": settings.pairs})
+        columns = design_columns(intake.columns, settings)
+        return self.limited(read_items(sources, columns, intake.log, context=settings.context))
 
     def _by_subject(self, rule: str) -> list[Item]:
         settings, intake = self.settings, self.intake
@@ -57,24 +57,23 @@ class Sentences(Study):
         if self.settings.methods is not None:
             return self.settings.methods
         paired = {item.condition for item in items} == {GOOD, BAD}
-        masked = ["pll", "pll_word_l2r"] if paired else ["itct", "pll", "sampled"]
+        designed = any(item.levels or item.measures for item in items)
+        masked = ["pll", "pll_word_l2r"] if paired or designed else ["itct", "pll", "sampled"]
         return [*masked, "causal", *(["target"] if any(item.target for item in items) else [])]
 
     def analyse(self, scored: Scores) -> Results:
         scores = scored.table
-        steps, reference = _steps(scores), self.settings.reference
+        steps, reference = steps_between(scores), self.settings.reference
         rows = compare_conditions(scores, steps) + compare_models(scores, reference)
         tables = {}
         if (BAD, GOOD) in steps:
             tables["pairs"], between_models = judge_pairs(scores, reference)
             rows += between_models
-        return Results(tables | {"contrasts": adjust(contrast_table(rows), ["analysis", "method"])})
-
-
-def _steps(scores: pd.DataFrame) -> list[tuple[str, str]]:
-    """The conditions to compare: each two that share items or, of many, each with the first."""
-    ids = {str(name): set(part) for name, part in scores.groupby("condition", sort=False)["item_id"]}
-    names = list(ids)
-    few = len(names) <= _MOST_CONDITIONS_CROSSED
-    steps = itertools.combinations(names, 2) if few else itertools.product(names[:1], names[1:])
-    return [(BAD, GOOD) if {a, b} == {BAD, GOOD} else (a, b) for a, b in steps if ids[a] & ids[b]]
+        factors = Factors({(item.item_id, item.condition): item.levels for item in self._items})
+        for method in score_columns(scores) if self.settings.columns.factors else ():
+            factors.add(by_model(scores, method), method=method)
+        results = Results(tables | {"contrasts": adjust(contrast_table(rows + factors.tests), ["analysis", "method"])})
+        factors.write_to(results)
+        if any(item.measures for item in self._items):
+            correlate_ratings(results, scores, self._items, self.settings.seed)
+        return results

@@ -1,0 +1,54 @@
+"""`clozeprobe fill`: the cloze task. What each model would put in a blank."""
+
+import gc
+from pathlib import Path
+
+import pandas as pd
+
+from trainer.config.settings import FillSettings
+from trainer.corpora.blanks import read_blanks
+from trainer.corpora.items import Blank
+from trainer.corpora.own_columns import with_own_columns
+from trainer.reporting import cells, files
+from trainer.reporting.page import Table
+from trainer.reporting.terminal import Terminal
+from trainer.runs.intake import Intake
+
+_TOP = 5
+_TEXTS_SHOWN = 5
+
+
+def run(settings: FillSettings) -> None:
+    terminal, out = Terminal(), Path(settings.out)
+    intake = Intake(settings, terminal)
+    blanks = read_blanks(intake.resolve(out=out), intake.columns, intake.log)
+    intake.report()
+    if settings.top and any(blank.candidates for blank in blanks):
+        intake.notice("--top applies only to texts with no candidates. Every candidate is ranked.")
+
+    # torch, now that the data is known to be sound
+    from trainer.scoring.loading import open_language_model
+
+    for model in settings.models:
+        open_language_model(model)  # so that a wrong name waits for no other model's work
+    found = pd.concat([_fill(model, blanks, settings, intake) for model in settings.models])
+    files.write_table(out, with_own_columns(found.reset_index(drop=True), [blanks[row].cells for row in found.index]))
+    names = cells.display_names(settings.models)
+    shown = [
+        {"text": blanks[row].text, "model": names[model], "fillers, the likeliest first": ", ".join(fillers[:_TOP])}
+        for (row, model), fillers in found.groupby([found.index, "model"])["filler"].agg(list).items()
+        if row < _TEXTS_SHOWN
+    ]
+    terminal.table(Table("fillers", "Fillers", shown))
+    terminal.say(f"\nWrote {len(found):,} rows for {len(blanks):,} text(s) to {out}")
+
+
+def _fill(model: str, blanks: list[Blank], settings: FillSettings, intake: Intake) -> pd.DataFrame:
+    from trainer.modules.cloze import fill
+    from trainer.modules.engine import Engine
+
+    gc.collect()  # the model before this one: a Trainer and its module refer to each other
+    engine = Engine(model, settings.seed, {"devices": 1}, None, None, intake.notice)
+    texts, candidates = [blank.text for blank in blanks], [blank.candidates for blank in blanks]
+    with intake.terminal.progress(f"Filling with {cells.display_names([model])[model]}") as bar:
+        return fill(engine, texts, candidates, settings.top or _TOP, bar)

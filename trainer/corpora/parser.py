@@ -1,0 +1,143 @@
+"""A spaCy pipeline that writes CoNLL-U."""
+
+import functools
+import hashlib
+import importlib.metadata
+import itertools
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from conllu.models import Metadata, Token, TokenList
+
+from trainer.corpora.prose import Stretch
+from trainer.errors import ClozeprobeError, cause_of
+
+_BATCH_CHARS = 20_000
+_PIPELINE_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_(sm|md|lg|trf)")
+_UD_RELATIONS = frozenset(
+    "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated expl "
+    "fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis punct reparandum root vocative "
+    "xcomp".split()
+)
+_OTHER_PARSER = "Choose a pipeline trained on UD, or parse with UDPipe or Stanza and give the CoNLL-U file."
+
+
+class Parser:
+    """Loading takes seconds, so it waits until there is something to parse."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self._folder = name, Path(name).expanduser()
+        installed = {entry.name: entry.dist for entry in importlib.metadata.entry_points(group="spacy_models")}
+        download = f"python -m spacy download {name if _PIPELINE_NAME.fullmatch(name) else 'es_core_news_md'}"
+        try:
+            spacy = importlib.metadata.version("spacy")
+        except importlib.metadata.PackageNotFoundError:
+            raise ClozeprobeError(
+                f'--parser needs spaCy. Install it with: python -m pip install "spacy>=3.8,<4" && {download}'
+            ) from None
+        if distribution := installed.get(name):
+            version = distribution.version
+        elif (self._folder / "config.cfg").is_file():
+            version = _hash_of(self._folder)
+        elif _PIPELINE_NAME.fullmatch(name):
+            raise ClozeprobeError(f"The parser '{name}' is not installed. Install it with: {download}")
+        else:
+            raise ClozeprobeError(
+                f"--parser: '{name}' is no installed spaCy pipeline, and no folder with a config.cfg. "
+                f"Installed: {', '.join(installed) or 'none'}. One for Spanish comes with: {download}"
+            )
+        self.signature = f"{name} {version}, spaCy {spacy}"
+
+    @property
+    def language(self) -> str:
+        return self._pipeline.lang
+
+    def conllu(self, stretches: Iterable[Stretch]) -> Iterator[tuple[int, str]]:
+        """For each batch, the characters that it took and its sentences in CoNLL-U."""
+        pipeline, count, name = self._pipeline, itertools.count(1), ""
+        for batch in _batches(stretches):
+            written = []
+            with pipeline.memory_zone():  # or else it would keep every word that it has met
+                for stretch, doc in zip(batch, pipeline.pipe(map(self._tokens, batch)), strict=True):
+                    if stretch.name != name:
+                        count, name = itertools.count(1), stretch.name
+                    for place, sentence in enumerate([doc[:]] if stretch.is_sentence else doc.sents):
+                        sent_id = name if stretch.is_sentence else f"{name}-{next(count)}"
+                        written.append("# newdoc\n" * (stretch.starts_document and not place))
+                        written.append(_tree(sentence, " ".join(sent_id.split())).serialize())
+            yield sum(len(stretch.text) for stretch in batch), "".join(written)
+
+    def _tokens(self, stretch: Stretch) -> Any:
+        doc = self._pipeline.make_doc(stretch.text)
+        for token in doc[1:] if stretch.is_sentence else ():
+            token.is_sent_start = False
+        return doc
+
+    @functools.cached_property
+    def _pipeline(self) -> Any:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                import spacy
+
+                pipeline = spacy.load(self._folder if self._folder.is_dir() else self.name, exclude=["ner"])
+        except Exception as error:  # its config, its weights and its plug-ins each raise their own kinds
+            raise ClozeprobeError(
+                f"The parser '{self.name}' could not be loaded ({cause_of(error)}). Install or copy it again."
+            ) from None
+        labels = pipeline.pipe_labels.get("parser")
+        if not labels:
+            raise ClozeprobeError(f"The pipeline '{self.name}' has no dependency parser. {_OTHER_PARSER}")
+        if foreign := [label for label in labels if label.lower().partition(":")[0] not in _UD_RELATIONS]:
+            raise ClozeprobeError(
+                f"The parser '{self.name}' has labels that are not Universal Dependencies', such as "
+                f"{', '.join(foreign[:3])}, and our rules would misread them. {_OTHER_PARSER}"
+            )
+        return pipeline
+
+
+def _batches(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
+    batch: list[Stretch] = []
+    size = 0
+    for stretch in stretches:
+        batch.append(stretch)
+        if (size := size + len(stretch.text)) >= _BATCH_CHARS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _tree(sentence: Any, sent_id: str) -> TokenList:
+    root = next(token.i for token in sentence if token.head.i == token.i)
+    words = []
+    for token in sentence:
+        head, relation = token.head.i - sentence.start + 1, token.dep_.lower()
+        if token.head.i == token.i:  # a sentence that must stay whole can come out with several roots
+            head, relation = (0, "root") if token.i == root else (root - sentence.start + 1, "parataxis")
+        joined = not token.whitespace_ and token.i + 1 < len(token.doc)
+        words.append(
+            Token(
+                id=token.i - sentence.start + 1,
+                form=token.text,
+                lemma=token.lemma_ or None,
+                upos="SYM" if token.text == "_" else token.pos_ or "X",
+                xpos=None if token.tag_ == token.pos_ else token.tag_ or None,
+                feats=str(token.morph) or None,
+                head=head,
+                deprel=relation,
+                deps=None,
+                misc="SpaceAfter=No" if joined else None,
+            )
+        )
+    return TokenList(words, Metadata(sent_id=sent_id, text=sentence.text))
+
+
+def _hash_of(folder: Path) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:12]

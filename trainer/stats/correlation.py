@@ -1,0 +1,45 @@
+"""Scores against what people did."""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from trainer.stats.bootstrap import Estimate, bootstrap
+from trainer.stats.inference import FEW, TOO_FEW
+
+
+def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> dict[str, Any]:
+    """Pearson's r and Spearman's rho over the rows that have both values. Whole clusters are resampled."""
+    both = np.isfinite(x) & np.isfinite(y)
+    x, y, clusters = x[both], y[both], clusters[both]
+    pearson = spearman = Estimate(math.nan)
+    if len(x) < 3:
+        note = "not defined: fewer than three items"
+    elif np.ptp(x) == 0 or np.ptp(y) == 0:
+        note = "not defined: zero variance"
+    else:
+        pearson = _pearson(x, y, clusters, seed)
+        spearman = _pearson(stats.rankdata(x), stats.rankdata(y), clusters, seed)
+        note = TOO_FEW if len(set(clusters)) < FEW else ""
+    return {
+        "n": len(x),
+        "pearson": pearson.value,
+        "spearman": spearman.value,
+        "ci_low": pearson.ci_low,
+        "ci_high": pearson.ci_high,
+        "spearman_ci_low": spearman.ci_low,
+        "spearman_ci_high": spearman.ci_high,
+        "n_left_out": int((~both).sum()),
+        "note": note,
+    }
+
+
+def _pearson(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> Estimate:
+    def from_sums(sums: np.ndarray) -> np.ndarray:
+        mean_x, mean_y, xx, yy, xy = sums[1:] / sums[0]
+        return np.clip((xy - mean_x * mean_y) / np.sqrt((xx - mean_x**2) * (yy - mean_y**2)), -1, 1)
+
+    x, y = ((values - values.mean()) / values.std() for values in (x, y))
+    return bootstrap(np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y]), from_sums, seed, clusters)

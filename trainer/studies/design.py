@@ -1,0 +1,91 @@
+"""What the studies of sentences and of parts make of a user's conditions, factors and ratings."""
+
+import itertools
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from trainer.config.evaluate import EvaluateSettings
+from trainer.corpora.columns import Columns, Design
+from trainer.corpora.items import BAD, GOOD
+from trainer.runs.job import Results
+from trainer.stats.correlation import correlate
+from trainer.stats.factorial import cell_means, complete_items, factorial_tests
+
+_MOST_CONDITIONS_CROSSED = 6
+
+
+def design_columns(columns: Columns, settings: EvaluateSettings) -> Columns:
+    design = Design(settings.pairs, tuple(settings.columns.factors), tuple(settings.correlate))
+    return replace(columns, part=settings.columns.part, design=design)
+
+
+def steps_between(scores: pd.DataFrame) -> list[tuple[str, str]]:
+    """The conditions to compare: each two that share items or, of many, each with the first."""
+    ids = {str(name): set(part) for name, part in scores.groupby("condition", sort=False)["item_id"]}
+    names = list(ids)
+    few = len(names) <= _MOST_CONDITIONS_CROSSED
+    steps = itertools.combinations(names, 2) if few else itertools.product(names[:1], names[1:])
+    return [(BAD, GOOD) if {a, b} == {BAD, GOOD} else (a, b) for a, b in steps if ids[a] & ids[b]]
+
+
+@dataclass
+class Factors:
+    """Gathers the tests and the cell means of one score or region after another."""
+
+    cells: Mapping[tuple[str, str], Mapping[str, str]]  # the levels of each (item, condition)
+    tests: list[dict[str, Any]] = field(default_factory=list)
+    _means: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        found = pd.DataFrame(list(self.cells.values()))
+        self._levels = {str(name): list(found[name].unique()) for name in found}
+        self._items = len({item_id for item_id, _ in self.cells})
+
+    def add(self, by_model: pd.DataFrame, **key: str) -> None:
+        """`by_model` has a column for each model, and a row for each (item, condition) that all have scored."""
+        if not self._levels or by_model.empty:
+            return
+        index = pd.MultiIndex.from_tuples([(each[0], *self.cells[each].values()) for each in by_model.index])
+        for model in by_model:
+            whole = complete_items(by_model[model].set_axis(index), self._levels)
+            left_out = {"n_left_out": self._items - len(whole)}
+            self.tests += factorial_tests(whole.to_numpy(), self._levels, model=model, **key, **left_out)
+            for (level, *others), mean in zip(whole.columns, cell_means(whole.to_numpy()), strict=True):
+                self._means.append({"model": model, **key, "level": level, "other_levels": "/".join(others)} | mean)
+
+    def write_to(self, results: Results) -> None:
+        if not self.tests:
+            return
+        results.tables["cells"] = pd.DataFrame(self._means)
+        results.facts["factors"] = list(self._levels)
+        fewest = min(row["n_left_out"] for row in self.tests)
+        most = max(row["n_left_out"] for row in self.tests)
+        results.counts["factors"] = {"items": self._items, "with_a_missing_cell": most}
+        if fewest == self._items:
+            levels = "; ".join(f"{name}: {', '.join(each[:8])}" for name, each in self._levels.items())
+            results.notices.append(f"No item stands in every cell, so no factor is tested. The levels are {levels}.")
+        elif most:
+            results.notices.append(
+                f"Up to {most:,} of {self._items:,} item(s) lack a cell, and are left out of a test."
+            )
+
+
+def add_correlations(
+    results: Results, points: pd.DataFrame, measures: Iterable[Mapping[str, float]], seed: int
+) -> None:
+    """`points` has model, method, column, unit, score and value. The rows of one unit are resampled together."""
+    rows = [
+        dict(zip(("model", "method", "column"), key, strict=True))
+        | correlate(part["score"].to_numpy(float), part["value"].to_numpy(float), part["unit"].to_numpy(), seed)
+        for key, part in points.groupby(["model", "method", "column"], sort=False)
+    ]
+    results.tables |= {"correlations": pd.DataFrame(rows), "points.parquet": points.dropna()}
+    for row in rows:
+        results.log(row["model"], f"{row['method']}/{row['column']}/pearson", row["pearson"])
+    for name, empty in pd.DataFrame(list(measures)).isna().sum().items():
+        results.counts.setdefault("correlate", {})[f"empty: {name}"] = int(empty)
+        if empty:
+            results.notices.append(f"'{name}' is empty in {empty:,} row(s), which are left out of its correlation.")

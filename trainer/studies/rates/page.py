@@ -1,0 +1,66 @@
+"""The page for the rates of constructions in corpora."""
+
+from trainer.reporting import cells, parts, plots
+from trainer.reporting.page import Page, Table
+from trainer.reporting.parts import INTERVAL, Row, rows_of
+from trainer.runs.run import Run
+from trainer.stats.inference import FEW
+
+_GENRE = (
+    "Corpora also differ in genre, topic and annotation, and any of these can move a rate. "
+    "A difference is not by itself an accent."
+)
+_MOST_NAMED = 3
+
+
+def page(run: Run) -> Page:
+    rates, tests = rows_of(run.tables["rates"]), rows_of(run.tables["contrasts"])
+    names, forms = cells.short_names(run.tables["rates"]["data"].unique()), run.record.facts["english_forms"]
+    shares = [
+        {
+            "construction": name,
+            "corpus": names[row["data"]],
+            "sites": f"{row['n']:,}",
+            f"English-like {INTERVAL}": cells.estimate(row, "rate"),
+        }
+        for name in forms
+        for row in rates
+        if row["construction"] == name
+    ]
+    differences = [
+        {"construction": row["group"], "corpora": f"{names[row['second']]} − {names[row['first']]}"}
+        | parts.test_cells(row)
+        for row in tests
+    ]
+    points = [parts.point(row, row["construction"], names[row["data"]], "rate") for row in rates]
+    meanings = "; ".join(f"{name}, {form}" for name, form in forms.items())
+    note = f"The English-like forms: {meanings}. Wilson's intervals allow for several sites in one sentence."
+    sections = [
+        Table("rates", "Share of the English-like form", shares, note),
+        *parts.forest("rates", "Rates by corpus", [plots.ForestPanel("Share of the English-like form", points)]),
+        Table("differences", "Differences between corpora", differences, "Score tests, with Holm's correction."),
+        parts.counts_table(run.record.counts),
+    ]
+    finding = _between(tests, rates, names) if tests else _within(rates, names)
+    return Page("Rates of constructions", finding, sections, [_GENRE] * bool(tests))
+
+
+def _within(rates: list[Row], names: dict[str, str]) -> str:
+    told = [f"{row['rate']:.1%} for {row['construction']}" for row in rates if row["sentences"] >= FEW]
+    if not told:
+        return f"No construction stands in {FEW} sentences, which is too few to give a rate."
+    return f"The English-like share in {names[rates[0]['data']]} is {', '.join(told)}."
+
+
+def _between(tests: list[Row], rates: list[Row], names: dict[str, str]) -> str:
+    if not (sound := [row for row in tests if not row["note"]]):
+        return f"No construction stands in {FEW} sentences of each corpus, which is too few to compare them."
+    found = sorted((row for row in sound if row["p_adjusted"] < 0.05), key=lambda row: row["p"])
+    rate = {(row["data"], row["construction"]): row["rate"] for row in rates}
+    told = [
+        f"{row['group']}, "
+        + " against ".join(f"{rate[row[side], row['group']]:.1%} in {names[row[side]]}" for side in ("second", "first"))
+        for row in found[:_MOST_NAMED]
+    ]
+    count = f"The English-like share differs in {len(found) or 'none'} of {len(sound)} comparison(s) (Holm p < .05)"
+    return f"{count}{', such as' * (len(found) > _MOST_NAMED)}: {'; '.join(told)}." if found else f"{count}."
