@@ -197,3 +197,18 @@ def test_what_is_found_of_a_model_is_in_the_terminal_the_report_and_the_record(c
     for text in (shown.out, Path("r/report.html").read_text(), str(record("r")["cautions"])):
         assert "spell out a special token" in text
     assert "Running on the CPU" in shown.err and record("r")["models"][0]["start_token"] == "<|endoftext|>"
+
+
+def test_pll_edit_scores_the_window_of_any_pair_and_needs_pairs(cli, model, texts):
+    options = "--models", model(), "--methods", "pll_edit", "pll_word_l2r"
+    cli(
+        "evaluate",
+        "--data",
+        write("p.csv", "good,bad", "de ayer en la casa.,de ayer en el casa."),
+        *options,
+        "--out",
+        "r",
+    )
+    window = table("r/words.csv").query("word in ('en', 'la', 'el', 'casa')").groupby("condition", sort=False)
+    np.testing.assert_allclose(table("r/scores.csv")["pll_edit"], window["log_prob"].sum())
+    assert "not all pairs" in cli("evaluate", "--data", texts, *options, status=2).err

@@ -1,9 +1,11 @@
 """The settings of `evaluate`."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from trainer.config.settings import RULES, ColumnSettings, CorpusSettings, RunSettings, Settings, setting
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.resources import cache_home
 from trainer.score_names import METHODS
 
 SUBJECTS = ("dropped", "pronoun", "noun")
@@ -40,7 +42,7 @@ class EvaluateSettings(RunSettings):
     reference: str | None = setting(None, "the model that the others are compared with")
     cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")
     no_cache: bool = setting(False, "neither read nor write cached scores")
-    batch_tokens: int | None = setting(None, "tokens in a batch (default: 1536, or 16384 on a GPU)", least=1)
+    batch_tokens: int | None = setting(None, "tokens in a batch (default: what suits the device)", least=1)
     columns: DesignColumnSettings = field(default_factory=DesignColumnSettings)
     corpus: CorpusSettings = field(default_factory=CorpusSettings)
     accent: AccentSettings = field(default_factory=AccentSettings)
@@ -52,3 +54,7 @@ class EvaluateSettings(RunSettings):
         if self.reference is not None and self.reference not in self.models:
             hint = did_you_mean(self.reference, self.models)
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")
+
+    @property
+    def cache_folder(self) -> Path | None:
+        return None if self.no_cache else Path(self.cache or cache_home() / "scores").expanduser()

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.items import Item
 from trainer.corpora.own_columns import with_own_columns
+from trainer.corpora.words import edit_windows
 from trainer.errors import ClozeprobeError
 from trainer.runs.job import Bench, Job, Results
 from trainer.seeding import sample_evenly
@@ -66,6 +68,8 @@ class Study(Job[EvaluateSettings, Scores]):
             raise ClozeprobeError(
                 "The target score needs a table with a `target` column, which names a word in each row."
             )
+        if "pll_edit" in self.named_methods():
+            self._items = _with_windows(self._items)
 
     def open(self, model: str) -> "LoadedModel":
         from trainer.scoring.loading import open_language_model
@@ -105,3 +109,15 @@ class Study(Job[EvaluateSettings, Scores]):
             for model, method in zip(summary["model"], summary["method"], strict=True)
         ]
         return summary.assign(signature=signatures)
+
+
+def _with_windows(items: list[Item]) -> list[Item]:
+    texts: dict[str, list[str]] = {}
+    for item in items:
+        texts.setdefault(item.item_id, []).append(item.text)
+    if any(len(sides) != 2 for sides in texts.values()):
+        raise ClozeprobeError(
+            "pll_edit compares the two sides of a pair, and these are not all pairs. Use pll_word_l2r."
+        )
+    windows = {item_id: iter(edit_windows(*sides)) for item_id, sides in texts.items()}
+    return [replace(item, window=next(windows[item.item_id])) for item in items]

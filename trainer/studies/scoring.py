@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import pandas as pd
 
@@ -11,7 +10,6 @@ from trainer.corpora.items import BAD, Item
 from trainer.errors import ClozeprobeError
 from trainer.modules.engine import Engine
 from trainer.reporting.cells import display_names, duration
-from trainer.resources import cache_home
 from trainer.runs.intake import Intake
 from trainer.score_names import SCORES
 from trainer.scoring import health
@@ -82,9 +80,8 @@ class Scoring:
         forecast: Callable[[float], None] | None = None,
     ) -> Scored:
         settings = self._settings
-        cache = None if settings.no_cache else Path(settings.cache or cache_home() / "scores").expanduser()
         warn = self._intake.notice if forecast else lambda message: None  # a control has its model's faults
-        engine = Engine(name, settings.seed, settings.trainer, cache, settings.batch_tokens, warn)
+        engine = Engine(name, settings.seed, settings.trainer, settings.cache_folder, settings.batch_tokens, warn)
         definitions = define_scores(methods, engine.model.kind, settings.k, settings.seed, settings.max_positions)
         with self._intake.terminal.progress(f"Scoring with {display_names([name])[name]}", forecast) as bar:
             return engine.score(items, definitions, bar)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-import torch
 
 from trainer import interrupts
 from trainer.config.train import TrainSettings
@@ -22,6 +21,7 @@ from trainer.reporting import files
 from trainer.reporting.cells import display_names, fixed, folder_names
 from trainer.runs.folder import delete
 from trainer.runs.job import Bench
+from trainer.scoring.identity import revision_of
 from trainer.scoring.loading import load_config
 from trainer.training.fits import Fit, Plan
 
@@ -64,7 +64,7 @@ def fit(plan: Plan, lesson: Callable[[], Lesson], bench: Bench) -> Fit:
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
         if bench.leads:
             course = {"chosen_epoch": history.chosen, "steps": history.steps, "epochs": history.epochs}
-            files.write_text(best / _RECORD, json.dumps({"model": plan.model, "seed": plan.seed, **course}))
+            files.write_text(best / _RECORD, json.dumps(plan.key | course | {"revision": revision_of(best)}))
             bench.folder.adopt(best, folder)
         gather(None)  # the others wait for that
     if bench.leads:
@@ -98,7 +98,7 @@ def _train(plan: Plan, lesson: Lesson, scratch: Path, bench: Bench) -> tuple[His
         history = History(settings.select, settings.patience, bar, tell)
         keeper = Keeper(scratch, history, lesson.export, settings.checkpoint_minutes)
         resumed, trainer = keeper.resume_from(), make_trainer(settings.lightning, [history, keeper])
-        with interrupts.handled(), quiet_lightning(), torch.random.fork_rng(devices=[]):
+        with interrupts.handled(), quiet_lightning():
             trainer.fit(lesson.module, lesson.data, ckpt_path=resumed, weights_only=True)
     return history, keeper.best, keeper.pending_signal()
 
@@ -111,9 +111,11 @@ def _track(row: Row, bench: Bench) -> None:
 
 
 def _read(plan: Plan, folder: str, path: Path) -> Fit:
-    with suppress(ValueError, TypeError, KeyError):
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
         stored = json.loads(path.read_text(encoding="utf-8"))
-        if (stored["model"], stored["seed"]) == (plan.model, plan.seed):
+        # Its predictions are made anew from these files. A fit of 0.1.0 has no hash of them.
+        intact = stored.get("revision") in (None, revision_of(path.parent))
+        if intact and (stored["model"], stored["seed"]) == (plan.model, plan.seed):
             return Fit(plan, folder, stored["chosen_epoch"], stored["steps"], stored["epochs"])
-    problem = "is damaged, or is from another run. Delete its folder, and that model is trained again."
-    raise InputError(str(path), None, problem)
+    problem = "is damaged, or is from another run. Delete this folder and add --resume, and it is trained again."
+    raise InputError(str(path.parent), None, problem)

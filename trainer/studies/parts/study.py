@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -12,7 +11,6 @@ from trainer.corpora.own_columns import with_own_columns
 from trainer.corpora.read import read_passages
 from trainer.errors import ClozeprobeError
 from trainer.reporting.cells import display_names
-from trainer.resources import cache_home
 from trainer.runs.job import Bench, Job, Results
 from trainer.seeding import sample_evenly
 from trainer.studies.design import add_correlations, design_columns
@@ -63,8 +61,14 @@ class Parts(Job[EvaluateSettings, pd.DataFrame]):
         from trainer.modules.engine import Engine
 
         settings = self.settings
-        cache = None if settings.no_cache else Path(settings.cache or cache_home() / "scores").expanduser()
-        engine = Engine(model.name, settings.seed, settings.trainer, cache, settings.batch_tokens, self.intake.notice)
+        engine = Engine(
+            model.name,
+            settings.seed,
+            settings.trainer,
+            settings.cache_folder,
+            settings.batch_tokens,
+            self.intake.notice,
+        )
         with bench.terminal.progress(f"Scoring with {display_names([model.name])[model.name]}") as bar:
             # A context is one more part, whose score nobody asks for.
             scored = engine.parts([[each.context, *each.parts] for each in self._passages], bar)

@@ -98,10 +98,8 @@ def _from_treebanks(settings: TrainSettings, intake: Intake) -> dict[str, Pairs]
 def _from_tables(settings: TrainSettings, intake: Intake) -> dict[str, Pairs]:
     intake.use_columns("id", "group")
     table = pd.DataFrame(map(asdict, read_contrasts(intake.sources, intake.columns, intake.log)))[COLUMNS]
-    found = {
-        str(name): Pairs(part, float((part["original"] == ENGLISH).mean()) if part["original"].ne("").all() else None)
-        for name, part in table.groupby("construction", sort=False)
-    }
+    # Pairs may have been picked evenly, so their originals tell no corpus's rate.
+    found = {str(name): Pairs(part, None) for name, part in table.groupby("construction", sort=False)}
     if (wanted := settings.adapt.construction) and wanted not in found:
         raise ClozeprobeError(f"The table has no construction '{wanted}'. {did_you_mean(wanted, found)}")
     return {wanted: found[wanted]} if wanted else found
