@@ -16,14 +16,22 @@ from trainer.stats.inference import ALPHA
 
 ENGLISH = {"data": "UD_English-PUD", "accent": {"constructions": "adverbial", "max_words": 25, "max_natural": 2}}
 GERMAN = {"data": "sample-de"}
-# Each model, its pairs, and the ways to weaken it: noise of that R, that share of weights pruned, that layer dropped.
+SPANISH = {
+    "data": ["UD_Spanish-GSD", "UD_Spanish-AnCora", "UD_Spanish-PUD"],
+    "accent": {"constructions": "subject_order", "max_words": 25, "max_pairs": 80, "max_natural": 2},
+}
+TINY, GPT = "google/bert_uncased_L-2_H-128_A-2", "distilbert/distilgpt2"
+MULTILINGUAL = "distilbert/distilbert-base-multilingual-cased"
+# A model, its pairs, and the ways to weaken it: noise of that R, that share of weights pruned, that layer dropped.
 CASES = {
-    "google/bert_uncased_L-2_H-128_A-2": (
+    "tiny-en": (
+        TINY,
         ENGLISH,
         "noise:0.05 noise:0.1 noise:0.2 noise:0.3 noise:0.6 prune:0.2 prune:0.3 prune:0.4 prune:0.6 drop:0 drop:1",
     ),
-    "distilbert/distilgpt2": (ENGLISH, "noise:0.1 noise:0.25 prune:0.2 prune:0.4 drop:2 drop:4"),
-    "distilbert/distilbert-base-multilingual-cased": (GERMAN, "noise:0.2 prune:0.3 prune:0.5 drop:2 drop:4"),
+    "gpt-en": (GPT, ENGLISH, "noise:0.1 noise:0.25 prune:0.2 prune:0.4 drop:2 drop:4"),
+    "multilingual-de": (MULTILINGUAL, GERMAN, "noise:0.2 prune:0.3 prune:0.5 drop:2 drop:4"),
+    "multilingual-es": (MULTILINGUAL, SPANISH, "noise:0.25 noise:0.4 prune:0.5 prune:0.6 drop:1"),
 }
 
 
@@ -54,13 +62,13 @@ def compared(name: str, way: str, pairs: dict[str, Any], seed: int) -> dict[Any,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=CASES, default=list(CASES))
-    options = parser.parse_args()
-    cases = [(name, way, CASES[name][0]) for name in options.models for way in CASES[name][1].split()]
-    rows = [compared(name, way, pairs, seed=CASES[name][1].split().index(way)) for name, way, pairs in cases]
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
+    chosen = (CASES[case] for case in parser.parse_args().cases)
+    rows = [compared(name, way, pairs, seed) for name, pairs, ways in chosen for seed, way in enumerate(ways.split())]
     shown = [
         {
             "model": cells.short_names([row["model"]])[row["model"]],
+            "pairs": f"{row['n']} {row['construction']}",
             "weakened by": row["way"],
             "skill gap": cells.fixed(row["skill_gap"], 3),
             "difference": cells.estimate(row, "difference"),
