@@ -88,7 +88,7 @@ def _unknown_script(model: LoadedModel, pieces: Pieces) -> str:
         unknown.update(script for start, end, token in spans if token == unknown_id for script in scripts[start:end])
     del letters[""]
     for script, count in letters.most_common():
-        spelt = script not in _LETTER_BY_LETTER and count >= 30 and n_pieces[script] >= 0.95 * count
+        spelt = script not in _LETTER_BY_LETTER and count >= 30 and n_pieces[script] >= 0.85 * count
         faults = {
             f"reads {unknown[script] / count:.0%} of its letters as unknown": unknown[script] > 0.3 * count,
             f"cuts {in_bytes[script] / count:.0%} of its letters into bytes": in_bytes[script] > 0.3 * count,
