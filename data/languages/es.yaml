@@ -89,13 +89,28 @@ fixed_adjectives: [
   incluido, prohibido, establecido, anunciado, comprometido, sospechoso, férreo, noble, atractivo, idéntico,
   # comparatives and ordinals
   mayor, menor, mejor, peor, máximo, mínimo, último, próximo, segundo]
-free_adjectives: [absurdo, actual, agradable, amargo, amplio, bello, bonito, breve, brillante, brusco, brutal,
-  complejo, complicado, considerable, constante, contundente, creciente, cruel, delicado, delicioso, dulce,
-  duro, elegante, elevado, enorme, escaso, espectacular, espléndido, estricto, estupendo, excelente, excesivo, exitoso,
-  extenso, gigantesco, grave, hermoso, horrible, imparable, importante, impresionante, increíble, inesperado,
-  inmediato, inmenso, inquietante, intenso, interesante, largo, lento, leve, ligero, magnífico, maravilloso, modesto,
-  notable, oscuro, peligroso, pequeño, poderoso, polémico, precioso, profundo, prolongado, rápido, reciente, riguroso,
-  sencillo, severo, significativo, sorprendente, suave, terrible, tremendo, valioso, violento]
+# Those that judge or grade what the noun names, and do not sort it into a kind as in niños pequeños.
+free_adjectives: [abrumador, absurdo, abundante, acalorado, acogedor, actual, admirable, adorable, afortunado, agotador,
+  agradable, agresivo, alarmante, alegre, amargo, ambicioso, ameno, amplio, angustioso, apacible, apasionado,
+  apasionante, aplastante, arduo, arriesgado, asombroso, astuto, aterrador, atrevido, atroz, audaz, bello, bonito,
+  breve, brillante, brusco, brutal, cálido, catastrófico, célebre, colosal, cómodo, complejo, complicado, confortable,
+  confuso, conmovedor, considerable, constante, controvertido, contundente, cordial, costoso, creciente, crucial, cruel,
+  cuantioso, cuidadoso, débil, decepcionante, decisivo, delicado, delicioso, denso, deplorable, desagradable,
+  desastroso, descomunal, desesperado, deslumbrante, desmedido, desmesurado, detallado, devastador, diminuto, discreto,
+  divertido, doloroso, dramático, drástico, dulce, duro, eficaz, eficiente, elegante, elevado, emocionante, emotivo,
+  encantador, enérgico, enorme, entrañable, escandaloso, escaso, espantoso, espectacular, espeso, espinoso, espléndido,
+  estricto, estupendo, excelente, excepcional, excesivo, exhaustivo, exitoso, exquisito, extenso, fabuloso, famoso,
+  fantástico, fascinante, feroz, formidable, frágil, frenético, fructífero, fugaz, generoso, genial, gigantesco,
+  grandioso, grato, grave, hermoso, horrible, humilde, impactante, imparable, impecable, implacable, imponente,
+  importante, impresionante, incesante, incómodo, increíble, inesperado, inevitable, inexplicable, ingenioso, injusto,
+  inmediato, inmenso, inolvidable, inquietante, insólito, insoportable, intenso, interesante, inusual, lamentable,
+  largo, lento, leve, ligero, llamativo, lujoso, magnífico, majestuoso, maravilloso, memorable, minucioso, minúsculo,
+  misterioso, modesto, multitudinario, notable, oscuro, paulatino, peligroso, penoso, persistente, pintoresco, poderoso,
+  polémico, potente, precioso, preocupante, prestigioso, profundo, prolongado, prometedor, rápido, reciente, repentino,
+  ridículo, riguroso, rotundo, ruidoso, sabroso, sangriento, sencillo, sensacional, serio, severo, significativo,
+  siniestro, sofisticado, sólido, sombrío, sorprendente, suave, súbito, suculento, sutil, talentoso, tedioso, temible,
+  tenso, terrible, tímido, trágico, tranquilo, tremendo, turbio, valioso, vasto, veloz, vergonzoso, vertiginoso,
+  vigoroso, violento, vistoso]
 fixed_order_verbs: [existir, haber, caber, faltar, bastar, sobrar, quedar, restar, tratar, ser, estar, hacer, dar,
   encontrar, hallar, figurar]
 inverting_verbs: [
@@ -104,7 +119,8 @@ inverting_verbs: [
   crecer, desaparecer, descender, disminuir, empezar, entrar, estallar, fallecer, finalizar, iniciar, llegar, morir,
   nacer, ocurrir, pasar, producir, regresar, salir, sonar, subir, suceder, surgir, terminar, venir, volver,
   # saying
-  advertir, afirmar, agregar, añadir, asegurar, comentar, decir, explicar, indicar, precisar, recordar, señalar,
-  sostener, subrayar]
+  admitir, advertir, afirmar, agregar, anunciar, apuntar, asegurar, añadir, comentar, confesar, considerar, contar,
+  creer, decir, declarar, destacar, explicar, indicar, manifestar, opinar, precisar, reconocer, recordar, reiterar,
+  señalar, sostener, subrayar]
 quoting_words: [como, según]
 after_inverted_subject: [ccomp, obl]

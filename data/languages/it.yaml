@@ -57,9 +57,17 @@ gender_endings:
 fixed_adjectives: [bello, buono, grande, santo, vecchio, povero, nuovo, certo, stesso, proprio, unico, solo, semplice,
   puro, vero, falso, alto, basso, libero, pubblico, diverso, vario, numeroso, presente, maggiore, minore, migliore,
   peggiore, massimo, minimo, primo, secondo, terzo, ultimo, prossimo]
-free_adjectives: [ampio, attuale, breve, brillante, crescente, delicato, duro, eccellente, eccessivo,
-  elevato, enorme, forte, grave, immenso, importante, improvviso, incredibile, intenso, interessante, lento, lieve,
-  lungo, notevole, ottimo, pericoloso, profondo, rapido, recente, significativo, splendido, terribile, violento]
+# Those that judge or grade what the noun names, and do not sort it into a kind as in bambini piccoli.
+free_adjectives: [accurato, affascinante, allarmante, ambizioso, ampio, assurdo, attuale, breve, brillante, brusco,
+  brutale, celebre, clamoroso, colossale, complesso, complicato, considerevole, costante, costoso, crescente, cruciale,
+  debole, decisivo, delicato, delizioso, disastroso, divertente, doloroso, drammatico, drastico, duro, eccellente,
+  eccessivo, efficace, elegante, elevato, emozionante, enorme, famoso, fantastico, feroce, fragile, generoso,
+  gigantesco, grave, immenso, imponente, importante, impressionante, improvviso, inatteso, incredibile, inevitabile,
+  inquietante, insolito, intenso, interessante, inutile, lento, lieve, lungo, lussuoso, magnifico, meraviglioso,
+  misterioso, modesto, netto, notevole, orribile, ottimo, pericoloso, pesante, pessimo, piacevole, potente,
+  preoccupante, prestigioso, prezioso, profondo, rapido, recente, rigoroso, rilevante, robusto, scarso, serio, severo,
+  significativo, solido, sorprendente, spaventoso, spettacolare, spiacevole, splendido, stupendo, terribile, timido,
+  tragico, tranquillo, tremendo, vasto, veloce, violento, vivace]
 fixed_order_verbs: [esistere, essere, esserci, mancare, bastare, occorrere, restare, trattare, fare]
 inverting_verbs: [accadere, apparire, arrivare, aumentare, cadere, cessare, cominciare, continuare, crescere, crollare,
   diminuire, entrare, finire, giungere, iniziare, morire, nascere, partire, ritornare, scadere, scomparire, scoppiare,

@@ -61,10 +61,17 @@ gender_endings:
 fixed_adjectives: [grande, bom, mau, santo, velho, pobre, antigo, novo, certo, mesmo, próprio, único, só, simples, puro,
   mero, meio, rico, verdadeiro, falso, alto, baixo, livre, diferente, diverso, vário, determinado, maior, menor,
   melhor, pior, máximo, mínimo, primeiro, segundo, terceiro, último, próximo]
-free_adjectives: [agradável, amplo, belo, breve, brilhante, considerável, constante, crescente,
-  delicado, duro, elevado, enorme, excelente, excessivo, extenso, imenso, importante, impressionante,
-  inesperado, intenso, interessante, lento, ligeiro, longo, magnífico, notável, perigoso, poderoso, profundo, rápido,
-  recente, rigoroso, significativo, surpreendente, terrível, violento]
+# Those that judge or grade what the noun names, and do not sort it into a kind as in voz grave.
+free_adjectives: [absurdo, abundante, admirável, agradável, agressivo, alarmante, ambicioso, amplo, árduo, assustador,
+  belo, bonito, breve, brilhante, brusco, brutal, célebre, complexo, complicado, confortável, considerável, constante,
+  crescente, crucial, curto, decisivo, delicado, delicioso, denso, desagradável, desastroso, discreto, divertido,
+  doloroso, dramático, eficaz, elegante, elevado, emocionante, enorme, escasso, espantoso, espectacular, espetacular,
+  estranho, excelente, excepcional, excessivo, extenso, famoso, fantástico, fascinante, feroz, frágil, generoso,
+  gigantesco, horrível, imenso, importante, impressionante, incrível, inesperado, inesquecível, inevitável, intenso,
+  interessante, lamentável, lento, leve, ligeiro, lindo, longo, luxuoso, magnífico, maravilhoso, misterioso, modesto,
+  notável, óptimo, ótimo, perigoso, pesado, péssimo, poderoso, polémico, polêmico, precioso, preocupante, profundo,
+  prolongado, rápido, recente, repentino, rigoroso, sério, severo, significativo, sofisticado, sólido, suave, súbito,
+  surpreendente, terrível, tímido, trágico, tranquilo, tremendo, valioso, vasto, vigoroso, violento]
 fixed_order_verbs: [existir, haver, caber, faltar, bastar, sobrar, restar, tratar, ser, estar, fazer]
 inverting_verbs: [acabar, acontecer, aparecer, aumentar, cair, chegar, começar, continuar, crescer, decorrer,
   desaparecer, diminuir, entrar, morrer, nascer, ocorrer, prosseguir, sair, subir, surgir, terminar, vir, voltar]

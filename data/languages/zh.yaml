@@ -22,3 +22,7 @@ impersonal_phrases: {}
 impersonal_clitics: []
 relative_words: []
 imperative_words: [请, 請, 别, 別, 不要, 快, 快点, 快點, 让, 讓, 吧, 啦, ！, "!"]
+generic_words: [可, 可以, 能, 能够, 能夠, 不能, 要, 需, 需要, 须, 須, 必须, 必須, 应, 應, 应该, 應該, 该, 該,
+  通常, 一般, 往往]
+# Aspect, negation, and the particles of a question or a report.
+episode_words: [了, 过, 過, 已, 已经, 已經, 曾, 曾经, 曾經, 正在, 刚, 剛, 才, 不, 没, 沒, 没有, 沒有, 未, 吗, 嗎, 呢]

@@ -91,10 +91,10 @@ def test_a_sentence_gives_one_pair_in_a_direction_and_a_repeated_one_none():
 # Adjectives
 
 LETTER = "uno DET 2 det Definite=Ind; carta NOUN 0 root sg; breve ADJ 2 amod"
-VISIT = parse("Una breve visita.", "uno DET 3 det; breve ADJ 3 amod; visita NOUN 0 root sg")
+VISIT = parse("Una breve visita.", "uno DET 3 det Definite=Ind; breve ADJ 3 amod; visita NOUN 0 root sg")
 
 
-def test_an_adjective_seen_on_both_sides_changes_sides():
+def test_a_listed_adjective_changes_sides():
     made = built("adjective", parse("Una carta breve.", LETTER), VISIT)
     assert forms(made.pairs) == [("Una breve carta.", "Una carta breve."), ("Una breve visita.", "Una visita breve.")]
     assert [(pair.direction, pair.initial) for pair in made.pairs] == [("to_english", False), ("from_english", False)]
@@ -106,10 +106,10 @@ def test_an_adjective_seen_on_both_sides_changes_sides():
     [
         ("Cartas breves.", "carta NOUN 0 root pl; breve ADJ 1 amod", "Breves cartas."),
         (
-            "Huye del[de el] texto breve de Ana.",
-            "huir VERB 0 root 3sg; de ADP 4 case; el DET 4 det; texto NOUN 1 obl sg; breve ADJ 4 amod;"
-            "de ADP 7 case; Ana PROPN 4 nmod",
-            "Huye del breve texto de Ana.",
+            "Huye del[de el] texto breve de hoy.",
+            "huir VERB 0 root 3sg; de ADP 4 case; el DET 4 det art; texto NOUN 1 obl sg; breve ADJ 4 amod;"
+            "de ADP 7 case; hoy NOUN 4 nmod",
+            "Huye del breve texto de hoy.",
         ),
     ],
 )
@@ -121,7 +121,9 @@ def test_an_adjective_swap_keeps_capitals_and_contractions(text, analysis, expec
 @pytest.mark.parametrize(
     ("text", "analysis", "reason"),
     [
-        ("Una carta postal.", LETTER.replace("breve", "postal"), "one_position_only"),
+        ("Una carta postal.", LETTER.replace("breve", "postal"), "may_classify"),
+        ("Cartas enormes.", "carta NOUN 0 root pl; enorme ADJ 1 amod", "may_classify"),
+        ("Una carta breves.", LETTER + " pl", "modified_or_coordinated"),
         ("Una carta grande.", LETTER.replace("breve", "grande"), "changes_form_or_meaning"),
         ("Una carta vieja.", LETTER.replace("breve", "viejo"), "changes_form_or_meaning"),
         ("Una carta previa.", LETTER.replace("breve", "previo"), "changes_form_or_meaning"),
@@ -146,10 +148,23 @@ def test_an_adjective_seen_on_both_sides_stays_unless_the_language_lists_it():
     assert built("adjective", after, before).skipped == {"may_classify": 2}
 
 
+def test_without_a_list_an_adjective_must_be_seen_on_both_sides():
+    unlisted = replace(spanish := load_language("es"), stated=spanish.stated - {"free_adjectives"})
+    letter, post = parse("Una carta breve.", LETTER), parse("Una carta postal.", LETTER.replace("breve", "postal"))
+    made = build("adjective", strict(letter, post, VISIT), unlisted, seed=0)
+    assert (len(made.pairs), made.skipped) == (2, {"one_position_only": 1})
+
+
+def test_an_adjective_that_only_describes_is_not_put_where_it_would_pick_out():
+    life = parse("Su larga vida.", "su DET 3 det Poss=Yes; largo ADJ 3 amod; vida NOUN 0 root sg")
+    assert built("adjective", life).skipped == {"may_restrict": 1}
+
+
 # Subject order
 
 TRAIN_ARRIVED = "el DET 2 det; tren NOUN 3 nsubj; llegar VERB 0 root 3sg"
-ARRIVED_TRAIN = "llegar VERB 0 root 3sg; el DET 3 det; tren NOUN 1 nsubj"
+BORN = "Ana PROPN 2 nsubj; nacer VERB 0 root 3sg; en ADP 4 case; 1990 NUM 2 obl"
+ARRIVED_TRAIN = "llegar VERB 0 root 3sg; el DET 3 det art; tren NOUN 1 nsubj"
 
 
 @pytest.mark.parametrize(
@@ -178,6 +193,27 @@ ARRIVED_TRAIN = "llegar VERB 0 root 3sg; el DET 3 det; tren NOUN 1 nsubj"
             "Η Άννα διάβασε βιβλία.",
             "Διάβασε η Άννα βιβλία.",
         ),
+        (
+            "it",
+            "Torna oggi Anna.",
+            "tornare VERB 0 root 3sg; oggi ADV 1 advmod; Anna PROPN 1 nsubj",
+            "Anna torna oggi.",
+            "Torna oggi Anna.",
+        ),
+        (
+            "es",
+            "Si Ana duerme.",
+            "si SCONJ 3 mark; Ana PROPN 3 nsubj; dormir VERB 0 root 3sg",
+            "Si Ana duerme.",
+            "Si duerme Ana.",
+        ),
+        (
+            "es",
+            "No se oye el mar.",
+            "no ADV 3 advmod Polarity=Neg; él PRON 3 expl:pass; oír VERB 0 root 3sg; el DET 5 det art;mar NOUN 3 nsubj",
+            "El mar no se oye.",
+            "No se oye el mar.",
+        ),
         ("el", "Έφυγε ο Τζον.", "φεύγω VERB 0 root 3sg; ο DET 3 det; Τζον X 1 nsubj", "Ο Τζον έφυγε.", "Έφυγε ο Τζον."),
     ],
 )
@@ -196,6 +232,12 @@ def test_subject_and_verb_group_change_places(code, text, analysis, english, oth
         ("Nadie llegó.", "nadie PRON 2 nsubj PronType=Neg; llegar VERB 0 root 3sg", "quantified_subject"),
         ("Llegaron trenes.", "llegar VERB 0 root 3pl; tren NOUN 1 nsubj", "bare_subject"),
         ("Ana cantó.", SANG[:-2], "marked_inversion"),
+        ("Ana nació en 1990.", BORN, "marked_inversion"),
+        (
+            "Ana entra y sale.",
+            "Ana PROPN 2 nsubj; entrar VERB 0 root 3sg; y CCONJ 4 cc; salir VERB 2 conj 3sg",
+            "shared_subject",
+        ),
         ("Ella llegó.", "él PRON 2 nsubj prs; llegar VERB 0 root 3sg", "stressed_pronoun"),
         ("El tren llegó a Lima.", TRAIN_ARRIVED + "; a ADP 5 case; Lima PROPN 3 obl", "complement_follows"),
         ("Según dijo Ana.", "según SCONJ 2 mark; decir VERB 0 root 3sg; Ana PROPN 2 nsubj", "quotation"),
@@ -232,10 +274,10 @@ def test_a_doubtful_subject_is_counted(text, analysis, reason):
 
 
 def test_a_date_may_follow_an_inverted_subject_in_spanish_but_not_in_italian():
-    analysis = "Ana PROPN 2 nsubj; {} VERB 0 root 3sg; en ADP 4 case; 1990 NUM 2 obl"
-    spanish = built("subject_order", parse("Ana nació en 1990.", analysis.format("nacer")))
-    italian = built("subject_order", parse("Ana nacque nel 1990.", analysis.format("nascere")), code="it")
-    assert (spanish.pairs[0].other, italian.skipped) == ("Nació Ana en 1990.", {"complement_follows": 1})
+    analysis = "_ SCONJ 3 mark; Ana PROPN 3 nsubj; {} VERB 0 root 3sg; en ADP 5 case; 1990 NUM 3 obl"
+    spanish = built("subject_order", parse("Si Ana nació en 1990.", analysis.format("nacer")))
+    italian = built("subject_order", parse("Se Ana nacque nel 1990.", analysis.format("nascere")), code="it")
+    assert (spanish.pairs[0].other, italian.skipped) == ("Si nació Ana en 1990.", {"complement_follows": 1})
 
 
 def test_a_subject_is_not_put_where_its_verb_takes_an_object():

@@ -127,6 +127,30 @@ CAME = "er PRON 2 nsubj; kommen VERB 0 root 3sg; "
             "open_quotation",
         ),
         (
+            "relative_clause",
+            "de",
+            "Weil er Brot aß, das schmeckte.",
+            "weil SCONJ 4 mark; er PRON 4 nsubj; Brot NOUN 4 obj; essen VERB 0 root 3sg; der PRON 7 nsubj;"
+            "schmecken VERB 3 acl 3sg",
+            "stranded_verb",
+        ),
+        (
+            "relative_clause",
+            "de",
+            "Er hat Tee, der kocht, zum[zu dem] Saft gestellt.",
+            "er PRON 11 nsubj; haben AUX 11 aux 3sg; Tee NOUN 11 obj m sg; der PRON 6 nsubj; kochen VERB 3 acl 3sg;"
+            "zu ADP 10 case; der DET 10 det; Saft NOUN 11 obl m sg; stellen VERB 0 root part",
+            "ambiguous_attachment",
+        ),
+        (
+            "clause_order",
+            "zh",
+            "小王|没|去，因为|他|病|了。",
+            "小王 PROPN 3 nsubj; 没 ADV 3 advmod; 去 VERB 0 root; 因为 ADP 7 mark; 他 PRON 7 nsubj; 病 VERB 3 xcomp;"
+            "了 AUX 7 aux",
+            "refers_back",
+        ),
+        (
             "time_phrase",
             "zh",
             "他|于|五月|出生。",
@@ -272,11 +296,38 @@ def test_each_condition(tmp_path, holds, fails):
         ("upos: PRON", "text: '('", "skip.pronoun.object.text: not a regular expression"),
         ("upos: PRON", "longer_than: many", "skip.pronoun.object.longer_than: must be a number"),
         ("upos: PRON", "feats: Case=Acc", "skip.pronoun.object.feats: must hold keys"),
+        ("upos: PRON", "feats: {case: Acc}", "skip.pronoun.object.feats.case: features and their values begin"),
+        ("upos: PRON", "feats: {Case: acc}", "skip.pronoun.object.feats.Case: features and their values begin"),
+        ("upos: PRON", "lemma: it|them", r"skip.pronoun.object.lemma: put several values in brackets: \[it, them\]"),
+        ("upos: PRON", "upos: {not: NOUN}", "skip.pronoun.object.upos: .* To exclude one"),
+        ("upos: PRON", "upos: []", "skip.pronoun.object.upos: must be a value"),
+        ("{object: {upos: PRON}}", "{}", "skip.pronoun: an empty rule"),
+        ("{object: {upos: PRON}}", '{"...": {upos: ADV}}', "skip.pronoun: unknown key '...'"),
+        ("upos: VERB", "takes: []", "phrases.verb.takes: has no effect"),
+        ("deprel: obj", "takes: [det]", "phrases.object.takes: must hold keys and values, such as {deprel"),
+        ("english: particle object", "english: particle > object", "english: '>' is no punctuation mark"),
+        ("english: particle object", "english: [particle, object]", "english: an order names two phrases"),
+        ("english: particle object", "english: verb … particle ... object", "english: ... may stand only once"),
+        ("skip:", "---\nskip:", "not valid YAML: expected a single document"),
         ("upos: PRON", "upos: PRON, upos: DET", "not valid YAML: the key 'upos' stands twice"),
         ("{upos: PRON}}", "{upos: PRON}", r"not valid YAML"),
     ],
 )
 def test_a_fault_is_named_by_its_key(tmp_path, old, new, message):
-    (tmp_path / "mine.yaml").write_text(PARTICLE.replace(old, new))
+    (tmp_path / "mine.yaml").write_text(PARTICLE.replace(old, new), "utf-8")
     with pytest.raises(ClozeprobeError, match=rf"mine.yaml(:\d+)?: {message}"):
         load_construction(str(tmp_path / "mine.yaml"), load_language("en"))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "hint"),
+    [
+        ("upos: VERB", "lemma: gave", "No word meets phrases.verb"),
+        ("deprel: obj", "deprel: obj:lvc", "No word meets phrases.object"),
+        ("deprel: obj", "deprel: compound", "never apart from each other"),
+        ("particle object", "particle, object", "never stand exactly as an order says"),
+    ],
+)
+def test_a_file_that_gives_nothing_is_told_why(tmp_path, old, new, hint):
+    (tmp_path / "mine.yaml").write_text(PARTICLE.replace(old, new))
+    assert hint in built(tmp_path / "mine.yaml", "en", GAVE_UP_HOPE).warnings[-1]

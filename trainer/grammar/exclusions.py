@@ -78,7 +78,22 @@ def _without_inflection(tree: Tree, head: Word, language: Language) -> str:
     topics = [word for word in tree.children(head) if word.id < head.id and word.upos in (*NOMINAL, "X")]
     if any(not word.deprel.endswith(":tmod") and not tree.children(word, "case") for word in topics):
         return "may_have_subject"
-    return ""
+    return _outside_an_episode(tree, head, language)
+
+
+def _outside_an_episode(tree: Tree, head: Word, language: Language) -> str:
+    """A verb with no subject speaks of someone in particular only where it tells of an occasion."""
+    comma = next((word for word in tree.words[head.id :] if word.form in ("，", ",")), None)
+    if comma and any(relation(word) == "nsubj" for word in tree.words[comma.id :]):
+        return "conjunct"  # 一般来说，他很忙: the tree has made a root of an adverbial
+    markers = [head, *tree.children(head)]
+    if any(word.form in language.generic_words for word in markers):
+        return "may_be_generic"  # 可以在网上买票
+    if language.missing("episode_words"):
+        return ""
+    is_dated = any(word.deprel.endswith(":tmod") for word in markers)
+    words = [part.form for word in markers[1:] for part in (word, *tree.children(word, "advmod"))]
+    return "" if is_dated or not language.episode_words.isdisjoint(words) else "may_be_generic"  # 等一下
 
 
 def _is_impersonal(tree: Tree, head: Word, verb: Word, language: Language) -> bool:

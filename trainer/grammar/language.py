@@ -37,6 +37,8 @@ class Language:
     impersonal_clitics: Words = frozenset()
     relative_words: Words = frozenset()
     imperative_words: Words = frozenset()
+    generic_words: Words = frozenset()
+    episode_words: Words = frozenset()
 
     # Spelling at the seams of an edit
     capitalised: Words = frozenset()
@@ -150,10 +152,13 @@ def read_yaml(path: Path, kind: str) -> dict[str, Any]:
         raise InputError(path.name, None, f"a {kind} file must be saved as UTF-8.") from error
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        problem = getattr(error, "problem", error)
+        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
+        if isinstance(error, yaml.composer.ComposerError) and error.context:
+            problem = f"{error.context}, {problem}"
         raise InputError(path.name, mark.line + 1 if mark else None, f"not valid YAML: {problem}.") from error
     if not isinstance(content, dict):
-        raise InputError(path.name, None, f"a {kind} file holds `key: value` lines; see docs/grammar.md.")
+        page = "grammar" if kind == "language" else "constructions"
+        raise InputError(path.name, None, f"a {kind} file holds `key: value` lines; see docs/{page}.md.")
     return content
 
 

@@ -38,3 +38,7 @@ def _is_question_word(word: Word, language: Language) -> bool:
     if word.feats.get("PronType") == "Int":
         return True
     return has(word, "PronType", "Int") and word.form.lower() not in language.relative_words
+
+
+def opens_a_clause(word: Word) -> bool:
+    return has(word, "PronType", "Rel") or (word.upos == "ADV" and relation(word) == "mark")

@@ -127,7 +127,12 @@ def build(name_or_path: str, analysed: Sequence[Analysed], language: Language, s
             except Unsafe as reason:
                 skipped[str(reason)] += 1
         pairs += by_form.values()
-    warnings = _warnings(name, construction, natural)
+    warnings = _warnings(name, construction, natural, analysed)
+    if isinstance(construction, Described) and natural and skipped["not_adjacent"] == len(natural):
+        warnings.append(
+            f"{name}: there are no matched pairs, since the phrases never stand exactly as an order says. "
+            "Punctuation in an order must stand in the sentence, and ... allows words between two phrases."
+        )
     return Built(
         name, construction.english_form, pairs, natural, dict(skipped.most_common()), warnings, construction.kind
     )
@@ -172,13 +177,16 @@ def _pair(name: str, sentence: Sentence, surface: Surface, site: Site, change: C
     )
 
 
-def _warnings(name: str, construction: Construction, natural: Sequence[Natural]) -> list[str]:
+def _warnings(
+    name: str, construction: Construction, natural: Sequence[Natural], analysed: Sequence[Analysed]
+) -> list[str]:
     warnings = []
     if lacks := construction.language.lacks(*construction.facts):
         warnings.append(f"{name}: there are no matched pairs, only the corpus ratio. {lacks}")
     forms = {item.english_like for item in natural}
     if not forms:
-        warnings.append(f"{name}: these sentences have no instance of it in either form.")
+        why = construction.why_no_sites(analysed)
+        warnings.append(f"{name}: these sentences have no instance of it in either form. {why}".strip())
     elif len(forms) == 1:
         which = "the English-like form" if True in forms else "the form that is unlike English"
         warnings.append(f"{name}: these sentences have only {which}, so there is no corpus ratio.")

@@ -21,6 +21,7 @@ class AdjectiveOrder(Construction):
 
     def learn(self, analysed: Sequence[Analysed]) -> None:
         phrases = [phrase for each in analysed for phrase in _phrases(each.sentence)]
+        self._has_a_list = not self.language.missing("free_adjectives")
         # Each key ends with whether the adjective came first.
         self._positions = Counter((adjective.lemma, adjective.id < noun.id) for adjective, noun in phrases)
         self._phrases = Counter((adj.lemma, noun.lemma, adj.id < noun.id) for adj, noun in phrases)
@@ -35,11 +36,10 @@ class AdjectiveOrder(Construction):
         first, second = (adjective, noun) if site.english_like else (noun, adjective)
         self._check_words(adjective, noun, site.english_like)
         _check_phrase(tree, adjective, noun, first, second)
-        if not self.language.missing("free_adjectives"):
-            if adjective.lemma not in self.language.free_adjectives:
-                raise Unsafe("may_classify")  # *una reunión extraordinaria* is a kind of meeting
-            if not site.english_like and _picks_out(tree, noun):
-                raise Unsafe("may_restrict")  # *los asuntos importantes* leaves the others out
+        if self._has_a_list and _picks_out(tree, noun):
+            raise Unsafe("may_restrict")
+        if not site.english_like and _may_name_a_kind(tree, noun) and self._is_rare(adjective, before=True):
+            raise Unsafe("may_classify")
         return Change(swapping(tree.words, [first], [second]))
 
     def _check_words(self, adjective: Word, noun: Word, before: bool) -> None:
@@ -47,12 +47,22 @@ class AdjectiveOrder(Construction):
             raise Unsafe("no_lemma")
         if not self.language.fixed_adjectives.isdisjoint((adjective.lemma, adjective.form.lower())):
             raise Unsafe("changes_form_or_meaning")
-        counts = [self._positions[adjective.lemma, position] for position in (True, False)]
-        if min(counts) < _MIN_SHARE * sum(counts) or "NumType" in adjective.feats:
+        if self._has_a_list:
+            if adjective.lemma not in self.language.free_adjectives:
+                raise Unsafe("may_classify")  # *una reunión extraordinaria* is a kind of meeting
+        elif (
+            self._is_rare(adjective, before=True)
+            or self._is_rare(adjective, before=False)
+            or "NumType" in adjective.feats
+        ):
             raise Unsafe("one_position_only")
         same, reverse = (self._phrases[adjective.lemma, noun.lemma, order] for order in (before, not before))
         if same >= _SET_PHRASE and not reverse:
             raise Unsafe("set_phrase")
+
+    def _is_rare(self, adjective: Word, before: bool) -> bool:
+        here, there = (self._positions[adjective.lemma, position] for position in (before, not before))
+        return here < _MIN_SHARE * (here + there)
 
 
 def _phrases(sentence: Sentence) -> Iterator[tuple[Word, Word]]:
@@ -66,13 +76,16 @@ def _phrases(sentence: Sentence) -> Iterator[tuple[Word, Word]]:
 
 def _check_phrase(tree: Tree, adjective: Word, noun: Word, first: Word, second: Word) -> None:
     previous, following = tree.at(first.id - 1), tree.at(second.id + 1)
+    if len({word.feats["Number"] for word in (adjective, noun) if "Number" in word.feats}) > 1:
+        raise Unsafe("modified_or_coordinated")  # it covers a second noun, or the tree is wrong
     if tree.children(adjective) or (previous and previous.upos == "ADV" and first is adjective):
         raise Unsafe("modified_or_coordinated")
     if second is adjective and following and following.upos == "ADP" and relation(following) == "mark":
         raise Unsafe("modified_or_coordinated")  # *un libro fácil de leer*, however it is attached
     if any(word and word.upos == "ADJ" for word in (previous, following)) or len(tree.children(noun, "amod")) > 1:
         raise Unsafe("several_adjectives")
-    if tree.children(noun, "conj") or relation(noun) == "conj":
+    conjuncts = [*tree.children(noun, "conj"), *([noun] if relation(noun) == "conj" else [])]
+    if any(word.upos != "VERB" and not tree.children(word, "det", "case", "cop") for word in conjuncts):
         raise Unsafe("coordinated_noun")  # the adjective may cover both nouns
     starts_sentence = all(word.upos == "PUNCT" for word in tree.words[: first.id - 1])
     if not second.form.islower() or not (first.form.islower() or starts_sentence):
@@ -86,10 +99,19 @@ def _check_phrase(tree: Tree, adjective: Word, noun: Word, first: Word, second: 
 
 
 def _picks_out(tree: Tree, noun: Word) -> bool:
-    """Whether only the adjective tells which ones a definite or quantified noun means."""
-    return not tree.children(noun, "nmod") and any(
-        not has(det, "Definite", "Ind") for det in tree.children(noun, "det")
-    )
+    """Whether an adjective after the noun tells which ones are meant: *los asuntos importantes* leaves others out."""
+    determiners = tree.children(noun, "det")
+    if all(has(word, "Definite", "Ind") for word in determiners):
+        return False
+    # In *el rápido auge de la ciudad*, the complement has already told which.
+    has_a_complement = any(word.upos == "NOUN" for word in tree.children(noun, "nmod"))
+    has_an_article = all(has(word, "PronType", "Art") for word in determiners)
+    return not (has_a_complement and has_an_article and has(noun, "Number", "Sing"))
+
+
+def _may_name_a_kind(tree: Tree, noun: Word) -> bool:
+    """A bare plural or a predicate: *zonas áridas*, *es un ácido débil*."""
+    return not tree.children(noun, "det") or bool(tree.children(noun, "cop"))
 
 
 def _continues_the_noun(tree: Tree, noun: Word, following: Word) -> bool:

@@ -42,6 +42,10 @@ class Construction(ABC):
     def learn(self, analysed: Sequence[Analysed]) -> None:  # noqa: B027 - most have nothing to learn
         """Count in the whole corpus whatever `change` needs. `sites` needs none of it."""
 
+    def why_no_sites(self, analysed: Sequence[Analysed]) -> str:
+        """A sentence that helps to mend a construction that was found nowhere, or ''."""
+        return ""
+
     @abstractmethod
     def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
         """Every occurrence in one sentence, in either form."""

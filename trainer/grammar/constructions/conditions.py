@@ -65,6 +65,8 @@ def condition(key: str, value: object) -> Condition:
     if isinstance(value, list):
         options = [condition(key, entry) for entry in value]
         return lambda phrase: any(option(phrase) for option in options)
+    if not isinstance(value, dict):
+        raise Fault(key, "must hold keys and values, such as {deprel: [case, det]}, or {} for any word.")
     parts = [_part(f"{key}.{name}", name, entry) for name, entry in mapping(key, value, KEYS).items()]
     return lambda phrase: all(part(phrase) for part in parts)
 
@@ -96,7 +98,7 @@ def flag(key: str, value: object) -> bool:
 
 def _part(key: str, name: str, value: object) -> Condition:
     if name in _TAGS:
-        wanted = frozenset(_tag(key, name, text(key, entry)) for entry in listed(value))
+        wanted = frozenset(_tag(key, name, entry) for entry in _values(key, value))
         return lambda phrase: not wanted.isdisjoint(_TAGS[name](phrase.head))
     if name in _RELATIVES:
         inner = condition(key, value)
@@ -108,12 +110,27 @@ def _part(key: str, name: str, value: object) -> Condition:
         parts = [condition(key, entry) for entry in listed(value)]
         return lambda phrase: all(part(phrase) for part in parts)
     if name == "feats":
-        feats = {
-            feature: [text(f"{key}.{feature}", entry) for entry in listed(values)]
-            for feature, values in mapping(key, value).items()
-        }
+        feats = {feature: _feature(key, feature, values) for feature, values in mapping(key, value).items()}
         return lambda phrase: all(any(has(phrase.head, feature, one) for one in feats[feature]) for feature in feats)
     return _measure(key, name, text(key, value))
+
+
+def _values(key: str, value: object) -> list[str]:
+    """One value or several. Each fault here would otherwise match no word, in silence."""
+    if isinstance(value, dict) or value in ([], ""):
+        raise Fault(key, "must be a value or a list of values. To exclude one, write not: {upos: VERB}.")
+    values = [text(key, entry) for entry in listed(value)]
+    for entry in values:
+        if len(parts := re.split(r"(?<=[^\W\d])\s*[,|]\s*(?=\w)", entry)) > 1:
+            raise Fault(key, f"put several values in brackets: [{', '.join(parts)}].")
+    return values
+
+
+def _feature(key: str, feature: str, value: object) -> list[str]:
+    values = _values(f"{key}.{feature}", value)
+    if any(word[:1].islower() for word in (feature, *values)):
+        raise Fault(f"{key}.{feature}", "features and their values begin with a capital, as in {Tense: Past}.")
+    return values
 
 
 def _tag(key: str, name: str, tag: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 
 from trainer.corpora.tree import Word
-from trainer.grammar.clauses import Clause
+from trainer.grammar.clauses import Analysed, Clause
 from trainer.grammar.constructions.base import Change, Construction, Site
 from trainer.grammar.constructions.conditions import Phrase
 from trainer.grammar.constructions.description import FORMS, GAP, LINKS, SENTENCE, Description, Layout, Role
@@ -54,6 +54,15 @@ class Described(Construction):
         for item in self._opposite(match):
             edit += phrases[item].words if item in phrases else [new_word(item, "PUNCT")]
         return Change([*edit, *tree.words[phrases[match.order[-1]].words[-1].id :]])
+
+    def why_no_sites(self, analysed: Sequence[Analysed]) -> str:
+        first, *rest = self._description.roles
+        trees = (Tree(each.sentence) for each in analysed)
+        starts = [(tree, word) for tree in trees for word in tree.words if first.fits(Phrase(tree, word))]
+        for count, role in enumerate(self._description.roles):
+            if not any(any(_choices(tree, rest[:count], {first.name: word})) for tree, word in starts):
+                return f"No word meets phrases.{role.name}: compare its values with the treebank's."
+        return "Its phrases occur, but never apart from each other and in one of its orders."
 
     def _opposite(self, match: _Match) -> Layout:
         layouts = self._description.layouts["other" if match.form == "english" else "english"]

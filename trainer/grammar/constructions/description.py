@@ -1,6 +1,7 @@
 """A construction file, read and checked. docs/constructions.md describes the format."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,13 +72,16 @@ def read_description(path: Path) -> Description:
         names = [role.name for role in roles]
         layouts = {form: _layouts(form, content[form], names) for form in FORMS}
         _check_layouts(layouts, roles)
+        for name, keys in content["phrases"].items():
+            if "takes" in keys and name not in layouts["english"][0]:
+                raise Fault(f"phrases.{name}.takes", "has no effect, since no order names this phrase.")
         return Description(
             name=text("name", content.get("name", path.stem)),
             english_form=text("english_form", content["english_form"]),
             languages=tuple(text("language", each).lower() for each in listed(content.get("language", []))),
             roles=roles,
             layouts=layouts,
-            skips=_skips(content.get("skip") or {}, names),
+            skips=_skips(content.get("skip") or {}, [*names, GAP] if GAP in layouts["english"][0] else names),
         )
     except Fault as fault:
         raise InputError(path.name, None, str(fault)) from fault
@@ -90,7 +94,7 @@ def _roles(phrases: object) -> tuple[Role, ...]:
     for name, value in mapping("phrases", phrases).items():
         key = f"phrases.{name}"
         if not name.isidentifier() or name in (SENTENCE, WRITTEN):
-            raise Fault(key, f"name a phrase with one word, other than {SENTENCE} and {WRITTEN}.")
+            raise Fault(key, f"name a phrase with letters and _ only, other than {SENTENCE} and {WRITTEN}.")
         keys = dict(mapping(key, value, (*LINKS, "takes", "optional", *KEYS)))
         links = {link: text(f"{key}.{link}", keys.pop(link)) for link in LINKS if link in keys}
         optional = flag(f"{key}.optional", keys.pop("optional", "false"))
@@ -111,13 +115,19 @@ def _roles(phrases: object) -> tuple[Role, ...]:
 
 
 def _layouts(key: str, value: object, names: Sequence[str]) -> tuple[Layout, ...]:
-    layouts = tuple(tuple(re.findall(r"\w+|\.\.\.|\S", text(key, line))) for line in listed(value))
+    layouts = tuple(tuple(re.findall(r"\w+|\.\.\.|\S", text(key, line).replace("…", GAP))) for line in listed(value))
     if not layouts:
         raise Fault(key, "must name the phrases in their order.")
     for layout in layouts:
         for item in layout:
             if re.match(r"\w", item) and item not in names:
                 raise Fault(key, f"'{item}' is not one of the phrases. {did_you_mean(item, names)}")
+            if item not in names and not unicodedata.category(item[0]).startswith("P"):
+                raise Fault(key, f"'{item}' is no punctuation mark. Separate phrases with spaces: {' '.join(names)}")
+        if len(layout) < 2:
+            raise Fault(key, f"an order names two phrases or more, with spaces and no brackets: {' '.join(names)}")
+        if layout.count(GAP) > 1:
+            raise Fault(key, f"{GAP} may stand only once in an order.")
         if layout[0] not in names or layout[-1] not in names:
             raise Fault(key, "an order begins and ends with a phrase; the rest stands between phrases.")
     return layouts
@@ -136,13 +146,15 @@ def _check_layouts(layouts: Mapping[str, Sequence[Layout]], roles: Sequence[Role
 
 def _skips(value: object, names: Sequence[str]) -> tuple[Skip, ...]:
     return tuple(
-        _skip(reason, mapping(f"skip.{reason}", rule, (*names, GAP, SENTENCE, WRITTEN)))
+        _skip(reason, mapping(f"skip.{reason}", rule, (*names, SENTENCE, WRITTEN)))
         for reason, rules in mapping("skip", value).items()
         for rule in listed(rules)
     )
 
 
 def _skip(reason: str, rule: Mapping[str, Any]) -> Skip:
+    if not rule:
+        raise Fault(f"skip.{reason}", "an empty rule would skip every site. Name a phrase, or remove it.")
     if WRITTEN in rule and rule[WRITTEN] not in FORMS:
         raise Fault(f"skip.{reason}.{WRITTEN}", "must be english or other.")
     conditions = {name: condition(f"skip.{reason}.{name}", rule[name]) for name in rule if name != WRITTEN}

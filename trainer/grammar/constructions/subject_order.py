@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from trainer.corpora.tree import Word
 from trainer.grammar.clauses import NOUN, PRONOUN, Analysed, Clause
 from trainer.grammar.constructions.base import Change, Construction, Site
+from trainer.grammar.constructions.marked_order import MarkedOrder
 from trainer.grammar.surface import Unsafe, swapping
 from trainer.grammar.syntax import VERBAL, Tree, has, is_finite, person_of, relation
-from trainer.grammar.verb_group import group_start, is_asked, is_clitic
+from trainer.grammar.verb_group import group_start, is_asked, is_clitic, opens_a_clause
 
 _LONGEST_SUBJECT = 8  # words; a heavier one is at home on one side only
 _LONGEST_BEFORE_A_FINAL_VERB = 6
 _LONGEST_BEFORE_A_COMPLEMENT = 5
-_LONGEST_IN_A_MARKED_ORDER = 5
 _TRANSITIVE_SHARE = 0.25  # of a verb's uses that have an object
 _COMPLEMENTS = ("obj", "ccomp", "xcomp")
 
@@ -24,6 +24,7 @@ class SubjectOrder(Construction):
     facts = ("clitics", "preverbal_words", "fixed_order_verbs", "after_inverted_subject")
 
     def learn(self, analysed: Sequence[Analysed]) -> None:
+        self._has_marked_orders = not self.language.missing("inverting_verbs")
         self._of = _word_for_of(analysed)
         self._transitive = _transitive_verbs(analysed)
 
@@ -43,6 +44,8 @@ class SubjectOrder(Construction):
         if is_asked(tree, head, verb, self.language):
             raise Unsafe("question")
         group, subject = self._group(tree, head, verb), self._subject(tree, head, site.word, verb)
+        if self._has_marked_orders and not site.english_like:
+            group = _with_adverbials(tree, head, group, subject[0])
         left, right = (subject, group) if site.english_like else (group, subject)
         if left[-1].id + 1 != right[0].id:
             raise Unsafe("not_adjacent")
@@ -54,48 +57,9 @@ class SubjectOrder(Construction):
             self._check_inversion(tree, head, group, site.word)
         else:
             self._check_fronting(tree, head, group, subject)
-        if not self.language.missing("inverting_verbs"):
-            self._check_natural(tree, site, group, subject)
+        if self._has_marked_orders:
+            MarkedOrder(tree, site.word, subject, group, self.language).check()
         return Change(swapping(tree.words, left, right))
-
-    def _check_natural(self, tree: Tree, site: Site, group: Sequence[Word], subject: Sequence[Word]) -> None:
-        """Where a subject follows only some verbs with ease, most grammatical swaps sound literary."""
-        head = tree.sentence.word(site.word.head)
-        previous = tree.at(min(group[0].id, subject[0].id) - 1)
-        if site.word.upos not in ("NOUN", "PROPN"):
-            raise Unsafe("stressed_pronoun")  # *se ríe ella*
-        if len(subject) > _LONGEST_IN_A_MARKED_ORDER:
-            raise Unsafe("heavy_subject")
-        if previous and previous.form.lower() in self.language.quoting_words:
-            raise Unsafe("quotation")  # *según dijo Ana*
-        following = tree.at(group[-1].id + 1)
-        ends_its_clause = following is None or following.upos == "PUNCT"
-        if site.english_like and following and not ends_its_clause and self._is_held_up(tree, following):
-            raise Unsafe("complement_follows")  # *cayó su nombre en el olvido*
-        is_relative = previous and (_opens_a_clause(previous) or previous.form in self.language.relative_words)
-        if is_relative and relation(head) == "acl":
-            return  # *el libro que escribió Ana*
-        clitics = {word.form.lower() for word in group if is_clitic(word, self.language)}
-        if clitics - self.language.impersonal_clitics:
-            if site.english_like and previous and relation(previous) == "mark" and ends_its_clause:
-                return  # *hasta que los separó Ana*
-            raise Unsafe("fronted_phrase")  # *el gol lo marcó Ana*, *me encanta el mar*
-        if not site.english_like:
-            if clitics:
-                raise Unsafe("may_be_impersonal")
-            if any(has(word, "Definite", "Ind") for word in subject):
-                raise Unsafe("quantified_subject")  # *llega un descanso*
-        elif head.lemma not in self.language.inverting_verbs or (head.head and tree.children(head, "ccomp")):
-            raise Unsafe("marked_inversion")
-        elif any(word.deprel == "aux:pass" for word in group):
-            raise Unsafe("marked_inversion")  # *fue cerrada la escuela*
-
-    def _is_held_up(self, tree: Tree, following: Word) -> bool:
-        """Whether this word begins something that wants to stay beside the verb. A date does not."""
-        if "obl" not in self.language.after_inverted_subject or following.upos == "ADV":
-            return True
-        opens_a_phrase = following.upos == "ADP" or relation(following) == "case"
-        return opens_a_phrase and all(word.upos != "NUM" for word in tree.subtree(tree.at(following.head) or following))
 
     def _could_modify_a_noun(self, word: Word) -> bool:
         return word.form.lower() == self._of or (word.upos in ("ADJ", *VERBAL) and not is_finite(word))
@@ -112,7 +76,9 @@ class SubjectOrder(Construction):
         listed = self.language.fixed_order_verbs.intersection((head.lemma, *(w.form.lower() for w in group)))
         idiom = any(word not in group for word in tree.children(head, "fixed", "compound"))
         wish = has(verb, "Mood", "Sub") and not (head.head and tree.children(head, "mark"))  # *viva el rey*
-        if listed or idiom or wish:
+        # The verb of *el pan que hace Ana* is an ordinary one, whatever its other uses.
+        has_an_object = any(has(word, "PronType", "Rel") for word in tree.children(head, "obj"))
+        if (listed and not (has_an_object and self._has_marked_orders)) or idiom or wish:
             raise Unsafe("fixed_order_verb")
         return group
 
@@ -162,25 +128,30 @@ class SubjectOrder(Construction):
         first = group[0]
         previous = tree.at(first.id - 1)
         leans = previous and (previous.upos in ("ADP", "ADV", "PART", "PRON") or relation(previous) == "fixed")
-        if previous and leans and not _opens_a_clause(previous):
+        if previous and leans and not opens_a_clause(previous):
             raise Unsafe("fronted_phrase")  # *así lo dijo Ana*
         dependents = tree.children(head, "obl", "iobj", "advmod", "advcl", *_COMPLEMENTS)
-        if any(word.id > subject[-1].id for word in dependents):
+        if group[-1].id > tree.verbs(head)[-1].id or any(word.id > subject[-1].id for word in dependents):
             return
         # The verb would end its clause.
-        fronted = [word for word in dependents if word.id < first.id and not _opens_a_clause(word)]
+        fronted = [word for word in dependents if word.id < first.id and not opens_a_clause(word)]
         if any(word.upos != "NUM" for word in fronted):  # a year is no such reason
             raise Unsafe("fronted_phrase")  # *en el centro está Ana*
-        if any(word.form.lower() in self.language.impersonal_clitics for word in group):
-            raise Unsafe("may_be_impersonal")  # *se pide la paz*
+        clitic = any(word.form.lower() in self.language.impersonal_clitics for word in group)
+        if clitic and not tree.children(head, "mark") and not any(has(word, "Polarity", "Neg") for word in group):
+            raise Unsafe("may_be_impersonal")  # *se pide la paz* says nothing about the peace
         if any(word.upos == "ADP" and word.form.lower() != self._of for word in subject):
             raise Unsafe("ambiguous_attachment")  # in *llegó un tren a Lima*, trees slip on *a Lima*
         if len(subject) > _LONGEST_BEFORE_A_FINAL_VERB:
             raise Unsafe("heavy_subject")
 
 
-def _opens_a_clause(word: Word) -> bool:
-    return has(word, "PronType", "Rel") or (word.upos == "ADV" and relation(word) == "mark")
+def _with_adverbials(tree: Tree, head: Word, group: Sequence[Word], subject: Word) -> Sequence[Word]:
+    """The verbs with the plain adverbials between them and their subject: *vuelve hoy a casa Ana*."""
+    between = tree.words[group[-1].id : subject.id - 1]
+    adverbials = [word for word in tree.children(head, "obl", "advmod") if word in between]
+    whole = [word for adverbial in adverbials for word in tree.subtree(adverbial)] == list(between)
+    return [*group, *between] if whole and all(word.upos not in ("PUNCT", *VERBAL) for word in between) else group
 
 
 def _moves_freely(word: Word) -> bool:
