@@ -10,6 +10,7 @@ from trainer.runs.run import Run
 from trainer.stats.inference import FEW
 from trainer.stats.scores import score_columns
 from trainer.studies import design_page
+from trainer.studies.sentences.labels import labels_sections
 
 _SHADED_ITEMS = 5
 
@@ -22,6 +23,7 @@ def page(run: Run) -> Page:
     sections = [
         *([] if pairs is None else _pair_sections(pairs, contrasts, names)),
         *designed,
+        *labels_sections(run),
         parts.summary_table(summary, names, detail=paired),
         _sampled_table(summary, names),
         _conditions_table(contrasts, names, detail=paired or "cells" in run.tables),

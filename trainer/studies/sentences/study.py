@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from trainer.corpora.gold import gold_labels
 from trainer.corpora.items import ALL, BAD, GOOD, Item
 from trainer.corpora.read import read_items
 from trainer.errors import ClozeprobeError
@@ -11,12 +12,14 @@ from trainer.stats.scores import by_model, compare_conditions, compare_models, j
 from trainer.studies.base import Study
 from trainer.studies.design import Factors, design_columns, steps_between
 from trainer.studies.scores import Scores
+from trainer.studies.sentences.labels import against_labels
 from trainer.studies.sentences.page import page
 from trainer.studies.sentences.ratings import correlate_ratings
 
 
 class Sentences(Study):
     page = staticmethod(page)
+    _gold: Sequence[int | None] = ()  # each item's label
 
     def items(self) -> list[Item]:
         settings, intake = self.settings, self.intake
@@ -31,9 +34,12 @@ class Sentences(Study):
         if settings.rule and trees:
             return self.limited(self._by_subject(settings.rule))
         intake.used |= {"pairs", "correlate", "columns.factors"}
-        intake.use(**{"columns.label": settings.pairs})
+        intake.use_columns("label")
         columns = design_columns(intake.columns, settings)
-        return self.limited(read_items(sources, columns, intake.log, context=settings.context))
+        items = self.limited(read_items(sources, columns, intake.log, context=settings.context))
+        if not settings.pairs:
+            self._gold = gold_labels(items, sources, columns, intake.log)
+        return items
 
     def _by_subject(self, rule: str) -> list[Item]:
         settings, intake = self.settings, self.intake
@@ -65,7 +71,7 @@ class Sentences(Study):
         scores = scored.table
         steps, reference = steps_between(scores), self.settings.reference
         rows = compare_conditions(scores, steps) + compare_models(scores, reference)
-        tables = {}
+        tables = against_labels(scores, self._items, self._gold)
         if (BAD, GOOD) in steps:
             tables["pairs"], between_models = judge_pairs(scores, reference)
             rows += between_models
