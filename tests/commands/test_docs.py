@@ -58,7 +58,7 @@ def test_the_commands_behind_the_figures_and_the_demo_parse(cli):
         assert "models:" in cli(*words, "--print-config").out
 
 
-@pytest.mark.parametrize("page", ["README.md", "api.md"])
+@pytest.mark.parametrize("page", ["README.md", "api.md", "scorer.md"])
 def test_the_python_examples_run(model, page):
     [example] = blocks(page, "python")
     names = {}

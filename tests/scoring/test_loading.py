@@ -5,8 +5,10 @@ import hashlib
 import json
 import shutil
 import threading
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import sentencepiece
@@ -14,12 +16,17 @@ import tiny
 import torch
 import transformers as hf
 from huggingface_hub import HfApi, constants, file_download
+from support import write
 
 from trainer import ClozeprobeError, Scorer
+from trainer.corpora.items import Item
 from trainer.errors import ModelUnavailable, StorageError
 from trainer.modules import devices
+from trainer.modules.engine import Engine
 from trainer.modules.runtime import make_trainer
 from trainer.scoring import loading
+from trainer.scoring.health import findings
+from trainer.scoring.methods import define_scores
 
 COMMITS = {"main": "a" * 40, "step1": "b" * 40}
 REFUSALS = {"gated": (403, "GatedRepo"), "typo": (404, "RepoNotFound"), "blocked": (403, "")}
@@ -114,6 +121,32 @@ def test_a_missing_head_is_found_in_shards_without_reading_a_weight(model, tmp_p
     with pytest.raises(ClozeprobeError, match="no trained language-model head"):
         loading.open_language_model(str(tmp_path / "m@1"))
     assert loading.open_classifier(str(tmp_path / "m@1")).max_length == tiny.LIMIT
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"model_type": "own", "auto_map": {"AutoConfig": "code.Config"}}, "code that comes with a model is never run"),
+        ({"model_type": "future"}, "upgrade transformers"),
+        ({"intermediate_size": 48}, "in the shape that config.json gives"),
+    ],
+)
+def test_a_configuration_that_cannot_be_followed_says_why(model, tmp_path, change, cause):
+    config = shutil.copytree(model(), tmp_path / "m") / "config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | change))
+    with pytest.raises(ClozeprobeError, match=cause):
+        loading.open_language_model(str(config.parent))
+
+
+def test_a_tokenizer_with_no_offsets_has_scores_and_pieces_but_no_words(model, tmp_path):
+    engine = Engine(model(), 0, {}, None, None, pytest.fail)
+    items, definitions = [Item("a", "la casa.", context="Sí")], define_scores(["pll"], "masked", [], 0, None)
+    fast = engine.score(items, definitions, Mock())
+    slow = hf.BertTokenizerLegacy(write(tmp_path / "vocab.txt", *tiny.word_pieces()), do_lower_case=False)
+    engine.model = replace(engine.model, tokenizer=slow)
+    scored = engine.score(items, definitions, Mock())
+    assert scored.scores().equals(fast.scores()) and scored.words().empty and not findings(engine.model, items, scored)
+    assert scored.tokens()[["start", "end", "word"]].isna().all(axis=None) and len(scored.tokens()) == 3
 
 
 def test_a_tokenizer_that_is_only_a_sentencepiece_model_loads(tmp_path):

@@ -87,6 +87,13 @@ def _explanation(name: str, part: str, error: BaseException) -> ClozeprobeError:
             f"{name} does not fit in the device's memory. The precision bf16-true needs half as much as "
             "float32: give --trainer.precision bf16-true, or use a smaller model."
         )
+    if "trust_remote_code" in str(error) or "does not recognize this architecture" in str(error):
+        return ClozeprobeError(
+            f"{name} needs code that transformers {transformers.__version__} does not have, and code that comes with "
+            "a model is never run. Use a version of it that transformers supports, or upgrade transformers."
+        )
+    if any_is(ImportError):
+        return ClozeprobeError(f"{name} needs a package that is not installed. ({cause_of(error)})")
     if model.is_local:
         return ClozeprobeError(f"{name}: cannot load its {part}. Save or copy it again. ({cause_of(error)})")
     if any_is(errors.GatedRepoError):

@@ -44,7 +44,8 @@ def load_language_model(
 ) -> LoadedModel:
     """A frozen masked or causal LM. Each weight goes from its file straight into that precision on that device."""
     model, config = _open_language_model(name)
-    network, _ = _load_weights(name, _HEADS[model.kind], config, seed, dtype, device)
+    network, missing = _load_weights(name, _HEADS[model.kind], config, seed, dtype, device)
+    _check_complete(name, network, missing)
     return replace(model, network=network.eval().requires_grad_(False))
 
 
@@ -96,11 +97,7 @@ def _open_language_model(name: str) -> tuple[LoadedModel, Any]:
     model = replace(_with_tokenizer(name, _folder(config)), kind=_kind(name, config))
     _check_tokenizer_suits(model, config)
     skeleton, missing = _skeleton(name, _HEADS[model.kind], config)
-    if missing:
-        raise ClozeprobeError(
-            f"{name} has no trained language-model head (it lacks {missing[0]}), so its scores would be "
-            "noise. Use the checkpoint from pretraining, not an encoder or a fine-tuned classifier."
-        )
+    _check_complete(name, skeleton, missing)
     start = _start_token(model, config.get_text_config()) if model.kind == "causal" else None
     return replace(model, max_length=_max_length(skeleton, model), start_token=start), config
 
@@ -115,8 +112,7 @@ def _open_classifier(name: str, labels: list[str]) -> tuple[LoadedModel, Any]:
         model.tokenizer.pad_token = model.tokenizer.eos_token
     config.pad_token_id = model.tokenizer.pad_token_id
     skeleton, missing = _skeleton(name, _CLASSIFIER, config)
-    if lost := [key for key in missing if key.startswith(skeleton.base_model_prefix) and "pooler" not in key]:
-        raise ClozeprobeError(f"{name} lacks some of its encoder's weights, such as {lost[0]}. Save it again.")
+    _check_body(name, skeleton, missing)
     return replace(model, max_length=_max_length(skeleton, model)), config
 
 
@@ -155,6 +151,22 @@ def _check_tokenizer_suits(model: LoadedModel, config: Any) -> None:
         )
 
 
+def _check_body(name: str, network: Any, missing: list[str]) -> None:
+    if lost := [key for key in missing if key.startswith(f"{network.base_model_prefix}.") and "pooler" not in key]:
+        raise ClozeprobeError(
+            f"{name} lacks some of its weights in the shape that config.json gives, such as {lost[0]}. Save it again."
+        )
+
+
+def _check_complete(name: str, network: Any, missing: list[str]) -> None:
+    _check_body(name, network, missing)
+    if missing:
+        raise ClozeprobeError(
+            f"{name} has no trained language-model head (it lacks {missing[0]}), so its scores would be "
+            "noise. Use the checkpoint from pretraining, not an encoder or a fine-tuned classifier."
+        )
+
+
 def _start_token(model: LoadedModel, config: Any) -> str:
     """The best evidence of what stood before a text in training, among the tokens that the network has."""
     tokenizer, rows = model.tokenizer, getattr(config, "vocab_size", len(model.tokenizer))
@@ -185,7 +197,7 @@ def _skeleton(name: str, head: Any, config: Any) -> tuple[Any, list[str]]:
     with explained(name, "weights"):
         with torch.device("meta"):
             skeleton = head.from_config(config, trust_remote_code=False)
-        if not files:
+        if not files or hasattr(config, "quantization_config"):  # quantized weights have other names and shapes
             return skeleton, []
         shapes = {key: shape for file in files for key, shape in load_state_dict(file, map_location="meta").items()}
         return _from_pretrained(type(skeleton), None, config=config, state_dict=shapes, device_map="meta")
