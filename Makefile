@@ -6,9 +6,11 @@ READY := .venv/ready
 
 install: $(READY)
 
+# TORCH_INDEX=URL takes torch from there, for another CUDA version than PyPI's.
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "clozeprobe needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	$(if $(TORCH_INDEX),$(BIN)/python -m pip install --quiet --constraint constraints.txt --no-deps torch --index-url $(TORCH_INDEX))
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
@@ -30,8 +32,11 @@ test: install
 	touch $@
 
 TREEBANK ?= UD_Spanish-GSD
+BLIMP ?= blimp/data
 
 bench: install .venv-minicons/ready
 	$(BIN)/python -m benchmarks.scoring --data $(TREEBANK)
+	$(BIN)/python -m benchmarks.causal --blimp $(BLIMP)
+	$(BIN)/python -m benchmarks.edits --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.training --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.growth --data $(TREEBANK)

@@ -16,12 +16,69 @@ Work = Callable[[], Any]
 _WARM_UP = "Una frase corta."
 
 
-def clozeprobe(model: str, texts: list[str], methods: list[str]) -> Work:
+def clozeprobe(model: str, texts: list[str], methods: list[str], contexts: list[str] | None = None) -> Work:
     from trainer import Scorer
 
     scorer = Scorer(model, device="cpu")
     scorer.score([_WARM_UP], methods)
-    return lambda: scorer.score(texts, methods).select_dtypes("number").to_dict("list")
+    return lambda: scorer.score(texts, methods, contexts=contexts).select_dtypes("number").to_dict("list")
+
+
+def clozeprobe_edits(model: str, pairs: list[list[str]]) -> Work:
+    """Its answer is the count of pieces scored, and that of all pieces."""
+    from unittest.mock import Mock
+
+    from trainer.corpora.items import Item
+    from trainer.corpora.words import edit_windows
+    from trainer.modules.engine import Engine
+    from trainer.scoring.methods import define_scores
+
+    engine = Engine(model, 0, {"accelerator": "cpu"}, None, None, print)
+
+    def score(pairs: list[list[str]]) -> tuple[int, int]:
+        sides = (side for pair in pairs for side in zip(pair, edit_windows(*pair), strict=True))
+        items = [Item("", text, window=window) for text, window in sides]
+        scored = engine.score(items, define_scores(["pll_edit"], "masked", [], 0, None), Mock())
+        return len(scored.tokens()), int(scored.scores()["n_tokens"].sum())
+
+    score([[_WARM_UP, _WARM_UP.upper()]])
+    return lambda: score(pairs)
+
+
+def loading(model: str, precision: str) -> Work:
+    """Its answer is the peak memory before the model is loaded."""
+    from trainer import Scorer
+
+    before = _peak_bytes()
+    return lambda: Scorer(model, device="cpu", precision=precision) and before
+
+
+def capped_gpu(model: str, texts: list[str], gigabytes: float) -> Work:
+    import torch
+
+    from trainer import Scorer
+
+    torch.cuda.set_per_process_memory_fraction(gigabytes * 1e9 / torch.cuda.get_device_properties().total_memory)
+    scorer = Scorer(model, device="cuda", precision="bfloat16")
+    return lambda: {
+        "mean score": f"{scorer.score(texts)['causal'].mean(skipna=False):.2f}",
+        "batch halvings": str(scorer._engine._module._halvings),
+        "GPU GB": f"{torch.cuda.max_memory_reserved() / 1e9:.1f}",
+    }
+
+
+def minicons_causal(model: str, texts: list[str], contexts: list[str] | None, batch: int) -> Work:
+    from minicons.scorer import IncrementalLMScorer
+
+    scorer, options = IncrementalLMScorer(model, "cpu"), {"reduction": lambda x: x.sum(0).item(), "bos_token": True}
+
+    def score(part: slice) -> list[float]:
+        if contexts is None:
+            return scorer.sequence_score(texts[part], **options)
+        return scorer.conditional_score(contexts[part], texts[part], **options)
+
+    scorer.sequence_score([_WARM_UP])
+    return lambda: [value for start in range(0, len(texts), batch) for value in score(slice(start, start + batch))]
 
 
 def minicons(model: str, texts: list[str], metric: str, batch: int) -> Work:

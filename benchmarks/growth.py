@@ -5,11 +5,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks.harness import Measured, arguments, measure, sentences, show
+from benchmarks.harness import SMALL_BERT, Measured, arguments, measure, sentences, show
 from trainer.corpora.sources import resolve
 from trainer.seeding import seeded_order
 
-SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
 WORDS_A_TEXT = 12
 
 

@@ -11,9 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from trainer.corpora.columns import Columns
+from trainer.corpora.items import BAD, GOOD
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import stream_texts
+from trainer.corpora.read import read_items, stream_texts
 from trainer.corpora.sources import resolve
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal
@@ -21,6 +24,10 @@ from trainer.seeding import seeded_order
 
 ROOT = Path(__file__).resolve().parent.parent
 MBERT = "google-bert/bert-base-multilingual-cased"
+SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
+GPT2, SMOLLM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"
+MINICONS = ROOT / ".venv-minicons" / "bin" / "python"
+TOLERANCE = 0.002
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,14 @@ def sentences(data: str) -> list[str]:
     return seeded_order(stream_texts(resolve([data]), Columns(), ReadLog()), 0, "benchmark")
 
 
+def minimal_pairs(data: str, count: int | None) -> list[tuple[str, str]]:
+    """A seeded sample of (good, bad)."""
+    texts = {(item.item_id, item.condition): item.text for item in read_items(resolve([data]), Columns(), ReadLog())}
+    return [
+        (texts[key, GOOD], texts[key, BAD]) for key in seeded_order((key for key, _ in texts), 0, "benchmark")[:count]
+    ]
+
+
 def measure(contender: str, python: str | Path = sys.executable, **job: Any) -> Measured:
     """Runs the function of that name in contenders.py."""
     command = [str(python), "-m", "benchmarks.contenders", contender]
@@ -55,5 +70,23 @@ def measure(contender: str, python: str | Path = sys.executable, **job: Any) -> 
     return measured
 
 
+def compared(label: str, ours: Measured, theirs: Measured, method: str | None = "pll") -> dict[str, str]:
+    """The two must agree on `method`, unless they compute different scores."""
+    row = {"contender": label} | theirs.cells() | {"times ours": f"{theirs.seconds / ours.seconds:.2f}"}
+    if method is None:
+        return row
+    gap = np.abs(np.subtract(ours.answer[method], theirs.answer)).max()
+    if not gap <= TOLERANCE:
+        raise SystemExit(f"{label}: the scores differ by {gap:.4f}.")
+    return row | {"largest gap": f"{gap:.1e}"}
+
+
+def beside_minicons(ours: Measured, by_batch: dict[int, Measured], method: str | None) -> list[dict[str, str]]:
+    """Its fastest batch size comes first."""
+    ranked = sorted(by_batch, key=lambda size: by_batch[size].seconds)
+    theirs = [compared(f"minicons, batch {size}", ours, by_batch[size], method) for size in ranked]
+    return [{"contender": "clozeprobe"} | ours.cells(), *theirs]
+
+
 def show(title: str, rows: Sequence[dict[str, str]]) -> None:
-    Terminal().table(Table("", title, list(rows), f"{os.cpu_count()} cores, {platform.platform()}, float32."))
+    Terminal().table(Table("", title, list(rows), f"{os.cpu_count()} cores, {platform.platform()}."))

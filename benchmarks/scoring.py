@@ -2,14 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 from transformers import AutoConfig, AutoTokenizer
 
-from benchmarks.harness import MBERT, ROOT, Measured, arguments, measure, sentences, show
+from benchmarks.harness import MBERT, MINICONS, Measured, arguments, compared, measure, sentences, show
 
 XLMR = "FacebookAI/xlm-roberta-base"
-MINICONS = ROOT / ".venv-minicons" / "bin" / "python"
-TOLERANCE = 0.002
 
 
 def useful_operations(config: Any, pieces: list[int]) -> float:
@@ -34,14 +31,6 @@ def share_of_the_limit(texts: list[str]) -> str:
         rate = useful_operations(config, ours.answer["n_tokens"]) / ours.seconds
         rates.append(f"{rate / limit:.0%} of {limit / 1e9:.0f}")
     return f"Useful work under mBERT, against the matrix-multiply rate: {', '.join(rates)} GFLOP/s."
-
-
-def compared(label: str, ours: Measured, theirs: Measured, method: str = "pll") -> dict[str, str]:
-    gap = np.abs(np.subtract(ours.answer[method], theirs.answer)).max()
-    if not gap <= TOLERANCE:
-        raise SystemExit(f"{label}: the scores differ by {gap:.4f}.")
-    ratio = {"times ours": f"{theirs.seconds / ours.seconds:.2f}", "largest gap": f"{gap:.1e}"}
-    return {"contender": label} | theirs.cells() | ratio
 
 
 def main() -> None:
