@@ -50,5 +50,5 @@ def labels_sections(run: Run) -> list[Table]:
         }
         for row in parts.rows_of(run.tables["auroc"])
     ]
-    note = "The chance that an acceptable row scores higher than an unacceptable one. The interval takes rows as independent."
+    note = "The chance that an acceptable row outscores an unacceptable one. The interval takes rows as independent."
     return [Table("auroc", "Scores against the labels", rows, parts.noted(note, run.tables["auroc"]))]
