@@ -171,6 +171,58 @@ def test_a_doubtful_site_is_counted_and_stays_a_natural_item(name, code, text, a
     assert (made.pairs, made.skipped, len(made.natural)) == ([], {reason: 1}, 1)
 
 
+def chinese(words):
+    """A clause from `form UPOS head deprel` for each word."""
+    return parse("|".join(row.split()[0] for row in words.split(";")) + "。", words)
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [
+        ("昨天 NOUN 3 obl:tmod; 布宜诺斯艾利斯美术馆 PROPN 3 nsubj; 关门 VERB 0 root", "heavy_phrase"),
+        ("昨天 NOUN 5 obl:tmod; 唱歌 VERB 4 acl; 的 PART 2 mark; 人 NOUN 5 nsubj; 生病 VERB 0 root", "heavy_phrase"),
+        ("一九八七年十二月二十五 NUM 2 nummod; 日晚 NOUN 4 obl:tmod; 他 PRON 4 nsubj; 来 VERB 0 root", "heavy_phrase"),
+        ("他 PRON 4 nsubj; 一九八七年十二月十 NUM 3 nummod; 日 NOUN 4 obl:tmod; 出生 VERB 0 root", "heavy_phrase"),
+        ("从 ADP 2 case; 去年 NOUN 4 obl; 他 PRON 4 nsubj; 搬家 VERB 0 root; 以来 ADP 4 mark", "bound_phrase"),
+        ("昨天 NOUN 5 obl:tmod; 三 NUM 4 nummod; 个 NOUN 2 clf; 人 NOUN 5 nsubj; 来 VERB 0 root", "indefinite_subject"),
+        ("昨天 NOUN 4 obl:tmod; 一些 DET 3 det; 学生 NOUN 4 nsubj; 迟到 VERB 0 root", "indefinite_subject"),
+        ("昨天 NOUN 4 obl:tmod; 很多 ADJ 3 amod; 学生 NOUN 4 nsubj; 迟到 VERB 0 root", "indefinite_subject"),
+        ("昨天 NOUN 3 obl:tmod; 学校 NOUN 3 nsubj; 有 VERB 0 root; 人 NOUN 3 obj", "indefinite_subject"),
+        ("会议 NOUN 2 nmod; 期间 NOUN 4 obl:tmod; 公司 NOUN 4 nsubj; 停业 VERB 0 root", "reads_as_compound"),
+        ("比赛 NOUN 4 obl:tmod; 后 ADP 1 case; 学校 NOUN 4 nsubj; 放假 VERB 0 root", "reads_as_compound"),
+        ("当时 NOUN 3 nmod; 的 PART 1 case; 市长 NOUN 5 nsubj; 后来 NOUN 5 obl:tmod; 辞职 VERB 0 root", "second_time"),
+        ("同年 NOUN 5 obl:tmod; 他 PRON 5 nsubj; 于 ADP 4 case; 五月 NOUN 5 obl:tmod; 来 VERB 0 root", "second_time"),
+        ("他 PRON 4 nsubj; 昨天 NOUN 4 obl:tmod; 学校 NOUN 4 obl; 值班 VERB 0 root", "ambiguous_attachment"),
+        ("今天 NOUN 3 obl:tmod; 游泳 VERB 3 nsubj; 免费 VERB 0 root", "ambiguous_attachment"),
+        ("今天 NOUN 4 obl:tmod; 老师 NOUN 4 nsubj; 等 PART 4 dep; 休息 VERB 0 root", "ambiguous_attachment"),
+    ],
+)
+def test_a_chinese_time_phrase_stays_where_a_move_might_be_awkward(words, reason):
+    made = built("time_phrase", "zh", chinese(words))
+    assert (made.pairs, made.skipped, len(made.natural)) == ([], {reason: 1}, 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "other"),
+    [
+        (
+            "昨天 NOUN 5 obl:tmod; 这 DET 4 det; 三 NUM 4 nummod; 人 NOUN 5 nsubj; 迟到 VERB 0 root",
+            "这三人昨天迟到。",
+        ),
+        (
+            "在 ADP 3 case; 会议 NOUN 3 nmod; 期间 NOUN 5 obl; 公司 NOUN 5 nsubj; 停业 VERB 0 root",
+            "公司在会议期间停业。",
+        ),
+        (
+            "三 NUM 2 nummod; 年 NOUN 5 obl:tmod; 后 ADP 2 case; 他 PRON 5 nsubj; 毕业 VERB 0 root",
+            "他三年后毕业。",
+        ),
+    ],
+)
+def test_a_known_subject_passes_a_time_that_cannot_join_it(words, other):
+    assert [pair.other for pair in built("time_phrase", "zh", chinese(words)).pairs] == [other]
+
+
 @pytest.mark.parametrize(
     ("name", "code", "files", "least"),
     [
