@@ -90,27 +90,27 @@ fixed_adjectives: [
   # comparatives and ordinals
   mayor, menor, mejor, peor, máximo, mínimo, último, próximo, segundo]
 # Those that judge or grade what the noun names, and do not sort it into a kind as in niños pequeños.
+# One that often does both is left out: falta leve, muerte violenta, agua dulce, armas ligeras.
 free_adjectives: [abrumador, absurdo, abundante, acalorado, acogedor, actual, admirable, adorable, afortunado, agotador,
-  agradable, agresivo, alarmante, alegre, amargo, ambicioso, ameno, amplio, angustioso, apacible, apasionado,
-  apasionante, aplastante, arduo, arriesgado, asombroso, astuto, aterrador, atrevido, atroz, audaz, bello, bonito,
-  breve, brillante, brusco, brutal, cálido, catastrófico, célebre, colosal, cómodo, complejo, complicado, confortable,
-  confuso, conmovedor, considerable, constante, controvertido, contundente, cordial, costoso, creciente, crucial, cruel,
-  cuantioso, cuidadoso, débil, decepcionante, decisivo, delicado, delicioso, denso, deplorable, desagradable,
-  desastroso, descomunal, desesperado, deslumbrante, desmedido, desmesurado, detallado, devastador, diminuto, discreto,
-  divertido, doloroso, dramático, drástico, dulce, duro, eficaz, eficiente, elegante, elevado, emocionante, emotivo,
-  encantador, enérgico, enorme, entrañable, escandaloso, escaso, espantoso, espectacular, espeso, espinoso, espléndido,
-  estricto, estupendo, excelente, excepcional, excesivo, exhaustivo, exitoso, exquisito, extenso, fabuloso, famoso,
-  fantástico, fascinante, feroz, formidable, frágil, frenético, fructífero, fugaz, generoso, genial, gigantesco,
-  grandioso, grato, grave, hermoso, horrible, humilde, impactante, imparable, impecable, implacable, imponente,
-  importante, impresionante, incesante, incómodo, increíble, inesperado, inevitable, inexplicable, ingenioso, injusto,
-  inmediato, inmenso, inolvidable, inquietante, insólito, insoportable, intenso, interesante, inusual, lamentable,
-  largo, lento, leve, ligero, llamativo, lujoso, magnífico, majestuoso, maravilloso, memorable, minucioso, minúsculo,
-  misterioso, modesto, multitudinario, notable, oscuro, paulatino, peligroso, penoso, persistente, pintoresco, poderoso,
-  polémico, potente, precioso, preocupante, prestigioso, profundo, prolongado, prometedor, rápido, reciente, repentino,
-  ridículo, riguroso, rotundo, ruidoso, sabroso, sangriento, sencillo, sensacional, serio, severo, significativo,
-  siniestro, sofisticado, sólido, sombrío, sorprendente, suave, súbito, suculento, sutil, talentoso, tedioso, temible,
-  tenso, terrible, tímido, trágico, tranquilo, tremendo, turbio, valioso, vasto, veloz, vergonzoso, vertiginoso,
-  vigoroso, violento, vistoso]
+  agradable, alarmante, alegre, amargo, ambicioso, ameno, amplio, angustioso, apacible, apasionado, apasionante,
+  aplastante, arduo, arriesgado, asombroso, astuto, aterrador, atrevido, atroz, audaz, bello, bonito, breve, brillante,
+  brusco, brutal, cálido, catastrófico, célebre, colosal, cómodo, complejo, complicado, confortable, confuso,
+  conmovedor, considerable, constante, controvertido, contundente, cordial, costoso, creciente, crucial, cruel,
+  cuantioso, cuidadoso, decepcionante, decisivo, delicado, delicioso, denso, deplorable, desagradable, desastroso,
+  descomunal, desesperado, deslumbrante, desmedido, desmesurado, detallado, devastador, diminuto, discreto, divertido,
+  doloroso, dramático, drástico, eficaz, eficiente, elegante, elevado, emocionante, emotivo, encantador, enérgico,
+  enorme, entrañable, escandaloso, escaso, espantoso, espectacular, espeso, espinoso, espléndido, estricto, estupendo,
+  excelente, excepcional, excesivo, exhaustivo, exitoso, exquisito, extenso, fabuloso, famoso, fantástico, fascinante,
+  feroz, formidable, frágil, frenético, fructífero, fugaz, generoso, genial, gigantesco, grandioso, grato, hermoso,
+  horrible, humilde, impactante, imparable, impecable, implacable, imponente, importante, impresionante, incesante,
+  incómodo, increíble, inesperado, inevitable, inexplicable, ingenioso, injusto, inmediato, inmenso, inolvidable,
+  inquietante, insólito, insoportable, intenso, interesante, inusual, lamentable, largo, lento, llamativo, lujoso,
+  magnífico, majestuoso, maravilloso, memorable, minucioso, minúsculo, misterioso, modesto, multitudinario, notable,
+  oscuro, paulatino, peligroso, penoso, persistente, pintoresco, poderoso, polémico, potente, precioso, preocupante,
+  prestigioso, profundo, prolongado, prometedor, rápido, reciente, repentino, ridículo, riguroso, rotundo, ruidoso,
+  sabroso, sangriento, sencillo, sensacional, serio, severo, significativo, siniestro, sofisticado, sombrío,
+  sorprendente, suave, súbito, suculento, sutil, talentoso, tedioso, temible, tenso, terrible, tímido, trágico,
+  tranquilo, tremendo, turbio, valioso, vasto, veloz, vergonzoso, vertiginoso, vigoroso, vistoso]
 fixed_order_verbs: [existir, haber, caber, faltar, bastar, sobrar, quedar, restar, tratar, ser, estar, hacer, dar,
   encontrar, hallar, figurar]
 inverting_verbs: [

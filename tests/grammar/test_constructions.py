@@ -104,7 +104,11 @@ def test_a_listed_adjective_changes_sides():
 @pytest.mark.parametrize(
     ("text", "analysis", "expected"),
     [
-        ("Cartas breves.", "carta NOUN 0 root pl; breve ADJ 1 amod", "Breves cartas."),
+        (
+            "Cartas breves de Ana.",
+            "carta NOUN 0 root pl; breve ADJ 1 amod; de ADP 4 case; Ana PROPN 1 nmod",
+            "Breves cartas de Ana.",
+        ),
         (
             "Huye del[de el] texto breve de hoy.",
             "huir VERB 0 root 3sg; de ADP 4 case; el DET 4 det art; texto NOUN 1 obl sg; breve ADJ 4 amod;"
@@ -153,6 +157,32 @@ def test_without_a_list_an_adjective_must_be_seen_on_both_sides():
     letter, post = parse("Una carta breve.", LETTER), parse("Una carta postal.", LETTER.replace("breve", "postal"))
     made = build("adjective", strict(letter, post, VISIT), unlisted, seed=0)
     assert (len(made.pairs), made.skipped) == (2, {"one_position_only": 1})
+
+
+@pytest.mark.parametrize("adjective", ["grave", "leve", "dulce", "débil"])
+def test_an_adjective_that_often_names_a_kind_stays(adjective):
+    fault = parse(f"Una falta {adjective}.", LETTER.replace("carta", "falta").replace("breve", adjective))
+    assert built("adjective", fault).skipped == {"may_classify": 1}
+
+
+WAS_BRIEF = "ser AUX 3 cop 3sg; uno DET 3 det Definite=Ind; carta NOUN 0 root sg; breve ADJ 3 amod"
+
+
+@pytest.mark.parametrize(
+    ("text", "analysis"),
+    [
+        ("Era una carta breve.", WAS_BRIEF),
+        ("Cartas breves.", "carta NOUN 0 root pl; breve ADJ 1 amod"),
+        ("Eso, una carta breve.", "eso PRON 0 root; uno DET 4 det Definite=Ind; carta NOUN 1 appos; breve ADJ 4 amod"),
+    ],
+)
+def test_an_adjective_that_is_all_the_phrase_tells_stays_after_its_noun(text, analysis):
+    assert built("adjective", parse(text, analysis), VISIT).skipped == {"carries_the_point": 1}
+
+
+def test_the_adjective_of_a_predicate_moves_if_a_complement_follows():
+    letter = parse("Era una carta breve de Ana.", WAS_BRIEF + "; de ADP 6 case; Ana PROPN 3 nmod")
+    assert built("adjective", letter, VISIT).pairs[0].english == "Era una breve carta de Ana."
 
 
 def test_an_adjective_that_only_describes_is_not_put_where_it_would_pick_out():

@@ -40,6 +40,8 @@ class AdjectiveOrder(Construction):
             raise Unsafe("may_restrict")
         if not site.english_like and _may_name_a_kind(tree, noun) and self._is_rare(adjective, before=True):
             raise Unsafe("may_classify")
+        if self._has_a_list and not site.english_like and _carries_the_point(tree, noun, adjective):
+            raise Unsafe("carries_the_point")
         return Change(swapping(tree.words, [first], [second]))
 
     def _check_words(self, adjective: Word, noun: Word, before: bool) -> None:
@@ -112,6 +114,12 @@ def _picks_out(tree: Tree, noun: Word) -> bool:
 def _may_name_a_kind(tree: Tree, noun: Word) -> bool:
     """A bare plural or a predicate: *zonas áridas*, *es un ácido débil*."""
     return not tree.children(noun, "det") or bool(tree.children(noun, "cop"))
+
+
+def _carries_the_point(tree: Tree, noun: Word, adjective: Word) -> bool:
+    """Whether the adjective is all that the phrase tells: *fue un día terrible*, *tiene ojos enormes*."""
+    describes = _may_name_a_kind(tree, noun) or relation(noun) == "appos"
+    return describes and not any(word.id > adjective.id for word in tree.children(noun, "nmod", "acl"))
 
 
 def _continues_the_noun(tree: Tree, noun: Word, following: Word) -> bool:
