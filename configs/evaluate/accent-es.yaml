@@ -8,6 +8,6 @@ models:
 accent:
   max_pairs: 160
   max_natural: 400
-  max_words: 20
+  max_words: 45  # in shorter sentences, too few adjectives can move
 methods: [pll_edit]
 skip_unavailable: true

@@ -26,6 +26,19 @@ def commands(text):
     return [shlex.split(script + rest, comments=True) for script, rest in lines]
 
 
+@pytest.mark.parametrize("page", ["your-table.md", "your-design.md", "your-text.md"])
+def test_the_worked_pages_run_on_their_own_files(cli, model, page):
+    text = PAGES[page].read_text(encoding="utf-8")
+    if "--parser" in text:
+        pytest.importorskip("es_core_news_md")
+    for name, content in re.findall(r"this as\s`(.+?)`:\n\n```\w+\n(.*?)```", text, re.DOTALL):
+        write(name, content.rstrip())
+    stand_ins = {MBERT: model(), "distilbert/distilgpt2": model("gpt2")}
+    for words in commands("".join(blocks(page, "bash"))):
+        cli(*(stand_ins.get(word, word) for word in words))
+        assert Path(words[words.index("--out") + 1]).exists()
+
+
 @pytest.mark.parametrize("page", ["README.md", "walkthrough.md", "wandb.md", "configuration.md"])
 def test_the_documented_commands_run(cli, model, page, monkeypatch):
     Path("ud/UD_Spanish-GSD").mkdir(parents=True)
@@ -58,7 +71,7 @@ def test_the_commands_behind_the_figures_and_the_demo_parse(cli):
         assert "models:" in cli(*words, "--print-config").out
 
 
-@pytest.mark.parametrize("page", ["README.md", "api.md", "scorer.md"])
+@pytest.mark.parametrize("page", ["README.md", "api.md", "scorer.md", "your-table.md"])
 def test_the_python_examples_run(model, page):
     [example] = blocks(page, "python")
     names = {}

@@ -14,7 +14,7 @@ from trainer.corpora.words import edit_windows
 from trainer.modules.engine import Engine
 from trainer.scoring.loading import load_language_model, open_language_model
 from trainer.scoring.methods import define_scores
-from trainer.scoring.names import source_of
+from trainer.scoring.names import ModelName, parse
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_a_noisy_copy_shares_no_cached_score_with_its_source(model, tmp_path):
 
 
 def test_prefixes_are_stripped_and_a_bad_one_is_refused():
-    assert source_of("noisy:0.3:random:org/name@step10") == "org/name@step10"
+    assert parse("noisy:0.3:random:org/name@step10") == ModelName("org/name", "step10", True, ((0.3, ""),))
     for name in ("noisy:org/name", "noisy:-1:org/name", "noisy:nan:org/name", "noisy:0.3"):
         with pytest.raises(ClozeprobeError, match="write noisy:R:NAME"):
             open_language_model(name)

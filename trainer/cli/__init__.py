@@ -16,7 +16,7 @@ from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, explain_
 # Each is `run` in the module of its name under trainer.commands: its settings, those that it needs, and its summary.
 _COMMANDS: dict[str, tuple[type, str, str]] = {
     "evaluate": (EvaluateSettings, "", "Score sentences or pairs with frozen language models."),
-    "train": (TrainSettings, "", "Fine-tune acceptability classifiers, against baselines."),
+    "train": (TrainSettings, "", "Fine-tune acceptability classifiers, or plant and cure an accent."),
     "extract": (settings.ExtractSettings, "data out", "Label the clauses of a treebank by their subject."),
     "parse": (settings.ParseSettings, "data parser out", "Turn running text into sentences and trees, with spaCy."),
     "fill": (settings.FillSettings, "data out", "Give the likeliest fillers of a blank, ___, or rank your own."),

@@ -7,11 +7,9 @@ from trainer.corpora.items import Item
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
 from trainer.corpora.tables.formats import read_tables
-from trainer.corpora.tables.labels import parse_label
+from trainer.corpora.tables.labels import HIDDEN, parse_label
 from trainer.corpora.tables.table import Table
 from trainer.errors import InputError
-
-_UNLABELLED = ("", "-1", "-1.0")  # benchmarks hide their test labels behind -1
 
 
 def gold_labels(items: Sequence[Item], sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[int | None]:
@@ -39,7 +37,7 @@ def _label_column(table: Table, log: ReadLog) -> str:
         return ""
     name = table.name_of("label")
     for row, cell in zip(table.rows, table.values("label"), strict=True):
-        if cell not in _UNLABELLED and parse_label(cell) is None:
+        if cell and cell not in HIDDEN and parse_label(cell) is None:
             if not chosen and name == table.name_of("target"):
                 return ""
             cure = "Use 1/0 or acceptable/unacceptable, or choose another column with --columns.label NAME."

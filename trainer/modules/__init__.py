@@ -1,1 +1,1 @@
-"""The LightningModules: the frozen scorer and the classifier."""
+"""The LightningModules: the frozen scorer, the classifier and the masked LM."""

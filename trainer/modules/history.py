@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 import pytorch_lightning as pl
-import torch
 
 from trainer.errors import ClozeprobeError
+from trainer.modules.devices import is_out_of_memory
 from trainer.modules.runtime import Progress
 
 Row = dict[str, Any]
@@ -77,10 +77,9 @@ class History(pl.Callback):
             trainer.should_stop = True
 
     def on_exception(self, trainer: Any, pl_module: Any, exception: BaseException) -> None:
-        on_mps = isinstance(exception, RuntimeError) and "out of memory" in str(exception)  # it has no class for this
-        if on_mps or isinstance(exception, torch.OutOfMemoryError):
+        if isinstance(exception, RuntimeError) and is_out_of_memory(exception):
             raise ClozeprobeError(
-                "Training ran out of GPU memory. Start again with half the --batch-size and twice the "
+                "Training ran out of memory. Start again with half the --batch-size and twice the "
                 "--trainer.accumulate_grad_batches, which takes steps of the same size, or with "
                 "--trainer.accelerator cpu."
             ) from exception

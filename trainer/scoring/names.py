@@ -20,10 +20,6 @@ class ModelName:
     def is_local(self) -> bool:
         return Path(self.place).exists()
 
-    @property
-    def source(self) -> str:
-        return f"{self.place}@{self.revision}" if self.revision else self.place
-
 
 def parse(name: str) -> ModelName:
     rest, noise = name, []
@@ -40,11 +36,6 @@ def parse(name: str) -> ModelName:
     elif not revision:
         raise ClozeprobeError(f"{name}: put a branch, a tag or a commit after the @, or leave the @ out.")
     return ModelName(place, revision or None, rest.startswith(RANDOM), tuple(reversed(noise)))
-
-
-def source_of(name: str) -> str:
-    """The folder or the Hub name, with any revision, that a model comes from."""
-    return parse(name).source
 
 
 def _level(name: str, level: str, rest: str) -> float:

@@ -1,14 +1,14 @@
 """Summaries and comparisons of a table of scores, always over the items that every model scored."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trainer.corpora.items import BAD, GOOD, OVERALL
-from trainer.score_names import is_score
+from trainer.score_names import SCORES, is_score
 from trainer.stats import bootstrap
 from trainer.stats.inference import accuracy, credit, paired_test
 
@@ -24,6 +24,16 @@ def by_model(scores: pd.DataFrame, method: str) -> pd.DataFrame:
     models = scores.loc[scores[method].notna(), "model"].unique()
     wide = scores.pivot(index=["item_id", "condition"], columns="model", values=method)
     return wide[models].dropna() if len(models) else wide.iloc[:0, :0]
+
+
+def whole_and_per_piece(scores: pd.DataFrame) -> Iterator[tuple[str, bool, pd.DataFrame]]:
+    """Each score by model. A sum falls with length, so it comes again per piece."""
+    for method in score_columns(scores):
+        if (wide := by_model(scores, method)).empty:
+            continue
+        yield method, False, wide
+        if method in SCORES and SCORES[method].adds_up_by_word:
+            yield method, True, wide / by_model(scores, "n_tokens").reindex_like(wide)
 
 
 def sources_of(scores: pd.DataFrame) -> pd.Series:

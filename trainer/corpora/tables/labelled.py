@@ -7,11 +7,10 @@ from trainer.corpora.columns import fold
 from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import BAD, GOOD, Example
 from trainer.corpora.tables.grid import Row
-from trainer.corpora.tables.labels import parse_label
+from trainer.corpora.tables.labels import HIDDEN, parse_label
 from trainer.corpora.tables.table import Table
 from trainer.errors import InputError
 
-_HIDDEN_LABELS = {"-1", "-1.0"}
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "dev", "valid", "validation", "development"), "val"),
@@ -87,7 +86,7 @@ def _hidden_splits(table: Table, named_split: str) -> set[str]:
     labels: dict[str, list[str]] = {"val": [], "test": []}
     for split, label in zip(table.values("split"), table.values("label"), strict=True):
         labels.get(_SPLITS.get(fold(split), named_split), []).append(label)
-    hidden = {split for split, cells in labels.items() if cells and _HIDDEN_LABELS.issuperset(cells)}
+    hidden = {split for split, cells in labels.items() if cells and HIDDEN.issuperset(cells)}
     for split in sorted(hidden):
         table.log.notice(table.name, f"{len(labels[split]):,} {split} row(s) with the hidden label -1 were left out.")
     return hidden

@@ -14,6 +14,7 @@ _WORDS = {
     }.items()
     for word in words.split()
 }
+HIDDEN = {"-1", "-1.0"}  # benchmarks hide their test labels behind -1
 _NUMBER = re.compile(r"([01])(?:[.,]0+)?(?:[eE]\+?0+)?")
 _WORD = re.compile(r"\w[\w -]*")  # `?yes` is a doubt, not a label
 

@@ -8,32 +8,26 @@ from trainer.corpora.items import Item
 from trainer.reporting import cells, parts
 from trainer.reporting.page import Table
 from trainer.runs.run import Run
-from trainer.score_names import SCORES
-from trainer.stats.scores import by_model, count_estimates, score_columns
+from trainer.stats.scores import count_estimates, whole_and_per_piece
 from trainer.stats.separation import auroc
 
 
 def against_labels(
     scores: pd.DataFrame, items: Sequence[Item], labels: Sequence[int | None]
 ) -> dict[str, pd.DataFrame]:
-    """On the labelled rows that every model has scored. A sum falls with length, so it is also taken per piece."""
+    """On the labelled rows that every model has scored."""
     known = {
         (one.item_id, one.condition): label for one, label in zip(items, labels, strict=False) if label is not None
     }
     gold = pd.Series(known)
     rows = []
-    for method in score_columns(scores) if len(gold) else ():
-        forms = {False: scores}
-        if method in SCORES and SCORES[method].adds_up_by_word:
-            forms[True] = scores.assign(**{method: scores[method] / scores["n_tokens"]})
-        for per_piece, table in forms.items():
-            wide = by_model(table, method)
-            wide = wide[wide.index.isin(gold.index)]
-            ids, conditions = (wide.index.unique(level) for level in (0, 1))
-            for model in wide:
-                found = auroc(wide[model].to_numpy(), gold.reindex(wide.index).to_numpy())
-                estimates = count_estimates(scores, method, ids, [model], list(conditions))
-                rows.append({"model": model, "method": method, "per_piece": per_piece} | found | estimates)
+    for method, per_piece, whole in whole_and_per_piece(scores) if len(gold) else ():
+        wide = whole[whole.index.isin(gold.index)]
+        ids, conditions = (wide.index.unique(level) for level in (0, 1))
+        for model in wide:
+            found = auroc(wide[model].to_numpy(), gold.reindex(wide.index).to_numpy())
+            estimates = count_estimates(scores, method, ids, [model], list(conditions))
+            rows.append({"model": model, "method": method, "per_piece": per_piece} | found | estimates)
     return {"auroc": pd.DataFrame(rows)} if rows else {}
 
 

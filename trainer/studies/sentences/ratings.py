@@ -1,14 +1,13 @@
 """Sentences' scores, set beside their ratings."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from trainer.corpora.items import BAD, GOOD, Item
 from trainer.runs.job import Results
-from trainer.score_names import SCORES
-from trainer.stats.scores import by_model, score_columns
+from trainer.stats.scores import whole_and_per_piece
 from trainer.studies.design import add_correlations
 
 
@@ -19,7 +18,8 @@ def correlate_ratings(results: Results, scores: pd.DataFrame, items: Sequence[It
     rated = [item for item in items if not by_pair or item.condition == GOOD]
     values, units = pd.DataFrame([item.measures for item in rated]), [one.source_id or one.item_id for one in rated]
     points = []
-    for method, wide in _scores(scores):
+    for score, per_piece, wide in whole_and_per_piece(scores):
+        method = score + "_per_piece" * per_piece
         own = wide.reindex([(item.item_id, item.condition) for item in rated])
         if by_pair:
             method, own = f"{method}_margin", own - wide.reindex([(item.item_id, BAD) for item in rated]).to_numpy()
@@ -28,13 +28,3 @@ def correlate_ratings(results: Results, scores: pd.DataFrame, items: Sequence[It
             points.append(pd.DataFrame(key | {"unit": units, "score": own[model].to_numpy(), "value": values[column]}))
     if points:
         add_correlations(results, pd.concat(points, ignore_index=True), [item.measures for item in rated], seed)
-
-
-def _scores(scores: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """A sum falls with length, so each is given per piece too."""
-    for method in score_columns(scores):
-        if (wide := by_model(scores, method)).empty:
-            continue
-        yield method, wide
-        if method in SCORES and SCORES[method].adds_up_by_word:
-            yield f"{method}_per_piece", wide / by_model(scores, "n_tokens").reindex_like(wide)
