@@ -1,6 +1,7 @@
 """Causal models beside minicons: minimal pairs, and many continuations of one long context."""
 
 import argparse
+from typing import Any
 
 from transformers import AutoTokenizer
 
@@ -20,7 +21,7 @@ def main() -> None:
     options = parser.parse_args()
 
     def compare(title: str, model: str, batches: list[int], texts: list[str], contexts: list[str] | None) -> None:
-        job = {"model": model, "texts": texts, "contexts": contexts}
+        job: dict[str, Any] = {"model": model, "texts": texts, "contexts": contexts}
         ours = measure("clozeprobe", methods=["causal"], **job)
         theirs = {size: measure("minicons_causal", MINICONS, batch=size, **job) for size in options.batches or batches}
         show(f"{model}: {title} ({sum(ours.answer['n_tokens']):,} pieces)", beside_minicons(ours, theirs, "causal"))

@@ -23,7 +23,7 @@ SPANISH = {
 TINY, GPT = "google/bert_uncased_L-2_H-128_A-2", "distilbert/distilgpt2"
 MULTILINGUAL = "distilbert/distilbert-base-multilingual-cased"
 # A model, its pairs, and the ways to weaken it: noise of that R, that share of weights pruned, that layer dropped.
-CASES = {
+CASES: dict[str, tuple[str, dict[str, Any], str]] = {
     "tiny-en": (
         TINY,
         ENGLISH,

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from trainer.scoring.health import findings
 from trainer.scoring.methods import check_methods, define_scores, why_unsuited
 from trainer.scoring.tables import Scored
 
-Texts = str | Iterable[str] | pd.DataFrame
+Texts: TypeAlias = str | Iterable[str] | pd.DataFrame
 _PRECISIONS = {"float32": "32-true", "bfloat16": "bf16-true", "float16": "16-true", "float64": "64-true"}
 
 
@@ -178,7 +178,7 @@ def _cells(column: pd.Series, missing: Any) -> list[Any]:
 
 def _candidates(texts: Texts, given: Any, count: int) -> list[list[str]]:
     if isinstance(given, str) and not isinstance(texts, pd.DataFrame):
-        cells = [given] * count
+        cells: list[Any] = [given] * count
     else:
         cells = _for_each(texts, given, count, "")
         if not isinstance(given, str | pd.Series | None) and all(isinstance(cell, str) for cell in cells):

@@ -34,7 +34,7 @@ def test_the_wheel_runs_its_presets_away_from_the_checkout(model, tmp_path):
             "site/bin/clozeprobe", command, "--models", model(), "--limit", 20, "--out", command, env=environment
         )
         assert record(tmp_path / command)["state"] == "finished"
-        ours = r"Checking|Scoring|Examples|Training|Device|Running|  epoch|note:|.* so far\)"
+        ours = r"Checking|Scoring|Examples|Training|Rating|Running|  epoch|note:|.* so far\)"
         assert all(re.match(ours, line) for line in done.stderr.splitlines()), done.stderr
 
 
@@ -42,7 +42,8 @@ def test_every_imported_package_is_declared_and_pinned():
     def normal(name):
         return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
 
-    declared = set(map(normal, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    declared = set(map(normal, project["dependencies"] + project["optional-dependencies"]["parser"]))
     imported = set()
     for path in (ROOT / "trainer").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):

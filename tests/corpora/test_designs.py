@@ -82,6 +82,13 @@ def test_a_mistyped_level_is_pointed_out(files):
     assert files.told("look like one: Sg, pl, sg")
 
 
+@pytest.mark.parametrize(("stray", "twins"), [("1,A.", True), ("1,A", True), ("n/a,a", False)])
+def test_a_part_that_a_slip_cuts_from_its_text_is_pointed_out(files, stray, twins):
+    files.passages("a.csv", f"item,condition,word\n1,a,x\n{stray},y\n1,a,z\n1,b,x\n1,b,y\n", part="word")
+    assert files.told("a text to themselves, the first at line 3")
+    assert bool(files.told("look like one")) == twins
+
+
 def test_ratings_in_any_spelling(files):
     cells = ["3,5", "3.25", "−1", "4,125", "1e2", "1.280,5", "1,280.5", "1\xa0280", "", "NA"]
     items = files.items("a.csv", "text;r\n" + "".join(f"A;{cell}\n" for cell in cells), correlate=["r"])

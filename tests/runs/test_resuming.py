@@ -50,7 +50,7 @@ def test_only_the_same_rows_and_settings_go_on(cli, command, monkeypatch):
     weights = Path("r/models/bert-seed0/model.safetensors")
     whole = weights.read_bytes()
     weights.write_bytes(whole[:-4] + b"\0\0\0\1")
-    assert "bert-seed0: is damaged" in cli(*command, "--resume", status=1).err
+    assert "bert-seed0: is damaged" in refusal()
     weights.write_bytes(whole)
     cli(*command, "--resume")
     assert table("r/predictions.csv").groupby("seed")["item_id"].agg(tuple).nunique() == 1

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from trainer.corpora.columns import Columns
 from trainer.corpora.items import Blank
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import check_flags, distinct_sources, filled_lines
+from trainer.corpora.read import check_flags, distinct_sources, filled_lines, report_invisible
 from trainer.corpora.sources import Source
 from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.targets import TargetError, find_blank
@@ -15,7 +15,9 @@ from trainer.errors import InputError
 def read_blanks(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Blank]:
     blanks = []
     for source in distinct_sources(sources, columns, log):
-        for name, line, blank in _rows(source, columns, log):
+        rows = list(_rows(source, columns, log))
+        report_invisible(((f"line {line}", blank.text) for _, line, blank in rows), source.name, log)
+        for name, line, blank in rows:
             try:
                 find_blank(blank.text)
                 blanks.append(blank)

@@ -15,7 +15,7 @@ def with_own_columns(
     taken = {*ours, *reserved}
     names: dict[str, str] = {}
     for name in own:
-        if name in ours and own[name].tolist() == list(map(str, ours[name])):
+        if name in ours and own[name].equals(ours[name].astype("str").fillna("")):
             continue
         free = name
         # A column named like a score would be taken for one when the table is read back.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -45,7 +46,7 @@ def profiles(panels: Sequence[ProfilePanel]) -> Figure:
             axes.vlines(x, [point.low for point in line], [point.high for point in line], color=look["color"])
             axes.plot(x, [point.value for point in line], marker="o", markersize=3.5, linewidth=1.3, **look)
         crowded = sum(len(place) + 2 for place in places) > 100 / min(len(panels), 3)
-        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
         axes.set_xticks(range(len(places)), [_label(place, 24) for place in places], **slant)
         axes.set(title=_label(panel.title, 34), xlabel=_label(panel.x_label), ylabel=_label(panel.y_label))
         axes.set_xlim(-0.4, len(places) - 0.6)

@@ -207,10 +207,11 @@ def _load_weights(
     name: str, head: Any, config: Any, seed: int, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
 ) -> tuple[Any, list[str]]:
     given = parse(name)
+    missing: list[str] = []
     with explained(name, "weights"), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         if given.random:
-            network, missing = head.from_config(config, dtype=dtype, trust_remote_code=False).to(device), []
+            network = head.from_config(config, dtype=dtype, trust_remote_code=False).to(device)
         else:
             fetch_weights(name, _folder(config))
             network, missing = _from_pretrained(head, _folder(config), config=config, dtype=dtype, device_map=device)

@@ -21,7 +21,7 @@ TOO_FEW = "too few items to tell"
 CONTRAST_KEY = ["analysis", "group", "model", "reference", "method", "first", "second"]
 _ROUNDING = 1e-9
 # By analysis or by measure: how far two values can lie apart.
-_WIDEST = {"pair_accuracy": 1, "accent_share": 1, "itct": 1, "accuracy": 1, "rejection_rate": 1, "auroc": 1, "mcc": 2}
+_WIDEST = dict.fromkeys("pair_accuracy accent_share itct accuracy rejection_rate auroc".split(), 1.0) | {"mcc": 2.0}
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class Study(Job[EvaluateSettings, Scores]):
     """A subclass writes `items`, `analyse` and `page`. The rest is how any study is scored."""
 
     default_methods: ClassVar[tuple[str, ...]] = ("pll", "causal")
-    compared = ("summary", "contrasts", "pairs")
+    compared: ClassVar[tuple[str, ...]] = ("summary", "contrasts", "pairs")
 
     @abstractmethod
     def items(self) -> list[Item]:

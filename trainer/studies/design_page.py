@@ -1,6 +1,7 @@
 """The sections and findings for factors and for correlations."""
 
 import math
+from collections.abc import Sequence
 
 from trainer.reporting import cells, design_plots, parts
 from trainer.reporting.page import Plot, Section, Table
@@ -23,7 +24,7 @@ def finding(run: Run) -> str:
     return " ".join(found + ([_correlation_finding(run)] if "correlations" in run.tables else []))
 
 
-def significant(tests: list[Row], names: dict[str, str], what: str) -> str:
+def significant(tests: Sequence[Row], names: dict[str, str], what: str) -> str:
     """For each model, the tests with a Holm p under .05. Each row has its `name`."""
     tests = [row for row in tests if row["n"] >= FEWEST_ITEMS and math.isfinite(row["p"])]
     if not tests:

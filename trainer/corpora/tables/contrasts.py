@@ -49,7 +49,7 @@ def table_contrasts(table: Table, ids: UniqueIds) -> Iterator[ContrastRow]:
 
 
 def _original(table: Table, row: Row) -> str:
-    named = set()
+    named: set[str] = set()
     for role, spellings in _ORIGINALS.items():
         if table.has(role):
             cell = table.get(row, role)

@@ -22,8 +22,8 @@ class DesignColumns:
         for name, place in self._factors.items():
             if len(levels := set(table.column(place)) - {""}) < 2:
                 raise InputError(table.name, None, f"the factor '{name}' has {len(levels)} level(s), and needs two.")
-            if len({unicodedata.normalize("NFKC", level).casefold().rstrip(".") for level in levels}) < len(levels):
-                table.log.notice(table.name, f"some levels of '{name}' look like one: {', '.join(sorted(levels))}.")
+            self._point_out_twins(name, levels)
+        self._point_out_twins(table.name_of("condition"), set(table.values("condition")))
 
     def condition(self, row: Row) -> str:
         if self._by_levels:
@@ -59,6 +59,11 @@ class DesignColumns:
                 raise self._table.error(row, f"'{name}' is '{cell[:40]}', not a number. Correct it, or leave it empty.")
             measures[name] = number
         return measures
+
+    def _point_out_twins(self, name: str, levels: set[str]) -> None:
+        if len({unicodedata.normalize("NFKC", level).casefold().rstrip(".") for level in levels}) < len(levels):
+            listed = ", ".join(sorted(levels)[:20])
+            self._table.log.notice(self._table.name, f"some levels of '{name}' look like one: {listed}.")
 
     def _cells(self) -> list[tuple[str, ...]]:
         return list(zip(*map(self._table.column, self._factors.values()), strict=True))

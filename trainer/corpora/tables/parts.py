@@ -49,6 +49,13 @@ def table_passages(table: Table, ids: UniqueIds, first_number: int, prefix: str)
         context, levels = table.get(first, "context"), design.levels(first)
         yield Passage(item_ids[group, given], condition, group, context, levels, _in_order(table, given, rows))
     _warn(table, len(texts))
+    lone = [rows[0][0].line for rows in texts.values() if len(rows) == 1]
+    if 0 < 2 * len(lone) <= len(texts):
+        table.log.notice(
+            table.name,
+            f"{len(lone):,} row(s) are a text to themselves, the first at line {lone[0]}. If an id or a condition "
+            "is mistyped there, correct it: the rest of its text is scored without it.",
+        )
 
 
 def _in_order(table: Table, given: str, rows: list[tuple[Row, PartRow]]) -> tuple[PartRow, ...]:

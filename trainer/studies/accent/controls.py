@@ -59,7 +59,8 @@ class Controls:
         by_side = pd.Series([item.item_id for item in originals]).groupby([item.condition for item in originals])
         ids = pd.Index(sorted(sample_evenly((part for _, part in by_side), _SAMPLE, self._seed)))
         sample, wanted = [item for item in originals if item.item_id in ids], self._evidence.skill(weaker, ids)
-        low, high, noise, gaps = 0.0, math.inf, _FIRST_NOISE, {}
+        low, high, noise = 0.0, math.inf, _FIRST_NOISE
+        gaps: dict[float, float] = {}
         while len(gaps) < _STEPS and noise not in gaps:
             if (better, noise) not in self._tried:
                 self._tried[better, noise] = self._evidence.skill(self._read(better, noise, 1, sample), ids)

@@ -81,6 +81,7 @@ class Trial:
         return row | control | {"verdict": ("accent" if row["difference"] > 0 else "reverse") if holds else "skill"}
 
     def skills(self, rate: float) -> Iterator[Row]:
+        rows: list[tuple[Row, Reading]]
         rows = [({"model": name, "copy_of": ""}, reading) for name, reading in self.readings.items()]
         for copy in self.controls.made.values():
             rows.append(({"model": copy.name, "copy_of": copy.of, "copy": copy.number}, copy.reading))
