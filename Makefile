@@ -32,6 +32,7 @@ test: install
 	touch $@
 
 TREEBANK ?= UD_Spanish-GSD
+# The folder of BLiMP's .jsonl files, as its repository has them.
 BLIMP ?= blimp/data
 
 bench: install .venv-minicons/ready
@@ -39,4 +40,5 @@ bench: install .venv-minicons/ready
 	$(BIN)/python -m benchmarks.causal --blimp $(BLIMP)
 	$(BIN)/python -m benchmarks.edits --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.training --data $(TREEBANK)
+	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.growth --data $(TREEBANK)

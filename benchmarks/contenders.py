@@ -182,14 +182,6 @@ def command(words: list[str]) -> Work:
     return lambda: main(words) and sys.exit(1)
 
 
-def reading(path: str) -> Work:
-    from trainer.corpora.log import ReadLog
-    from trainer.corpora.sources import resolve
-    from trainer.corpora.treebank import read_treebanks
-
-    return lambda: sum(len(sentence.words) for _, sentence in read_treebanks(resolve([path]), ReadLog()))
-
-
 def _peak_bytes() -> int:
     if sys.platform == "linux":  # there, ru_maxrss starts at the peak of the parent
         return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])

@@ -1,6 +1,7 @@
-"""How time and memory grow with ten times the input: scoring, reading and extraction."""
+"""How time and memory grow with ten times the input: scoring, extraction, and parsing and counting."""
 
 import itertools
+import os
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -19,7 +20,9 @@ def tenfold(job: str, size: int, run: Callable[[int], Measured]) -> Iterator[dic
 
 
 def main() -> None:
-    data = arguments(__doc__).parse_args().data
+    parser = arguments(__doc__)
+    parser.add_argument("--parser", help="a spaCy pipeline; with it, only parsing and counting are measured")
+    data, pipeline = (options := parser.parse_args()).data, options.parser
     # A repeated text would be scored once, so these are distinct stretches of the treebank's sentences.
     split = [text.split() for text in sentences(data)]
     stretches = (words[at : at + WORDS_A_TEXT] for words in split for at in range(len(words) - WORDS_A_TEXT + 1))
@@ -34,8 +37,8 @@ def main() -> None:
             path = Path(scratch, f"{count}.txt")
             path.write_text("\n".join(texts[:count]), encoding="utf-8")
             places = ["--data", str(path), "--out", f"{path}.run", "--cache", f"{path}.cache"]
-            options = ["--models", SMALL_BERT, "--wandb.mode", "disabled", "--trainer.accelerator", "cpu"]
-            return measure("command", words=["evaluate", *places, *options])
+            flags = ["--models", SMALL_BERT, "--wandb.mode", "disabled", "--trainer.accelerator", "cpu"]
+            return measure("command", words=["evaluate", *places, *flags])
 
         def treebank(words: int) -> str:
             path = Path(scratch, f"es_{words}.conllu")
@@ -50,11 +53,17 @@ def main() -> None:
         def extraction(words: int) -> Measured:
             return measure("command", words=["extract", "--data", treebank(words), "--out", f"{scratch}/rows.csv"])
 
-        rows = [
-            *tenfold("evaluate, texts", 2_000, scoring),
-            *tenfold("read, words", 500_000, lambda words: measure("reading", path=treebank(words))),
-            *tenfold("extract, words", 500_000, extraction),
-        ]
+        def counting(words: int) -> Measured:
+            lines = itertools.islice(itertools.cycle(split), words * len(split) // sum(map(len, split)))
+            (path := Path(scratch, f"{words}.txt")).write_text("\n\n".join(map(" ".join, lines)), encoding="utf-8")
+            flags = ["--config", "rates", "--parser", pipeline, "--wandb.mode", "disabled"]
+            return measure("command", words=["evaluate", "--data", str(path), "--out", f"{path}.run", *flags])
+
+        os.environ["CLOZEPROBE_CACHE_DIR"] = scratch
+        if pipeline:
+            rows = [*tenfold("rates from text, words", 100_000, counting)]
+        else:
+            rows = [*tenfold("evaluate, texts", 1_000, scoring), *tenfold("extract, words", 100_000, extraction)]
     show("Growth", rows)
 
 

@@ -23,20 +23,16 @@ def useful_operations(config: Any, pieces: list[int]) -> float:
     return total
 
 
-def share_of_the_limit(texts: list[str]) -> str:
-    """Three times over, each beside its own measure of the limit, as a machine's speed can drift."""
-    config, rates = AutoConfig.from_pretrained(MBERT), []
-    for _ in range(3):
-        limit, ours = measure("matrix_rate").answer, measure("clozeprobe", model=MBERT, texts=texts, methods=["pll"])
-        rate = useful_operations(config, ours.answer["n_tokens"]) / ours.seconds
-        rates.append(f"{rate / limit:.0%} of {limit / 1e9:.0f}")
-    return f"Useful work under mBERT, against the matrix-multiply rate: {', '.join(rates)} GFLOP/s."
+def share_of_the_limit(ours: Measured) -> str:
+    limit = measure("matrix_rate").answer
+    rate = useful_operations(AutoConfig.from_pretrained(MBERT), ours.answer["n_tokens"]) / ours.seconds
+    return f"Useful work under mBERT is {rate / limit:.0%} of the matrix-multiply rate, {limit / 1e9:.0f} GFLOP/s."
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--sentences", type=int, default=16)
-    parser.add_argument("--batches", type=int, nargs="+", default=[1, 4], help="minicons gets the best of these")
+    parser.add_argument("--sentences", type=int, default=8)
+    parser.add_argument("--batches", type=int, nargs="+", default=[1], help="minicons gets the best of these")
     options = parser.parse_args()
     pool = sentences(options.data)
     texts, rows = pool[: options.sentences], []
@@ -50,6 +46,7 @@ def main() -> None:
         return measure("minicons", MINICONS, model=model, texts=texts, metric=metric, batch=batch)
 
     ours = own("mBERT: clozeprobe", MBERT, ["pll"])
+    share = share_of_the_limit(ours)  # at once, as a machine's speed can drift
     by_batch = {batch: minicons(MBERT, "original", batch) for batch in options.batches}
     best = min(by_batch, key=lambda batch: by_batch[batch].seconds)
     rows += [compared(f"mBERT: minicons, batch {batch}", ours, theirs) for batch, theirs in by_batch.items()]
@@ -64,12 +61,12 @@ def main() -> None:
     rows.append(compared(f"XLM-R: minicons, batch {best}", xlmr, minicons(XLMR, "original", best)))
 
     tokenizer = AutoTokenizer.from_pretrained(XLMR)
-    long_text = tokenizer.convert_tokens_to_string(tokenizer.tokenize(" ".join(pool[:40]), verbose=False)[:400])
+    long_text = tokenizer.convert_tokens_to_string(tokenizer.tokenize(" ".join(pool[:40]), verbose=False)[:250])
     long = measure("clozeprobe", model=XLMR, texts=[long_text], methods=["pll"])
     rows.append({"contender": f"XLM-R, one text of {long.answer['n_tokens'][0]} pieces: clozeprobe"} | long.cells())
 
     show(f"PLL of {len(texts)} sentences ({sum(ours.answer['n_tokens'])} pieces under mBERT)", rows)
-    print(f"\n{share_of_the_limit(texts)}")
+    print(f"\n{share}")
 
 
 if __name__ == "__main__":
