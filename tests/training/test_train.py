@@ -9,8 +9,10 @@ import pandas as pd
 import pytest
 import transformers as hf
 from sklearn import metrics
+from sklearn.utils.class_weight import compute_sample_weight
 from support import record, shared, table, write
 
+from trainer import load_run
 from trainer.modules.classifier import Classifier
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -48,6 +50,12 @@ def test_a_treebank_gives_balanced_honest_splits_and_true_measures(cli, model):
             loss = metrics.log_loss(part["label"], part["p_acceptable"])
             assert loss == pytest.approx(own[own["chosen"]]["val_loss"].item(), abs=1e-5)
     assert {"models", "seeds", "subject", "pronoun"} == set(table("r/contrasts.csv")["analysis"])
+    tested = results.query("split == 'test'").groupby("model")["mcc"].mean()
+    bert, roberta, ngrams = (f"{tested[name]:.3f}" for name in (*models, "baseline:char_ngrams"))
+    assert load_run("r").finding == (
+        f"MCC on {(examples['split'] == 'test').sum()} test examples: {bert} for bert, {roberta} for roberta, "
+        f"against {ngrams} for character n-grams."
+    )
     assert "baseline:char_ngrams" in shown.out and "infinitive" in shown.out
     assert len(list(Path("r/models").iterdir())) == 4 and not Path("r/checkpoints").exists()
 
@@ -163,6 +171,19 @@ def test_a_checkpoint_that_cannot_be_written_is_explained(cli, model, easy, monk
     monkeypatch.setattr("torch.save", full)
     assert "If the disk is full" in cli("train", "--data", easy, "--models", model(), "--out", "r", status=2).err
     assert record("r")["state"] == "failed" and not list(Path("r").rglob("*.partial"))
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_class_weights_give_each_class_half_of_the_loss(cli, model, easy, weighted):
+    one_still_step = "--lr", 0, "--epochs", 1, "--batch-size", 60, "--dropout", "false"
+    cli("train", "--data", easy, "--models", model(), *one_still_step, "--class-weights", weighted, "--out", "r")
+    train = table("r/examples.csv").query("split == 'train'")
+    answers = hf.pipeline("text-classification", "r/models/bert-seed0", device="cpu")(list(train["text"]), top_k=None)
+    p = [one["score"] for answer in answers for one in answer if one["label"] == "acceptable"]
+    weights = compute_sample_weight("balanced", train["label"])
+    plain, balanced = (metrics.log_loss(train["label"], p, sample_weight=each) for each in (None, weights))
+    assert abs(plain - balanced) > 0.01
+    assert table("r/steps.csv")["loss"].item() == pytest.approx(balanced if weighted else plain, abs=1e-4)
 
 
 def test_lightnings_own_settings_reach_it(cli, model, easy):
