@@ -1,6 +1,7 @@
 """The verdict, on made-up models whose skill and accent are known."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy import stats
 
 from trainer.grammar.constructions import Pair
 from trainer.studies.accent.evidence import Evidence
+from trainer.studies.accent.finding import finding
 from trainer.studies.accent.material import Material
 from trainer.studies.accent.verdicts import Comparison, Trial, judge
 from trainer.studies.scores import Scores
@@ -110,3 +112,24 @@ def test_a_mean_that_the_share_of_pairs_contradicts_is_none(monkeypatch):
     monkeypatch.setattr(World, "margins", margins)
     row = World({"reference": (-1, 0), "model": (-1, 0)}).verdict()
     assert row["p_adjusted"] < 0.001 and row["difference"] > 0 and row["verdict"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("traits", "opening"),
+    [
+        ((-0.7, 0), "B shows no accent against A on x first: the difference is {} ["),
+        ((-1.4, 0), "B shows no accent: it favours x first less than A does ({} ["),
+        ((-1.4, 1.5), "B has an English accent: it favours x first more than A does ({} ["),
+        ((-1.4, -1), "B has the reverse of an English accent: it favours x first less than A does ({} ["),
+    ],
+)
+def test_the_opening_sentence_says_what_the_verdict_does(traits, opening):
+    row = World({"reference": (-0.7, 0), "model": traits}).verdict()
+    run = SimpleNamespace(
+        models=["reference", "model"],
+        names={"reference": "A", "model": "B"},
+        tables={"verdicts": pd.DataFrame([row])},
+        record=SimpleNamespace(facts={"english_forms": {"x": "x first"}}),
+    )
+    before, after = map(re.escape, opening.split("{}"))
+    assert float(re.match(f"{before}(.+?){after}", finding(run))[1]) == pytest.approx(row["difference"], abs=1e-3)
