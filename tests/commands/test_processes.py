@@ -33,6 +33,7 @@ from trainer.modules.classifier import Classifier
 
 stop, step = int(sys.argv[1]), Classifier.training_step
 def training_step(self, batch, number):
+    assert stop == 15 or self.global_step >= 2, "a saved step is taken again"
     if (self.global_rank, self.global_step) == (1, 1 if stop == 15 else 3):
         os.kill(os.getpid(), stop)
     return step(self, batch, number)
