@@ -28,7 +28,7 @@ def significant(tests: Sequence[Row], names: dict[str, str], what: str) -> str:
     """For each model, the tests with a Holm p under .05. Each row has its `name`."""
     tests = [row for row in tests if row["n"] >= FEWEST_ITEMS and math.isfinite(row["p"])]
     if not tests:
-        return f"Too few items have every score to say anything of {what}: it takes {FEWEST_ITEMS} that vary."
+        return f"There are too few items to tell {what}: it takes {FEWEST_ITEMS}, with scores that vary."
     said = []
     for model in dict.fromkeys(row["model"] for row in tests):
         own = sorted((row for row in tests if row["model"] == model), key=lambda row: row["p"])
