@@ -88,3 +88,10 @@ def test_an_opened_model_has_no_weights_and_the_environment_is_left_alone(model)
     )
     Scorer(folder).score("la casa")
     assert dict(os.environ) == before
+
+
+@pytest.mark.parametrize("family", ["bert", "gpt2"])
+def test_a_random_model_is_the_same_in_every_precision(model, family):
+    exact, rough = (load_language_model(f"random:{model(family)}", 0, kind) for kind in (torch.float32, torch.bfloat16))
+    for one, other in zip(exact.network.parameters(), rough.network.parameters(), strict=True):
+        assert torch.equal(one.bfloat16(), other)

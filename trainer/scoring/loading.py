@@ -211,7 +211,11 @@ def _load_weights(
     with explained(name, "weights"), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         if given.random:
-            network = head.from_config(config, dtype=dtype, trust_remote_code=False).to(device)
+            # Each precision draws other numbers from one seed. Buffers, such as rotary frequencies, stay as they are.
+            network = head.from_config(config, dtype=torch.float32, trust_remote_code=False)
+            for weight in network.parameters():
+                weight.data = weight.data.to(dtype)
+            network.to(device)
         else:
             fetch_weights(name, _folder(config))
             network, missing = _from_pretrained(head, _folder(config), config=config, dtype=dtype, device_map=device)
