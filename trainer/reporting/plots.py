@@ -183,7 +183,9 @@ def scatter(panels: Sequence[ScatterPanel]) -> Figure:
             axes.plot(spot.x, spot.y, markersize=7, alpha=weight**0.5, **look)
         for label, y in panel.levels.items():
             axes.axhline(y, color="0.45", linewidth=0.8, linestyle="--", zorder=0)
-            axes.text(0.01, y, label, color="0.35", va="bottom", transform=axes.get_yaxis_transform())
+            axes.text(
+                1.01, y, label.replace(": ", ":\n"), color="0.35", va="center", transform=axes.get_yaxis_transform()
+            )
         axes.set(title=_label(panel.title, 110 // min(3, len(panels))), xlabel=panel.x_label, ylabel=panel.y_label)
         axes.margins(0.15)
         if panel.log:

@@ -44,7 +44,8 @@ def _verdict(run: Run, row: Row) -> str:
         case "reverse":
             return f"{ours} has the reverse of an English accent: it {favours} ({size}), even {control}."
         case "skill":
-            return f"{ours} shows no accent: it {favours} ({size}), but their gap in skill could explain that."
+            held = cells.with_interval(row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"])
+            return f"{ours} shows no accent: it {favours} ({size}), but that is not confirmed {control} ({held})."
         case "none":
             return (
                 f"{ours} shows no accent against {theirs} on {what}: the difference is {size}, "
