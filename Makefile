@@ -6,7 +6,7 @@ READY := .venv/ready
 
 install: $(READY)
 
-# TORCH_INDEX=URL takes torch from there, for another CUDA version than PyPI's.
+# TORCH_INDEX=URL takes torch from there, for another CUDA version than the usual one.
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "clozeprobe needs Python 3.11 or newer: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv

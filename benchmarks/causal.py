@@ -29,7 +29,7 @@ def main() -> None:
     if "pairs" in options.jobs:
         texts = [text for pair in minimal_pairs(options.blimp, options.pairs) for text in pair]
         for model in options.models:
-            compare(f"{len(texts) // 2} BLiMP pairs", model, [16, 64, 200], texts, None)
+            compare(f"{len(texts) // 2} BLiMP pairs", model, [8, 16, 32], texts, None)
     if "contexts" in options.jobs:
         tokenizer = AutoTokenizer.from_pretrained(options.models[0])
         pool, texts, contexts = (good for good, _ in minimal_pairs(options.blimp, None)), [], []
