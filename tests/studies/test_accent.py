@@ -1,5 +1,6 @@
 """The accent study, from a treebank to its finding."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -126,6 +127,7 @@ def test_causal_models_are_never_said_to_differ_from_a_masked_reference(cli, mod
     models = model(), model("gpt2"), model("gpt2", 1)
     shown = cli("evaluate", "--study", "accent", "--data", own_pairs(4), "--models", *models, "--out", "r")
     assert "to tell gpt21 from gpt2 on" in shown.out and "bert has no verdict" in shown.out
+    assert re.search(r"gpt21 − gpt2 +\d+ +too_few", cli("report", "r", "--out", "compared").out)
 
 
 def test_a_few_sentences_give_no_ratio_in_the_headline_and_none_give_no_run(cli, model):

@@ -21,6 +21,7 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
     trained = {label: run for label, run in runs.items() if run.record.command == "train"}
     scored = {label: run for label, run in runs.items() if "scores" in run.tables}
     sections = [
+        _verdict_table(runs),
         *(_training_sections(trained) if trained else []),
         *(_score_sections(scored) if scored else []),
         _contrast_table(contrasts, runs),
@@ -70,6 +71,21 @@ def _score_sections(runs: Runs) -> list[Section]:
         panels.append(plots.ForestPanel(f"Mean {method}", points))
     table = Table("scores", "Scores", rows, parts.noted("", summary))
     return [table, *parts.forest("scores", "Scores side by side", panels, "Lines are 95% intervals.")]
+
+
+def _verdict_table(runs: Runs) -> Table:
+    rows = [
+        {
+            "run": row["run"],
+            "construction": row["construction"],
+            "models": f"{row['name']} − {runs[row['run']].names[row['reference']]}",
+            "n": f"{row['n']:,}",
+            f"difference {INTERVAL}": cells.estimate(row, "difference") * pd.notna(row["p_adjusted"]),
+            "verdict": row["verdict"],
+        }
+        for row in rows_of(_stacked(runs, "verdicts"))
+    ]
+    return Table("verdicts", "Verdicts", rows)
 
 
 def _own_tables(runs: Runs) -> Iterator[Table]:
