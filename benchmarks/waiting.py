@@ -32,7 +32,7 @@ def waiting(count: int, scratch: Path) -> dict[str, str]:
     texts = (" ".join(rng.choices(words, k=WORDS_A_TEXT)) for _ in range(count))
     (scratch / "texts.txt").write_text("\n".join(texts), encoding="utf-8")
     save_tiny_model(scratch / "tiny", words)
-    command = [sys.executable, ROOT / "evaluate.py", "--data", "texts.txt", "--models", "tiny", "--out", "run"]
+    command = [sys.executable, str(ROOT / "evaluate.py"), "--data", "texts.txt", "--models", "tiny", "--out", "run"]
     with subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
         lines = [(time.perf_counter(), line) for line in process.stdout or ()]
     if process.returncode:
