@@ -55,6 +55,8 @@ def test_a_treebank_gives_balanced_honest_splits_and_true_measures(cli, model):
     assert load_run("r").finding == (
         f"MCC on {(examples['split'] == 'test').sum()} test examples: {bert} for bert, {roberta} for roberta, "
         f"against {ngrams} for character n-grams."
+        + " These are too few examples to tell how good a classifier is."
+        * int((examples["split"] == "test").sum() < 30)
     )
     assert "baseline:char_ngrams" in shown.out and "infinitive" in shown.out
     assert len(list(Path("r/models").iterdir())) == 4 and not Path("r/checkpoints").exists()

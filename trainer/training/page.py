@@ -10,6 +10,7 @@ from trainer.reporting.parts import rows_of
 from trainer.runs.run import Run
 from trainer.stats.baselines import FROZEN, LENGTH, MAJORITY, NGRAMS, is_baseline
 from trainer.stats.classification import MEASURES
+from trainer.stats.inference import FEW
 from trainer.training.fits import loss_curves
 
 ONE_CLASS = (
@@ -57,7 +58,9 @@ def _finding(run: Run, results: pd.DataFrame, metrics: pd.DataFrame, names: dict
     rival = f", against {cells.fixed(mcc[NGRAMS], 3)} for character n-grams" if NGRAMS in mcc else ""
     folds = f" in {results['fold'].nunique()} folds" if "fold" in results else ""
     chosen = ", at the setting chosen on validation" * ("sweep" in run.tables)
-    return f"MCC on {_tested(results):,} {run.record.facts['reported_split']} examples{folds}{chosen}: {ours}{rival}."
+    count, split = _tested(results), run.record.facts["reported_split"]
+    doubt = " These are too few examples to tell how good a classifier is." * (count < FEW)
+    return f"MCC on {count:,} {split} examples{folds}{chosen}: {ours}{rival}.{doubt}"
 
 
 def _tested(results: pd.DataFrame) -> int:
