@@ -41,8 +41,9 @@ def test_the_worked_pages_run_on_their_own_files(cli, model, page):
 
 @pytest.mark.parametrize("page", ["README.md", "walkthrough.md", "wandb.md", "configuration.md"])
 def test_the_documented_commands_run(cli, model, page, monkeypatch):
-    Path("ud/UD_Spanish-GSD").mkdir(parents=True)
-    shutil.copy(resources.SAMPLE, "ud/UD_Spanish-GSD/es_gsd-ud-dev.conllu")
+    for name in ("UD_Spanish-GSD", "UD_Spanish-AnCora", "UD_Spanish-PUD"):
+        Path("ud", name).mkdir(parents=True)
+        shutil.copy(resources.SAMPLE, f"ud/{name}/es_x-ud-dev.conllu")
     monkeypatch.setenv("CLOZEPROBE_UD_DIR", "ud")
     for name in ("UD_German-GSD", "UD_German-PUD") * ("accent-de " in PAGES[page].read_text(encoding="utf-8")):
         Path("ud", name).mkdir()
@@ -60,7 +61,9 @@ def test_the_documented_commands_run(cli, model, page, monkeypatch):
             start = words.index("--models")
             end = next((at for at in range(start + 1, len(words)) if words[at].startswith("--")), len(words))
             del words[start:end]
-        cli(*words, *(["--models", stand_in, "--limit", 8] if words[0] in ("train", "evaluate") else []))
+        words += ["--layers", "2", "--freeze", "1"] * ("prodrop-strong" in words)  # the stand-in has two
+        limit = 16 if "adapt" in words else 8
+        cli(*words, *(["--models", stand_in, "--limit", limit] if words[0] in ("train", "evaluate") else []))
 
 
 def test_the_commands_behind_the_figures_and_the_demo_parse(cli):
