@@ -1,4 +1,4 @@
-"""What was released keeps working: names, flags, and what users have stored.
+"""What 0.1.0 released keeps working: names, flags, and what users have stored.
 
 format1/ was written by 0.1.0, with a tiny random BERT and model-written phrases. Its reports are left out, and the
 data's path in each config.yaml is made relative.
