@@ -30,15 +30,14 @@ def clozeprobe_edits(model: str, pairs: list[list[str]]) -> Work:
 
     from trainer.corpora.items import Item
     from trainer.corpora.words import edit_windows
-    from trainer.modules.engine import Engine
-    from trainer.scoring.methods import define_scores
+    from trainer.scoring import Engine
 
-    engine = Engine(model, 0, {"accelerator": "cpu"}, None, None, print)
+    engine = Engine(model, print, trainer={"accelerator": "cpu"})
 
     def score(pairs: list[list[str]]) -> tuple[int, int]:
         sides = (side for pair in pairs for side in zip(pair, edit_windows(*pair), strict=True))
         items = [Item("", text, window=window) for text, window in sides]
-        scored = engine.score(items, define_scores(["pll_edit"], "masked", [], 0, None), Mock())
+        scored = engine.score(items, ["pll_edit"], Mock())
         return len(scored.tokens()), int(scored.scores()["n_tokens"].sum())
 
     score([[_WARM_UP, _WARM_UP.upper()]])
@@ -116,7 +115,7 @@ def matrix_rate() -> Work:
     """The best sustained FLOP/s of either library, on the shapes of a BERT layer."""
     import torch
 
-    from trainer.scoring.linear import FrozenLinear
+    from trainer.models.linear import FrozenLinear
 
     def rate(multiply: Callable[[Any], Any], rows: Any, columns: int) -> float:
         multiply(rows)
@@ -135,25 +134,25 @@ def matrix_rate() -> Work:
 
 
 def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
-    from trainer.datamodules.labelled import LabelledSentences, as_dataset
+    from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
+    from trainer.models.encoding import encode_texts
+    from trainer.models.loading import load_classifier
     from trainer.modules.classifier import LABELS, Classifier
-    from trainer.modules.runtime import make_trainer
-    from trainer.modules.tuning import Recipe
-    from trainer.scoring.encoding import encode_texts
-    from trainer.scoring.loading import load_classifier
+    from trainer.modules.fine_tuning import Hyperparameters
+    from trainer.runtime.lightning import make_trainer
 
     loaded = load_classifier(model, LABELS)
     data = as_dataset([one.ids for one in encode_texts(loaded, texts)], [len(text) % 2 for text in texts])
     trainer = make_trainer({"max_epochs": 1, "gradient_clip_val": 1.0, "accelerator": "cpu"})
-    batches = LabelledSentences(loaded.tokenizer.pad_token_id, data.select([]), data, batch)
-    return lambda: trainer.fit(Classifier(loaded.network, Recipe()), batches)
+    batches = ClassifierDataModule(loaded.tokenizer.pad_token_id, data.select([]), data, batch)
+    return lambda: trainer.fit(Classifier(loaded.network, Hyperparameters()), batches)
 
 
 def transformers_training(model: str, texts: list[str], batch: int) -> Work:
     """transformers' Trainer with dynamic padding, on the very same batches."""
     import transformers as hf
 
-    from trainer.datamodules.batches import training_order
+    from trainer.datamodules.sentences import training_order
 
     tokenizer = hf.AutoTokenizer.from_pretrained(model)
     served = (texts[row] for row in training_order(range(len(texts)), seed=0, epoch=0))

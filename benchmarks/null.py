@@ -10,8 +10,8 @@ from torch.nn.utils import prune
 
 import trainer
 from benchmarks.harness import show
+from trainer.models.loading import export, load_language_model
 from trainer.reporting import cells
-from trainer.scoring.loading import export, load_language_model
 from trainer.stats.inference import ALPHA
 
 ENGLISH = {"data": "UD_English-PUD", "accent": {"constructions": "adverbial", "max_words": 25, "max_natural": 2}}

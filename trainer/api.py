@@ -11,14 +11,14 @@ from trainer.config.files import flattened
 from trainer.config.schema import resolve
 from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
-from trainer.environment import environment_kept
 from trainer.errors import ClozeprobeError, explain_os_error
-from trainer.interrupts import Interrupted
 from trainer.reporting.terminal import Terminal
 from trainer.runs.intake import Intake
 from trainer.runs.job import Job
 from trainer.runs.life import conduct
 from trainer.runs.run import Run, finished_record
+from trainer.runtime.environment import environment_kept
+from trainer.runtime.interrupts import Interrupted
 from trainer.studies import study_class
 from trainer.training import JOBS, job_name
 

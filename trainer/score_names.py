@@ -1,8 +1,11 @@
 """The table of scores. Settings, statistics and scoring all read it, so a new score is a new row."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from trainer.errors import ClozeprobeError, did_you_mean
 
 Kind = Literal["masked", "causal"]
 
@@ -60,3 +63,15 @@ WORD_METHODS = {
 def is_score(column: str) -> bool:
     """Whether a column holds a score, such as `pll` or `sampled_k5`, and not an extra such as `pll_se`."""
     return re.sub(r"_k\d+$", "", column) in SCORES
+
+
+def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int | None) -> None:
+    for method in methods:
+        if method not in METHODS:
+            raise ClozeprobeError(f"There is no method '{method}'. {did_you_mean(method, METHODS)}")
+    if not methods:
+        raise ClozeprobeError(f"Name at least one method: {', '.join(METHODS)}.")
+    if "sampled" in methods and (not k or min(k) < 1):
+        raise ClozeprobeError("k counts the positions that `sampled` draws, so each k must be 1 or more.")
+    if max_positions is not None and max_positions < 2:
+        raise ClozeprobeError("max_positions must be 2 or more: one position gives no standard error.")

@@ -14,14 +14,11 @@ import pandas as pd
 from trainer.corpora.items import Item, Span
 from trainer.corpora.targets import TargetError, find_blank, locate
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.modules.cloze import fill
-from trainer.modules.devices import unusable_gpu
-from trainer.modules.engine import Engine
+from trainer.progress import ProgressBar
 from trainer.reporting.terminal import Terminal
-from trainer.score_names import DEFAULT_METHODS, SCORES, WORD_METHODS
-from trainer.scoring.health import findings
-from trainer.scoring.methods import check_methods, define_scores, why_unsuited
-from trainer.scoring.tables import Scored
+from trainer.runtime.devices import unusable_gpu
+from trainer.score_names import DEFAULT_METHODS, SCORES, WORD_METHODS, check_methods
+from trainer.scoring import Engine, ItemScores, fill_blanks
 
 Texts: TypeAlias = str | Iterable[str] | pd.DataFrame
 _PRECISIONS = {"float32": "32-true", "bfloat16": "bf16-true", "float16": "16-true", "float64": "64-true"}
@@ -49,8 +46,8 @@ class Scorer:
             warnings.warn(notice, stacklevel=2)
         folder = None if cache is None else Path(cache).expanduser()
         options = {"accelerator": device, "precision": _PRECISIONS.get(precision, precision)}
-        self._engine = Engine(fspath(model), seed, options, folder, None, warnings.warn)
-        self._seed, self._progress = seed, progress
+        self._engine = Engine(fspath(model), warnings.warn, seed=seed, trainer=options, cache=folder)
+        self._progress = progress
 
     def score(
         self,
@@ -69,7 +66,7 @@ class Scorer:
         A context is seen and not scored. A target is a word that stands once in its text, or (start, end).
         """
         if methods is None:
-            suited = [name for name in DEFAULT_METHODS if not why_unsuited(name, self._engine.model)]
+            suited = [name for name in DEFAULT_METHODS if not self._engine.model.why_no_score(name)]
             methods = suited if targets is None else [*suited, "target"]
         names = [methods] if isinstance(methods, str) else list(methods)
         if "target" in names and targets is None:
@@ -84,7 +81,7 @@ class Scorer:
         self, texts: Texts, method: str | None = None, *, text: Hashable = None, contexts: Iterable[str] | None = None
     ) -> pd.DataFrame:
         """A row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
-        method = method or ("pll_word_l2r" if self._engine.model.kind == "masked" else "causal")
+        method = method or self._engine.model.word_method
         if method in SCORES and not SCORES[method].adds_up_by_word:
             raise ClozeprobeError(f"{method} is no sum over words. Use one of: {', '.join(WORD_METHODS.values())}.")
         return self._run(_items(texts, text, contexts, None), [method], [], None).words()
@@ -110,26 +107,26 @@ class Scorer:
             except TargetError as error:
                 raise ClozeprobeError(f"Text {row}: {error}") from None
         with self._bar() as bar:
-            found = fill(self._engine, given, _candidates(texts, candidates, len(given)), top, bar)
+            found = fill_blanks(self._engine, given, _candidates(texts, candidates, len(given)), top, bar)
         if isinstance(texts, pd.Series | pd.DataFrame):
             return found.set_axis(texts.index[found.index])
         return found.reset_index(drop=True)
 
-    def _run(self, items: list[Item], methods: list[str], k: list[int], max_positions: int | None) -> Scored:
+    def _run(self, items: list[Item], methods: list[str], k: list[int], max_positions: int | None) -> ItemScores:
         model = self._engine.model
         check_methods(methods, k, max_positions)
         for method in methods:
-            if reason := why_unsuited(method, model):
+            if reason := model.why_no_score(method):
                 raise ClozeprobeError(reason)
             if SCORES[method].over == "window":
                 raise ClozeprobeError(f"{method} compares the sides of a pair. Use trainer.evaluate, or pll_word_l2r.")
         with self._bar() as bar:
-            scored = self._engine.score(items, define_scores(methods, model.kind, k, self._seed, max_positions), bar)
-        for finding in findings(model, items, scored):
-            warnings.warn(finding, stacklevel=3)
+            scored = self._engine.score(items, methods, bar, k=k, max_positions=max_positions)
+        for problem in self._engine.diagnose(scored):
+            warnings.warn(problem, stacklevel=3)
         return scored
 
-    def _bar(self) -> AbstractContextManager[Any]:
+    def _bar(self) -> AbstractContextManager[ProgressBar]:
         return Terminal(quiet=not self._progress).progress(self._engine.model.name)
 
 

@@ -62,14 +62,14 @@ def test_two_processes_train_as_one_through_a_stop_and_a_death(cli, tmp_path):
 STOPPED = """
 import os, sys
 from trainer.cli import main
-from trainer.modules.frozen import FrozenScorer
+from trainer.modules.frozen import FrozenLM
 from trainer.scoring import cache
-from trainer.modules import engine
+from trainer.scoring import engine
 
-stop, step = int(sys.argv[1]), FrozenScorer.predict_step
+stop, step = int(sys.argv[1]), FrozenLM.predict_step
 engine._STEP_OPERATIONS = 1
 cache._SECONDS_BETWEEN_SAVES = 0 if stop == 9 else 999
-FrozenScorer.predict_step = lambda self, blocks, n: os.kill(os.getpid(), stop) if n == 2 else step(self, blocks, n)
+FrozenLM.predict_step = lambda self, blocks, n: os.kill(os.getpid(), stop) if n == 2 else step(self, blocks, n)
 sys.exit(main(sys.argv[2:]))
 """
 

@@ -13,8 +13,8 @@ from support import ROOT, table, write
 
 import trainer
 from trainer import studies
+from trainer.models import loading
 from trainer.modules.classifier import Classifier
-from trainer.scoring import loading
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 

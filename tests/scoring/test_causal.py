@@ -10,9 +10,9 @@ import transformers as hf
 from tokenizers.processors import TemplateProcessing
 
 from trainer import ClozeprobeError, Scorer
-from trainer.modules.frozen import FrozenScorer
+from trainer.models.loading import load_language_model, open_language_model
+from trainer.modules.frozen import FrozenLM
 from trainer.scoring.fast import fastest_path
-from trainer.scoring.loading import load_language_model, open_language_model
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*hardly knows")
 # Several rows' worth: shared beginnings, a text that is another's prefix, a repeat, and texts beyond a window of 24.
@@ -39,8 +39,8 @@ def test_a_tree_gives_the_plain_scores_and_is_used_only_where_it_suits(model, fa
 
 
 def test_each_distinct_prefix_is_computed_once_and_cached(model, monkeypatch, tmp_path):
-    scorer, sizes, body = Scorer(model("gpt2"), cache=tmp_path), [], FrozenScorer._body
-    monkeypatch.setattr(FrozenScorer, "_body", lambda self, block: sizes.append(block.ids.numel()) or body(self, block))
+    scorer, sizes, body = Scorer(model("gpt2"), cache=tmp_path), [], FrozenLM._body
+    monkeypatch.setattr(FrozenLM, "_body", lambda self, block: sizes.append(block.ids.numel()) or body(self, block))
     texts, encode = TEXTS[:10], scorer._engine.model.tokenizer.encode
     scorer.score(texts)
     assert sum(sizes) == len({tuple(encode(text)[:end]) for text in texts for end in range(len(encode(text)))})

@@ -11,10 +11,9 @@ import torch
 from trainer import ClozeprobeError, Scorer
 from trainer.corpora.items import Item
 from trainer.corpora.words import edit_windows
-from trainer.modules.engine import Engine
-from trainer.scoring.loading import load_language_model, open_language_model
-from trainer.scoring.methods import define_scores
-from trainer.scoring.names import ModelName, parse
+from trainer.models.loading import load_language_model, open_language_model
+from trainer.models.names import ModelName, parse
+from trainer.scoring.engine import Engine
 
 
 @pytest.mark.parametrize(
@@ -39,8 +38,8 @@ def test_pll_edit_is_the_windows_words_without_punctuation(model, family):
     text = "Hoy dijo, «Ana d'Ors vino», y se fue."
     window = edit_windows(text, "Hoy dijo, «vino Ana d'Ors», y se fue.")[0]
     items = [Item("0", text, window=window), Item("1", text), Item("2", text, window=window, target_only=True)]
-    engine = Engine(model(family), 0, {}, None, None, pytest.fail)
-    scored = engine.score(items, define_scores(["pll_edit", "pll_word_l2r"], "masked", [], 0, None), Mock())
+    engine = Engine(model(family), pytest.fail)
+    scored = engine.score(items, ["pll_edit", "pll_word_l2r"], Mock())
     words = scored.words().query("item_id == '0'").set_index("word")["log_prob"]
     got = scored.scores()["pll_edit"]
     assert got[0] == pytest.approx(words[["dijo", "Ana", "d'Ors", "vino", "y"]].sum())

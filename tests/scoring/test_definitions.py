@@ -12,10 +12,11 @@ import torch
 import transformers as hf
 
 from trainer import Scorer
-from trainer.scoring import forward, linear
+from trainer.models import linear
+from trainer.models.loading import load_language_model
+from trainer.scoring import forward
 from trainer.scoring.fast import fastest_path
 from trainer.scoring.fast.bert import BertPath
-from trainer.scoring.loading import load_language_model
 
 FAMILIES = ["bert", "roberta", "xlm-roberta", "distilbert", "albert", "modernbert", "beto"]
 TEXTS = ["Comí ayer.", "¿Vienes a la casa de los Pérez?", "y", "Cantamos 5 % más"]

@@ -21,12 +21,10 @@ from support import write
 from trainer import ClozeprobeError, Scorer
 from trainer.corpora.items import Item
 from trainer.errors import ModelUnavailable, StorageError
-from trainer.modules import devices
-from trainer.modules.engine import Engine
-from trainer.modules.runtime import make_trainer
-from trainer.scoring import loading
-from trainer.scoring.health import findings
-from trainer.scoring.methods import define_scores
+from trainer.models import loading
+from trainer.runtime import devices
+from trainer.runtime.lightning import make_trainer
+from trainer.scoring.engine import Engine
 
 COMMITS = {"main": "a" * 40, "step1": "b" * 40}
 REFUSALS = {"gated": (403, "GatedRepo"), "typo": (404, "RepoNotFound"), "blocked": (403, "")}
@@ -139,13 +137,13 @@ def test_a_configuration_that_cannot_be_followed_says_why(model, tmp_path, chang
 
 
 def test_a_tokenizer_with_no_offsets_has_scores_and_pieces_but_no_words(model, tmp_path):
-    engine = Engine(model(), 0, {}, None, None, pytest.fail)
-    items, definitions = [Item("a", "la casa.", context="Sí")], define_scores(["pll"], "masked", [], 0, None)
+    engine = Engine(model(), pytest.fail)
+    items, definitions = [Item("a", "la casa.", context="Sí")], ["pll"]
     fast = engine.score(items, definitions, Mock())
     slow = hf.BertTokenizerLegacy(write(tmp_path / "vocab.txt", *tiny.word_pieces()), do_lower_case=False)
     engine.model = replace(engine.model, tokenizer=slow)
     scored = engine.score(items, definitions, Mock())
-    assert scored.scores().equals(fast.scores()) and scored.words().empty and not findings(engine.model, items, scored)
+    assert scored.scores().equals(fast.scores()) and scored.words().empty and not engine.diagnose(scored)
     assert scored.tokens()[["start", "end", "word"]].isna().all(axis=None) and len(scored.tokens()) == 3
 
 

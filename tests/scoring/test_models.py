@@ -9,7 +9,7 @@ import torch
 import transformers as hf
 
 from trainer import ClozeprobeError, Scorer
-from trainer.scoring.loading import load_language_model
+from trainer.models.loading import load_language_model
 
 
 def test_a_model_with_no_trained_head_is_refused(model, tmp_path):

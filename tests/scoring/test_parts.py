@@ -11,11 +11,11 @@ import transformers as hf
 from support import shared
 
 from trainer import ClozeprobeError, Scorer
-from trainer.modules.engine import Engine
+from trainer.scoring.engine import Engine
 
 
 def parts(name, texts):
-    return Engine(name, 0, {}, None, None, pytest.fail).parts(texts, Mock())
+    return Engine(name, pytest.fail).score_parts(texts, Mock())
 
 
 def test_gpt2_gives_the_published_surprisals_of_provo():

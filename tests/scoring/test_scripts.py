@@ -8,8 +8,8 @@ import transformers as hf
 
 from trainer import Scorer
 from trainer.corpora.words import seam, word_spans
-from trainer.scoring.encoding import encode_texts
-from trainer.scoring.loading import LoadedModel, load_language_model
+from trainer.models.encoding import encode_texts
+from trainer.models.loading import LoadedModel, load_language_model
 
 SPANISH = ["La casa de ayer, no.", "El de la casa.", "Cantamos en la casa.", "¿Vienes, Ana?"]
 

@@ -10,7 +10,7 @@ import tiny
 import torch
 
 from trainer import ClozeprobeError, Scorer
-from trainer.modules.frozen import FrozenScorer
+from trainer.modules.frozen import FrozenLM
 from trainer.scoring.cache import ScoreCache
 
 TEXTS = ["la casa de ayer", "Cantamos en la casa.", "el de la casa"]
@@ -19,8 +19,8 @@ TEXTS = ["la casa de ayer", "Cantamos en la casa.", "el de la casa"]
 @pytest.fixture
 def inputs(monkeypatch):
     """The masked inputs that reach the network."""
-    seen, body = [], FrozenScorer._body
-    monkeypatch.setattr(FrozenScorer, "_body", lambda self, block: seen.extend(block.ids.tolist()) or body(self, block))
+    seen, body = [], FrozenLM._body
+    monkeypatch.setattr(FrozenLM, "_body", lambda self, block: seen.extend(block.ids.tolist()) or body(self, block))
     return seen
 
 
@@ -95,7 +95,7 @@ def test_writers_can_share_a_cache(tmp_path):
     ],
 )
 def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room, error):
-    scorer, body = Scorer(model(family)), FrozenScorer._body
+    scorer, body = Scorer(model(family)), FrozenLM._body
     texts, method = [f"{n} {text}" for n in range(20) for text in TEXTS], "causal" if family == "gpt2" else "pll"
     expected, refused = scorer.score(texts, method)[method], []
 
@@ -105,7 +105,7 @@ def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room
             raise error
         return body(self, block)
 
-    monkeypatch.setattr(FrozenScorer, "_body", cramped)
+    monkeypatch.setattr(FrozenLM, "_body", cramped)
     if room:
         np.testing.assert_allclose(scorer.score(texts, method)[method], expected, atol=1e-4)
     else:
@@ -115,7 +115,7 @@ def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room
 
 
 def test_scoring_from_python_leaves_sigterm_to_the_caller(model, monkeypatch):
-    handlers, body = [], FrozenScorer._body
-    monkeypatch.setattr(FrozenScorer, "_body", lambda *given: handlers.append(signal.getsignal(15)) or body(*given))
+    handlers, body = [], FrozenLM._body
+    monkeypatch.setattr(FrozenLM, "_body", lambda *given: handlers.append(signal.getsignal(15)) or body(*given))
     Scorer(model()).score(TEXTS[0], "pll")
     assert handlers == [signal.getsignal(15)]

@@ -13,8 +13,8 @@ from support import record, table, write
 
 from trainer import Scorer, load_run, resources
 from trainer.errors import ModelUnavailable
-from trainer.modules.engine import Engine
-from trainer.scoring import loading
+from trainer.models import loading
+from trainer.scoring.engine import Engine
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 TEXTS = ["Comí ayer en casa.", "=1+1", "NA", "Vienen de la costa.", "la " * 70 + "fin", "Cantamos con ellos."]
@@ -135,7 +135,7 @@ def test_an_unavailable_model_is_skipped_only_where_that_is_set(cli, model, monk
 def test_one_model_failing_keeps_the_results_of_the_others(cli, model, texts, monkeypatch):
     score = Engine.score
     monkeypatch.setattr(
-        Engine, "score", lambda self, *given: 1 / 0 if self.model.name == model() else score(self, *given)
+        Engine, "score", lambda self, *a, **k: 1 / 0 if self.model.name == model() else score(self, *a, **k)
     )
     cli("evaluate", "--data", texts, "--models", model(), model("roberta"), "--out", "run", status=1)
     assert set(table("run/scores.csv")["model"]) == {model("roberta")}

@@ -8,31 +8,33 @@ import pytest
 import torch
 from support import ROOT
 
-from trainer.datamodules.labelled import LabelledSentences, as_dataset
+from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
 from trainer.errors import ClozeprobeError
-from trainer.modules.checkpoints import Keeper
+from trainer.models.loading import export, load_classifier
 from trainer.modules.classifier import LABELS, Classifier
-from trainer.modules.history import History
-from trainer.modules.runtime import make_trainer, quiet_lightning
-from trainer.modules.tuning import Recipe
-from trainer.scoring.loading import export, load_classifier
+from trainer.modules.fine_tuning import Hyperparameters
+from trainer.runtime.lightning import make_trainer, quiet_lightning
+from trainer.training.checkpoints import CheckpointCallback
+from trainer.training.history import HistoryCallback
 
 RELEASED = ROOT / "tests/released/format1/interrupted/checkpoints/bert-seed0"
 SILENT = SimpleNamespace(start=lambda total: None, advance=lambda amount: None)
 
 
 def keeper_of(folder):
-    return Keeper(folder, History("last", None, SILENT, print), print, 0)
+    return CheckpointCallback(folder, HistoryCallback("last", None, SILENT, print), print, 0)
 
 
 def fit(model, folder, epochs=2):
     """It leaves the checkpoint from the middle of the last epoch, and that epoch's model, which came after it."""
-    loaded, history = load_classifier(model(), LABELS), History("last", None, SILENT, lambda row: None)
-    keeper = Keeper(folder, history, partial(export, loaded), 0)
+    loaded, history = load_classifier(model(), LABELS), HistoryCallback("last", None, SILENT, lambda row: None)
+    checkpoints = CheckpointCallback(folder, history, partial(export, loaded), 0)
     data = as_dataset([[2, 7 + row, 3] for row in range(4)], [0, 1, 0, 1])
     with quiet_lightning():
-        trainer = make_trainer({"max_epochs": epochs, "accelerator": "cpu"}, [history, keeper])
-        trainer.fit(Classifier(loaded.network, Recipe()), LabelledSentences(0, data, data, 2), weights_only=True)
+        trainer = make_trainer({"max_epochs": epochs, "accelerator": "cpu"}, [history, checkpoints])
+        trainer.fit(
+            Classifier(loaded.network, Hyperparameters()), ClassifierDataModule(0, data, data, 2), weights_only=True
+        )
     return trainer
 
 

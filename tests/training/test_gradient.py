@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 from pytorch_lightning import Callback
 from sklearn.metrics import matthews_corrcoef
 
-from trainer.datamodules import batches, cloze
-from trainer.datamodules.batches import Part, split_by_length, training_order
-from trainer.datamodules.labelled import LabelledSentences, as_dataset
+from trainer.datamodules import masked_lm
+from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
+from trainer.datamodules.sentences import _PART_COST, split_by_length, training_order
+from trainer.models import linear
+from trainer.models.encoding import encode_texts
+from trainer.models.loading import load_classifier, load_language_model
+from trainer.models.packed import Padded, can_be_packed, packed_logits
 from trainer.modules.classifier import LABELS, Classifier
+from trainer.modules.fine_tuning import Hyperparameters
 from trainer.modules.masked_lm import MaskedLM
-from trainer.modules.packed import can_be_packed, packed_logits
-from trainer.modules.runtime import make_trainer, quiet_lightning
-from trainer.modules.tuning import Recipe
-from trainer.scoring import linear
-from trainer.scoring.encoding import encode_texts
-from trainer.scoring.loading import load_classifier, load_language_model
+from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.stats.threshold import best_threshold
 
 TEXTS = ["la casa", "Vienen de la costa con una carta.", "y", "en " * 25, "que sí", "el que"]
@@ -52,14 +52,14 @@ def without_dropout(folder):
 )
 def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monkeypatch):
     monkeypatch.setattr(linear, "onednn_works", lambda: onednn and torch.backends.mkldnn.is_available())
-    monkeypatch.setitem(batches._PART_COST, "cpu", 8)
+    monkeypatch.setitem(_PART_COST, "cpu", 8)
     ours, plain, spy = without_dropout(model(family)), without_dropout(model(family)), Spy()
     data = as_dataset([one.ids for one in encode_texts(ours, TEXTS)], CLASSES)
     with quiet_lightning():
         # The weights stay put, so the second step must give the first one's gradient and keep nothing of it.
         make_trainer({"max_epochs": 2, "accelerator": "cpu"}, [spy]).fit(
-            Classifier(ours.network, Recipe(lr=0.0)),
-            LabelledSentences(ours.tokenizer.pad_token_id, data, data, 32, 0, weights),
+            Classifier(ours.network, Hyperparameters(lr=0.0)),
+            ClassifierDataModule(ours.tokenizer.pad_token_id, data, data, 32, 0, weights),
         )
     logits = plain.network(**plain.tokenizer(TEXTS, padding=True, return_tensors="pt")).logits
     torch.nn.functional.cross_entropy(logits, torch.tensor(CLASSES), torch.tensor(weights)).backward()
@@ -76,12 +76,12 @@ def one_step(module, data):
 
 @pytest.mark.parametrize("family", ["bert", "beto", "xlm-roberta", "distilbert", "albert", "modernbert"])
 def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, monkeypatch):
-    monkeypatch.setitem(batches._PART_COST, "cpu", 8)
+    monkeypatch.setitem(_PART_COST, "cpu", 8)
     ours, plain = (load_language_model(model(family)) for _ in range(2))
     encoded, tokenizer = encode_texts(ours, TEXTS), ours.tokenizer
-    data = cloze.as_dataset(encoded)
-    sentences = cloze.ClozeSentences(tokenizer, data, data, 32, 0, 0.25)
-    spy = one_step(MaskedLM(ours.network, Recipe(lr=0.0, dropout=False)), sentences)
+    data = masked_lm.as_dataset(encoded)
+    sentences = masked_lm.MaskedLMDataModule(tokenizer, data, data, 32, 0, 0.25)
+    spy = one_step(MaskedLM(ours.network, Hyperparameters(lr=0.0, dropout=False)), sentences)
 
     seen = [ids[mask.bool()] for part in spy.batch.parts for ids, mask in zip(*part, strict=True)]
     count = sum(max(1, round(one.n_tokens / 4)) for one in encoded)
@@ -116,7 +116,7 @@ def test_a_bert_that_attends_otherwise_is_not_packed(tmp_path):
 
 def test_packing_keeps_the_dropout_of_attention(model):
     network = without_dropout(model("bert")).network.train()
-    parts = [Part(torch.arange(5, 25)[None], torch.ones(1, 20, dtype=torch.long))]
+    parts = [Padded(torch.arange(5, 25)[None], torch.ones(1, 20, dtype=torch.long))]
     assert torch.equal(packed_logits(network, parts), packed_logits(network, parts))
     network.bert.encoder.layer[0].attention.self.dropout.p = 0.5
     assert not torch.equal(packed_logits(network, parts), packed_logits(network, parts))

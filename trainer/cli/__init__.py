@@ -6,12 +6,13 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from trainer import __version__, cluster, interrupts
+from trainer import __version__
 from trainer.cli.parsing import parse
 from trainer.config import settings
 from trainer.config.evaluate import EvaluateSettings
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, explain_os_error, printable
+from trainer.runtime import cluster, interrupts
 
 # Each is `run` in the module of its name under trainer.commands: its settings, those that it needs, and its summary.
 _COMMANDS: dict[str, tuple[type, str, str]] = {

@@ -1,11 +1,11 @@
 """`clozeprobe evaluate`: a run, and then its tables in the terminal."""
 
-from trainer import cluster
 from trainer.api import job_for
 from trainer.config.settings import RunSettings
 from trainer.errors import ModelsFailed
 from trainer.reporting.terminal import Terminal
 from trainer.runs.life import conduct
+from trainer.runtime import cluster
 
 
 def run(settings: RunSettings) -> None:

@@ -1,6 +1,5 @@
 """`clozeprobe fill`: the cloze task. What each model would put in a blank."""
 
-import gc
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +12,7 @@ from trainer.reporting import cells, files
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal
 from trainer.runs.intake import Intake
+from trainer.runs.scoring import scoring_with
 
 _TOP = 5
 _TEXTS_SHOWN = 5
@@ -27,7 +27,7 @@ def run(settings: FillSettings) -> None:
         intake.notice("--top applies only to texts with no candidates. Every candidate is ranked.")
 
     # torch, now that the data is known to be sound
-    from trainer.scoring.loading import open_language_model
+    from trainer.models.loading import open_language_model
 
     for model in settings.models:
         open_language_model(model)  # so that a wrong name waits for no other model's work
@@ -44,11 +44,8 @@ def run(settings: FillSettings) -> None:
 
 
 def _fill(model: str, blanks: list[Blank], settings: FillSettings, intake: Intake) -> pd.DataFrame:
-    from trainer.modules.cloze import fill
-    from trainer.modules.engine import Engine
+    from trainer.scoring import fill_blanks
 
-    gc.collect()  # the model before this one: a Trainer and its module refer to each other
-    engine = Engine(model, settings.seed, {"devices": 1}, None, None, intake.notice)
     texts, candidates = [blank.text for blank in blanks], [blank.candidates for blank in blanks]
-    with intake.terminal.progress(f"Filling with {cells.display_names([model])[model]}") as bar:
-        return fill(engine, texts, candidates, settings.top or _TOP, bar)
+    with scoring_with(model, settings, intake, label=f"Filling with {cells.display_name(model)}") as (engine, bar):
+        return fill_blanks(engine, texts, candidates, settings.top or _TOP, bar)

@@ -32,8 +32,8 @@ def run(settings: PredictSettings) -> None:
     intake.report()
 
     # torch, now that the data is known to be sound
-    from trainer.scoring.encoding import OK, encode_texts
-    from trainer.scoring.loading import load_trained_classifier
+    from trainer.models.encoding import OK, encode_texts
+    from trainer.models.loading import load_trained_classifier
     from trainer.stats.classification import accepts
     from trainer.training.rating import rate
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from trainer.config.settings import RULES, ColumnSettings, CorpusSettings, RunSettings, Settings, setting
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.resources import cache_home
 from trainer.score_names import METHODS
 
 SUBJECTS = ("dropped", "pronoun", "noun")
@@ -56,5 +56,8 @@ class EvaluateSettings(RunSettings):
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")
 
     @property
-    def cache_folder(self) -> Path | None:
-        return None if self.no_cache else Path(self.cache or cache_home() / "scores").expanduser()
+    def engine_options(self) -> dict[str, Any]:
+        options = super().engine_options | {"batch_tokens": self.batch_tokens}
+        if self.no_cache:
+            return options | {"cache": None}
+        return options | {"cache": Path(self.cache).expanduser()} if self.cache else options

@@ -7,6 +7,7 @@ from typing import Any
 
 from trainer.config.lightning import check_lightning
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.resources import cache_home
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 PROJECT = "clozeprobe"
@@ -103,6 +104,11 @@ class RunSettings(DataSettings):
             raise ClozeprobeError("models is empty. Name at least one model.")
         check_lightning(self.trainer)
 
+    @property
+    def engine_options(self) -> dict[str, Any]:
+        """The keyword arguments of the `Engine` that scores with these settings."""
+        return {"seed": self.seed, "trainer": self.trainer, "cache": cache_home() / "scores"}
+
     def check_given(self, keys: Collection[str]) -> None:
         """Refuses settings that were given together and contradict each other. A file's may just be overridden."""
 
@@ -128,6 +134,10 @@ class FillSettings(DataSettings):
     seed: int = setting(0, "seeds the weights of random:NAME and noisy:R:NAME", least=0)
     out: str = setting("", "the CSV file to write")
     columns: TextColumnSettings = field(default_factory=TextColumnSettings)
+
+    @property
+    def engine_options(self) -> dict[str, Any]:
+        return {"seed": self.seed}
 
 
 @dataclass

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
 
 from trainer import resources
 from trainer.corpora.columns import Columns
@@ -17,17 +16,12 @@ from trainer.corpora.prose import stretches
 from trainer.corpora.sources import Source
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import StorageError
+from trainer.progress import ProgressBar
 
 _FORMAT = 1  # raise it when the same text and parser would give another file
 
 
-class Bar(Protocol):
-    def start(self, total: int) -> None: ...
-
-    def advance(self, amount: int) -> None: ...
-
-
-Progress = Callable[[str], AbstractContextManager[Bar]]
+ShowProgress = Callable[[str], AbstractContextManager[ProgressBar]]
 
 
 def has_trees(source: Source, log: ReadLog) -> bool:
@@ -37,7 +31,7 @@ def has_trees(source: Source, log: ReadLog) -> bool:
     return first is None or any(word.head == 0 for word in first.words)
 
 
-def parsed(source: Source, parser: Parser, columns: Columns, log: ReadLog, progress: Progress) -> Source:
+def parsed(source: Source, parser: Parser, columns: Columns, log: ReadLog, progress: ShowProgress) -> Source:
     """The source under its own name, with its sentences read from the parse."""
     # Reading it through finds its faults before the slow work, and tells the same whether or not that is cached.
     digest, size = hashlib.sha256(f"{_FORMAT} {parser.signature}".encode()), 0
@@ -60,7 +54,7 @@ def parsed(source: Source, parser: Parser, columns: Columns, log: ReadLog, progr
 
 
 def _parse(
-    source: Source, parser: Parser, columns: Columns, log: ReadLog, folder: Path, size: int, progress: Progress
+    source: Source, parser: Parser, columns: Columns, log: ReadLog, folder: Path, size: int, progress: ShowProgress
 ) -> None:
     name = f"{parser.language}.conllu"
     folder.mkdir(parents=True, exist_ok=True)

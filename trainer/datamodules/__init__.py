@@ -1,1 +1,1 @@
-"""Batches for Lightning."""
+"""The LightningDataModules, one for each LightningModule, and the batches that they serve."""

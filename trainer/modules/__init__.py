@@ -1,1 +1,1 @@
-"""The LightningModules: the frozen scorer, the classifier and the masked LM."""
+"""The LightningModules: the frozen language model, the classifier and the masked LM."""

@@ -13,21 +13,20 @@ from torch.nn import functional
 from torchmetrics import MeanMetric
 from torchmetrics.classification import BinaryAccuracy, BinaryConfusionMatrix, BinaryMatthewsCorrCoef
 
-from trainer.datamodules.batches import Part
-from trainer.datamodules.labelled import Batch
+from trainer.datamodules.classifier import LabelledBatch
 from trainer.errors import ClozeprobeError
-from trainer.modules.packed import can_be_packed, packed_logits, padded_logits
-from trainer.modules.runtime import gather
-from trainer.modules.tuning import Recipe, Tuner
-from trainer.scoring.linear import FastLinears
+from trainer.models.linear import FastLinears
+from trainer.models.packed import Padded, can_be_packed, packed_logits, padded_logits
+from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
+from trainer.runtime.processes import gather
 from trainer.stats.threshold import best_threshold
 
 LABELS = ["unacceptable", "acceptable"]
 
 
-class Classifier(Tuner):
-    def __init__(self, network: Any, recipe: Recipe, choose_threshold: bool = False) -> None:
-        super().__init__(network, recipe)
+class Classifier(FineTuningModule):
+    def __init__(self, network: Any, hyperparameters: Hyperparameters, choose_threshold: bool = False) -> None:
+        super().__init__(network, hyperparameters)
         self._choose_threshold = choose_threshold
         if choose_threshold and self._head().bias is None:
             raise ClozeprobeError("This model's head has no bias to hold a threshold. Give --choose-threshold false.")
@@ -37,12 +36,12 @@ class Classifier(Tuner):
         self.val_loss, self.val_accuracy = MeanMetric(nan_strategy="disable"), BinaryAccuracy()
         self.val_mcc, self.val_confusion = BinaryMatthewsCorrCoef(), BinaryConfusionMatrix()
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: LabelledBatch) -> Tensor:
         with FastLinears():
             return self._logits(self.network, batch.parts).float()
 
     @cached_property
-    def _logits(self) -> Callable[[Any, list[Part]], Tensor]:
+    def _logits(self) -> Callable[[Any, list[Padded]], Tensor]:
         return packed_logits if can_be_packed(self.network) else padded_logits
 
     def on_train_start(self) -> None:
@@ -53,7 +52,7 @@ class Classifier(Tuner):
             # Else each part would allocate a gradient as large as the vocabulary. Their rows go into this one.
             embedding.sparse, self._embedding_gradient = True, torch.empty_like(embedding.weight)
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: LabelledBatch) -> Tensor:
         return (functional.cross_entropy(self(batch), batch.labels, reduction="none") * batch.weights).sum()
 
     def on_before_backward(self, loss: Tensor) -> None:
@@ -61,7 +60,7 @@ class Classifier(Tuner):
         if self._embedding_gradient is not None and weight.grad is None:
             weight.grad = self._embedding_gradient.zero_()
 
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+    def validation_step(self, batch: LabelledBatch, batch_idx: int) -> None:
         logits = self(batch)
         if batch.rows[0] >= 0:
             self.val_loss.update(functional.cross_entropy(logits, batch.labels, reduction="none"))
@@ -98,7 +97,7 @@ class Classifier(Tuner):
         finally:
             bias.copy_(before)
 
-    def predict_step(self, batch: Batch, batch_idx: int) -> dict[int, float]:
+    def predict_step(self, batch: LabelledBatch, batch_idx: int) -> dict[int, float]:
         probabilities = self(batch).cpu().double().softmax(-1)[:, 1]
         return dict(zip(batch.rows.tolist(), probabilities.tolist(), strict=True))
 

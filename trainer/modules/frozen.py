@@ -1,8 +1,5 @@
-"""The frozen scorer: masked inputs in, log-probabilities of the true pieces out."""
+"""A frozen language model, as a LightningModule that only predicts."""
 
-import signal
-import threading
-from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
@@ -10,18 +7,21 @@ import pytorch_lightning as pl
 import torch
 from torch import Tensor
 
-from trainer.datamodules.masked import Block
+from trainer.datamodules.frozen import Block
 from trainer.errors import ClozeprobeError
-from trainer.modules.devices import is_out_of_memory
-from trainer.scoring.fast import fastest_path
-from trainer.scoring.loading import LoadedModel
+from trainer.runtime.devices import is_out_of_memory
 
 
-class FrozenScorer(pl.LightningModule):
-    def __init__(self, model: LoadedModel) -> None:
+class FrozenLM(pl.LightningModule):
+    """Takes masked inputs and returns the log-probabilities of the true tokens. It halves a batch that does not fit.
+
+    `path` runs the network: its `body` gives vectors, and its `head` turns them into log-probabilities.
+    """
+
+    def __init__(self, name: str, path: Any) -> None:
         super().__init__()
         # The network is no submodule, or Lightning would move it on each call, and round its rotary frequencies.
-        self.name, self.path = model.name, fastest_path(model)
+        self.name, self.path = name, path
         self.classes: Tensor | None = None  # of tokens, where a read asks for one
         self._halvings = 0
 
@@ -65,24 +65,3 @@ class FrozenScorer(pl.LightningModule):
 
     def _body(self, block: Block) -> Tensor:
         return self.path.body(block.ids, block.rows, block.positions, block.tree)
-
-
-class Recorder(pl.Callback):
-    """Hands each step's answers to the datamodule as they come, so an interrupted run keeps them."""
-
-    def __init__(self, advance: Callable[[int], None]) -> None:
-        self._advance = advance
-        self._on_sigterm = signal.getsignal(signal.SIGTERM)
-
-    def on_predict_start(self, trainer: Any, pl_module: Any) -> None:
-        # Lightning has put in a handler of its own, under which `kill` would be ignored.
-        if self._on_sigterm is not None and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGTERM, self._on_sigterm)
-
-    def on_predict_batch_end(
-        self, trainer: Any, pl_module: Any, outputs: Tensor, batch: Any, batch_idx: int, dataloader_idx: int = 0
-    ) -> None:
-        if batch:
-            reads = torch.cat([block.reads for block in batch])
-            trainer.datamodule.record(reads.cpu().numpy(), outputs.cpu().double().numpy())
-            self._advance(sum(block.ids.numel() for block in batch))

@@ -8,17 +8,17 @@ from torch import Tensor
 from torch.nn import functional
 from torchmetrics import MeanMetric
 
-from trainer.datamodules.cloze import Batch
-from trainer.modules.tuning import Recipe, Tuner
-from trainer.scoring.linear import FastLinears
+from trainer.datamodules.masked_lm import MaskedBatch
+from trainer.models.linear import FastLinears
+from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
 
 
-class MaskedLM(Tuner):
-    def __init__(self, network: Any, recipe: Recipe) -> None:
-        super().__init__(network.requires_grad_(True), recipe)  # it is loaded frozen, for scoring
+class MaskedLM(FineTuningModule):
+    def __init__(self, network: Any, hyperparameters: Hyperparameters) -> None:
+        super().__init__(network.requires_grad_(True), hyperparameters)  # it is loaded frozen, for scoring
         self.val_loss = MeanMetric(nan_strategy="disable")
 
-    def forward(self, batch: Batch) -> Tensor:
+    def forward(self, batch: MaskedBatch) -> Tensor:
         """The loss of each masked piece."""
         logits = []
         for part, masked in zip(batch.parts, batch.masked, strict=True):
@@ -27,10 +27,10 @@ class MaskedLM(Tuner):
                 logits.append(self.network(input_ids=part.ids, attention_mask=part.mask).logits[0])
         return functional.cross_entropy(torch.cat(logits).float(), batch.tokens, reduction="none")
 
-    def loss(self, batch: Batch) -> Tensor:
+    def loss(self, batch: MaskedBatch) -> Tensor:
         return self(batch).sum() * batch.weight
 
-    def validation_step(self, batch: Batch, batch_idx: int) -> None:
+    def validation_step(self, batch: MaskedBatch, batch_idx: int) -> None:
         losses = self(batch)
         if batch.weight:
             self.val_loss.update(losses)

@@ -64,10 +64,8 @@ def dagger(row: Mapping[Any, Any]) -> str:
     return " †" if row.get("n_estimated", 0) > 0 else ""
 
 
-def duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+def display_name(model: str) -> str:
+    return display_names([model])[model]
 
 
 def display_names(models: Iterable[str]) -> dict[str, str]:

@@ -12,10 +12,9 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from trainer.errors import printable
-from trainer.reporting.cells import duration
+from trainer.progress import SECONDS_BETWEEN_LINES, ProgressBar, duration
 from trainer.reporting.page import Page, Table
 
-_SECONDS_BETWEEN_LINES = 30
 _SECONDS_UNANNOUNCED = 2
 _ROWS_SHOWN = 30
 _NARROWEST_TEXT = 14
@@ -60,7 +59,7 @@ class Terminal:
         self.say(f"Report: {folder / 'report.html'}", "bold")
 
     @contextmanager
-    def progress(self, label: str, forecast: Callable[[float], None] | None = None) -> Iterator["Bar"]:
+    def progress(self, label: str, forecast: Callable[[float], None] | None = None) -> Iterator[ProgressBar]:
         """`forecast` is told once how many seconds the work will take, as soon as that can be measured."""
         columns = (
             progress.TextColumn("{task.description}", markup=False),
@@ -78,7 +77,7 @@ class Terminal:
             self.status(f"{label}: started")
         self._bars += 1
         try:
-            yield Bar(printable(label), display, None if live else self.status, forecast)
+            yield ProgressBar(printable(label), display, None if live else self.status, forecast)
         finally:
             self._bars -= 1
             if live:
@@ -94,7 +93,7 @@ class Terminal:
             while not done.wait(wait):
                 if not self._bars:
                     self.status(f"{label} ({duration(time.monotonic() - started)} so far)")
-                    wait = _SECONDS_BETWEEN_LINES
+                    wait = SECONDS_BETWEEN_LINES
 
         threading.Thread(target=announce, daemon=True).start()
         try:
@@ -139,42 +138,3 @@ def _narrow(widths: list[int], numeric: list[bool], available: int) -> None:
         if not texts:
             return
         widths[max(texts, key=widths.__getitem__)] -= 1
-
-
-class Bar:
-    """A progress bar on a terminal, and a line now and then in a log."""
-
-    def __init__(
-        self,
-        label: str,
-        display: progress.Progress,
-        write: Callable[[str], None] | None,
-        forecast: Callable[[float], None] | None,
-    ) -> None:
-        self._label, self._display, self._write, self._forecast = label, display, write, forecast
-        self._task = display.add_task(label, total=None)
-        self._total = self._done = 0
-        self._started = self._written = time.monotonic()
-
-    def start(self, total: int) -> None:
-        self._total, self._done = total, 0
-        self._started = self._written = time.monotonic()
-        self._display.reset(self._task, total=total or 1)
-        self._display.update(self._task, advance=0 if total else 1)
-        if self._write and not total:
-            self._write(f"{self._label}: nothing new to compute")
-
-    def advance(self, amount: int) -> None:
-        self._done += amount
-        self._display.update(self._task, advance=amount)
-        now = time.monotonic()
-        elapsed = now - self._started
-        left = elapsed * max(0, self._total - self._done) / self._done
-        if self._forecast and elapsed > 1:
-            self._forecast(elapsed + left)
-            self._forecast = None
-        if self._write and self._done >= self._total:
-            self._write(f"{self._label}: done in {duration(elapsed)}")
-        elif self._write and now - self._written >= _SECONDS_BETWEEN_LINES:
-            self._write(f"{self._label}: {self._done / self._total:.0%}, {duration(left)} left")
-            self._written = now

@@ -9,16 +9,17 @@ from collections.abc import Iterable, Sequence
 from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
-from trainer import __version__, cluster
+from trainer import __version__
 from trainer.config.files import as_saved, changed, flag
 from trainer.config.lightning import FOR_SCORING
 from trainer.errors import ClozeprobeError, ModelUnavailable
 from trainer.reporting.terminal import Terminal
 from trainer.runs.job import Job
 from trainer.runs.record import DataFile, LostModel, ModelEntry, Record, now
+from trainer.runtime import cluster
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
+    from trainer.models.loading import LoadedModel
 
 _LIBRARIES = ("torch", "pytorch-lightning", "transformers", "tokenizers", "scipy", "statsmodels", "scikit-learn")
 _ALWAYS_USED = ("data", "skip_invalid", "encoding", "study", "seed", "skip_unavailable", "out", "overwrite", "wandb")
@@ -28,8 +29,8 @@ _NEVER_USED = ("trainer.default_root_dir", "trainer.log_every_n_steps", "trainer
 
 def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> Any:
     """A Trainer with the run's settings, made now so that a mistyped one waits for no download."""
-    from trainer.modules import devices
-    from trainer.modules.runtime import make_trainer
+    from trainer.runtime import devices
+    from trainer.runtime.lightning import make_trainer
 
     lightning = make_trainer(job.settings.trainer)
     cluster.check_processes(lightning.num_devices, lightning.num_nodes)
@@ -82,7 +83,7 @@ def new_record(
         precision=str(lightning.precision),
         device=lightning.strategy.root_device.type,
         processes=lightning.world_size,
-        slurm_job=cluster.job(),
+        slurm_job=cluster.slurm_job(),
         settings=as_saved(settings),
         **job.facts(),
     )

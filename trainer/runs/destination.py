@@ -9,13 +9,13 @@ from pathlib import Path
 
 import filelock
 
-from trainer import cluster
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError
 from trainer.reporting import files
 from trainer.runs import resuming
 from trainer.runs.folder import owned_files, run_like_entries
 from trainer.runs.record import Record
+from trainer.runtime import cluster
 
 RUNS = Path("runs")
 
@@ -88,7 +88,7 @@ def locked(path: Path | None, study: str, keep: bool) -> Iterator[Path]:
 
 
 def _is_requeued(record: Record) -> bool:
-    return cluster.was_requeued() and record.slurm_job == cluster.job()
+    return cluster.was_requeued() and record.slurm_job == cluster.slurm_job()
 
 
 def _new_folder(study: str) -> Path:

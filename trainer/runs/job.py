@@ -18,7 +18,7 @@ from trainer.runs.run import Run
 from trainer.runs.tracking import Tracker
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
+    from trainer.models.loading import LoadedModel
 
 S = TypeVar("S", bound=RunSettings)
 T = TypeVar("T")

@@ -6,9 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from trainer import cluster
 from trainer.errors import ClozeprobeError, InputError, ModelsFailed, StorageError, cause_of
-from trainer.interrupts import Interrupted
 from trainer.reporting import documents
 from trainer.reporting.terminal import Terminal
 from trainer.runs import admission, destination, resuming
@@ -17,9 +15,11 @@ from trainer.runs.job import Bench, Job, Results
 from trainer.runs.record import LostModel, Record, now
 from trainer.runs.run import Run
 from trainer.runs.tracking import Tracker
+from trainer.runtime import cluster
+from trainer.runtime.interrupts import Interrupted
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
+    from trainer.models.loading import LoadedModel
 
 T = TypeVar("T")
 
@@ -37,8 +37,7 @@ def conduct(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
     # torch, now that the data is known to be sound
     from torch.random import fork_rng
 
-    from trainer.modules.processes import processes
-    from trainer.modules.runtime import gather
+    from trainer.runtime.processes import gather, started_processes
 
     lightning = admission.check_devices(job, terminal, from_python)
     models, skipped = admission.open_models(job, terminal)
@@ -46,7 +45,7 @@ def conduct(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
         record = admission.new_record(job, lightning, models, skipped, job.prepare(models))
     admission.notice_unused_settings(job)
 
-    with fork_rng(devices=[]), processes(lightning), ExitStack() as stack:
+    with fork_rng(devices=[]), started_processes(lightning), ExitStack() as stack:
         leads, path = lightning.is_global_zero, None
         try:
             if leads:

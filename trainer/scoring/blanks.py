@@ -1,35 +1,97 @@
 """The cloze task: what a model would put in a blank. A filler's log-probability is its `target` score."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
+import pandas as pd
 
 from trainer.corpora.items import Item
 from trainer.corpora.targets import find_blank
-from trainer.scoring.encoding import Encoded, encode
-from trainer.scoring.loading import LoadedModel
+from trainer.models.encoding import Encoded, encode
+from trainer.models.loading import LoadedModel
+from trainer.progress import ProgressBar
+from trainer.scoring.engine import Engine
+from trainer.scoring.health import typed_tokens
 
 _STAND_INS = ("x", "a", "0")  # one shows how the text around the blank is cut into pieces
 _TRIED_AT_ONCE = 32
 _MOST_REFUSED = 2000
 Around = tuple[list[int], list[int]]  # the ids before a blank, and those after it
+Filler = tuple[int, str, float]  # the number of a text, a filler, and its log-probability
 
 
-def filled(model: LoadedModel, text: str, filler: str) -> Item:
+def fill_blanks(
+    engine: Engine, texts: Sequence[str], candidates: Sequence[Sequence[str]], top: int, progress: ProgressBar
+) -> pd.DataFrame:
+    """A row for each text and filler, indexed by the text's number. A text with no candidates gets its `top` best."""
+    model = engine.model
+    free = [number for number, given in enumerate(candidates) if not given]
+    rows = [*_candidates(engine, texts, candidates, progress), *_best(engine, texts, free, top, progress)]
+    frame = pd.DataFrame(rows, columns=["row", "filler", "log_prob"]).astype({"row": int, "log_prob": float})
+    frame = frame.sort_values(["row", "log_prob"], ascending=[True, False], kind="stable")
+    frame["rank"] = frame.groupby("row")["log_prob"].rank(method="min", ascending=False).astype("Int64")
+    frame = frame.assign(model=model.name, text=[texts[row] for row in frame["row"]])
+    if lost := int(frame["log_prob"].isna().sum()):
+        engine.warn(
+            f"Under {model.name}, {lost:,} row(s) have no log_prob: the text is too long or holds a reserved token, "
+            "or one piece joins the filler to the text beside it."
+        )
+    if typed := typed_tokens(model, [*texts, *(filler for given in candidates for filler in given)]):
+        engine.warn(typed)
+    if model.kind == "causal" and any(any(map(str.isalnum, text[find_blank(text)[1] :])) for text in texts):
+        engine.warn(f"{model.name} is a causal model, so it does not see the words after a blank. A masked model does.")
+    return frame.set_index("row").rename_axis(None)[["model", "text", "rank", "filler", "log_prob"]]
+
+
+def _candidates(
+    engine: Engine, texts: Sequence[str], candidates: Sequence[Sequence[str]], progress: ProgressBar
+) -> Iterator[Filler]:
+    model = engine.model
+    asked = [(number, filler) for number, given in enumerate(candidates) for filler in dict.fromkeys(given)]
+    if not asked:
+        return
+    items = [_filled(model, texts[number], filler) for number, filler in asked]
+    scored = engine.score(items, ["target"], progress)
+    pieces = scored.pieces
+    unknown = pieces.item[pieces.in_target() & (pieces.token == model.tokenizer.unk_token_id)]
+    if names := list(dict.fromkeys(asked[row][1] for row in unknown)):
+        engine.warn(
+            f"{model.name} cannot spell {len(names):,} candidate(s), such as '{names[0]}', and gives them the "
+            "log_prob of its unknown token. Leave them out, or use another model."
+        )
+    yield from ((*pair, log_prob) for pair, log_prob in zip(asked, scored.scores()["target"], strict=True))
+
+
+def _best(
+    engine: Engine, texts: Sequence[str], numbers: list[int], top: int, progress: ProgressBar
+) -> Iterator[Filler]:
+    model = engine.model
+    if numbers:
+        progress.start(len(numbers))
+    for number in numbers:
+        found = []
+        if around := _around_blank(model, texts[number]):
+            found = _best_fillers(model, texts[number], around, engine.score_vocabulary(*around), top)
+        yield from ((number, *one) for one in found or [("", math.nan)])
+        progress.advance(1)
+
+
+def _filled(model: LoadedModel, text: str, filler: str) -> Item:
     """A causal model cannot see what follows the blank, so it is left out."""
     start, end = find_blank(text)
     after = text[end:] if model.kind == "masked" else ""
     return Item("", text[:start] + filler + after, target=(start, start + len(filler)))
 
 
-def around_blank(model: LoadedModel, text: str) -> Around | None:
+def _around_blank(model: LoadedModel, text: str) -> Around | None:
     """None if the text cannot be scored."""
-    tried = encode(model, [filled(model, text, stand_in) for stand_in in _STAND_INS])
+    tried = encode(model, [_filled(model, text, stand_in) for stand_in in _STAND_INS])
     return next((_around(one) for one in tried if one.target), None)
 
 
-def best_fillers(
+def _best_fillers(
     model: LoadedModel, text: str, around: Around, log_probs: np.ndarray, top: int
 ) -> list[tuple[str, float]]:
     """The likeliest pieces that, written into the blank, are read back as that very piece."""
@@ -38,7 +100,9 @@ def best_fillers(
 
     def fitting(tokens: Sequence[int]) -> Iterator[tuple[str, float]]:
         words = [tokenizer.decode([token]).strip() for token in tokens]
-        for token, word, one in zip(tokens, words, encode(model, [filled(model, text, w) for w in words]), strict=True):
+        for token, word, one in zip(
+            tokens, words, encode(model, [_filled(model, text, w) for w in words]), strict=True
+        ):
             if token != tokenizer.unk_token_id and one.ids.tolist() == [*before, token, *after] and one.target:
                 yield word, float(log_probs[token])
 

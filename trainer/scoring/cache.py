@@ -1,5 +1,7 @@
 """Token log-probabilities on disk: one SQLite file for each set of weights and precision."""
 
+import hashlib
+import json
 import math
 import sqlite3
 import struct
@@ -8,9 +10,10 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+import torch
 
 from trainer.errors import StorageError
 
@@ -93,3 +96,14 @@ class ScoreCache:
 
 def _checksum(key: bytes, value: float) -> int:
     return zlib.crc32(key + struct.pack("<d", value + 0.0))  # SQLite does not keep the sign of zero
+
+
+def weights_hash(network: Any) -> str:
+    """The identity of a network: its weights as loaded, and the settings that give them meaning."""
+    incidental = ("_name_or_path", "transformers_version")
+    settings = {key: value for key, value in network.config.to_dict().items() if key not in incidental}
+    digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
+    for key, tensor in sorted([*network.named_parameters(), *network.named_buffers()]):
+        digest.update(key.encode())
+        digest.update(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
+    return digest.hexdigest()

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from trainer.scoring.linear import FastLinears
+from trainer.models.linear import FastLinears
 
 # The logits in memory at once: so many vectors by so many tokens. A CPU's stay in its cache.
 _SLICE = {"cpu": (1024, 2048), "gpu": (4096, 16384)}

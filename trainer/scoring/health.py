@@ -9,11 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from trainer.corpora.items import Item
-from trainer.scoring.encoding import RESERVED
-from trainer.scoring.loading import LoadedModel
+from trainer.models.encoding import RESERVED
+from trainer.models.loading import LoadedModel
 from trainer.scoring.pieces import Pieces
-from trainer.scoring.tables import Scored
+from trainer.scoring.tables import ItemScores
 
 _MANY_UNKNOWN = 0.05
 _TEXTS_EXAMINED = 2000
@@ -21,17 +20,17 @@ _WELL_KNOWN_TOKENS = ("[MASK]", "[CLS]", "[SEP]", "<mask>", "<s>", "</s>", "<|en
 _LETTER_BY_LETTER = ("Latin", "Han", "Hiragana", "Katakana", "Hangul")  # here it is no sign of ignorance
 
 
-def findings(model: LoadedModel, items: Sequence[Item], scored: Scored) -> list[str]:
+def diagnose(model: LoadedModel, scored: ItemScores) -> list[str]:
     """A sentence or two for each fault, with what to use instead. A healthy model has none."""
     pieces = scored.pieces
     unknown = _unknown_script(model, pieces) or _unknown_pieces(model, pieces)
     reserved = sum(one.status == RESERVED for one in pieces.encoded)
-    typed = typed_tokens(model, [f"{item.context} {item.text}" for item in items], reserved)
+    typed = typed_tokens(model, [f"{item.context} {item.text}" for item in pieces.items], reserved)
     found = _blindness(model, scored), unknown, typed, _crossed_seams(model, pieces)
     return [finding for finding in found if finding]
 
 
-def _blindness(model: LoadedModel, scored: Scored) -> str:
+def _blindness(model: LoadedModel, scored: ItemScores) -> str:
     """A common piece that nearly always scores far below both a blind guess and the typical piece."""
     pieces = scored.pieces
     log_probs = np.fmax.reduce(list(scored.log_probs.values()))

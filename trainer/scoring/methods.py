@@ -6,9 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.score_names import METHODS, SCORES, Kind
-from trainer.scoring.loading import LoadedModel
+from trainer.score_names import SCORES, Kind
 from trainer.scoring.pieces import Pieces
 
 # From log-probabilities, the item of each, and each item's count of pieces: the score, then each extra.
@@ -16,7 +14,7 @@ Reduce = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 
 @dataclass(frozen=True)
-class Score:
+class ScoreDefinition:
     column: str
     masking: str
     pieces: Callable[[Pieces], np.ndarray]  # whether each counts; an item with none has no score
@@ -30,42 +28,31 @@ class Score:
         return [self.column, *(f"{self.column}_{extra}" for extra in self.extras)]
 
 
-def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int | None) -> None:
-    for method in methods:
-        if method not in METHODS:
-            raise ClozeprobeError(f"There is no method '{method}'. {did_you_mean(method, METHODS)}")
-    if not methods:
-        raise ClozeprobeError(f"Name at least one method: {', '.join(METHODS)}.")
-    if "sampled" in methods and (not k or min(k) < 1):
-        raise ClozeprobeError("k counts the positions that `sampled` draws, so each k must be 1 or more.")
-    if max_positions is not None and max_positions < 2:
-        raise ClozeprobeError("max_positions must be 2 or more: one position gives no standard error.")
-
-
-def why_unsuited(method: str, model: LoadedModel) -> str:
-    if model.kind not in METHODS[method]:
-        suited = ", ".join(name for name, kinds in METHODS.items() if model.kind in kinds)
-        return f"{model.name} is a {model.kind} language model, so it has no {method} score. It has: {suited}."
-    if SCORES[method].needs_offsets and not model.tokenizer.is_fast:
-        return f"{model.name} has a tokenizer that gives no character offsets, which {method} needs. Use pll."
-    return ""
-
-
 def define_scores(
     methods: Sequence[str], kind: Kind, k: Sequence[int], seed: int, max_positions: int | None
-) -> list[Score]:
-    def defined(name: str) -> list[Score]:
+) -> list[ScoreDefinition]:
+    def defined(name: str) -> list[ScoreDefinition]:
         method = SCORES[name]
         masking, reduce = method.maskings[kind], _sum if method.reduce == "sum" else _mean_probability
         if method.over == "sample":
             draws = {f"{name}_k{size}": partial(_exactly, size, seed) for size in k}
-            return [Score(column, masking, pieces, reduce, ("piece_prob",)) for column, pieces in draws.items()]
+            return [
+                ScoreDefinition(column, masking, pieces, reduce, ("piece_prob",)) for column, pieces in draws.items()
+            ]
         if method.over != "sentence":
-            return [Score(name, masking, Pieces.in_target if method.over == "target" else Pieces.in_window, reduce)]
+            return [
+                ScoreDefinition(
+                    name, masking, Pieces.in_target if method.over == "target" else Pieces.in_window, reduce
+                )
+            ]
         # A causal model gives every position in one pass, so sampling would save nothing.
         cap = None if masking == "causal" else max_positions
         pieces, extras = partial(_at_most, cap, seed), ("se",) if cap else ()
-        return [Score(name, masking, pieces, _total if method.reduce == "sum" else reduce, extras, bool(cap), True)]
+        return [
+            ScoreDefinition(
+                name, masking, pieces, _total if method.reduce == "sum" else reduce, extras, bool(cap), True
+            )
+        ]
 
     return [score for name in dict.fromkeys(methods) for score in defined(name)]
 

@@ -11,8 +11,8 @@ import numpy as np
 from trainer.corpora.items import Item
 from trainer.corpora.words import UNSPACED, seam
 from trainer.errors import ClozeprobeError
-from trainer.scoring.encoding import OK, Encoded, encode
-from trainer.scoring.loading import LoadedModel
+from trainer.models.encoding import OK, Encoded, encode
+from trainer.models.loading import LoadedModel
 from trainer.scoring.pieces import Pieces
 from trainer.scoring.plan import REQUEST, requests_for
 
@@ -30,7 +30,7 @@ def token_classes(tokenizer: Any, size: int) -> np.ndarray:
     return np.column_stack([spaced | (np.arange(size) == tokenizer.eos_token_id), ~spaced]).astype(np.float32)
 
 
-class Parts:
+class PartedTexts:
     """Joins each text's parts and cuts it into windows. `requests` are for the model; `totals` takes its answers."""
 
     def __init__(self, model: LoadedModel, texts: Sequence[Sequence[str]], classes: np.ndarray | None) -> None:

@@ -9,8 +9,8 @@ import numpy as np
 
 from trainer.corpora.items import Item, Span
 from trainer.corpora.words import window_words, word_spans
+from trainer.models.encoding import OK, Encoded
 from trainer.score_names import Mark
-from trainer.scoring.encoding import OK, Encoded
 from trainer.seeding import rng_for
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from trainer.score_names import MASKINGS
-from trainer.scoring.methods import Score
+from trainer.scoring.methods import ScoreDefinition
 from trainer.scoring.pieces import Pieces
 
 # A request is for one token, after the first `length` ids of an item with those from `start` to `stop` masked.
@@ -35,7 +35,7 @@ class Plan:
         return np.where((reads["start"][:, None] <= places) & (places < reads["stop"][:, None]), self.mask_id, ids)
 
 
-def wanted_pieces(pieces: Pieces, scores: Sequence[Score]) -> dict[str, np.ndarray]:
+def wanted_pieces(pieces: Pieces, scores: Sequence[ScoreDefinition]) -> dict[str, np.ndarray]:
     """For each masking, the pieces that some score needs under it."""
     wanted: dict[str, np.ndarray] = {}
     for score in scores:

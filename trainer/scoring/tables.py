@@ -12,18 +12,18 @@ import pandas as pd
 
 from trainer.corpora.items import Item
 from trainer.score_names import WORD_METHODS
-from trainer.scoring.methods import Score
+from trainer.scoring.methods import ScoreDefinition
 from trainer.scoring.pieces import Pieces
 
 
 @dataclass(frozen=True)
-class Scored:
+class ItemScores:
     """One model's answers. Each table is built when it is asked for."""
 
     model: str
     tokenizer: Any
     pieces: Pieces
-    definitions: Sequence[Score]
+    definitions: Sequence[ScoreDefinition]
     log_probs: dict[str, np.ndarray]  # for each masking, one for each piece; NaN where it was not needed
 
     @property

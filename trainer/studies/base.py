@@ -13,13 +13,14 @@ from trainer.corpora.own_columns import with_own_columns
 from trainer.corpora.words import edit_windows
 from trainer.errors import ClozeprobeError
 from trainer.runs.job import Bench, Job, Results
+from trainer.score_names import check_methods
 from trainer.seeding import sample_evenly
 from trainer.stats.scores import summarise
 from trainer.studies.logged import logged
 from trainer.studies.scores import Scores, joined
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
+    from trainer.models.loading import LoadedModel
     from trainer.studies.scoring import Scoring
 
 
@@ -61,8 +62,6 @@ class Study(Job[EvaluateSettings, Scores]):
         self.saved = "No scores are cached." if self.settings.no_cache else "The scores so far are in the cache."
         self._wanted = self.methods(self._items)
 
-        from trainer.scoring.methods import check_methods  # torch, now that the data is known to be sound
-
         check_methods(self._wanted, self.settings.k, self.settings.max_positions)
         if "target" in self._wanted and not any(item.target for item in self._items):
             raise ClozeprobeError(
@@ -72,7 +71,7 @@ class Study(Job[EvaluateSettings, Scores]):
             self._items = _with_windows(self._items)
 
     def open(self, model: str) -> "LoadedModel":
-        from trainer.scoring.loading import open_language_model
+        from trainer.models.loading import open_language_model
 
         return open_language_model(model)
 

@@ -1,6 +1,5 @@
 """Scores a study's items with each model in turn."""
 
-import gc
 from collections.abc import Callable, Sequence
 
 import pandas as pd
@@ -8,15 +7,13 @@ import pandas as pd
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.items import BAD, Item
 from trainer.errors import ClozeprobeError
-from trainer.modules.engine import Engine
-from trainer.reporting.cells import display_names, duration
+from trainer.models.encoding import OK, TOO_LONG, encode
+from trainer.models.loading import LoadedModel
+from trainer.progress import duration
 from trainer.runs.intake import Intake
+from trainer.runs.scoring import scoring_with
 from trainer.score_names import SCORES
-from trainer.scoring import health
-from trainer.scoring.encoding import OK, TOO_LONG, encode
-from trainer.scoring.loading import LoadedModel
-from trainer.scoring.methods import define_scores, why_unsuited
-from trainer.scoring.tables import Scored
+from trainer.scoring import ItemScores
 from trainer.studies.scores import Scores
 
 _LONG_SECONDS = 20
@@ -33,7 +30,7 @@ class Scoring:
     ) -> None:
         self._settings, self._intake, self._models = settings, intake, models
         self._check_methods(wanted, named)
-        self.methods = {model.name: [one for one in wanted if not why_unsuited(one, model)] for model in models}
+        self.methods = {model.name: [one for one in wanted if not model.why_no_score(one)] for model in models}
         computed = {method for methods in self.methods.values() for method in methods}
         intake.used |= {"methods", "no_cache", "batch_tokens"}
         intake.use(k="sampled" in computed, cache=not settings.no_cache, reference=len(models) > 1)
@@ -59,18 +56,16 @@ class Scoring:
                     f"Estimated time: {duration(seconds)} for this model{rest * bool(later)}. {shorter} it shorter."
                 )
 
-        scored = self._run(model.name, items, self.methods[model.name], forecast)
+        scored, problems = self._run(model.name, items, self.methods[model.name], forecast)
         with self._intake.terminal.step("Adding up the scores"):
             scores = self._tables(scored)
-            for finding in health.findings(model, items, scored):
+            for finding in problems:
                 self._intake.caution(finding)
         self._count(model.name, scores.table, items)
         return scores
 
     def _score_another(self, name: str, items: Sequence[Item], methods: Sequence[str]) -> Scores:
-        scores = self._tables(self._run(name, items, methods))
-        gc.collect()  # a Trainer and its module refer to each other, and hold the weights
-        return scores
+        return self._tables(self._run(name, items, methods)[0])
 
     def _run(
         self,
@@ -78,15 +73,13 @@ class Scoring:
         items: Sequence[Item],
         methods: Sequence[str],
         forecast: Callable[[float], None] | None = None,
-    ) -> Scored:
+    ) -> tuple[ItemScores, list[str]]:
         settings = self._settings
-        warn = self._intake.notice if forecast else lambda message: None  # a control has its model's faults
-        engine = Engine(name, settings.seed, settings.trainer, settings.cache_folder, settings.batch_tokens, warn)
-        definitions = define_scores(methods, engine.model.kind, settings.k, settings.seed, settings.max_positions)
-        with self._intake.terminal.progress(f"Scoring with {display_names([name])[name]}", forecast) as bar:
-            return engine.score(items, definitions, bar)
+        with scoring_with(name, settings, self._intake, quiet=not forecast, forecast=forecast) as (engine, bar):
+            scored = engine.score(items, methods, bar, k=settings.k, max_positions=settings.max_positions)
+        return scored, engine.diagnose(scored)
 
-    def _tables(self, scored: Scored) -> Scores:
+    def _tables(self, scored: ItemScores) -> Scores:
         items = scored.items
         table = scored.scores().assign(
             group=[item.group for item in items], source_id=[item.source_id or item.item_id for item in items]
@@ -100,10 +93,10 @@ class Scoring:
     def _check_methods(self, wanted: Sequence[str], named: Sequence[str]) -> None:
         """Masked and causal models can share a run, if each has a method and each named method has a model."""
         for model in self._models:
-            if all(reasons := [why_unsuited(method, model) for method in named or wanted]):
+            if all(reasons := [model.why_no_score(method) for method in named or wanted]):
                 raise ClozeprobeError(reasons[0])
         for method in named:
-            if all(reasons := [why_unsuited(method, model) for model in self._models]):
+            if all(reasons := [model.why_no_score(method) for model in self._models]):
                 raise ClozeprobeError(reasons[0])
             for reason in reasons:
                 self._intake.notice(reason)

@@ -18,12 +18,12 @@ from trainer.stats.baselines import FROZEN
 from trainer.stats.classification import MEASURES, measure
 from trainer.training import selection
 from trainer.training.examples import check_splits, training_examples
-from trainer.training.fits import Fit, Plan
+from trainer.training.fits import FitResult, FitSpec
 from trainer.training.page import page
 from trainer.training.results import Outcome, results
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
+    from trainer.models.loading import LoadedModel
 
 _EXAMPLE_COLUMNS = ["split", "item_id", "source_id", "kind", "text", "label", "subject"]
 
@@ -45,7 +45,7 @@ class Classification(Job[TrainSettings, Outcome]):
             self.intake.notice(notice)
 
     def open(self, model: str) -> "LoadedModel":
-        from trainer.scoring.loading import open_classifier
+        from trainer.models.loading import open_classifier
         from trainer.training.fitting import check_recipe
 
         opened = open_classifier(model)
@@ -94,8 +94,8 @@ class Classification(Job[TrainSettings, Outcome]):
             fold, tried = {"fold": number} if settings.folds else {}, []
             for varied in settings.sweep.grid():
                 for seed in settings.seeds:
-                    plan = Plan(model.name, seed, settings.with_values(varied), varied | fold)
-                    tried.append(fitting.fit(plan, partial(classifiers.lesson, plan, examples), bench))
+                    spec = FitSpec(model.name, seed, settings.with_values(varied), varied | fold)
+                    tried.append(fitting.fit(spec, partial(classifiers.setup, spec, examples), bench))
                     if not varied:
                         self._test(tried[-1], examples, outcome, bench)
             if settings.sweep.swept:
@@ -114,7 +114,7 @@ class Classification(Job[TrainSettings, Outcome]):
             log_results(outcomes[-1].fits[-1], self._measures(outcomes[-1].predictions[-1]), bench)
         return results(self.settings, bench.record, self._folds, outcomes)
 
-    def _test(self, fit: Fit, examples: pd.DataFrame, outcome: Outcome, bench: Bench) -> None:
+    def _test(self, fit: FitResult, examples: pd.DataFrame, outcome: Outcome, bench: Bench) -> None:
         from trainer.training.classifiers import ratings
         from trainer.training.fitting import log_results
 
@@ -122,7 +122,7 @@ class Classification(Job[TrainSettings, Outcome]):
         pairs = pairs[pairs["source_id"].isin(held_out.loc[held_out["split"] == self._reported_split(), "source_id"])]
         texts = [*held_out["text"], *pairs["overt"], *pairs["dropped"]]
         rated = ratings(bench.folder.path / fit.folder, texts, self.settings, self.intake)
-        key = fit.plan.key | {name: value for name, value in fit.plan.varied.items() if name == "fold"}
+        key = fit.spec.key | {name: value for name, value in fit.spec.varied.items() if name == "fold"}
         outcome.fits.append(fit)
         outcome.predictions.append(held_out.assign(**key, p_acceptable=held_out["text"].map(rated)))
         sides = {f"p_{side}": pairs[side].map(rated) for side in ("overt", "dropped")}
@@ -143,7 +143,7 @@ class Classification(Job[TrainSettings, Outcome]):
 
     def _check(self, model: "LoadedModel") -> bool:
         """Refuses a length that leaves nothing to train on, and tells whether the frozen baseline is to be scored."""
-        from trainer.scoring.loading import open_language_model
+        from trainer.models.loading import open_language_model
         from trainer.training.classifiers import short_enough
 
         if limit := min(self.settings.sweep.max_pieces or [self.settings.max_pieces or 0]):

@@ -10,38 +10,38 @@ from scipy.special import expit
 
 from trainer.config.train import TrainSettings
 from trainer.corpora.items import Item
-from trainer.datamodules.labelled import LabelledSentences, as_dataset
+from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
 from trainer.errors import ClozeprobeError
+from trainer.models.encoding import encode_texts
+from trainer.models.layers import keep_layers
+from trainer.models.loading import LoadedModel, export, load_classifier, load_trained_classifier, open_language_model
 from trainer.modules.classifier import LABELS, Classifier
-from trainer.modules.tuning import keep_layers
-from trainer.reporting.cells import display_names
+from trainer.reporting.cells import display_name
 from trainer.runs.intake import Intake
-from trainer.scoring.encoding import encode_texts
-from trainer.scoring.loading import LoadedModel, export, load_classifier, load_trained_classifier, open_language_model
+from trainer.runs.scoring import scoring_with
 from trainer.seeding import seeded_order
 from trainer.stats.threshold import best_threshold
-from trainer.training.fits import Plan
-from trainer.training.fitting import Lesson, recipe_of
-from trainer.training.frozen import frozen_scores
+from trainer.training.fits import FitSpec
+from trainer.training.fitting import FitSetup, hyperparameters_of
 from trainer.training.rating import rate
 
 
-def lesson(plan: Plan, examples: pd.DataFrame) -> Lesson:
-    settings, model = plan.settings, load_classifier(plan.model, LABELS, plan.seed)
+def setup(spec: FitSpec, examples: pd.DataFrame) -> FitSetup:
+    settings, model = spec.settings, load_classifier(spec.model, LABELS, spec.seed)
     if settings.layers:
         keep_layers(model.network, settings.layers)
     train, val = short_enough(model, examples, settings.max_pieces), examples[examples["split"] == "val"]
     good, bad = train["label"].sum(), (1 - train["label"]).sum()
     weights = (1 / int(bad), 1 / int(good)) if settings.class_weights and good and bad else (1.0, 1.0)
     splits = _dataset(model, val), _dataset(model, train)
-    data = LabelledSentences(model.tokenizer.pad_token_id, *splits, settings.batch_size, plan.seed, weights)
-    module = Classifier(model.network, recipe_of(settings, plan.seed), settings.choose_threshold)
+    data = ClassifierDataModule(model.tokenizer.pad_token_id, *splits, settings.batch_size, spec.seed, weights)
+    module = Classifier(model.network, hyperparameters_of(settings, spec.seed), settings.choose_threshold)
 
     def save(folder: Path) -> None:
         with module.thresholded():
             export(model, folder)
 
-    return Lesson(module, data, save)
+    return FitSetup(module, data, save)
 
 
 def short_enough(model: LoadedModel, examples: pd.DataFrame, max_pieces: int | None) -> pd.DataFrame:
@@ -70,11 +70,12 @@ def frozen_baseline(
     name: str, examples: pd.DataFrame, split: str, settings: TrainSettings, intake: Intake
 ) -> pd.DataFrame:
     """A sample of a split, judged by the log-probability per piece. A training sample half as large sets the cut."""
-    method = "pll_word_l2r" if open_language_model(name).kind == "masked" else "causal"
+    method = open_language_model(name).word_method
     size = settings.frozen_baseline or 0
     sample = pd.concat([_sample(examples, "train", -(-size // 2), settings), _sample(examples, split, size, settings)])
     items = list(map(Item, sample["item_id"], sample["text"]))
-    scores = frozen_scores(name, f"frozen {display_names([name])[name]}", items, method, settings, intake)
+    with scoring_with(name, settings, intake, label=f"Scoring with frozen {display_name(name)}") as (engine, bar):
+        scores = engine.score(items, [method], bar).scores()
     per_piece, trains = (scores[method] / scores["n_tokens"]).to_numpy(), (sample["split"] == "train").to_numpy()
     known = trains & np.isfinite(per_piece)
     cut = best_threshold(per_piece[known], sample["label"].to_numpy()[known])

@@ -16,7 +16,7 @@ _APART = ("english_share", "fold", "seed")  # what tells the fits of one model a
 
 
 @dataclass(frozen=True)
-class Plan:
+class FitSpec:
     model: str
     seed: int
     settings: TrainSettings
@@ -28,33 +28,33 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Fit:
-    plan: Plan
+class FitResult:
+    spec: FitSpec
     folder: str  # inside the run's
     chosen_epoch: int
     steps: list[dict[str, Any]]
     epochs: list[dict[str, Any]]
 
 
-def course_tables(fits: Sequence[Fit]) -> dict[str, pd.DataFrame]:
+def course_tables(fits: Sequence[FitResult]) -> dict[str, pd.DataFrame]:
     return {
         "metrics": pd.DataFrame(
-            fit.plan.key | row | {"chosen": row["epoch"] == fit.chosen_epoch} | fit.plan.varied
+            fit.spec.key | row | {"chosen": row["epoch"] == fit.chosen_epoch} | fit.spec.varied
             for fit in fits
             for row in fit.epochs
         ),
-        "steps": pd.DataFrame(fit.plan.key | row | fit.plan.varied for fit in fits for row in fit.steps),
+        "steps": pd.DataFrame(fit.spec.key | row | fit.spec.varied for fit in fits for row in fit.steps),
     }
 
 
-def signatures(fits: Sequence[Fit], record: Record, method: str) -> list[str]:
-    def signature(plan: Plan) -> str:
-        settings = plan.settings
+def signatures(fits: Sequence[FitResult], record: Record, method: str) -> list[str]:
+    def signature(spec: FitSpec) -> str:
+        settings = spec.settings
         recipe = {"epochs": settings.lightning["max_epochs"], "steps": settings.trainer.get("max_steps")}
         recipe |= {"lr": settings.lr, "layers": settings.layers, "freeze": settings.freeze, "folds": settings.folds}
-        return record.signature(plan.model, method, **recipe, fits=",".join(map(str, settings.seeds)))
+        return record.signature(spec.model, method, **recipe, fits=",".join(map(str, settings.seeds)))
 
-    return list(dict.fromkeys(signature(fit.plan) for fit in fits))
+    return list(dict.fromkeys(signature(fit.spec) for fit in fits))
 
 
 def loss_curves(runs: Mapping[str, Run]) -> Plot:

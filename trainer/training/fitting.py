@@ -10,34 +10,35 @@ from typing import Any
 
 import pytorch_lightning as pl
 
-from trainer import interrupts
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, InputError
-from trainer.modules.checkpoints import Keeper
-from trainer.modules.history import History, Row, in_order
-from trainer.modules.runtime import gather, make_trainer, quiet_lightning
-from trainer.modules.tuning import Recipe, Tuner
+from trainer.models.files import revision_of
+from trainer.models.loading import load_config
+from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
 from trainer.reporting import files
-from trainer.reporting.cells import display_names, fixed, folder_names
+from trainer.reporting.cells import display_name, fixed, folder_names
 from trainer.runs.folder import delete
 from trainer.runs.job import Bench
-from trainer.scoring.identity import revision_of
-from trainer.scoring.loading import load_config
-from trainer.training.fits import Fit, Plan
+from trainer.runtime import interrupts
+from trainer.runtime.lightning import make_trainer, quiet_lightning
+from trainer.runtime.processes import gather
+from trainer.training.checkpoints import CheckpointCallback
+from trainer.training.fits import FitResult, FitSpec
+from trainer.training.history import HistoryCallback, Row, in_order
 
 _RECORD = "training.json"
 
 
 @dataclass(frozen=True)
-class Lesson:
-    module: Tuner
+class FitSetup:
+    module: FineTuningModule
     data: pl.LightningDataModule
     export: Callable[[Path], None]
 
 
-def recipe_of(settings: TrainSettings, seed: int) -> Recipe:
+def hyperparameters_of(settings: TrainSettings, seed: int) -> Hyperparameters:
     steps = settings.lr, settings.eps, settings.weight_decay, settings.warmup
-    return Recipe(*steps, seed, settings.freeze, settings.dropout)
+    return Hyperparameters(*steps, seed, settings.freeze, settings.dropout)
 
 
 def check_recipe(model: str, settings: TrainSettings) -> None:
@@ -48,43 +49,43 @@ def check_recipe(model: str, settings: TrainSettings) -> None:
             raise ClozeprobeError(f"{key} is {getattr(settings, key)}, but {model} has {most} layer(s). Lower --{key}.")
 
 
-def fit(plan: Plan, lesson: Callable[[], Lesson], bench: Bench) -> Fit:
+def fit(spec: FitSpec, setup: Callable[[], FitSetup], bench: Bench) -> FitResult:
     """Trains a model, unless the run did before it was resumed. A new fit's wandb run is left open."""
-    varied = "".join(f"-{key}{value}" for key, value in plan.varied.items())
-    name = f"{folder_names(plan.settings.models)[plan.model]}{varied}-seed{plan.seed}"
+    varied = "".join(f"-{key}{value}" for key, value in spec.varied.items())
+    name = f"{folder_names(spec.settings.models)[spec.model]}{varied}-seed{spec.seed}"
     folder, scratch, signal = f"models/{name}", f"checkpoints/{name}", 0
     if gather((bench.folder.path / folder / _RECORD).is_file())[0]:
         bench.terminal.status(f"{name} is trained already.")
         bench.tracker.finish()
     else:
-        bench.tracker.start(plan.model, plan.seed, plan.varied)
+        bench.tracker.start(spec.model, spec.seed, spec.varied)
         if bench.leads:
             bench.folder.claim(scratch)
-        history, best, signal = _train(plan, lesson(), bench.folder.path / scratch, bench)
+        history, best, signal = _train(spec, setup(), bench.folder.path / scratch, bench)
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
         if bench.leads:
             course = {"chosen_epoch": history.chosen, "steps": history.steps, "epochs": history.epochs}
-            files.write_text(best / _RECORD, json.dumps(plan.key | course | {"revision": revision_of(best)}))
+            files.write_text(best / _RECORD, json.dumps(spec.key | course | {"revision": revision_of(best)}))
             bench.folder.adopt(best, folder)
         gather(None)  # the others wait for that
     if bench.leads:
         delete(bench.folder.path, [scratch])
     if signal:
         raise interrupts.Interrupted(signal)
-    return _read(plan, folder, bench.folder.path / folder / _RECORD)
+    return _read(spec, folder, bench.folder.path / folder / _RECORD)
 
 
-def log_results(done: Fit, results: Mapping[str, Any], bench: Bench) -> None:
+def log_results(done: FitResult, results: Mapping[str, Any], bench: Bench) -> None:
     """Into the fit's wandb run. One that has ended, as before a resume, is logged again from its record."""
-    plan = done.plan
+    spec = done.spec
     if not bench.tracker.is_open:
-        bench.tracker.start(plan.model, plan.seed, plan.varied)
+        bench.tracker.start(spec.model, spec.seed, spec.varied)
         for row in in_order(done.steps, done.epochs):
             _track(row, bench)
     bench.tracker.log({**results, "chosen_epoch": done.chosen_epoch})
 
 
-def _train(plan: Plan, lesson: Lesson, scratch: Path, bench: Bench) -> tuple[History, Path, int]:
+def _train(spec: FitSpec, setup: FitSetup, scratch: Path, bench: Bench) -> tuple[HistoryCallback, Path, int]:
     def tell(row: Row) -> None:
         _track(row, bench)
         if "step" not in row:
@@ -93,14 +94,14 @@ def _train(plan: Plan, lesson: Lesson, scratch: Path, bench: Bench) -> tuple[His
                 shown += [f"val accuracy {row['val_accuracy']:.3f}", f"val MCC {fixed(row['val_mcc'], 3)}"]
             bench.terminal.status(f"  epoch {row['epoch']}: {', '.join(shown)}")
 
-    settings, told = plan.settings, (f"{key} {value}" for key, value in (plan.varied | {"seed": plan.seed}).items())
-    with bench.terminal.progress(f"Training {display_names([plan.model])[plan.model]}, {', '.join(told)}") as bar:
-        history = History(settings.select, settings.patience, bar, tell)
-        keeper = Keeper(scratch, history, lesson.export, settings.checkpoint_minutes)
-        resumed, trainer = keeper.resume_from(), make_trainer(settings.lightning, [history, keeper])
+    settings, told = spec.settings, (f"{key} {value}" for key, value in (spec.varied | {"seed": spec.seed}).items())
+    with bench.terminal.progress(f"Training {display_name(spec.model)}, {', '.join(told)}") as bar:
+        history = HistoryCallback(settings.select, settings.patience, bar, tell)
+        checkpoints = CheckpointCallback(scratch, history, setup.export, settings.checkpoint_minutes)
+        resumed, trainer = checkpoints.resume_from(), make_trainer(settings.lightning, [history, checkpoints])
         with interrupts.handled(), quiet_lightning():
-            trainer.fit(lesson.module, lesson.data, ckpt_path=resumed, weights_only=True)
-    return history, keeper.best, keeper.pending_signal()
+            trainer.fit(setup.module, setup.data, ckpt_path=resumed, weights_only=True)
+    return history, checkpoints.best, checkpoints.pending_signal()
 
 
 def _track(row: Row, bench: Bench) -> None:
@@ -110,12 +111,12 @@ def _track(row: Row, bench: Bench) -> None:
         bench.tracker.log({key if key == "epoch" else f"epoch/{key}": value for key, value in row.items()})
 
 
-def _read(plan: Plan, folder: str, path: Path) -> Fit:
+def _read(spec: FitSpec, folder: str, path: Path) -> FitResult:
     with suppress(ValueError, TypeError, KeyError, AttributeError):
         stored = json.loads(path.read_text(encoding="utf-8"))
         # Its predictions are made anew from these files. A fit of 0.1.0 has no hash of them.
         intact = stored.get("revision") in (None, revision_of(path.parent))
-        if intact and (stored["model"], stored["seed"]) == (plan.model, plan.seed):
-            return Fit(plan, folder, stored["chosen_epoch"], stored["steps"], stored["epochs"])
+        if intact and (stored["model"], stored["seed"]) == (spec.model, spec.seed):
+            return FitResult(spec, folder, stored["chosen_epoch"], stored["steps"], stored["epochs"])
     problem = "is damaged, or is from another run. Delete this folder and add --resume, and it is trained again."
     raise InputError(str(path.parent), None, problem)

@@ -7,17 +7,22 @@ from typing import Any
 
 import pytorch_lightning as pl
 
-from trainer.datamodules.labelled import LabelledSentences, as_dataset
+from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
+from trainer.models.encoding import OK, Encoded, accent_warning, encode_texts
+from trainer.models.loading import LoadedModel
 from trainer.modules.classifier import Classifier
-from trainer.modules.runtime import Progress, gather, make_trainer, quiet_lightning
-from trainer.modules.tuning import Recipe
+from trainer.modules.fine_tuning import Hyperparameters
+from trainer.progress import ProgressBar
 from trainer.runs.intake import Intake
-from trainer.scoring.encoding import OK, Encoded, accent_warning, encode_texts
-from trainer.scoring.loading import LoadedModel
+from trainer.runtime.lightning import make_trainer, quiet_lightning
+from trainer.runtime.processes import gather
 
 
 def rate(
-    model: LoadedModel, texts: Sequence[Encoded], trainer_options: Mapping[str, Any], progress: Progress | None = None
+    model: LoadedModel,
+    texts: Sequence[Encoded],
+    trainer_options: Mapping[str, Any],
+    progress: ProgressBar | None = None,
 ) -> list[float]:
     """NaN for a text that the model cannot read whole."""
     ids = {row: one.ids for row, one in enumerate(texts) if one.status == OK}
@@ -25,10 +30,10 @@ def rate(
     if progress:
         progress.start(len(ids))
     if ids:
-        data = LabelledSentences(model.tokenizer.pad_token_id, as_dataset(list(ids.values()), [0] * len(ids)))
+        data = ClassifierDataModule(model.tokenizer.pad_token_id, as_dataset(list(ids.values()), [0] * len(ids)))
         with quiet_lightning():
             trainer = make_trainer(trainer_options, [collector])
-            trainer.predict(Classifier(model.network, Recipe()), data, return_predictions=False)
+            trainer.predict(Classifier(model.network, Hyperparameters()), data, return_predictions=False)
     by_place = {place: p for share in gather(collector.probabilities) for place, p in share.items()}
     by_row = {row: by_place[place] for place, row in enumerate(ids)}
     return [by_row.get(row, math.nan) for row in range(len(texts))]
@@ -50,7 +55,7 @@ def unreadable_sources(models: Sequence[LoadedModel], texts: Sequence[tuple[str,
 
 
 class _Collector(pl.Callback):
-    def __init__(self, progress: Progress | None) -> None:
+    def __init__(self, progress: ProgressBar | None) -> None:
         self.probabilities: dict[int, float] = {}
         self._progress = progress
 

@@ -10,7 +10,7 @@ from trainer.runs.job import Results
 from trainer.runs.record import Record
 from trainer.stats import classification
 from trainer.stats.baselines import predict_baselines
-from trainer.training.fits import Fit, course_tables, signatures
+from trainer.training.fits import FitResult, course_tables, signatures
 from trainer.training.selection import sweep_table
 
 _PREDICTIONS = "model seed split item_id kind text label p_acceptable source_id subject fold data".split()
@@ -21,11 +21,11 @@ _PRONOUNS = "model seed item_id source_id edit overt dropped p_overt p_dropped f
 class Outcome:
     """What one model gave. The first three lists have an entry for each fit that was tested."""
 
-    fits: list[Fit] = field(default_factory=list)
+    fits: list[FitResult] = field(default_factory=list)
     predictions: list[pd.DataFrame] = field(default_factory=list)
     pronouns: list[pd.DataFrame] = field(default_factory=list)
     frozen: list[pd.DataFrame] = field(default_factory=list)
-    tried: list[Fit] = field(default_factory=list)  # every fit of a sweep
+    tried: list[FitResult] = field(default_factory=list)  # every fit of a sweep
 
 
 def results(settings: TrainSettings, record: Record, folds: list[pd.DataFrame], outcomes: list[Outcome]) -> Results:
@@ -58,7 +58,7 @@ def results(settings: TrainSettings, record: Record, folds: list[pd.DataFrame], 
     if settings.sweep.swept:
         sweep = sweep_table([fit for one in outcomes for fit in one.tried])
         tables["sweep"] = sweep.assign(chosen=sweep["folder"].isin([fit.folder for fit in fits]))
-        found.logged = {fit.plan.model: {key: bar[fit.plan.model] for key, bar in found.bars.items()} for fit in fits}
+        found.logged = {fit.spec.model: {key: bar[fit.spec.model] for key, bar in found.bars.items()} for fit in fits}
     return found
 
 

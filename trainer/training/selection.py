@@ -9,7 +9,7 @@ from trainer.config.train import TrainSettings
 from trainer.corpora.items import Example
 from trainer.corpora.splits import split_afresh
 from trainer.errors import ClozeprobeError
-from trainer.training.fits import Fit
+from trainer.training.fits import FitResult
 
 
 def folds(examples: list[Example], settings: TrainSettings) -> list[list[Example]]:
@@ -32,22 +32,22 @@ def folds(examples: list[Example], settings: TrainSettings) -> list[list[Example
     return found
 
 
-def sweep_table(tried: Sequence[Fit]) -> pd.DataFrame:
+def sweep_table(tried: Sequence[FitResult]) -> pd.DataFrame:
     """Each fit at the epoch that it kept."""
     measures = "epoch", "val_loss", "val_accuracy", "val_mcc"
     return pd.DataFrame(
-        fit.plan.key
-        | fit.plan.varied
+        fit.spec.key
+        | fit.spec.varied
         | {name: fit.epochs[fit.chosen_epoch - 1][name] for name in measures}
         | {"folder": fit.folder}
         for fit in tried
     )
 
 
-def best_setting(tried: Sequence[Fit]) -> list[Fit]:
+def best_setting(tried: Sequence[FitResult]) -> list[FitResult]:
     """The seeds of the setting that did best on average, among one model's fits on one fold. Loss decides a tie."""
-    settings = [str(fit.plan.varied) for fit in tried]
+    settings = [str(fit.spec.varied) for fit in tried]
     means = sweep_table(tried).groupby(pd.Series(settings), sort=False)[["val_mcc", "val_loss"]].mean()
-    order = ["val_loss"] if tried[0].plan.settings.select == "val_loss" else ["val_mcc", "val_loss"]
+    order = ["val_loss"] if tried[0].spec.settings.select == "val_loss" else ["val_mcc", "val_loss"]
     best = means.assign(val_mcc=-means["val_mcc"].round(6)).sort_values(order, kind="stable").index[0]
     return [fit for fit, setting in zip(tried, settings, strict=True) if setting == best]

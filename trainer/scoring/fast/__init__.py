@@ -6,10 +6,11 @@ from functools import partial
 import torch
 from torch import Tensor
 
+from trainer.datamodules.frozen import PrefixTree
+from trainer.models.loading import LoadedModel
 from trainer.scoring.fast.bert import BertPath
-from trainer.scoring.fast.tree import Tree, TreePath
+from trainer.scoring.fast.tree import TreePath
 from trainer.scoring.forward import PlainPath, SplitPath
-from trainer.scoring.loading import LoadedModel
 
 _TOLERANCE = 1e-3  # in nats; float32 rounding moves a log-probability by about 1e-5
 _TOKENS = 16  # asked for at each position, from all over the vocabulary
@@ -45,7 +46,7 @@ def fastest_path(model: LoadedModel) -> PlainPath:
         nodes, changed = torch.where(positions > 0, rows * length + positions, 0), row.clone()
         changed[0, 1 : 2 * length + 1] = first[0]
         vectors, beside_others, deeper = (
-            path.body(one, rows * 0, nodes, Tree(depths * stretch, ends))
+            path.body(one, rows * 0, nodes, PrefixTree(depths * stretch, ends))
             for one, stretch in ((row, 1), (changed, 1), (row, 2))
         )
         apart = torch.allclose(vectors[2], beside_others[2], rtol=0, atol=1e-4)

@@ -6,10 +6,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trainer.models.linear import FrozenLinear
+from trainer.models.packed import BERT_FAMILY
 from trainer.scoring.forward import SplitPath
-from trainer.scoring.linear import FrozenLinear
-
-BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 
 
 class BertPath(SplitPath):

@@ -5,26 +5,22 @@ A row holds a tree's nodes in depth-first order. A node has its depth for a posi
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 
+from trainer.datamodules.frozen import PrefixTree
+from trainer.models.linear import FastLinears
 from trainer.scoring.forward import SplitPath, replaced
-from trainer.scoring.linear import FastLinears
 
 _SHORTEST_ROW = 128  # attention costs the square of a row, and each new row repeats a prefix
 _LONGEST_ROW = 2048
 _MOST_REPEATED = 1 / 16
 # A tree's mask would override these limits on how far a model attends.
 _LIMITS = ("window", "window_size", "attention_chunk_size", "original_max_position_embeddings")
-
-
-class Tree(NamedTuple):
-    depths: Tensor  # (rows, length)
-    ends: Tensor  # where each node's descendants end in its row
 
 
 class TreePath(SplitPath):
@@ -36,7 +32,7 @@ class TreePath(SplitPath):
         self.reach = min([max_length, *(limit for limit in limits if limit > 0)])
         self._slow_gelus = [module for module in network.modules() if isinstance(module, NewGELUActivation)]
 
-    def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Tree | None = None) -> Tensor:
+    def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: PrefixTree | None = None) -> Tensor:
         given = {"attention_mask": torch.ones_like(ids)}
         if tree is not None:
             node, dtype = torch.arange(ids.shape[1], device=ids.device), self.network.dtype

@@ -10,15 +10,15 @@ from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.own_columns import with_own_columns
 from trainer.corpora.read import read_passages
 from trainer.errors import ClozeprobeError
-from trainer.reporting.cells import display_names
 from trainer.runs.job import Bench, Job, Results
+from trainer.runs.scoring import scoring_with
 from trainer.seeding import sample_evenly
 from trainer.studies.design import add_correlations, design_columns
 from trainer.studies.parts.page import page
 from trainer.studies.parts.statistics import SURPRISAL, add_regions
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
+    from trainer.models.loading import LoadedModel
 
 _FEWEST_TEXTS = 10  # a bootstrap over fewer says nothing
 
@@ -49,29 +49,18 @@ class Parts(Job[EvaluateSettings, pd.DataFrame]):
         self.saved = "No scores are cached." if settings.no_cache else "The scores so far are in the cache."
 
     def open(self, model: str) -> "LoadedModel":
-        from trainer.scoring.loading import open_language_model
+        from trainer.models.loading import open_language_model
 
         return open_language_model(model)
 
     def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
-        self._methods = {model.name: "pll_word_l2r" if model.kind == "masked" else "causal" for model in models}
+        self._methods = {model.name: model.word_method for model in models}
         return ((each.item_id, each.condition, each.context, each.parts) for each in self._passages)
 
     def work(self, model: "LoadedModel", bench: Bench) -> pd.DataFrame:
-        from trainer.modules.engine import Engine
-
-        settings = self.settings
-        engine = Engine(
-            model.name,
-            settings.seed,
-            settings.trainer,
-            settings.cache_folder,
-            settings.batch_tokens,
-            self.intake.notice,
-        )
-        with bench.terminal.progress(f"Scoring with {display_names([model.name])[model.name]}") as bar:
+        with scoring_with(model.name, self.settings, self.intake) as (engine, bar):
             # A context is one more part, whose score nobody asks for.
-            scored = engine.parts([[each.context, *each.parts] for each in self._passages], bar)
+            scored = engine.score_parts([[each.context, *each.parts] for each in self._passages], bar)
         places = zip(self._keys["passage"], self._keys["place"], strict=True)
         table = self._keys.assign(model=model.name, log_prob=[float(scored[n][place + 1]) for n, place in places])
         empty = sum(not row.text for row in self._rows)

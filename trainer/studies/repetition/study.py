@@ -17,7 +17,7 @@ from trainer.seeding import rng_for
 from trainer.studies.repetition.page import page
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
+    from trainer.models.loading import LoadedModel
 
 _TEXTS_AT_ONCE = 256
 
@@ -42,7 +42,7 @@ class Repetition(Job[EvaluateSettings, list[dict[str, Any]]]):
         intake.counts["sentences"] = self._sizes
 
     def open(self, model: str) -> "LoadedModel":
-        from trainer.scoring.loading import open_tokenizer
+        from trainer.models.loading import open_tokenizer
 
         opened = open_tokenizer(model)
         if not opened.tokenizer.is_fast:

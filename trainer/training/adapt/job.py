@@ -10,18 +10,19 @@ import pandas as pd
 
 from trainer.config.train import RECIPE, TrainSettings
 from trainer.errors import ClozeprobeError
-from trainer.reporting.cells import display_names
+from trainer.reporting.cells import display_name
 from trainer.runs.job import Bench, Job, Results
+from trainer.runs.scoring import scoring_with
 from trainer.stats.inference import FEW
 from trainer.training.adapt import pairs
 from trainer.training.adapt.doses import HeldOut
 from trainer.training.adapt.page import page
 from trainer.training.adapt.pairs import ENGLISH, OTHER, SIDES
-from trainer.training.fits import Fit, Plan, course_tables, signatures
+from trainer.training.fits import FitResult, FitSpec, course_tables, signatures
 
 if TYPE_CHECKING:
-    from trainer.scoring.loading import LoadedModel
-    from trainer.training.fitting import Lesson
+    from trainer.models.loading import LoadedModel
+    from trainer.training.fitting import FitSetup
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Response:
 
     model: str
     start: pd.DataFrame
-    fits: list[tuple[Fit, pd.DataFrame]]
+    fits: list[tuple[FitResult, pd.DataFrame]]
 
 
 class Adapt(Job[TrainSettings, Response]):
@@ -80,12 +81,12 @@ class Adapt(Job[TrainSettings, Response]):
         from trainer.training.fitting import fit, log_results
 
         # No epoch is chosen, so the held-out pairs can give the validation loss too.
-        settings, name = replace(self.settings, select="last", patience=None), display_names([model.name])[model.name]
+        settings, name = replace(self.settings, select="last", patience=None), display_name(model.name)
         response = Response(model.name, self._score(model.name, name), [])
         for share in settings.adapt.shares:
             for seed in settings.seeds:
-                plan = Plan(model.name, seed, settings, {"english_share": share})
-                done = fit(plan, partial(self._lesson, plan), bench)
+                spec = FitSpec(model.name, seed, settings, {"english_share": share})
+                done = fit(spec, partial(self._setup, spec), bench)
                 scored = self._score(str(bench.folder.path / done.folder), f"{name} at share {share:g}")
                 response.fits.append((done, scored))
                 if bench.tracker.is_open:
@@ -97,11 +98,11 @@ class Adapt(Job[TrainSettings, Response]):
         fits = [fit for one in outcomes for fit, _ in one.fits]
         frozen = {one.model: one.start for one in outcomes}
         if reference:
-            frozen[reference] = self._score(reference, display_names([reference])[reference])
+            frozen[reference] = self._score(reference, display_name(reference))
         doses, by_pair = [], [scored.assign(model=name) for name, scored in frozen.items()]
         for one in outcomes:
             for fit, scored in one.fits:
-                key = {"model": one.model, **fit.plan.varied, "seed": fit.plan.seed}
+                key = {"model": one.model, **fit.spec.varied, "seed": fit.spec.seed}
                 row = key | test.describe(scored) | {"folder": fit.folder} | test.change(scored, one.start)
                 doses.append(row | (test.excess(scored, frozen[reference]) if reference else {}))
                 by_pair.append(scored.assign(**key))
@@ -122,33 +123,32 @@ class Adapt(Job[TrainSettings, Response]):
     def _cure(self, response: Response, reference: pd.DataFrame, doses: pd.DataFrame) -> dict[str, Any]:
         by_share: dict[float, list[pd.DataFrame]] = {}
         for fit, scored in response.fits:
-            by_share.setdefault(fit.plan.varied["english_share"], []).append(scored)
+            by_share.setdefault(fit.spec.varied["english_share"], []).append(scored)
         row = {"model": response.model, "reference": self.settings.adapt.reference}
         found = self._test.cure(by_share, reference)
         cost = doses[doses["model"] == response.model].groupby("english_share")["skill_change"].mean()
         return row | found | {"skill_change": np.interp(found["english_share"], cost.index, cost)}
 
-    def _lesson(self, plan: Plan) -> "Lesson":
-        from trainer.datamodules.cloze import ClozeSentences, as_dataset
+    def _setup(self, spec: FitSpec) -> "FitSetup":
+        from trainer.datamodules.masked_lm import MaskedLMDataModule, as_dataset
+        from trainer.models.encoding import encode_texts
+        from trainer.models.loading import export, load_language_model
         from trainer.modules.masked_lm import MaskedLM
-        from trainer.scoring.encoding import encode_texts
-        from trainer.scoring.loading import export, load_language_model
-        from trainer.training.fitting import Lesson, recipe_of
+        from trainer.training.fitting import FitSetup, hyperparameters_of
 
-        settings, test, model = plan.settings, self._test.pairs, load_language_model(plan.model, self.settings.seed)
+        settings, test, model = spec.settings, self._test.pairs, load_language_model(spec.model, self.settings.seed)
         train = self._table[self._table["split"] == "train"]
-        texts = pairs.dosed(train, plan.varied["english_share"], plan.seed)
+        texts = pairs.dosed(train, spec.varied["english_share"], spec.seed)
         originals = test[ENGLISH].where(test["original"] == ENGLISH, test[OTHER]).tolist()
         held_out, dosed = (as_dataset(encode_texts(model, side)) for side in (originals, texts))
-        data = ClozeSentences(
-            model.tokenizer, held_out, dosed, settings.batch_size, plan.seed, settings.adapt.mask_rate
+        data = MaskedLMDataModule(
+            model.tokenizer, held_out, dosed, settings.batch_size, spec.seed, settings.adapt.mask_rate
         )
-        return Lesson(MaskedLM(model.network, recipe_of(settings, plan.seed)), data, partial(export, model))
+        return FitSetup(MaskedLM(model.network, hyperparameters_of(settings, spec.seed)), data, partial(export, model))
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
-        from trainer.training.frozen import frozen_scores
-
-        return self._test.by_pair(frozen_scores(name, label, self._test.items, "pll_edit", self.settings, self.intake))
+        with scoring_with(name, self.settings, self.intake, label=f"Scoring with {label}") as (engine, bar):
+            return self._test.by_pair(engine.score(self._test.items, ["pll_edit"], bar).scores())
 
     def _caution(self) -> None:
         originals, caution = self._test.pairs["original"], self.intake.caution
@@ -168,13 +168,12 @@ class Adapt(Job[TrainSettings, Response]):
 
 
 def _open_masked(name: str) -> "LoadedModel":
-    from trainer.scoring.loading import open_language_model
-    from trainer.scoring.methods import why_unsuited
+    from trainer.models.loading import open_language_model
 
     model = open_language_model(name)
     if model.kind != "masked":
         raise ClozeprobeError(f"{name} is not a masked language model, which adapt needs. Give one such as BERT.")
-    if reason := why_unsuited("pll_edit", model):
+    if reason := model.why_no_score("pll_edit"):
         raise ClozeprobeError(reason)
     return model
 

@@ -7,23 +7,28 @@ finishes each sentence's first token alone, since the head reads no other.
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trainer.datamodules.batches import Part
-from trainer.scoring.fast.bert import BERT_FAMILY
-
+BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 _TOLERANCE = 1e-4  # rounding moves a logit by about 1e-6
 
 
-def padded_logits(network: Any, parts: Sequence[Part]) -> Tensor:
+class Padded(NamedTuple):
+    """Sentences of like length, padded to the longest, with their attention mask."""
+
+    ids: Tensor
+    mask: Tensor
+
+
+def padded_logits(network: Any, parts: Sequence[Padded]) -> Tensor:
     return torch.cat([network(input_ids=part.ids, attention_mask=part.mask).logits for part in parts])
 
 
-def packed_logits(network: Any, parts: Sequence[Part]) -> Tensor:
+def packed_logits(network: Any, parts: Sequence[Padded]) -> Tensor:
     base = network.base_model
     hidden = torch.cat([base.embeddings(input_ids=part.ids)[part.mask.bool()] for part in parts])
     lengths = torch.cat([part.mask.sum(1) for part in parts])
@@ -42,7 +47,7 @@ def can_be_packed(network: Any) -> bool:
         return False
     pad = network.config.pad_token_id or 0
     ids = torch.tensor([[5, 6, 7, pad, pad], [8, 9, 7, 6, 5], [9, 5, 8, 6, 7]])
-    parts, was_training = [Part(ids, (ids != pad).long())], network.training
+    parts, was_training = [Padded(ids, (ids != pad).long())], network.training
     network.eval()
     try:
         with suppress(Exception), torch.autocast("cpu", enabled=False):  # a variant can fail in any way

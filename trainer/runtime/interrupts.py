@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from trainer import cluster
+from trainer.runtime import cluster
 
 HELPER_MARK = "CLOZEPROBE_HELPER_PROCESS"
 _INHERITED_MARK, _PARENT = os.environ.get(HELPER_MARK), os.getppid()

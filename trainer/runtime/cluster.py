@@ -45,20 +45,20 @@ def check_processes(devices: int, nodes: int) -> None:
         )
 
 
-def job() -> str | None:
+def slurm_job() -> str | None:
     return os.environ.get("SLURM_JOB_ID")
 
 
 def was_requeued() -> bool:
-    return job() is not None and os.environ.get("SLURM_RESTART_COUNT", "0") != "0"
+    return slurm_job() is not None and os.environ.get("SLURM_RESTART_COUNT", "0") != "0"
 
 
 def requeue_signals() -> list[signal.Signals]:
     """By Lightning's custom, SIGUSR1 tells a SLURM job to save and go back in the queue."""
-    return [signal.SIGUSR1] if job() and hasattr(signal, "SIGUSR1") else []
+    return [signal.SIGUSR1] if slurm_job() and hasattr(signal, "SIGUSR1") else []
 
 
 def requeue_after(signal_number: int) -> None:
     if signal_number in requeue_signals() and is_first_process():
         with suppress(OSError):  # the work is saved, and the command to go on has been printed
-            subprocess.run(["scontrol", "requeue", str(job())], check=False)
+            subprocess.run(["scontrol", "requeue", str(slurm_job())], check=False)

@@ -1,7 +1,9 @@
 """A model's files, from a folder or the Hub, and a cause and a cure for each way in which that fails."""
 
 import errno
+import hashlib
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,10 +14,15 @@ from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from
 from huggingface_hub import logging as hub_logging
 
 from trainer.errors import ClozeprobeError, ModelUnavailable, StorageError, cause_of
-from trainer.scoring.names import parse
+from trainer.models.names import parse
 
 # In the order in which transformers looks for them.
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+# A model's folder may also hold an optimiser's state, notes or data.
+_MODEL_FILES = re.compile(
+    r"config\.json|(model|pytorch_model)\b.*\.(safetensors|bin)|.*\.model|merges\.txt|vocab\.(txt|json)"
+    r"|(tokenizer|tokenizer_config|added_tokens|special_tokens_map)\.json"
+)
 
 
 def find_folder(name: str, *markers: str) -> Path:
@@ -145,3 +152,14 @@ def quiet() -> Iterator[None]:
 
 def _without_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     return factory(*args, **{**kwargs, "disable": True})
+
+
+def revision_of(folder: Path) -> str:
+    """A hash of a local model's files, which is the same on any machine."""
+    files = [path for path in sorted(folder.iterdir(), key=lambda path: path.name) if _MODEL_FILES.fullmatch(path.name)]
+    digest = hashlib.sha256()
+    for path in files:
+        if path.is_file():
+            with path.open("rb") as file:
+                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    return f"sha256:{digest.hexdigest()}"

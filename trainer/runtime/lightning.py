@@ -1,4 +1,4 @@
-"""Lightning Trainers that stay quiet."""
+"""Makes Lightning Trainers that print nothing and count every item once."""
 
 import inspect
 import logging
@@ -7,24 +7,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 import pytorch_lightning as pl
-import torch.distributed as distributed
 from lightning_fabric.plugins.environments import LightningEnvironment, SLURMEnvironment
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy
 
-from trainer import cluster
 from trainer.errors import ClozeprobeError, did_you_mean
-
-T = TypeVar("T")
-
-
-class Progress(Protocol):
-    def start(self, total: int) -> None: ...
-    def advance(self, amount: int) -> None: ...
-
+from trainer.runtime import cluster
 
 # What the run folder and exact counts depend on.
 _FIXED = {
@@ -94,12 +85,3 @@ def quiet_lightning() -> Iterator[None]:
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)
-
-
-def gather(value: T) -> list[T]:
-    """Every process's value, the first process's first."""
-    if not (distributed.is_available() and distributed.is_initialized()):
-        return [value]
-    values: list[Any] = [None] * distributed.get_world_size()
-    distributed.all_gather_object(values, value)
-    return values

@@ -8,16 +8,18 @@ from typing import Any
 import pytorch_lightning as pl
 
 from trainer.errors import ClozeprobeError
-from trainer.modules.devices import is_out_of_memory
-from trainer.modules.runtime import Progress
+from trainer.progress import ProgressBar
+from trainer.runtime.devices import is_out_of_memory
 
 Row = dict[str, Any]
 
 
-class History(pl.Callback):
+class HistoryCallback(pl.Callback):
     """Its state is saved in checkpoints, so a resumed fit has the whole record."""
 
-    def __init__(self, select: str, patience: int | None, progress: Progress, tell: Callable[[Row], None]) -> None:
+    state_key = "History"  # stored checkpoints have its state under this name
+
+    def __init__(self, select: str, patience: int | None, progress: ProgressBar, tell: Callable[[Row], None]) -> None:
         self._select, self._patience, self._progress, self._tell = select, patience, progress, tell
         self.steps: list[Row] = []
         self.epochs: list[Row] = []

@@ -8,20 +8,22 @@ import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 import pytorch_lightning as pl
 import torch.distributed as distributed
 
 from trainer.errors import ProcessLost
-from trainer.interrupts import HELPER_MARK
-from trainer.modules.runtime import quiet_lightning
+from trainer.runtime.interrupts import HELPER_MARK
+from trainer.runtime.lightning import quiet_lightning
 
+T = TypeVar("T")
 _SECONDS_TO_SAVE = 20
 _PEER_IS_GONE = re.compile(r"gloo|nccl|Connection (closed|reset)", re.IGNORECASE)
 
 
 @contextmanager
-def processes(trainer: pl.Trainer) -> Iterator[None]:
+def started_processes(trainer: pl.Trainer) -> Iterator[None]:
     """Starts and joins the other processes, if any. Each of them runs the whole command again."""
     launcher = trainer.strategy.launcher
     if launcher is None:
@@ -61,3 +63,12 @@ def _stop_when_one_dies(helpers: list[subprocess.Popen[bytes]], done: threading.
         if any(helper.poll() for helper in helpers):
             _thread.interrupt_main(signal.SIGTERM)
             return
+
+
+def gather(value: T) -> list[T]:
+    """Every process's value, the first process's first."""
+    if not (distributed.is_available() and distributed.is_initialized()):
+        return [value]
+    values: list[Any] = [None] * distributed.get_world_size()
+    distributed.all_gather_object(values, value)
+    return values

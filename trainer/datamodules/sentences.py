@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pytorch_lightning as pl
@@ -11,17 +11,13 @@ from datasets import Dataset
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from trainer.models.packed import Padded
 from trainer.seeding import rng_for
 
 # What one more forward pass costs, in tokens. A GPU is idle on small inputs, so there it seldom pays.
 _PART_COST = {"cpu": 48, "gpu": 4096}
 _HELD_OUT_BATCH = 64
 _KEPT_TOGETHER = 8  # a table's source may be a whole book, which must not fill batch after batch
-
-
-class Part(NamedTuple):
-    ids: Tensor
-    mask: Tensor
 
 
 def training_order(sources: Sequence[Hashable], seed: int, epoch: int) -> list[int]:
@@ -53,7 +49,7 @@ def split_by_length(lengths: Sequence[int], part_cost: int) -> list[range]:
     return parts[::-1]
 
 
-class Sentences(pl.LightningDataModule):
+class SentenceDataModule(pl.LightningDataModule):
     """A batch is a function of the seed and the epoch, so a resumed or distributed fit sees the same ones.
 
     The data sets have the columns `input_ids`, `length` and `source`.
@@ -98,15 +94,15 @@ class Sentences(pl.LightningDataModule):
         mine = by_length[self.trainer.global_rank :: self.trainer.world_size]
         return mine or by_length[:1], bool(mine)
 
-    def _parts(self, ids: list[Tensor]) -> list[Part]:
+    def _parts(self, ids: list[Tensor]) -> list[Padded]:
         assert self.trainer is not None
         device = "cpu" if self.trainer.strategy.root_device.type == "cpu" else "gpu"
         spans = split_by_length([len(one) for one in ids], _PART_COST[device])
         return [self._padded(ids[span.start : span.stop]) for span in spans]
 
-    def _padded(self, ids: list[Tensor]) -> Part:
+    def _padded(self, ids: list[Tensor]) -> Padded:
         mask = pad_sequence([torch.ones_like(one) for one in ids], batch_first=True)
-        return Part(pad_sequence(ids, batch_first=True, padding_value=self._pad_id), mask)
+        return Padded(pad_sequence(ids, batch_first=True, padding_value=self._pad_id), mask)
 
 
 class _Loader:

@@ -13,11 +13,10 @@ import transformers
 from transformers.modeling_utils import load_state_dict
 
 from trainer.errors import ClozeprobeError
-from trainer.score_names import Kind
-from trainer.scoring.files import explained, fetch_weights, find_folder, quiet
-from trainer.scoring.identity import revision_of
-from trainer.scoring.names import parse
-from trainer.scoring.noise import add_noise
+from trainer.models.files import explained, fetch_weights, find_folder, quiet, revision_of
+from trainer.models.names import parse
+from trainer.models.noise import add_noise
+from trainer.score_names import METHODS, SCORES, Kind
 
 _HEADS: dict[Kind, Any] = {"masked": transformers.AutoModelForMaskedLM, "causal": transformers.AutoModelForCausalLM}
 _CLASSIFIER = transformers.AutoModelForSequenceClassification
@@ -33,6 +32,20 @@ class LoadedModel:
     max_length: int  # in pieces, with the special tokens
     revision: str  # the Hub commit, or a hash of a folder's files
     start_token: str | None = None  # what a causal model reads before a text
+
+    @property
+    def word_method(self) -> str:
+        """The score that best tells how likely each word is under this kind of model."""
+        return "pll_word_l2r" if self.kind == "masked" else "causal"
+
+    def why_no_score(self, method: str) -> str:
+        """Returns the reason why this model lacks a score, or '' if it has it."""
+        if self.kind not in METHODS[method]:
+            suited = ", ".join(name for name, kinds in METHODS.items() if self.kind in kinds)
+            return f"{self.name} is a {self.kind} language model, so it has no {method} score. It has: {suited}."
+        if SCORES[method].needs_offsets and not self.tokenizer.is_fast:
+            return f"{self.name} has a tokenizer that gives no character offsets, which {method} needs. Use pll."
+        return ""
 
 
 def open_language_model(name: str) -> LoadedModel:

@@ -12,15 +12,20 @@ import pytorch_lightning as pl
 import torch
 
 from trainer.errors import InputError, StorageError, cause_of
-from trainer.interrupts import Deferral, Interrupted
-from trainer.modules.history import History
-from trainer.modules.runtime import gather
+from trainer.runtime.interrupts import Deferral, Interrupted
+from trainer.runtime.processes import gather
+from trainer.training.history import HistoryCallback
 
 
-class Keeper(pl.Callback):
-    """Goes after the History. A signal waits for the end of the step, so that there is something whole to save."""
+class CheckpointCallback(pl.Callback):
+    """Saves checkpoints and the best model. A signal waits for the end of the step, so that what is saved is whole.
 
-    def __init__(self, folder: Path, history: History, export: Callable[[Path], None], minutes: float) -> None:
+    It must come after the HistoryCallback, which chooses the best epoch.
+    """
+
+    state_key = "Keeper"  # stored checkpoints have its state under this name
+
+    def __init__(self, folder: Path, history: HistoryCallback, export: Callable[[Path], None], minutes: float) -> None:
         self.checkpoint = folder / "last.ckpt"
         self._folder, self._history, self._export, self._minutes = folder, history, export, minutes
         self._signals = Deferral()

@@ -7,15 +7,16 @@ import torch
 from datasets import Dataset
 from torch import Tensor
 
-from trainer.datamodules.batches import Part, Sentences
-from trainer.scoring.encoding import Encoded
+from trainer.datamodules.sentences import SentenceDataModule
+from trainer.models.encoding import Encoded
+from trainer.models.packed import Padded
 from trainer.seeding import rng_for
 
 
-class Batch(NamedTuple):
+class MaskedBatch(NamedTuple):
     """One process's share of a batch."""
 
-    parts: list[Part]
+    parts: list[Padded]
     masked: list[Tensor]  # where each part is masked
     tokens: Tensor  # that stood there, in order
     weight: float  # of each one's loss; over all processes they add up to 1, and a filler has 0
@@ -32,7 +33,7 @@ def as_dataset(texts: Sequence[Encoded]) -> Dataset:
     )
 
 
-class ClozeSentences(Sentences):
+class MaskedLMDataModule(SentenceDataModule):
     """Training sentences are masked afresh in each epoch. Held-out ones are masked alike in every epoch and fit."""
 
     def __init__(
@@ -41,7 +42,7 @@ class ClozeSentences(Sentences):
         super().__init__(tokenizer.pad_token_id or 0, held_out, train, batch_size, seed)
         self._mask_id, self._rate = tokenizer.mask_token_id, rate
 
-    def _batch(self, data: Dataset, rows: list[int]) -> Batch:
+    def _batch(self, data: Dataset, rows: list[int]) -> MaskedBatch:
         assert self.trainer is not None
         columns = data[rows]
         seed, epoch = (self._seed, self.trainer.current_epoch) if data is self._train else (0, -1)
@@ -56,4 +57,4 @@ class ClozeSentences(Sentences):
             one[chosen[place]] = self._mask_id
         parts = self._parts(ids)
         masked = [(part.ids == self._mask_id) & part.mask.bool() for part in parts]  # a user's text never has that id
-        return Batch(parts, masked, tokens, counts / sum(map(len, chosen)))
+        return MaskedBatch(parts, masked, tokens, counts / sum(map(len, chosen)))

@@ -8,13 +8,14 @@ import torch
 from datasets import Dataset
 from torch import Tensor
 
-from trainer.datamodules.batches import Part, Sentences
+from trainer.datamodules.sentences import SentenceDataModule
+from trainer.models.packed import Padded
 
 
-class Batch(NamedTuple):
+class LabelledBatch(NamedTuple):
     """One process's share of a batch. Its rows are in the order of the parts."""
 
-    parts: list[Part]
+    parts: list[Padded]
     rows: Tensor  # of the data set; -1 for the filler of a process that has no share
     labels: Tensor
     weights: Tensor  # of each row's loss; over all processes they add up to 1
@@ -26,7 +27,7 @@ def as_dataset(ids: Sequence[np.ndarray], labels: Sequence[int], sources: Sequen
     return Dataset.from_dict(columns | {"source": list(sources or range(len(ids)))})
 
 
-class LabelledSentences(Sentences):
+class ClassifierDataModule(SentenceDataModule):
     def __init__(
         self,
         pad_id: int,
@@ -39,11 +40,11 @@ class LabelledSentences(Sentences):
         super().__init__(pad_id, held_out, train, batch_size, seed)
         self._class_weights = torch.tensor(class_weights)
 
-    def _batch(self, data: Dataset, rows: list[int]) -> Batch:
+    def _batch(self, data: Dataset, rows: list[int]) -> LabelledBatch:
         columns = data[rows]
         labels = torch.tensor(columns["label"])
         weights = self._class_weights[labels] / self._class_weights[labels].sum()
         taken, counts = self._share(columns["length"])
         parts = self._parts([torch.tensor(columns["input_ids"][place]) for place in taken])
         numbers = torch.tensor([rows[place] if counts else -1 for place in taken])
-        return Batch(parts, numbers, labels[taken], weights[taken] * counts)
+        return LabelledBatch(parts, numbers, labels[taken], weights[taken] * counts)

@@ -10,7 +10,7 @@ import numpy as np
 
 from trainer.corpora.items import Item, Span
 from trainer.corpora.words import UNSPACED, is_punctuation, is_segmented, seam, word_spans
-from trainer.scoring.loading import LoadedModel
+from trainer.models.loading import LoadedModel
 
 OK, EMPTY, TOO_LONG, RESERVED = "ok", "empty", "too_long", "reserved_token"
 _TEXTS_AT_ONCE = 512
