@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from trainer.config.evaluate import EvaluateSettings
-from trainer.config.files import flattened
-from trainer.config.schema import resolve
+from trainer.config.files import flattened, load_settings
 from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, explain_os_error
@@ -59,7 +58,7 @@ def _job_class(name: str) -> Any:
 def _run(
     kind: type[RunSettings], command: str, config: str | os.PathLike[str] | None, given: dict[str, Any], progress: bool
 ) -> Run:
-    settings = resolve(kind, command, None if config is None else os.fspath(config), flattened(given))
+    settings = load_settings(kind, command, None if config is None else os.fspath(config), flattened(given))
     terminal = Terminal(quiet=not progress)
     try:
         with _ONE_AT_A_TIME, environment_kept():

@@ -1,4 +1,5 @@
 # Plant or cure an accent: give a treebank or a table of pairs with --data.
+job: adapt
 models:
   - google-bert/bert-base-multilingual-cased
 adapt:

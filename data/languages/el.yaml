@@ -1,5 +1,6 @@
 # docs/grammar.md describes each key.
 name: Greek
+constructions: [pronoun, adjective, subject_order]
 
 subject_pronouns:
   1sg: [εγώ]

@@ -1,5 +1,6 @@
 # docs/grammar.md describes each key.
 name: Spanish
+constructions: [pronoun, adjective, subject_order]
 
 subject_pronouns:
   1sg: [yo]
@@ -113,6 +114,7 @@ free_adjectives: [abrumador, absurdo, abundante, acalorado, acogedor, actual, ad
   tranquilo, tremendo, turbio, valioso, vasto, veloz, vergonzoso, vertiginoso, vigoroso, vistoso]
 fixed_order_verbs: [existir, haber, caber, faltar, bastar, sobrar, quedar, restar, tratar, ser, estar, hacer, dar,
   encontrar, hallar, figurar]
+marked_inversion: true
 inverting_verbs: [
   # coming, going and happening
   abrir, acabar, acudir, aparecer, arrancar, aumentar, bajar, caer, celebrar, cerrar, comenzar, concluir, continuar,

@@ -1,5 +1,6 @@
 # docs/grammar.md describes each key.
 name: Italian
+constructions: [pronoun, adjective, subject_order]
 
 subject_pronouns:
   1sg: [io]
@@ -69,6 +70,7 @@ free_adjectives: [accurato, affascinante, allarmante, ambizioso, ampio, assurdo,
   significativo, solido, sorprendente, spaventoso, spettacolare, spiacevole, splendido, stupendo, terribile, timido,
   tragico, tranquillo, tremendo, vasto, veloce, violento, vivace]
 fixed_order_verbs: [esistere, essere, esserci, mancare, bastare, occorrere, restare, trattare, fare]
+marked_inversion: true
 inverting_verbs: [accadere, apparire, arrivare, aumentare, cadere, cessare, cominciare, continuare, crescere, crollare,
   diminuire, entrare, finire, giungere, iniziare, morire, nascere, partire, ritornare, scadere, scomparire, scoppiare,
   sparire, succedere, tornare, uscire]

@@ -1,5 +1,6 @@
 # docs/grammar.md describes each key.
 name: Portuguese
+constructions: [pronoun, adjective, subject_order]
 
 subject_pronouns:
   1sg: [eu]
@@ -73,6 +74,7 @@ free_adjectives: [absurdo, abundante, admirável, agradável, agressivo, alarman
   prolongado, rápido, recente, repentino, rigoroso, sério, severo, significativo, sofisticado, sólido, suave, súbito,
   surpreendente, terrível, tímido, trágico, tranquilo, tremendo, valioso, vasto, vigoroso, violento]
 fixed_order_verbs: [existir, haver, caber, faltar, bastar, sobrar, restar, tratar, ser, estar, fazer]
+marked_inversion: true
 inverting_verbs: [acabar, acontecer, aparecer, aumentar, cair, chegar, começar, continuar, crescer, decorrer,
   desaparecer, diminuir, entrar, morrer, nascer, ocorrer, prosseguir, sair, subir, surgir, terminar, vir, voltar]
 quoting_words: [como, conforme, segundo]

@@ -78,3 +78,55 @@ except SystemExit as stop:
     done = subprocess.run([sys.executable, "-c", program], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0 and "--batch-size" in done.stdout, done.stderr
     assert done.stderr.count("broken.conllu:1:") == 2
+
+
+SAVED_BY_0_2_0 = "adapt: {english_share: null, construction: null, reference: null, mask_rate: 0.25, max_words: null}"
+
+
+@pytest.mark.parametrize(
+    ("config", "flags", "job"),
+    [
+        ("epochs: 1", "", "classifier"),
+        ("epochs: 1", "--job adapt", "adapt"),
+        ("epochs: 1", "--adapt.mask-rate 0.25", "adapt"),
+        ("epochs: 1", "--adapt.mask-rate 0.3 --job classifier", "classifier"),
+        ("adapt: {mask_rate: 0.25}", "", "adapt"),
+        ("adapt: {mask_rate: 0.3}", "--job classifier", "classifier"),
+        ("{job: classifier, adapt: {mask_rate: 0.3}}", "", "classifier"),
+        ("job: classifier", "--adapt.english-share 1", "adapt"),
+        (SAVED_BY_0_2_0, "", "classifier"),
+        (SAVED_BY_0_2_0.replace("0.25", "0.3"), "", "adapt"),
+        (SAVED_BY_0_2_0, "--adapt.mask-rate 0.25", "adapt"),
+    ],
+)
+def test_the_job_is_the_one_named_or_else_adapt_for_any_adapt_key(cli, config, flags, job):
+    settings = resolved(cli, "train", "--config", write("mine.yaml", config), *flags.split())
+    assert settings["job"] == job
+    assert resolved(cli, "train", "--config", write("again.yaml", yaml.safe_dump(settings))) == settings
+
+
+def test_flags_are_read_however_they_are_written(cli):
+    words = "--data=a b --dropout false --data c --class-weights --trainer.gradient_clip_val 1e-3 --columns.text 2"
+    settings = resolved(cli, "train", *words.split(), "--trainer.devices", "[0, 1]", "--trainer.precision=bf16-true")
+    assert [settings[key] for key in ("data", "dropout", "class_weights")] == [["a", "b", "c"], False, True]
+    assert settings["trainer"] == {"gradient_clip_val": 0.001, "devices": [0, 1], "precision": "bf16-true"}
+    assert settings["columns"]["text"] == "2"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("limit: true", "limit must be a number, not 'True'"),
+        ("epochs:", "epochs must be a whole number, not empty"),
+        ("lr: .nan", "lr must be a number"),
+        ("select: val_los", "select cannot be 'val_los'. Did you mean 'val_loss'"),
+        ("seeds: [1, 1]", "seeds has '1' twice"),
+        ("models: []", "models is empty"),
+        ("sweep: {epochs: [1, 0]}", "sweep.epochs must be 1 or more, not 0"),
+        ("sweep: 3", "sweep must hold settings"),
+        ("batch-size: 2", "'batch_size' is set twice"),
+    ],
+)
+def test_a_fault_in_a_config_is_named_with_its_line(cli, line, message):
+    shown = cli("train", "--config", write("mine.yaml", "batch_size: 4", line), status=2)
+    assert f"mine.yaml:2: {message}" in shown.err

@@ -5,7 +5,7 @@ from grammar.trees import analysed_treebanks, parse, sample, strict
 
 from trainer.errors import ClozeprobeError
 from trainer.grammar.constructions import CONSTRUCTIONS, build
-from trainer.grammar.language import load_language
+from trainer.grammar.language import Language, load_language
 
 
 def built(name, *sentences, code="es"):
@@ -153,7 +153,7 @@ def test_an_adjective_seen_on_both_sides_stays_unless_the_language_lists_it():
 
 
 def test_without_a_list_an_adjective_must_be_seen_on_both_sides():
-    unlisted = replace(spanish := load_language("es"), stated=spanish.stated - {"free_adjectives"})
+    unlisted = Language(**load_language("es").model_dump(exclude={"free_adjectives"}))
     letter, post = parse("Una carta breve.", LETTER), parse("Una carta postal.", LETTER.replace("breve", "postal"))
     made = build("adjective", strict(letter, post, VISIT), unlisted, seed=0)
     assert (len(made.pairs), made.skipped) == (2, {"one_position_only": 1})

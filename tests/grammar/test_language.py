@@ -34,11 +34,11 @@ def test_a_users_file_keeps_yes_and_no_as_words(tmp_path):
     [
         ("wether_verbs: [a]", "Did you mean 'weather_verbs'"),
         ("weather_verbs: ploure", "must be a list"),
-        ("subject_pronouns: [jo]", "entry: "),
+        ("subject_pronouns: [jo]", "ca.yaml:1: subject_pronouns: must hold keys and values"),
         ("subject_pronouns: {4sg: [jo]}", "'4sg' cannot be an entry"),
         ("contractions: {del: [de]}", "two words"),
-        ("clause_rules: chinese", "must be one of: agreeing, verb_second, isolating"),
-        ("name: [a]", "single word"),
+        ("clause_rules: chinese", "cannot be 'chinese'. Choose from: agreeing, verb_second, isolating"),
+        ("name: [a]", "name: must be text"),
         ("name: a\nweather_verbs: [a\nb: c", r"ca.yaml:3: not valid YAML"),
         ("", "key: value"),
     ],
@@ -50,5 +50,20 @@ def test_a_faulty_file_is_explained(tmp_path, content, message):
 
 
 def test_a_missing_file_is_an_error_not_an_unknown_language(tmp_path):
-    with pytest.raises(ClozeprobeError, match="Cannot read"):
+    with pytest.raises(ClozeprobeError, match=r"ca\.yaml: cannot be read"):
         load_language(str(tmp_path / "ca.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("content", "marked"),
+    [
+        ("inverting_verbs: [venir]\nmarked_inversion: false", False),
+        ("marked_inversion: true", True),
+        ("inverting_verbs: [venir]", True),  # as 0.2.0 read it
+        ("name: Catalan", False),
+    ],
+)
+def test_marked_inversion_is_a_key_of_its_own_and_older_files_keep_their_meaning(tmp_path, content, marked):
+    (tmp_path / "ca.yaml").write_text(content)
+    language = load_language(str(tmp_path / "ca.yaml"))
+    assert language.marked_inversion == marked and language.constructions == ("pronoun", "adjective", "subject_order")

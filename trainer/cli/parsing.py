@@ -1,71 +1,81 @@
-"""A command line to settings. A flag beats the config file, wherever it stands."""
+"""From a command line to settings. A flag beats the config file, wherever it stands."""
 
 import argparse
+import json
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any, NoReturn, TypeVar, get_args
 
-from jsonargparse import ArgumentParser
+import yaml
 
-from trainer.config.files import flag, flat_fields, open_sections, presets, to_yaml
-from trainer.config.schema import explained, is_list, parser_for, resolve
+from trainer.config.base import Settings, element_type, flag, is_list
+from trainer.config.files import as_saved, load_settings, presets, to_yaml
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.studies import STUDIES, check_study
 
-T = TypeVar("T")
+S = TypeVar("S", bound=Settings)
 
 
-def parse(command: str, summary: str, kind: type[T], required: Sequence[str], words: Sequence[str]) -> T:
-    parser = parser_for(kind, positional=["runs"], required=required)
-    parser.prog, parser.description = f"clozeprobe {command}", summary
-    if issubclass(kind, RunSettings):
-        parser.usage = "%(prog)s [--config NAME|FILE] [--data X ...] [--models M ...] [--out DIR] [options]"
-        parser.add_argument("--config", metavar="NAME|FILE", help=f"a YAML file, or: {', '.join(presets(command))}")
-        parser.add_argument("--print-config", action="store_true", help="print the resolved settings and stop")
-    if "--study" in parser._option_string_actions:
-        parser._option_string_actions["--study"].metavar = "|".join(STUDIES)
-    _declare_open_flags(parser, kind, words)
-    try:
-        flags = dict(parser.parse_args(_lists_joined(kind, words), defaults=False).items())
-    except argparse.ArgumentError as error:
-        raise ClozeprobeError(
-            f"{explained(error, kind, as_flag=True).rstrip('.')}. See `{parser.prog} --help`."
-        ) from None
-    if missing := [flag(key) for key in required if key not in flags]:
-        raise ClozeprobeError(f"{command} needs {' and '.join(missing)}. See `{parser.prog} --help`.")
-    config, print_config = flags.pop("config", None), flags.pop("print_config", False)
-    settings = resolve(kind, command, config, flags)
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ClozeprobeError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
+
+
+def parse(command: str, summary: str, kind: type[S], required: Sequence[str], words: Sequence[str]) -> S:
+    parser = _parser(command, summary, kind, required)
+    known = parser._option_string_actions
+    split: list[str] = []
+    for word in words:
+        name, equals, value = word.partition("=")
+        if name.startswith("--") and " " not in name and name != "--" and name not in known:
+            if not (name.startswith("--trainer.") and issubclass(kind, RunSettings)):
+                raise ClozeprobeError(f"There is no flag {name}. {did_you_mean(name, known)}")
+            parser.add_argument(name, type=_lightning_value)  # only as it is met: to list them would import torch
+        # argparse would end a list at the value after `=`.
+        split += [name, value] if equals and name in known and known[name].nargs == "+" else [word]
+    given = vars(parser.parse_args(split))
+    if missing := [flag(key) for key in required if key not in given]:
+        parser.error(f"{command} needs {' and '.join(missing)}")
+    config, print_config = given.pop("config", None), given.pop("print_config", False)
+    settings = load_settings(kind, command, config, given, as_flags=True)
     if hasattr(settings, "study"):
         check_study(settings.study)
     if print_config and isinstance(settings, RunSettings):
-        print(to_yaml(settings), end="")
+        print(to_yaml(as_saved(settings)), end="")
         parser.exit()
     return settings
 
 
-def _declare_open_flags(parser: ArgumentParser, kind: type, words: Sequence[str]) -> None:
-    """Lightning's settings are declared only as they are met: to list them would import torch."""
-    for name in (word.partition("=")[0] for word in words if word.startswith("--") and " " not in word):
-        if name in parser._option_string_actions or name == "--":
-            continue
-        section, _, key = name[2:].partition(".")
-        if not key or section not in open_sections(kind):
-            raise ClozeprobeError(f"There is no flag {name}. {did_you_mean(name, parser._option_string_actions)}")
-        parser.add_argument(name, type=Any, help=argparse.SUPPRESS)
+def _parser(command: str, summary: str, kind: type[Settings], required: Sequence[str]) -> _Parser:
+    """Returns a parser with a flag for each setting. Values stay text, for pydantic to check."""
+    parser = _Parser(
+        f"clozeprobe {command}", description=summary, allow_abbrev=False, argument_default=argparse.SUPPRESS
+    )
+    if issubclass(kind, RunSettings):
+        parser.usage = "%(prog)s [--config NAME|FILE] [--data X ...] [--models M ...] [--out DIR] [options]"
+        parser.epilog = kind.model_fields["trainer"].description
+        parser.add_argument("--config", metavar="NAME|FILE", help=f"a YAML file, or: {', '.join(presets(command))}")
+        parser.add_argument("--print-config", action="store_true", help="print the resolved settings and stop")
+    groups: dict[str, Any] = {"": parser}
+    for key, field in kind.dotted_fields():
+        if (section := key.rpartition(".")[0]) not in groups:
+            groups[section] = parser.add_argument_group(section)
+        default = " ".join(map(str, field.default)) if isinstance(field.default, list) else field.default
+        note = f" (default: {default})" if default else " (required)" if key in required else ""
+        element = element_type(field.annotation)
+        choices = STUDIES if key == "study" else get_args(element)
+        options: dict[str, Any] = {"metavar": "|".join(choices) or ("N" if element in (int, float) else "X")}
+        if field.annotation is bool:
+            options = {"nargs": "?", "const": True, "metavar": "false"}
+        elif is_list(field.annotation):
+            options |= {"nargs": "+", "action": "extend"}
+        groups[section].add_argument(key if key == "runs" else flag(key), help=f"{field.description}{note}", **options)
+    return parser
 
 
-def _lists_joined(kind: type, words: Sequence[str]) -> list[str]:
-    """`--data a --data b` is `--data a b`, where jsonargparse would keep only the last."""
-    lists = {flag(key) for key, hint, _ in flat_fields(kind) if is_list(hint)}
-    groups: dict[object, list[str]] = {"": []}
-    current = groups[""]
-    for place, word in enumerate(words):
-        name, equals, value = word.partition("=")
-        if name in lists:
-            current = groups.setdefault(name, [name])
-            current += [value] * bool(equals)
-        elif word.startswith("--"):
-            current = groups[place] = [word]
-        else:
-            current.append(word)
-    return [word for group in groups.values() for word in group]
+def _lightning_value(text: str) -> Any:
+    for read in (json.loads, yaml.safe_load):  # YAML alone takes 1e-3 for text
+        with suppress(ValueError, yaml.YAMLError):
+            return read(text)
+    return text

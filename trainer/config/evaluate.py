@@ -1,59 +1,62 @@
 """The settings of `evaluate`."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
-from trainer.config.settings import RULES, ColumnSettings, CorpusSettings, RunSettings, Settings, setting
+from pydantic import model_validator
+
+from trainer.config.base import Count, NonNegative, Settings, setting
+from trainer.config.settings import ColumnSettings, CorpusSettings, Rule, RunSettings
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.score_names import METHODS
 
-SUBJECTS = ("dropped", "pronoun", "noun")
-PAIR_ORDERS = ("good-first", "bad-first", "labelled")
 
-
-@dataclass
 class DesignColumnSettings(ColumnSettings):
-    part: str | None = setting(None, "a row is one word or region of its item's text, in this column")
+    part: str | None = setting(None, "the column of words or regions, in a table that has one of them a row")
     factors: list[str] = setting([], "the columns whose main effects and interactions are tested within items")
 
 
-@dataclass
 class AccentSettings(Settings):
-    constructions: list[str] | None = setting(None, "names or YAML files (default: the language's own)")
-    max_pairs: int | None = setting(None, "a seeded sample of pairs for each construction", least=1)
-    max_natural: int | None = setting(None, "the same, of natural sentences for the corpus ratio", least=1)
-    max_words: int | None = setting(None, "leave out longer pairs: cost grows with the square of length", least=1)
-    noise: list[float] = setting([], "values of R for the noisy controls (default: found by bisection)", least=0)
+    constructions: list[str] | None = setting(None, "the constructions' names or YAML files (default: the language's)")
+    max_pairs: Count | None = setting(None, "use a seeded sample of N pairs for each construction")
+    max_natural: Count | None = setting(None, "use a seeded sample of N unedited sentences for each corpus ratio")
+    max_words: Count | None = setting(None, "leave out pairs of over N words; cost grows with the square of length")
+    noise: list[NonNegative] = setting([], "the levels of noise to try for the controls (default: found by bisection)")
     translated: list[str] = setting([], "the entries of --data that are translations (PUD's are known)")
 
 
-@dataclass
 class EvaluateSettings(RunSettings):
-    study: str = setting("sentences", "what to measure")
-    methods: list[str] | None = setting(None, f"{', '.join(METHODS)} (default: those that suit)")
-    k: list[int] = setting([5, 10], "how many positions `sampled` draws", least=1)
-    max_positions: int | None = setting(None, "estimate each score from at most N positions", least=2)
-    rule: str | None = setting(None, "choose a treebank's sentences by their subject (default: keep all)", RULES)
-    subjects: list[str] = setting(["dropped"], "the classes that --rule keeps", SUBJECTS)
+    study: str = setting("sentences", "the study to run")
+    methods: list[str] | None = setting(None, f"the scores: {', '.join(METHODS)} (default: those that suit the study)")
+    k: list[Count] = setting([5, 10], "how many positions the `sampled` score draws")
+    max_positions: int | None = setting(None, "estimate each score from at most N masked positions", ge=2)
+    rule: Rule | None = setting(None, "keep a treebank's sentences by their subject, under this rule (default: all)")
+    subjects: list[Literal["dropped", "pronoun", "noun"]] = setting(["dropped"], "the subjects that --rule keeps")
     context: bool = setting(False, "show the model a treebank's previous sentence")
-    pairs: str | None = setting(None, "the two sides of a pair stand on adjacent rows", PAIR_ORDERS)
+    pairs: Literal["good-first", "bad-first", "labelled"] | None = setting(
+        None, "read each two adjacent rows as a minimal pair, in this order"
+    )
     correlate: list[str] = setting([], "columns of ratings or reading times to correlate with the scores")
     reference: str | None = setting(None, "the model that the others are compared with")
     cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")
     no_cache: bool = setting(False, "neither read nor write cached scores")
-    batch_tokens: int | None = setting(None, "tokens in a batch (default: what suits the device)", least=1)
-    columns: DesignColumnSettings = field(default_factory=DesignColumnSettings)
-    corpus: CorpusSettings = field(default_factory=CorpusSettings)
-    accent: AccentSettings = field(default_factory=AccentSettings)
+    batch_tokens: Count | None = setting(None, "the number of tokens in a batch (default: what suits the device)")
+    columns: DesignColumnSettings = DesignColumnSettings()
+    corpus: CorpusSettings = CorpusSettings()
+    accent: AccentSettings = AccentSettings()
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    @model_validator(mode="after")
+    def _check(self) -> Self:
         if self.columns.part and self.study == "sentences":
             self.study = "parts"
         if self.reference is not None and self.reference not in self.models:
             hint = did_you_mean(self.reference, self.models)
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")
+        return self
+
+    @classmethod
+    def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        return config | {"no_cache": False} | given if given.get("cache") else config | given
 
     @property
     def engine_options(self) -> dict[str, Any]:

@@ -1,161 +1,145 @@
-"""The settings that commands share, and those of the small ones. A field is a config key and, with dashes, a flag."""
+"""The settings that commands share, and those of the small commands."""
 
-import copy
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, fields
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Literal
 
-from trainer.config.lightning import check_lightning
-from trainer.errors import ClozeprobeError, did_you_mean
+from pydantic import field_validator
+
+from trainer.config.base import Count, Settings, Whole, setting
+from trainer.errors import ClozeprobeError
 from trainer.resources import cache_home
 
 MBERT = "google-bert/bert-base-multilingual-cased"
 PROJECT = "clozeprobe"
-RULES = ("paper", "strict")
-_DATA = "files, folders, treebanks such as UD_Spanish-GSD[@r2.9], hf:NAME, or 'sample'"
-_LANGUAGE = "a language code or a language file (default: from the treebank's name)"
-_SKIP = "skip and count broken sentences and rows instead of stopping"
+Rule = Literal["paper", "strict"]
+_LANGUAGE = "a language's code, or a language file (default: taken from the treebank's name)"
 
 
-def setting(default: Any, help: str, choices: Sequence[str] = (), least: float | None = None) -> Any:
-    metadata = {"help": help, "choices": choices, "least": least}
-    return field(default_factory=lambda: copy.deepcopy(default), metadata=metadata)
-
-
-@dataclass
-class Settings:
-    def __post_init__(self) -> None:
-        for spec in fields(self):
-            value, choices, least = (getattr(self, spec.name), spec.metadata.get("choices"), spec.metadata.get("least"))
-            values = value if isinstance(value, list) else [] if value is None else [value]
-            for one in values:
-                if choices and one not in choices:
-                    raise ClozeprobeError(f"{spec.name} cannot be '{one}'. {did_you_mean(one, choices)}")
-                if least is not None and not least <= one < float("inf"):
-                    raise ClozeprobeError(f"{spec.name} must be {least:g} or more, not {one}.")
-                if values.count(one) > 1 and spec.name != "data":
-                    raise ClozeprobeError(f"{spec.name} has '{one}' twice. Give it once.")
-
-
-@dataclass
 class WandbSettings(Settings):
-    mode: str | None = setting(
-        None, "default: online if you are logged in, else offline", ("online", "offline", "disabled")
+    mode: Literal["online", "offline", "disabled"] | None = setting(
+        None, "where wandb logs (default: online if you are logged in, else offline)"
     )
     project: str = setting(PROJECT, "the wandb project, unless WANDB_PROJECT names one")
     entity: str | None = setting(None, "the wandb team or user")
 
 
-@dataclass
 class ColumnSettings(Settings):
-    text: str | None = setting(None, "the column of sentences: a name, or a number from 1")
+    text: str | None = setting(None, "the column of sentences, by its name or its number from 1")
     label: str | None = setting(None, "the column of acceptability labels")
     split: str | None = setting(None, "the column that says train, val or test")
-    good: str | None = setting(None, "the acceptable side of a pair")
-    bad: str | None = setting(None, "the unacceptable side of a pair")
-    target: str | None = setting(None, "the word or span for the target score")
-    context: str | None = setting(None, "text that the model sees before the sentence")
-    group: str | None = setting(None, "the paradigm of a pair")
-    condition: str | None = setting(None, "the condition of a row")
-    id: str | None = setting(None, "the item of a row")
+    good: str | None = setting(None, "the column with the acceptable sentence of each pair")
+    bad: str | None = setting(None, "the column with the unacceptable sentence of each pair")
+    target: str | None = setting(None, "the column with the word or phrase that the `target` score is of")
+    context: str | None = setting(None, "the column of text that the model reads before each sentence")
+    group: str | None = setting(None, "the column with each pair's paradigm, which gets its own results")
+    condition: str | None = setting(None, "the column with each row's experimental condition")
+    id: str | None = setting(None, "the column of item ids; the conditions of one item share an id")
 
 
-@dataclass
 class TextColumnSettings(Settings):
-    text: str | None = setting(None, "a table's column of texts: a name, or a number from 1")
-    id: str | None = setting(None, "the item of a row")
+    text: str | None = setting(None, "a table's column of texts, by its name or its number from 1")
+    id: str | None = setting(None, "a table's column of item ids")
 
 
-@dataclass
 class CorpusSettings(Settings):
-    size: int = setting(1000, "rows in each artificial corpus")
-    vocabulary: int = setting(50000, "distinct three-letter tokens")
-    rule_probability: float = setting(0.4, "the probability of S → t S t S; under 0.5")
-    zipf_exponent: float = setting(1.0, "token weights are 1/rank to this power")
+    size: int = setting(1000, "the number of rows in each artificial corpus")
+    vocabulary: int = setting(50000, "the number of distinct three-letter tokens")
+    rule_probability: float = setting(0.4, "the probability of the rule S → t S t S; under 0.5")
+    zipf_exponent: float = setting(1.0, "a token's weight is 1/rank to this power")
 
 
-@dataclass
 class DataSettings(Settings):
-    data: list[str] = setting([], _DATA)
-    skip_invalid: bool = setting(False, _SKIP)
-    encoding: str | None = setting(None, "of text files, such as cp1253 (default: UTF-8, -16 or -32, or else cp1252)")
+    data: list[str] = setting([], "files, folders, treebanks such as UD_Spanish-GSD[@r2.9], hf:NAME, or 'sample'")
+    skip_invalid: bool = setting(False, "skip and count broken sentences and rows instead of stopping")
+    encoding: str | None = setting(
+        None, "the text files' encoding, such as cp1253 (default: UTF-8, -16, -32 or cp1252)"
+    )
     parser: str | None = setting(None, "a spaCy pipeline's name or folder, which turns running text into trees")
 
 
-@dataclass
 class RunSettings(DataSettings):
     models: list[str] = setting(
-        [MBERT], "Hugging Face names or local folders; also NAME@REVISION, random:NAME, noisy:R:NAME"
+        [MBERT], "Hugging Face names or local folders; also NAME@REVISION, random:NAME, noisy:R:NAME", min_length=1
     )
-    limit: int | None = setting(None, "a seeded sample of N items; pairs stay together", least=1)
-    seed: int = setting(0, "seeds samples, splits, edits and bootstraps", least=0)
+    limit: Count | None = setting(None, "use a seeded sample of N items; the two sides of a pair stay together")
+    seed: Whole = setting(0, "the seed of samples, splits, edits and bootstraps")
     language: str | None = setting(None, _LANGUAGE)
-    negatives: list[str] | None = setting(None, "the kinds of ungrammatical edit (default: all)")
+    negatives: list[str] | None = setting(None, "the kinds of edit that make a sentence ungrammatical (default: all)")
     skip_unavailable: bool = setting(False, "go on without a model that cannot be downloaded")
     out: str | None = setting(None, "the run folder (default: a new one under runs/)")
     overwrite: bool = setting(False, "replace the run that is in --out")
-    columns: ColumnSettings = field(default_factory=ColumnSettings)
-    wandb: WandbSettings = field(default_factory=WandbSettings)
-    trainer: dict[str, Any] = setting({}, "--trainer.KEY VALUE goes to Lightning's Trainer, as in --trainer.devices 2")
+    columns: ColumnSettings = ColumnSettings()
+    wandb: WandbSettings = WandbSettings()
+    trainer: dict[str, Any] = setting({}, "--trainer.KEY VALUE goes to Lightning's Trainer, as in --trainer.devices 2.")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not self.models:
-            raise ClozeprobeError("models is empty. Name at least one model.")
-        check_lightning(self.trainer)
+    @field_validator("trainer")
+    @classmethod
+    def _check_lightning(cls, options: dict[str, Any]) -> dict[str, Any]:
+        """Refuses values that Lightning takes, and that then fail late or never end."""
+        unlimited = (None, -1)
+        for key in ("accumulate_grad_batches", "num_nodes", "max_epochs", "max_steps"):
+            value = options.get(key, 1)
+            if not ((type(value) is int and value >= 1) or (key.startswith("max") and value in unlimited)):
+                raise ClozeprobeError(f"trainer.{key} must be a whole number, 1 or more, not {value!r}.")
+        if options.get("max_epochs", 1) in unlimited and options.get("max_steps") in unlimited:
+            raise ClozeprobeError("trainer.max_epochs sets no end to the fit. Give --epochs N instead.")
+        for key, least in (("limit_train_batches", 1e-9), ("gradient_clip_val", 0)):
+            value = options.get(key)
+            if value is not None and not (isinstance(value, int | float) and value >= least):
+                raise ClozeprobeError(f"trainer.{key} must be a positive number, not {value!r}.")
+        return options
+
+    @classmethod
+    def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        """Returns a config file's values under those that the user gave beside it. Both have dotted keys."""
+        return config | given
+
+    def check_given(self, keys: Collection[str]) -> None:
+        """Refuses settings that were given together and contradict each other. A file's may just be overridden."""
 
     @property
     def engine_options(self) -> dict[str, Any]:
         """The keyword arguments of the `Engine` that scores with these settings."""
         return {"seed": self.seed, "trainer": self.trainer, "cache": cache_home() / "scores"}
 
-    def check_given(self, keys: Collection[str]) -> None:
-        """Refuses settings that were given together and contradict each other. A file's may just be overridden."""
 
-
-@dataclass
 class ExtractSettings(DataSettings):
-    rule: str = setting("strict", "paper: the report's four filters; strict: a row for each clause", RULES)
+    rule: Rule = setting("strict", "paper: Lopez's four filters, a row for each sentence; strict: one for each clause")
     language: str | None = setting(None, _LANGUAGE)
     out: str = setting("", "the CSV file to write")
-    columns: TextColumnSettings = field(default_factory=TextColumnSettings)
+    columns: TextColumnSettings = TextColumnSettings()
 
 
-@dataclass
 class ParseSettings(DataSettings):
     out: str = setting("", "the CoNLL-U file to write")
-    columns: TextColumnSettings = field(default_factory=TextColumnSettings)
+    columns: TextColumnSettings = TextColumnSettings()
 
 
-@dataclass
 class FillSettings(DataSettings):
     models: list[str] = setting([MBERT], "Hugging Face names or local folders; also NAME@REVISION")
-    top: int | None = setting(None, "fillers for each text with no candidates (default: 5)", least=1)
-    seed: int = setting(0, "seeds the weights of random:NAME and noisy:R:NAME", least=0)
+    top: Count | None = setting(None, "how many fillers to give for a text that has no candidates (default: 5)")
+    seed: Whole = setting(0, "the seed of the weights of random:NAME and noisy:R:NAME")
     out: str = setting("", "the CSV file to write")
-    columns: TextColumnSettings = field(default_factory=TextColumnSettings)
+    columns: TextColumnSettings = TextColumnSettings()
 
     @property
     def engine_options(self) -> dict[str, Any]:
         return {"seed": self.seed}
 
 
-@dataclass
 class GenerateSettings(CorpusSettings):
-    seed: int = setting(0, "the same seed gives the same corpora", least=0)
+    seed: Whole = setting(0, "the seed; the same one gives the same corpora")
     out: str = setting("", "the folder for random.txt, zipf.txt, flat.txt and nested.txt")
     overwrite: bool = setting(False, "replace other corpora in that folder")
 
 
-@dataclass
 class PredictSettings(DataSettings):
-    model: str = setting("", "a folder under models/ of a training run")
-    acceptable: str | None = setting(None, "the model's label for acceptable, where its names do not say")
+    model: str = setting("", "a training run, a folder under its models/, or a two-class model on the Hub")
+    acceptable: str | None = setting(None, "the model's label for acceptable, where the labels' names do not say")
     out: str = setting("", "the CSV file to write")
-    columns: ColumnSettings = field(default_factory=ColumnSettings)
+    columns: ColumnSettings = ColumnSettings()
 
 
-@dataclass
 class ReportSettings(Settings):
-    runs: list[str] = setting([], "finished run folders")
-    out: str = setting("", "the folder for the comparison")
+    runs: list[str] = setting([], "the folders of finished runs")
+    out: str = setting("", "the folder to write the comparison to")

@@ -13,15 +13,11 @@ from typing import Any
 from conllu.models import Metadata, Token, TokenList
 
 from trainer.corpora.prose import Stretch
+from trainer.corpora.tree import RELATIONS
 from trainer.errors import ClozeprobeError, cause_of
 
 _BATCH_CHARS = 20_000
 _PIPELINE_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_(sm|md|lg|trf)")
-_UD_RELATIONS = frozenset(
-    "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated expl "
-    "fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis punct reparandum root vocative "
-    "xcomp".split()
-)
 _OTHER_PARSER = "Choose a pipeline trained on UD, or parse with UDPipe or Stanza and give the CoNLL-U file."
 
 
@@ -90,7 +86,7 @@ class Parser:
         labels = pipeline.pipe_labels.get("parser")
         if not labels:
             raise ClozeprobeError(f"The pipeline '{self.name}' has no dependency parser. {_OTHER_PARSER}")
-        if foreign := [label for label in labels if label.lower().partition(":")[0] not in _UD_RELATIONS]:
+        if foreign := [label for label in labels if label.lower().partition(":")[0] not in RELATIONS]:
             raise ClozeprobeError(
                 f"The parser '{self.name}' has labels that are not Universal Dependencies', such as "
                 f"{', '.join(foreign[:3])}, and our rules would misread them. {_OTHER_PARSER}"

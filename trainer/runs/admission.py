@@ -10,8 +10,8 @@ from importlib import metadata
 from typing import TYPE_CHECKING, Any
 
 from trainer import __version__
-from trainer.config.files import as_saved, changed, flag
-from trainer.config.lightning import FOR_SCORING
+from trainer.config.base import flag
+from trainer.config.files import as_saved, changed
 from trainer.errors import ClozeprobeError, ModelUnavailable
 from trainer.reporting.terminal import Terminal
 from trainer.runs.job import Job
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from trainer.models.loading import LoadedModel
 
 _LIBRARIES = ("torch", "pytorch-lightning", "transformers", "tokenizers", "scipy", "statsmodels", "scikit-learn")
-_ALWAYS_USED = ("data", "skip_invalid", "encoding", "study", "seed", "skip_unavailable", "out", "overwrite", "wandb")
+_ALWAYS_USED = "data skip_invalid encoding study job seed skip_unavailable out overwrite wandb".split()
+# These alone of Lightning's settings mean something to a frozen model.
+_FOR_SCORING = ("accelerator", "strategy", "devices", "num_nodes", "precision", "deterministic", "benchmark")
 # Lightning takes these, but they have nothing to act on here.
 _NEVER_USED = ("trainer.default_root_dir", "trainer.log_every_n_steps", "trainer.model_registry")
 
@@ -96,7 +98,7 @@ def notice_unused_settings(job: Job[Any, Any]) -> None:
     """A setting counts as unused until a job or a reader says that it uses it, so none is ignored in silence."""
     used = {*_ALWAYS_USED, *job.uses, *job.intake.used}
     if job.needs_models:
-        used |= {"models", *(f"trainer.{key}" for key in FOR_SCORING)}
+        used |= {"models", *(f"trainer.{key}" for key in _FOR_SCORING)}
     for key in changed(job.settings):
         if key in _NEVER_USED or used.isdisjoint((key, key.partition(".")[0])):
             job.intake.notice(f"{flag(key)} is ignored: it has no effect on this {job.name} run.")

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
-import yaml
 
+from trainer.config.files import to_yaml
 from trainer.errors import ClozeprobeError
 from trainer.reporting import files
 from trainer.reporting.cells import folder_names
@@ -65,9 +65,7 @@ class RunFolder:
         files.write_json(self.path / "run.json", self.record.model_dump(exclude_none=True))
 
     def save_config(self) -> None:
-        files.write_text(
-            self.claim("config.yaml"), yaml.safe_dump(self.record.settings, sort_keys=False, allow_unicode=True)
-        )
+        files.write_text(self.claim("config.yaml"), to_yaml(self.record.settings))
 
 
 def run_like_entries(path: Path) -> list[Path]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
 
@@ -29,7 +28,7 @@ class Intake:
     def __init__(self, settings: DataSettings, terminal: Terminal) -> None:
         self.log = ReadLog(settings.skip_invalid, settings.encoding)
         given = getattr(settings, "columns", None)
-        self.columns = Columns(**{role: getattr(given, role, None) for role in asdict(ColumnSettings())})
+        self.columns = Columns(**{role: getattr(given, role, None) for role in ColumnSettings.model_fields})
         self.sources: list[Source] = []
         self.notices: list[str] = []
         self.cautions: list[str] = []  # the notices that change how the numbers are read

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from trainer import __version__
 from trainer.errors import ClozeprobeError, InputError
+from trainer.validation import first_fault
 
 FORMAT_VERSION = 1
 State = Literal["running", "interrupted", "failed", "partial", "finished"]
@@ -72,7 +73,7 @@ class Record(BaseModel):
                 raise ClozeprobeError(f"{path.parent} was written by a newer clozeprobe. Upgrade to open it.")
             return cls.model_validate(stored)
         except ValidationError as error:
-            key = ".".join(map(str, error.errors()[0]["loc"]))
+            key, _ = first_fault(error)
             raise InputError(str(path), None, f"is damaged: its '{key}' is missing or wrong. {cure}") from None
         except (ValueError, KeyError, TypeError) as error:
             raise InputError(str(path), getattr(error, "lineno", None), f"is damaged. {cure}") from None

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from trainer.config.files import as_saved, defaults, flattened
+from trainer.config.files import as_saved, flattened
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError
 from trainer.runs.record import Record
@@ -17,6 +17,7 @@ _FIRST_TRAINING_KEYS = (
     "data skip_invalid models limit seed language negatives columns trainer epochs batch_size lr eps weight_decay "
     "warmup clip select patience class_weights seeds rule one_class shuffle_words val_fraction test_fraction"
 ).split()
+_JOB_OF = {"classification": "classifier", "adapt": "adapt"}  # earlier releases saved no `job`
 _AFRESH = "start afresh with --overwrite or another --out"
 
 
@@ -30,7 +31,10 @@ def differences(path: Path, earlier: Record, settings: RunSettings, command: str
             f"{path / 'config.yaml'} is missing or damaged, so the run's settings are not known. "
             f"Restore it, or {_AFRESH}."
         )
-    before, now = defaults(type(settings)) | flattened(stored), flattened(as_saved(settings))
+    before, now = (
+        settings.defaults() | {"job": _JOB_OF.get(earlier.study)} | flattened(stored),
+        flattened(as_saved(settings)),
+    )
     keys = (key for key in now | flattened(stored) if key.partition(".")[0] not in _INCIDENTAL)
     return {key: before.get(key) for key in keys if before.get(key) != now.get(key)}
 

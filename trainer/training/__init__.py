@@ -12,4 +12,4 @@ JOBS: dict[str, type[Job[Any, Any]]] = {"classification": Classification, "adapt
 
 
 def job_name(settings: RunSettings) -> str:
-    return "adapt" if isinstance(settings, TrainSettings) and settings.adapts else "classification"
+    return "adapt" if isinstance(settings, TrainSettings) and settings.job == "adapt" else "classification"

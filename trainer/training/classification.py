@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from trainer.config.train import RECIPE, TrainSettings
+from trainer.config.train import TrainSettings
 from trainer.corpora.items import Example
 from trainer.corpora.splits import SPLITS
 from trainer.errors import ClozeprobeError
@@ -18,7 +18,7 @@ from trainer.stats.baselines import FROZEN
 from trainer.stats.classification import MEASURES, measure
 from trainer.training import selection
 from trainer.training.examples import check_splits, training_examples
-from trainer.training.fits import FitResult, FitSpec
+from trainer.training.fits import FIT_SETTINGS, FitResult, FitSpec
 from trainer.training.page import page
 from trainer.training.results import Outcome, results
 
@@ -31,7 +31,7 @@ _EXAMPLE_COLUMNS = ["split", "item_id", "source_id", "kind", "text", "label", "s
 class Classification(Job[TrainSettings, Outcome]):
     command = "train"
     uses = (
-        *RECIPE,
+        *FIT_SETTINGS,
         *"select patience class_weights layers max_pieces choose_threshold frozen_baseline".split(),
         *"one_class shuffle_words folds sweep".split(),
     )

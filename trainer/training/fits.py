@@ -12,6 +12,9 @@ from trainer.reporting.page import Plot
 from trainer.runs.record import Record
 from trainer.runs.run import Run
 
+# The settings that a fit of any kind honours.
+FIT_SETTINGS = "epochs batch_size lr eps weight_decay warmup clip freeze dropout seeds".split()
+FIT_SETTINGS += ["limit", "trainer", "checkpoint_minutes", "resume"]
 _APART = ("english_share", "fold", "seed")  # what tells the fits of one model apart in metrics.csv
 
 

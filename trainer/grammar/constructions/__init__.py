@@ -71,7 +71,7 @@ class Built:
 
 def constructions_of(language: Language) -> list[str]:
     """Those that are run when none is named."""
-    return list(language.constructions)
+    return list(language.constructions if language.has_file else CONSTRUCTIONS)
 
 
 def load_construction(name_or_path: str, language: Language) -> Construction:
@@ -83,13 +83,13 @@ def load_construction(name_or_path: str, language: Language) -> Construction:
         raise ClozeprobeError(
             f"Unknown construction '{name}'. {did_you_mean(name, known)} A file of your own must end in .yaml."
         )
-    if name not in language.constructions:
+    if name not in constructions_of(language):
         written_for_it = [each for each, path in files.items() if read_description(path).is_for(language)]
         if name not in written_for_it:
             which = f"{language.name or language.code} has" if language.code else "An unknown language has"
             raise ClozeprobeError(
                 f"{which} no construction '{name}'. Choose from: "
-                f"{', '.join(dict.fromkeys([*language.constructions, *written_for_it]))}; "
+                f"{', '.join(dict.fromkeys([*constructions_of(language), *written_for_it]))}; "
                 "or give a YAML file of your own, or another --language."
             )
     return Described(read_description(files[name]), language) if name in files else CONSTRUCTIONS[name](language)

@@ -3,24 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Annotated, Any
 
-from trainer.corpora.tree import Word
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, ValidationInfo, field_validator
+
+from trainer.corpora.tree import RELATIONS, UPOS, Word
 from trainer.errors import did_you_mean
 from trainer.grammar.syntax import Tree, has, is_finite, relation
-
-_UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X"
-_RELATIONS = (
-    "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse dislocated expl "
-    "fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis punct reparandum root vocative xcomp"
-)
-
-
-class Fault(Exception):
-    """A fault in a construction file, at a key such as `phrases.subject.upos`."""
-
-    def __init__(self, key: str, problem: str) -> None:
-        super().__init__(f"{key}: {problem}" if key else problem)
+from trainer.validation import FileModel
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +30,6 @@ class Phrase:
         return self.tree.words[min(ids) - 1 : max(ids)]
 
 
-Condition = Callable[[Phrase], bool]
-
 _TAGS: Mapping[str, Callable[[Word], Iterable[str]]] = {
     "form": lambda word: [word.form.lower()],
     "lemma": lambda word: [word.lemma.lower()],
@@ -57,99 +46,98 @@ _RELATIVES: Mapping[str, Callable[[Phrase], Iterable[Word | None]]] = {
     "before": lambda phrase: [phrase.tree.at(phrase.words[0].id - 1)],
     "after": lambda phrase: [phrase.tree.at(phrase.words[-1].id + 1)],
 }
-KEYS = (*_TAGS, "feats", "finite", "text", "longer_than", *_RELATIVES, "not", "all")
 
 
-def condition(key: str, value: object) -> Condition:
-    """A mapping holds if all its keys do, and a list if any of its entries does."""
-    if isinstance(value, list):
-        options = [condition(key, entry) for entry in value]
-        return lambda phrase: any(option(phrase) for option in options)
-    if not isinstance(value, dict):
-        raise Fault(key, "must hold keys and values, such as {deprel: [case, det]}, or {} for any word.")
-    parts = [_part(f"{key}.{name}", name, entry) for name, entry in mapping(key, value, KEYS).items()]
-    return lambda phrase: all(part(phrase) for part in parts)
+def listed(value: Any) -> list[Any]:
+    """Returns one value as a list, and lists within a list, as YAML's aliases make them, as one."""
+    return [entry for part in value for entry in listed(part)] if isinstance(value, list) else [value]
 
 
-def mapping(key: str, value: object, allowed: Sequence[str] | None = None) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise Fault(key, "must hold keys and values, such as {key: value}.")
-    for name in value:
-        if allowed is not None and name not in allowed:
-            raise Fault(key, f"unknown key '{name}'. {did_you_mean(name, allowed)}")
-    return value
-
-
-def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def text(key: str, value: object) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise Fault(key, "must be a word or phrase. Put quotes around punctuation.")
-    return value
-
-
-def flag(key: str, value: object) -> bool:
-    if str(value).lower() not in ("true", "false"):
-        raise Fault(key, "must be true or false.")
-    return str(value).lower() == "true"
-
-
-def _part(key: str, name: str, value: object) -> Condition:
-    if name in _TAGS:
-        wanted = frozenset(_tag(key, name, entry) for entry in _values(key, value))
-        return lambda phrase: not wanted.isdisjoint(_TAGS[name](phrase.head))
-    if name in _RELATIVES:
-        inner = condition(key, value)
-        return lambda phrase: any(word and inner(Phrase(phrase.tree, word)) for word in _RELATIVES[name](phrase))
-    if name == "not":
-        negated = condition(key, value)
-        return lambda phrase: not negated(phrase)
-    if name == "all":
-        parts = [condition(key, entry) for entry in listed(value)]
-        return lambda phrase: all(part(phrase) for part in parts)
-    if name == "feats":
-        feats = {feature: _feature(key, feature, values) for feature, values in mapping(key, value).items()}
-        return lambda phrase: all(any(has(phrase.head, feature, one) for one in feats[feature]) for feature in feats)
-    return _measure(key, name, text(key, value))
-
-
-def _values(key: str, value: object) -> list[str]:
-    """One value or several. Each fault here would otherwise match no word, in silence."""
+def _values(value: Any) -> list[Any]:
+    """Returns one value or several as a list. Each fault here would otherwise match no word, in silence."""
     if isinstance(value, dict) or value in ([], ""):
-        raise Fault(key, "must be a value or a list of values. To exclude one, write not: {upos: VERB}.")
-    values = [text(key, entry) for entry in listed(value)]
-    for entry in values:
-        if len(parts := re.split(r"(?<=[^\W\d])\s*[,|]\s*(?=\w)", entry)) > 1:
-            raise Fault(key, f"put several values in brackets: [{', '.join(parts)}].")
-    return values
+        raise ValueError("must be a value or a list of values. To exclude one, write not: {upos: VERB}.")
+    for entry in listed(value):
+        if len(parts := re.split(r"(?<=[^\W\d])\s*[,|]\s*(?=\w)", str(entry))) > 1:
+            raise ValueError(f"put several values in brackets: [{', '.join(parts)}].")
+    return listed(value)
 
 
-def _feature(key: str, feature: str, value: object) -> list[str]:
-    values = _values(f"{key}.{feature}", value)
-    if any(word[:1].islower() for word in (feature, *values)):
-        raise Fault(f"{key}.{feature}", "features and their values begin with a capital, as in {Tense: Past}.")
-    return values
+def _capitalised(word: str) -> str:
+    if word[:1].islower():
+        raise ValueError("features and their values begin with a capital, as in {Tense: Past}.")
+    return word
 
 
-def _tag(key: str, name: str, tag: str) -> str:
-    known = {"upos": _UPOS.split(), "deprel": _RELATIONS.split()}.get(name)
-    if known and (base := tag.partition(":")[0]) not in known:
-        raise Fault(key, f"Universal Dependencies has no '{base}'. {did_you_mean(base, known)}")
-    return tag.lower() if name in ("form", "lemma") else tag
+Text = Annotated[str, Field(pattern=r"\S")]
+Values = Annotated[frozenset[Text], BeforeValidator(_values)]
+Feature = Annotated[Text, AfterValidator(_capitalised)]
+AnyOf = Annotated[list["Condition"], BeforeValidator(listed)]
+AllOf = Annotated[list[AnyOf], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
 
 
-def _measure(key: str, name: str, value: str) -> Condition:
-    if name == "finite":
-        finite = flag(key, value)
-        return lambda phrase: is_finite(phrase.head) == finite
-    if name == "longer_than":
-        if not value.isdecimal():
-            raise Fault(key, "must be a number of words, such as 8.")
-        return lambda phrase: len(phrase.words) > int(value)
-    try:
-        pattern = re.compile(value)
-    except re.error as error:
-        raise Fault(key, f"not a regular expression: {error}.") from error
-    return lambda phrase: bool(pattern.search(" ".join(word.form for word in phrase.words)))
+class Condition(FileModel):
+    """Holds of a phrase if every key that is given does. A list of conditions holds if any does."""
+
+    form: Values = frozenset()
+    lemma: Values = frozenset()
+    upos: Values = frozenset()
+    xpos: Values = frozenset()
+    deprel: Values = frozenset()
+    feats: dict[Feature, Annotated[list[Feature], BeforeValidator(_values)]] = {}
+    finite: bool = False
+    text: re.Pattern[str] = re.compile("")
+    longer_than: NonNegativeInt = 0
+    child: AnyOf = []
+    parent: AnyOf = []
+    contains: AnyOf = []
+    first: AnyOf = []
+    last: AnyOf = []
+    before: AnyOf = []
+    after: AnyOf = []
+    none_of: AnyOf = Field(default=[], alias="not")
+    all_of: AllOf = Field(default=[], alias="all")
+
+    @field_validator("form", "lemma")
+    @classmethod
+    def _lower(cls, words: frozenset[str]) -> frozenset[str]:
+        return frozenset(map(str.lower, words))
+
+    @field_validator("upos", "deprel")
+    @classmethod
+    def _check_tags(cls, tags: frozenset[str], info: ValidationInfo) -> frozenset[str]:
+        known = UPOS if info.field_name == "upos" else RELATIONS
+        for tag in sorted(tags):
+            if (base := tag.partition(":")[0]) not in known:
+                raise ValueError(f"Universal Dependencies has no '{base}'. {did_you_mean(base, known)}")
+        return tags
+
+    def holds(self, phrase: Phrase) -> bool:
+        return all(self._meets(key, phrase) for key in self._given)
+
+    @cached_property
+    def _given(self) -> list[str]:
+        return [key for key in Condition.model_fields if key in self.model_fields_set]
+
+    def _meets(self, key: str, phrase: Phrase) -> bool:
+        value, head = getattr(self, key), phrase.head
+        if key in _TAGS:
+            return not value.isdisjoint(_TAGS[key](head))
+        if key in _RELATIVES:
+            return any(word and any_holds(value, Phrase(phrase.tree, word)) for word in _RELATIVES[key](phrase))
+        match key:
+            case "feats":
+                return all(any(has(head, feature, one) for one in value[feature]) for feature in value)
+            case "finite":
+                return is_finite(head) == value
+            case "text":
+                return bool(value.search(" ".join(word.form for word in phrase.words)))
+            case "longer_than":
+                return len(phrase.words) > value
+            case "none_of":
+                return not any_holds(value, phrase)
+        return all(any_holds(options, phrase) for options in value)
+
+
+def any_holds(conditions: Sequence[Condition], phrase: Phrase) -> bool:
+    return any(condition.holds(phrase) for condition in conditions)

@@ -8,8 +8,8 @@ from itertools import groupby, pairwise
 from trainer.corpora.tree import Word
 from trainer.grammar.clauses import Analysed, Clause
 from trainer.grammar.constructions.base import Change, Construction, Site
-from trainer.grammar.constructions.conditions import Phrase
-from trainer.grammar.constructions.description import FORMS, GAP, LINKS, SENTENCE, Description, Layout, Role
+from trainer.grammar.constructions.conditions import Phrase, any_holds
+from trainer.grammar.constructions.description import FORMS, GAP, LINKS, SENTENCE, Description, Order, Role
 from trainer.grammar.language import Language
 from trainer.grammar.surface import Unsafe, new_word
 from trainer.grammar.syntax import Tree
@@ -20,7 +20,7 @@ class _Match:
     phrases: Mapping[str, Phrase]
     form: str  # english or other
     order: Sequence[str]  # the phrases that move, as they stand
-    exact: bool  # nothing stands between them but what the layout has
+    exact: bool  # nothing stands between them but what the order has
 
 
 class Described(Construction):
@@ -28,8 +28,9 @@ class Described(Construction):
         super().__init__(language)
         self.name, self.english_form = description.name, description.english_form
         self._description = description
-        self._roles = {role.name: role for role in description.roles}
-        self._moved = self._roles.keys() & description.layouts["english"][0]
+        self._roles = description.phrases
+        self._first, *self._rest = description.phrases
+        self._moved = self._roles.keys() & description.orders["english"][0]
 
     def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
         for word in tree.words:
@@ -46,45 +47,59 @@ class Described(Construction):
         for name in match.order:
             _check_whole(match.phrases[name])
         phrases = {**match.phrases, SENTENCE: Phrase(tree, tree.sentence.root)}
-        for skip in self._description.skips:
-            conditions = skip.conditions.items()
-            if match.form in skip.forms and all(name in phrases and holds(phrases[name]) for name, holds in conditions):
-                raise Unsafe(skip.reason)
+        for reason, rules in self._description.skip.items():
+            if any(rule.applies(match.form, phrases) for rule in rules):
+                raise Unsafe(reason)
         edit = list(tree.words[: phrases[match.order[0]].words[0].id - 1])
         for item in self._opposite(match):
             edit += phrases[item].words if item in phrases else [new_word(item, "PUNCT")]
         return Change([*edit, *tree.words[phrases[match.order[-1]].words[-1].id :]])
 
     def why_no_sites(self, analysed: Sequence[Analysed]) -> str:
-        first, *rest = self._description.roles
         trees = (Tree(each.sentence) for each in analysed)
-        starts = [(tree, word) for tree in trees for word in tree.words if first.fits(Phrase(tree, word))]
-        for count, role in enumerate(self._description.roles):
-            if not any(any(_choices(tree, rest[:count], {first.name: word})) for tree, word in starts):
-                return f"No word meets phrases.{role.name}: compare its values with the treebank's."
+        starts = [
+            (tree, word) for tree in trees for word in tree.words if self._roles[self._first].holds(Phrase(tree, word))
+        ]
+        for count, name in enumerate(self._roles):
+            if not any(any(self._choices(tree, self._rest[:count], {self._first: word})) for tree, word in starts):
+                return f"No word meets phrases.{name}: compare its values with the treebank's."
         return "Its phrases occur, but never apart from each other and in one of its orders."
 
-    def _opposite(self, match: _Match) -> Layout:
-        layouts = self._description.layouts["other" if match.form == "english" else "english"]
-        return self._without_absent(layouts[0], match.phrases)
+    def _opposite(self, match: _Match) -> Order:
+        orders = self._description.orders["other" if match.form == "english" else "english"]
+        return self._without_absent(orders[0], match.phrases)
 
-    def _without_absent(self, layout: Layout, phrases: Mapping[str, Phrase]) -> Layout:
-        return tuple(item for item in layout if item in phrases or item not in (GAP, *self._roles))
+    def _without_absent(self, written: Order, phrases: Mapping[str, Phrase]) -> Order:
+        return tuple(item for item in written if item in phrases or item not in (GAP, *self._roles))
 
     def _match(self, tree: Tree, word: Word) -> _Match | None:
         """The site whose first phrase has this head. Of several readings, one that can be edited is best."""
-        first, *rest = self._description.roles
-        if not first.fits(Phrase(tree, word)):
+        if not self._roles[self._first].holds(Phrase(tree, word)):
             return None
-        matches = (match for heads in _choices(tree, rest, {first.name: word}) for match in self._readings(tree, heads))
+        choices = self._choices(tree, self._rest, {self._first: word})
+        matches = (match for heads in choices for match in self._matches(tree, heads))
         return max(matches, key=lambda match: match.exact, default=None)
 
-    def _readings(self, tree: Tree, heads: Mapping[str, Word]) -> Iterator[_Match]:
+    def _choices(self, tree: Tree, names: Sequence[str], heads: dict[str, Word]) -> Iterator[dict[str, Word]]:
+        """Yields every way to give the remaining phrases a head each. Those that fill an optional one come first."""
+        if not names:
+            yield heads
+            return
+        name, *rest = names
+        role = self._roles[name]
+        [(link, target)] = role.links
+        for word in LINKS[link](tree, heads[target]):
+            if word and role.holds(Phrase(tree, word)):
+                yield from self._choices(tree, rest, heads | {name: word})
+        if role.optional:
+            yield from self._choices(tree, rest, heads)
+
+    def _matches(self, tree: Tree, heads: Mapping[str, Word]) -> Iterator[_Match]:
         moved = {name: head for name, head in heads.items() if name in self._moved}
         if len({head.id for head in moved.values()}) < len(moved):
             return
         phrases = {name: Phrase(tree, head) for name, head in heads.items()}
-        phrases |= {name: _phrase(tree, self._roles[name], moved) for name in moved}
+        phrases |= {name: _phrase(tree, name, self._roles[name], moved) for name in moved}
         order = sorted(moved, key=lambda name: phrases[name].words[0].id)
         found = [order[0]]
         for left, right in pairwise(order):
@@ -98,28 +113,17 @@ class Described(Construction):
                     phrases[GAP] = Phrase(tree, words[0], words)
             found.append(right)
         for form in FORMS:
-            for layout in self._description.layouts[form]:
-                if [item for item in layout if item in moved] == order:
-                    yield _Match(phrases, form, order, list(self._without_absent(layout, phrases)) == found)
+            for written in self._description.orders[form]:
+                if [item for item in written if item in moved] == order:
+                    yield _Match(phrases, form, order, list(self._without_absent(written, phrases)) == found)
 
 
-def _choices(tree: Tree, roles: Sequence[Role], heads: dict[str, Word]) -> Iterator[dict[str, Word]]:
-    """Every way to give the remaining roles a word each. Those that fill an optional role come first."""
-    if not roles:
-        yield heads
-        return
-    role, *rest = roles
-    for word in LINKS[role.link](tree, heads[role.linked_to]):
-        if word and role.fits(Phrase(tree, word)):
-            yield from _choices(tree, rest, heads | {role.name: word})
-    if role.optional:
-        yield from _choices(tree, rest, heads)
-
-
-def _phrase(tree: Tree, role: Role, moved: Mapping[str, Word]) -> Phrase:
+def _phrase(tree: Tree, name: str, role: Role, moved: Mapping[str, Word]) -> Phrase:
     """A head with the dependents that it takes, but for those of the other phrases."""
-    head, others = moved[role.name], {word.id for word in moved.values()}
-    taken = [child for child in tree.children(head) if child.id not in others and role.takes(Phrase(tree, child))]
+    head, others = moved[name], {word.id for word in moved.values()}
+    taken = [
+        child for child in tree.children(head) if child.id not in others and any_holds(role.takes, Phrase(tree, child))
+    ]
     for word in taken:
         taken.extend(child for child in tree.children(word) if child.id not in others)
     return Phrase(tree, head, [head, *taken])

@@ -1,23 +1,26 @@
-"""A construction file, read and checked. docs/constructions.md describes the format."""
+"""The format of a construction file, with its checks. docs/constructions.md describes it."""
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from trainer.corpora.tree import Word
-from trainer.errors import InputError, did_you_mean
-from trainer.grammar.constructions.conditions import KEYS, Condition, Fault, condition, flag, listed, mapping, text
-from trainer.grammar.language import Language, read_yaml
+from trainer.corpora.yaml_files import read_model
+from trainer.errors import did_you_mean
+from trainer.grammar.constructions.conditions import AnyOf, Condition, Phrase, Text, any_holds, listed
+from trainer.grammar.language import Language
 from trainer.grammar.syntax import Tree
+from trainer.validation import FileModel
 
 SENTENCE, WRITTEN = "sentence", "written"  # keys of a skip that name no phrase
 FORMS = ("english", "other")
 GAP = "..."  # in an order: any words, or none, with no punctuation among them
-_REQUIRED = ("english_form", "phrases", *FORMS)
-_KEYS = ("name", "language", *_REQUIRED, "skip")
 
 LINKS: Mapping[str, Callable[[Tree, Word], Sequence[Word | None]]] = {
     "child_of": lambda tree, word: tree.children(word),
@@ -26,136 +29,131 @@ LINKS: Mapping[str, Callable[[Tree, Word], Sequence[Word | None]]] = {
     "finite_verb_of": lambda tree, word: [tree.finite_verb(word)],
 }
 
-Layout = tuple[str, ...]  # names of phrases, punctuation marks and GAP
+Order = tuple[str, ...]  # names of phrases, punctuation marks and GAP
+Texts = Annotated[list[Text], BeforeValidator(listed)]
 
 
-@dataclass(frozen=True, slots=True)
-class Role:
-    """How to find one phrase. The first of a file has no link, and may be any word."""
+class Role(Condition):
+    """Says how to find one phrase. The first of a file has no link, and may be any word."""
 
-    name: str
-    link: str
-    linked_to: str
-    fits: Condition
-    takes: Condition  # which of its dependents move with it
-    optional: bool
+    child_of: str = ""
+    parent_of: str = ""
+    verb_above: str = ""
+    finite_verb_of: str = ""
+    takes: AnyOf = [Condition()]  # which of its dependents move with it
+    optional: bool = False
 
-
-@dataclass(frozen=True, slots=True)
-class Skip:
-    reason: str
-    forms: tuple[str, ...]  # those of the original in which it applies
-    conditions: Mapping[str, Condition]
+    @cached_property
+    def links(self) -> list[tuple[str, str]]:
+        """Each link that is given, with the phrase that it names."""
+        return [(link, getattr(self, link)) for link in LINKS if link in self.model_fields_set]
 
 
-@dataclass(frozen=True, slots=True)
-class Description:
-    name: str
-    english_form: str
-    languages: tuple[str, ...]
-    roles: tuple[Role, ...]
-    layouts: Mapping[str, tuple[Layout, ...]]  # by form; an edit writes the first
-    skips: tuple[Skip, ...]
+class Skip(BaseModel):
+    """A rule for making no pair. Its other keys are phrases, each with its conditions."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, AnyOf] = Field(init=False)
+
+    written: Literal["english", "other"] | None = None  # the form of the original in which it applies
+
+    def applies(self, form: str, phrases: Mapping[str, Phrase]) -> bool:
+        return self.written in (None, form) and all(
+            name in phrases and any_holds(conditions, phrases[name])
+            for name, conditions in self.__pydantic_extra__.items()
+        )
+
+
+class Description(FileModel):
+    name: Text = ""
+    language: Texts = []
+    english_form: Text
+    phrases: dict[str, Role]
+    english: Texts
+    other: Texts
+    skip: Annotated[dict[str, Annotated[list[Skip], BeforeValidator(listed)]], BeforeValidator(lambda v: v or {})] = {}
+
+    @cached_property
+    def orders(self) -> dict[str, list[Order]]:
+        """The orders of each form. An edit writes the first."""
+        return {
+            form: [tuple(re.findall(r"\w+|\.\.\.|\S", line.replace("…", GAP))) for line in getattr(self, form)]
+            for form in FORMS
+        }
 
     def is_for(self, language: Language) -> bool:
-        return language.code.lower() in self.languages
+        return language.code.lower() in map(str.lower, self.language)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key, problem in chain(self._phrase_faults(), self._order_faults(), self._skip_faults()):
+            raise ValueError(f"{key}: {problem}")
+        return self
+
+    def _phrase_faults(self) -> Iterator[tuple[str, str]]:
+        earlier: list[str] = []  # those that are not optional
+        for name, role in self.phrases.items():
+            key = f"phrases.{name}"
+            if not name.isidentifier() or name in (SENTENCE, WRITTEN):
+                yield key, f"name a phrase with letters and _ only, other than {SENTENCE} and {WRITTEN}."
+            if not earlier and (role.links or role.optional):
+                yield key, "the first phrase is where the search starts, so it has no link and is not optional."
+            if earlier and len(role.links) != 1:
+                yield key, f"needs exactly one of {', '.join(LINKS)}, which names an earlier phrase."
+            for link, target in role.links:
+                if target not in earlier:
+                    hint = did_you_mean(target, earlier)
+                    yield f"{key}.{link}", f"must name an earlier phrase that is not optional. {hint}"
+            if not role.optional:
+                earlier.append(name)
+        if len(self.phrases) < 2:
+            yield "phrases", "describe two phrases or more."
+
+    def _order_faults(self) -> Iterator[tuple[str, str]]:
+        names = list(self.phrases)
+        for form, orders in self.orders.items():
+            if not orders:
+                yield form, "must name the phrases in their order."
+            yield from ((form, problem) for order in orders for problem in _faults_in_order(order, names))
+        moved = sorted({GAP, *names}.intersection(self.orders["english"][0]))
+        for form, orders in self.orders.items():
+            if any(sorted(item for item in order if item in (GAP, *names)) != moved for order in orders):
+                yield form, f"each order must name the same phrases, once each: {', '.join(moved)}."
+        required = [name for name, role in self.phrases.items() if not role.optional]
+        english, other = ({tuple(i for i in order if i in required) for order in self.orders[form]} for form in FORMS)
+        if english & other:
+            yield "other", "must differ from english in the order of phrases that are not optional."
+        for name, role in self.phrases.items():
+            if "takes" in role.model_fields_set and name not in moved:
+                yield f"phrases.{name}.takes", "has no effect, since no order names this phrase."
+
+    def _skip_faults(self) -> Iterator[tuple[str, str]]:
+        known = [*self.phrases, SENTENCE, WRITTEN]
+        if GAP in self.orders["english"][0]:
+            known.append(GAP)
+        for reason, rules in self.skip.items():
+            for rule in rules:
+                if not (rule.written or rule.model_extra):
+                    yield f"skip.{reason}", "an empty rule would skip every site. Name a phrase, or remove it."
+                for name in rule.model_extra or ():
+                    if name not in known:
+                        yield f"skip.{reason}", f"unknown key '{name}'. {did_you_mean(name, known)}"
 
 
 def read_description(path: Path) -> Description:
-    content = read_yaml(path, "construction")
-    try:
-        mapping("", content, _KEYS)
-        for key in _REQUIRED:
-            if key not in content:
-                raise Fault(key, "this key is missing; see docs/constructions.md.")
-        roles = _roles(content["phrases"])
-        names = [role.name for role in roles]
-        layouts = {form: _layouts(form, content[form], names) for form in FORMS}
-        _check_layouts(layouts, roles)
-        for name, keys in content["phrases"].items():
-            if "takes" in keys and name not in layouts["english"][0]:
-                raise Fault(f"phrases.{name}.takes", "has no effect, since no order names this phrase.")
-        return Description(
-            name=text("name", content.get("name", path.stem)),
-            english_form=text("english_form", content["english_form"]),
-            languages=tuple(text("language", each).lower() for each in listed(content.get("language", []))),
-            roles=roles,
-            layouts=layouts,
-            skips=_skips(content.get("skip") or {}, [*names, GAP] if GAP in layouts["english"][0] else names),
-        )
-    except Fault as fault:
-        raise InputError(path.name, None, str(fault)) from fault
-    except RecursionError as error:
-        raise InputError(path.name, None, "its conditions are nested too deeply.") from error
+    description = read_model(Description, path)
+    return description.model_copy(update={"name": description.name or path.stem})
 
 
-def _roles(phrases: object) -> tuple[Role, ...]:
-    roles: dict[str, Role] = {}
-    for name, value in mapping("phrases", phrases).items():
-        key = f"phrases.{name}"
-        if not name.isidentifier() or name in (SENTENCE, WRITTEN):
-            raise Fault(key, f"name a phrase with letters and _ only, other than {SENTENCE} and {WRITTEN}.")
-        keys = dict(mapping(key, value, (*LINKS, "takes", "optional", *KEYS)))
-        links = {link: text(f"{key}.{link}", keys.pop(link)) for link in LINKS if link in keys}
-        optional = flag(f"{key}.optional", keys.pop("optional", "false"))
-        if not roles and (links or optional):
-            raise Fault(key, "the first phrase is where the search starts, so it has no link and is not optional.")
-        if roles and len(links) != 1:
-            raise Fault(key, f"needs exactly one of {', '.join(LINKS)}, which names an earlier phrase.")
-        link, linked_to = next(iter(links.items()), ("", ""))
-        earlier = [role.name for role in roles.values() if not role.optional]
-        if link and linked_to not in earlier:
-            problem = f"must name an earlier phrase that is not optional. {did_you_mean(linked_to, earlier)}"
-            raise Fault(f"{key}.{link}", problem)
-        takes = condition(f"{key}.takes", keys.pop("takes", {}))
-        roles[name] = Role(name, link, linked_to, condition(key, keys), takes, optional)
-    if len(roles) < 2:
-        raise Fault("phrases", "describe two phrases or more.")
-    return tuple(roles.values())
-
-
-def _layouts(key: str, value: object, names: Sequence[str]) -> tuple[Layout, ...]:
-    layouts = tuple(tuple(re.findall(r"\w+|\.\.\.|\S", text(key, line).replace("…", GAP))) for line in listed(value))
-    if not layouts:
-        raise Fault(key, "must name the phrases in their order.")
-    for layout in layouts:
-        for item in layout:
-            if re.match(r"\w", item) and item not in names:
-                raise Fault(key, f"'{item}' is not one of the phrases. {did_you_mean(item, names)}")
-            if item not in names and not unicodedata.category(item[0]).startswith("P"):
-                raise Fault(key, f"'{item}' is no punctuation mark. Separate phrases with spaces: {' '.join(names)}")
-        if len(layout) < 2:
-            raise Fault(key, f"an order names two phrases or more, with spaces and no brackets: {' '.join(names)}")
-        if layout.count(GAP) > 1:
-            raise Fault(key, f"{GAP} may stand only once in an order.")
-        if layout[0] not in names or layout[-1] not in names:
-            raise Fault(key, "an order begins and ends with a phrase; the rest stands between phrases.")
-    return layouts
-
-
-def _check_layouts(layouts: Mapping[str, Sequence[Layout]], roles: Sequence[Role]) -> None:
-    names, required = {GAP, *(role.name for role in roles)}, {role.name for role in roles if not role.optional}
-    moved = sorted(names.intersection(layouts["english"][0]))
-    for form in FORMS:
-        if any(sorted(item for item in layout if item in names) != moved for layout in layouts[form]):
-            raise Fault(form, f"each order must name the same phrases, once each: {', '.join(moved)}.")
-    english, other = ({tuple(i for i in layout if i in required) for layout in layouts[form]} for form in FORMS)
-    if english & other:
-        raise Fault("other", "must differ from english in the order of phrases that are not optional.")
-
-
-def _skips(value: object, names: Sequence[str]) -> tuple[Skip, ...]:
-    return tuple(
-        _skip(reason, mapping(f"skip.{reason}", rule, (*names, SENTENCE, WRITTEN)))
-        for reason, rules in mapping("skip", value).items()
-        for rule in listed(rules)
-    )
-
-
-def _skip(reason: str, rule: Mapping[str, Any]) -> Skip:
-    if not rule:
-        raise Fault(f"skip.{reason}", "an empty rule would skip every site. Name a phrase, or remove it.")
-    if WRITTEN in rule and rule[WRITTEN] not in FORMS:
-        raise Fault(f"skip.{reason}.{WRITTEN}", "must be english or other.")
-    conditions = {name: condition(f"skip.{reason}.{name}", rule[name]) for name in rule if name != WRITTEN}
-    return Skip(reason, (rule[WRITTEN],) if WRITTEN in rule else FORMS, conditions)
+def _faults_in_order(order: Order, names: list[str]) -> Iterator[str]:
+    for item in order:
+        if re.match(r"\w", item) and item not in names:
+            yield f"'{item}' is not one of the phrases. {did_you_mean(item, names)}"
+        if item not in names and not unicodedata.category(item[0]).startswith("P"):
+            yield f"'{item}' is no punctuation mark. Separate phrases with spaces: {' '.join(names)}"
+    if len(order) < 2:
+        yield f"an order names two phrases or more, with spaces and no brackets: {' '.join(names)}"
+    if order.count(GAP) > 1:
+        yield f"{GAP} may stand only once in an order."
+    if order[0] not in names or order[-1] not in names:
+        yield "an order begins and ends with a phrase; the rest stands between phrases."

@@ -24,7 +24,6 @@ class SubjectOrder(Construction):
     facts = ("clitics", "preverbal_words", "fixed_order_verbs", "after_inverted_subject")
 
     def learn(self, analysed: Sequence[Analysed]) -> None:
-        self._has_marked_orders = not self.language.missing("inverting_verbs")
         self._of = _word_for_of(analysed)
         self._transitive = _transitive_verbs(analysed)
 
@@ -44,7 +43,7 @@ class SubjectOrder(Construction):
         if is_asked(tree, head, verb, self.language):
             raise Unsafe("question")
         group, subject = self._group(tree, head, verb), self._subject(tree, head, site.word, verb)
-        if self._has_marked_orders and not site.english_like:
+        if self.language.marked_inversion and not site.english_like:
             group = _with_adverbials(tree, head, group, subject[0])
         left, right = (subject, group) if site.english_like else (group, subject)
         if left[-1].id + 1 != right[0].id:
@@ -57,7 +56,7 @@ class SubjectOrder(Construction):
             self._check_inversion(tree, head, group, site.word)
         else:
             self._check_fronting(tree, head, group, subject)
-        if self._has_marked_orders:
+        if self.language.marked_inversion:
             MarkedOrder(tree, site.word, subject, group, self.language).check()
         return Change(swapping(tree.words, left, right))
 
@@ -78,7 +77,7 @@ class SubjectOrder(Construction):
         wish = has(verb, "Mood", "Sub") and not (head.head and tree.children(head, "mark"))  # *viva el rey*
         # The verb of *el pan que hace Ana* is an ordinary one, whatever its other uses.
         has_an_object = any(has(word, "PronType", "Rel") for word in tree.children(head, "obj"))
-        if (listed and not (has_an_object and self._has_marked_orders)) or idiom or wish:
+        if (listed and not (has_an_object and self.language.marked_inversion)) or idiom or wish:
             raise Unsafe("fixed_order_verb")
         return group
 

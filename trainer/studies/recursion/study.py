@@ -1,6 +1,5 @@
 """The recursion study: four artificial languages, from random tokens to nested brackets."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from trainer.corpora.items import Item
@@ -30,7 +29,7 @@ class Recursion(Study):
             self.intake.sources, corpora = read_aligned(settings.data[0], CORPORA, self.intake.log)
         else:
             self.intake.used.add("corpus")
-            corpora = generate_corpora(**asdict(settings.corpus), seed=settings.seed)
+            corpora = generate_corpora(**dict(settings.corpus), seed=settings.seed)
         items = [Item(str(row), text, name) for name in CORPORA for row, text in enumerate(corpora[name], 1)]
         return self.limited(items)
 

@@ -1,14 +1,14 @@
 """Trains each model at each English share, and scores the held-out pairs before and after."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from trainer.config.train import RECIPE, TrainSettings
+from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError
 from trainer.reporting.cells import display_name
 from trainer.runs.job import Bench, Job, Results
@@ -18,7 +18,7 @@ from trainer.training.adapt import pairs
 from trainer.training.adapt.doses import HeldOut
 from trainer.training.adapt.page import page
 from trainer.training.adapt.pairs import ENGLISH, OTHER, SIDES
-from trainer.training.fits import FitResult, FitSpec, course_tables, signatures
+from trainer.training.fits import FIT_SETTINGS, FitResult, FitSpec, course_tables, signatures
 
 if TYPE_CHECKING:
     from trainer.models.loading import LoadedModel
@@ -36,7 +36,7 @@ class Response:
 
 class Adapt(Job[TrainSettings, Response]):
     command = "train"
-    uses = (*RECIPE, "adapt", "test_fraction")
+    uses = (*FIT_SETTINGS, "adapt", "test_fraction")
     compared = ("doses", "start", "cure")
     saved = "The run is saved up to its last step."
     page = staticmethod(page)
@@ -52,7 +52,7 @@ class Adapt(Job[TrainSettings, Response]):
         from trainer.training.fitting import check_recipe
 
         opened = _open_masked(model)
-        check_recipe(model, replace(self.settings, layers=None))
+        check_recipe(model, self.settings.with_values({"layers": None}))
         return opened
 
     def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
@@ -81,7 +81,7 @@ class Adapt(Job[TrainSettings, Response]):
         from trainer.training.fitting import fit, log_results
 
         # No epoch is chosen, so the held-out pairs can give the validation loss too.
-        settings, name = replace(self.settings, select="last", patience=None), display_name(model.name)
+        settings, name = self.settings.with_values({"select": "last", "patience": None}), display_name(model.name)
         response = Response(model.name, self._score(model.name, name), [])
         for share in settings.adapt.shares:
             for seed in settings.seeds:
