@@ -177,7 +177,7 @@ def command(words: list[str]) -> Work:
 
     from trainer.cli import main
 
-    importlib.import_module("trainer.studies.scoring" if words[0] == "evaluate" else f"trainer.commands.{words[0]}")
+    importlib.import_module("trainer.scoring" if words[0] == "evaluate" else f"trainer.commands.{words[0]}")
     return lambda: main(words) and sys.exit(1)
 
 

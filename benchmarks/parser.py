@@ -8,17 +8,17 @@ import sys
 import pandas as pd
 
 from trainer.config.settings import DataSettings
-from trainer.grammar.clauses import DROPPED, EXCLUDED, NOUN, PRONOUN
+from trainer.grammar.prodrop.clauses import DROPPED, EXCLUDED, NOUN, PRONOUN
 from trainer.reporting.terminal import Terminal
-from trainer.runs.intake import Intake
+from trainer.runs.inputs import Inputs
 
 
 def labels(treebank: str, parser: str | None) -> pd.Series:
     """By sentence and by the letters before the clause's head, since the two may split words differently."""
-    intake = Intake(DataSettings(data=[treebank], parser=parser), Terminal())
-    intake.resolve(parse_trees=True)
+    inputs = Inputs(DataSettings(data=[treebank], parser=parser), Terminal())
+    inputs.resolve(parse_trees=True)
     found = {}
-    for each in intake.clauses(intake.language(None), "strict"):
+    for each in inputs.labelled_sentences("strict"):
         for clause in each.clauses:
             before = "".join(token.form for token in each.sentence.tokens if token.last < clause.word_id)
             found[each.sentence.sent_id, len("".join(before.split()))] = clause.label

@@ -1,10 +1,12 @@
 import functools
 import os
+import shutil
 import sys
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+from support import ROOT
 
 os.environ |= {"WANDB_ERROR_REPORTING": "false", "WANDB_MODE": "disabled", "HF_HUB_DISABLE_TELEMETRY": "1"}
 os.environ["CUDA_VISIBLE_DEVICES"] = ""  # the expected numbers are a CPU's
@@ -64,3 +66,9 @@ def cli(tmp_path, monkeypatch, capsys):
 def no_figures(monkeypatch):
     """Drawing takes most of a tiny run's time, and most tests look only at tables."""
     monkeypatch.setattr("trainer.reporting.plots.render", lambda figure, file_format: b"")
+
+
+@pytest.fixture
+def stored(cli, tmp_path, no_figures):
+    """The runs of the first release, in the working folder: `scored`, `trained` and `interrupted`."""
+    shutil.copytree(ROOT / "tests/released/format1", tmp_path, dirs_exist_ok=True)

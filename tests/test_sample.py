@@ -8,6 +8,10 @@ from pathlib import Path
 
 import conllu
 
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import resolve
+from trainer.corpora.treebank import read_treebanks
+
 SAMPLE = Path(__file__).resolve().parents[1] / "data" / "samples" / "es_sample.conllu"
 
 
@@ -23,24 +27,22 @@ def validate(path: Path) -> tuple[int, str]:
     return result.returncode, result.stdout + result.stderr
 
 
-def test_sample_passes_the_ud_validator() -> None:
-    status, report = validate(SAMPLE)
-    assert status == 0, report
-    assert "PASSED" in report
-
-
-def test_validator_rejects_a_broken_copy(tmp_path: Path) -> None:
+def test_sample_passes_the_ud_validator(tmp_path):
     broken = tmp_path / "broken.conllu"
-    text = SAMPLE.read_text(encoding="utf-8")
-    broken.write_text(text.replace("\tNOUN\t", "\tTHING\t", 1), encoding="utf-8", newline="\n")
-    status, report = validate(broken)
-    assert status != 0
-    assert "unknown-upos" in report
+    broken.write_text(SAMPLE.read_text(encoding="utf-8").replace("\tNOUN\t", "\tTHING\t", 1), "utf-8", newline="\n")
+    (status, report), (status_if_broken, _) = validate(SAMPLE), validate(broken)
+    assert (status, status_if_broken) == (0, 1), report
 
 
-def test_sample_has_enough_distinct_sentences() -> None:
-    sentences = conllu.parse(SAMPLE.read_text(encoding="utf-8"))
-    assert len({sentence.metadata["text"] for sentence in sentences}) >= 120
+def test_our_reader_and_conllu_agree_on_the_samples_150_distinct_sentences():
+    theirs = conllu.parse(SAMPLE.read_text(encoding="utf-8"))
+    ours = [sentence for _, sentence in read_treebanks(resolve(["sample"]), ReadLog())]
+    assert [one.text for one in ours] == [one.metadata["text"] for one in theirs]
+    assert len({one.text for one in ours}) == 150
+    for mine, other in zip(ours, theirs, strict=True):
+        words = [(word["form"], word["head"], word["deprel"]) for word in other if isinstance(word["id"], int)]
+        assert [(word.form, word.head, word.deprel) for word in mine.words] == words
+        assert "".join(token.form + (" " if token.space_after else "") for token in mine.tokens).strip() == mine.text
 
 
 def test_german_pairs_are_short_balanced_and_differ_in_order_alone() -> None:

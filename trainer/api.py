@@ -1,6 +1,7 @@
 """Whole runs from Python. The commands are these same jobs, with a terminal."""
 
 import os
+import pkgutil
 import signal
 import threading
 from pathlib import Path
@@ -12,14 +13,14 @@ from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, explain_os_error
 from trainer.reporting.terminal import Terminal
-from trainer.runs.intake import Intake
+from trainer.runs.inputs import Inputs
 from trainer.runs.job import Job
-from trainer.runs.life import conduct
 from trainer.runs.run import Run, finished_record
+from trainer.runs.runner import run_job
 from trainer.runtime.environment import environment_kept
 from trainer.runtime.interrupts import Interrupted
-from trainer.studies import study_class
-from trainer.training import JOBS, job_name
+from trainer.studies import STUDIES, check_study
+from trainer.training import JOBS
 
 # Runs share torch's random state, and the process's environment.
 _ONE_AT_A_TIME = threading.RLock()
@@ -40,19 +41,21 @@ def train(config: str | os.PathLike[str] | None = None, *, progress: bool = True
 
 
 def load_run(path: str | os.PathLike[str]) -> Run:
-    """The finished run in a folder. It needs no model."""
+    """Returns the finished run in a folder. It needs no model."""
     record = finished_record(folder := Path(path).expanduser())
     return Run(folder, record, _job_class(record.study).page)
 
 
 def job_for(settings: RunSettings, terminal: Terminal) -> Job[Any, Any]:
-    name = settings.study if isinstance(settings, EvaluateSettings) else job_name(settings)
-    job: Job[Any, Any] = _job_class(name)(name, settings, Intake(settings, terminal))
+    """Returns the study or the training job that the settings ask for."""
+    job: Job[Any, Any] = _job_class(settings.job_name)(settings.job_name, settings, Inputs(settings, terminal))
     return job
 
 
 def _job_class(name: str) -> Any:
-    return JOBS.get(name) or study_class(name)
+    if name not in JOBS:
+        check_study(name)
+    return pkgutil.resolve_name((JOBS | STUDIES)[name])
 
 
 def _run(
@@ -62,7 +65,7 @@ def _run(
     terminal = Terminal(quiet=not progress)
     try:
         with _ONE_AT_A_TIME, environment_kept():
-            run = conduct(job_for(settings, terminal), terminal, from_python=True)
+            run = run_job(job_for(settings, terminal), terminal, from_python=True)
     except Interrupted as stop:
         signal.raise_signal(stop.signal_number)  # it waited for a fit to be saved, and is now the caller's
         raise KeyboardInterrupt from None

@@ -34,7 +34,7 @@ class StorageError(ClozeprobeError):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence with the choice nearest to a mistyped word, or with all of them if none is near."""
+    """Returns a sentence with the choice nearest to a mistyped word, or with all of them if none is near."""
     by_folded = {choice.casefold(): choice for choice in choices}
     near = difflib.get_close_matches(word.casefold(), by_folded, n=1)
     if near:
@@ -43,12 +43,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def printable(text: str) -> str:
-    """Text with its control characters spelt out, so that a user's file cannot drive the terminal."""
+    """Returns text with its control characters spelt out, so that a user's file cannot drive the terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda match: ascii(match[0])[1:-1], text)
 
 
 def cause_of(error: BaseException) -> str:
-    """The first line of another library's error, or the whole of ours."""
+    """Returns the first line of another library's error, or the whole of ours."""
     if isinstance(error, ClozeprobeError):
         return str(error)
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200]

@@ -12,10 +12,12 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 CONFIGS = _ROOT / "configs"
 CONSTRUCTIONS = _ROOT / "data" / "constructions"
 LANGUAGES = _ROOT / "data" / "languages"
+PAPER_RULE = _ROOT / "data" / "paper_rule.yaml"
+TABLE_WORDS = _ROOT / "data" / "tables.yaml"
 SAMPLE = _ROOT / "data" / "samples" / "es_sample.conllu"
 SAMPLES = {"sample": SAMPLE, "sample-de": SAMPLE.with_name("de_pairs.csv")}  # by their names after --data
 
 
 def cache_home() -> Path:
-    """The folder for downloaded treebanks and cached scores."""
+    """Returns the folder for downloaded treebanks and cached scores."""
     return Path(os.environ.get("CLOZEPROBE_CACHE_DIR") or platformdirs.user_cache_dir("clozeprobe"))

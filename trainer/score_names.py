@@ -1,5 +1,6 @@
 """The table of scores. Settings, statistics and scoring all read it, so a new score is a new row."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -61,7 +62,7 @@ WORD_METHODS = {
 
 
 def is_score(column: str) -> bool:
-    """Whether a column holds a score, such as `pll` or `sampled_k5`, and not an extra such as `pll_se`."""
+    """Tells whether a column holds a score, such as `pll` or `sampled_k5`, and not an extra such as `pll_se`."""
     return re.sub(r"_k\d+$", "", column) in SCORES
 
 
@@ -75,3 +76,8 @@ def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int |
         raise ClozeprobeError("k counts the positions that `sampled` draws, so each k must be 1 or more.")
     if max_positions is not None and max_positions < 2:
         raise ClozeprobeError("max_positions must be 2 or more: one position gives no standard error.")
+
+
+def widest_difference(column: str) -> float:
+    """Returns how far apart two values of a score can lie."""
+    return 1.0 if column in SCORES and SCORES[column].reduce == "mean_probability" else math.inf

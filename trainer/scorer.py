@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from trainer.corpora.cells import prefix_taken
 from trainer.corpora.items import Item, Span
 from trainer.corpora.targets import TargetError, find_blank, locate
 from trainer.errors import ClozeprobeError, did_you_mean
@@ -60,7 +61,7 @@ class Scorer:
         contexts: Iterable[str] | None = None,
         targets: Iterable[str | Span] | None = None,
     ) -> pd.DataFrame:
-        """A row for each text, in order, with the columns of scores.csv. A Series keeps its index.
+        """Returns a row for each text, in order, with the columns of scores.csv. A Series keeps its index.
 
         A DataFrame keeps its index and its columns. `text` names one of them, and `contexts` and `targets` may.
         A context is seen and not scored. A target is a word that stands once in its text, or (start, end).
@@ -74,13 +75,14 @@ class Scorer:
         items = _items(texts, text, contexts, targets)
         scores = self._run(items, names, np.atleast_1d(k).tolist(), max_positions).scores()
         if isinstance(texts, pd.DataFrame):
-            return _beside(texts, scores.drop(columns=["item_id", "condition", "text"]))
+            scores = scores.drop(columns=["item_id", "condition", "text"])
+            return prefix_taken(texts, set(scores)).assign(**{name: scores[name].array for name in scores})
         return scores.set_axis(texts.index) if isinstance(texts, pd.Series) else scores
 
     def words(
         self, texts: Texts, method: str | None = None, *, text: Hashable = None, contexts: Iterable[str] | None = None
     ) -> pd.DataFrame:
-        """A row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
+        """Returns a row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
         method = method or self._engine.model.word_method
         if method in SCORES and not SCORES[method].adds_up_by_word:
             raise ClozeprobeError(f"{method} is no sum over words. Use one of: {', '.join(WORD_METHODS.values())}.")
@@ -94,7 +96,8 @@ class Scorer:
         text: Hashable = None,
         candidates: Iterable[str] | Iterable[Iterable[str]] | None = None,
     ) -> pd.DataFrame:
-        """A row for each text and filler of its blank, ___: the `top` likeliest pieces, or all the `candidates`.
+        """Returns a row for each text and filler of its blank, ___: the `top` likeliest pieces, or all the
+        `candidates`.
 
         Candidates are one list for all the texts, a list for each, or a column whose cells are split at |.
         """
@@ -188,18 +191,8 @@ def _candidates(texts: Texts, given: Any, count: int) -> list[list[str]]:
     return [[_composed(word).strip() for word in one if word.strip()] for one in lists]
 
 
-def _beside(frame: pd.DataFrame, scores: pd.DataFrame) -> pd.DataFrame:
-    """One of the user's columns whose name is taken gets a prefix."""
-    taken, renamed = {*frame.columns, *scores.columns}, {}
-    for name in scores.columns.intersection(list(frame.columns)):
-        renamed[name] = name
-        while renamed[name] in taken:
-            renamed[name] = f"input_{renamed[name]}"
-    return frame.rename(columns=renamed).assign(**{name: scores[name].array for name in scores})
-
-
 def _span(text: str, target: str | Span) -> Span:
-    """Offsets into the text as it is scored: composed, and with no space around it."""
+    """Returns offsets into the text as it is scored: composed, and with no space around it."""
     scored = _composed(text).strip()
     if isinstance(target, str):
         return locate(scored, _composed(target), "", "")

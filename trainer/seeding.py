@@ -11,12 +11,12 @@ def rng_for(seed: int, *key: object) -> random.Random:
 
 
 def seeded_order(keys: Iterable[str], seed: int, purpose: str) -> list[str]:
-    """The distinct keys, shuffled. Two keys keep their order whichever others come along."""
+    """Returns the distinct keys, shuffled. Two keys keep their order whichever others come along."""
     return sorted(set(keys), key=lambda key: hashlib.sha256(f"{seed}\x1f{purpose}\x1f{key}".encode()).digest())
 
 
 def sample_evenly(strata: Iterable[Iterable[str]], size: int | None, seed: int) -> set[str]:
-    """A seeded sample of the keys, with as many from each stratum as the others allow."""
+    """Returns a seeded sample of the keys, with as many from each stratum as the others allow."""
     orders = [seeded_order(keys, seed, "limit") for keys in strata]
     in_turn = (key for keys in itertools.zip_longest(*orders) for key in keys if key is not None)
     return set(itertools.islice(in_turn, size))

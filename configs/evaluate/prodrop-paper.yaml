@@ -1,4 +1,4 @@
-# The pro-drop report's second experiment: zero-shot scores of dropped-subject sentences.
+# Lopez's second experiment: zero-shot scores of dropped-subject sentences.
 data: [UD_Spanish-GSD]
 rule: paper
 models:

@@ -1,5 +1,5 @@
-# The pro-drop report's first experiment. It has acceptable sentences only, so it measures no grammar.
-# The report gives no batch size, split, schedule or clipping: those below are transformers' usual ones.
+# Lopez's first experiment. It has acceptable sentences only, so it measures no grammar.
+# The paper gives no batch size, split, schedule or clipping: those below are transformers' usual ones.
 data: [UD_Spanish-GSD]
 rule: paper
 one_class: true

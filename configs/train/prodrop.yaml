@@ -1,4 +1,4 @@
-# The experiment that the report lacks: dropped and overt subjects, against six kinds of ungrammatical edit.
+# The experiment that Lopez lacks: dropped and overt subjects, against six kinds of ungrammatical edit.
 data: [UD_Spanish-GSD]
 rule: strict
 models:

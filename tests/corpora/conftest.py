@@ -2,7 +2,7 @@ import pytest
 
 from trainer.corpora.columns import Columns, Design
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import read_contrasts, read_items, read_labelled, read_passages
+from trainer.corpora.read import read_items, read_labelled, read_pairs, read_passages
 from trainer.corpora.sources import resolve
 
 
@@ -34,8 +34,8 @@ class Files:
     def examples(self, name, content=None, **columns):
         return read_labelled(self._sources(name, content), Columns(**columns), self.log)
 
-    def contrasts(self, name, content=None, **columns):
-        return read_contrasts(self._sources(name, content), Columns(**columns), self.log)
+    def pairs(self, name, content=None, **columns):
+        return read_pairs(self._sources(name, content), Columns(**columns), self.log)
 
     def passages(self, name, content=None, **columns):
         return read_passages(self._sources(name, content), _columns(columns), self.log)

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 from hypothesis import example, given
@@ -90,9 +91,10 @@ def test_unclear_tables_are_refused(files, content, columns, message):
 
 @given(st.text("'=+-@a1 "))
 @example("'=1")
+@example("-1")
 def test_escaping_is_an_exact_round_trip(text):
     assert unescape_cell(escape_cell(text)) == text
-    assert not escape_cell(text).startswith(("=", "+", "-", "@"))
+    assert not escape_cell(text).startswith(("=", "+", "-", "@")) or re.fullmatch("-1+", text)  # a number stays one
 
 
 def test_only_formula_like_text_is_escaped():

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 import pytest
 
-from trainer.corpora.own_columns import with_own_columns
+from trainer.corpora.cells import with_own_columns
 from trainer.errors import InputError
 
 
@@ -127,8 +127,8 @@ def test_a_whole_file_can_be_one_text(files):
 def test_every_cell_comes_along(files):
     [item] = files.items("a.jsonl", '{"Sentence": "A", "n": "007", "tags": ["é", 1]}')
     assert item.cells == {"Sentence": "A", "n": "007", "tags": '["é", 1]'}
-    [example] = files.examples("b.csv", ",text,label,x,x\n0,A,1,p,q\n")
-    assert example.cells == {"column_1": "0", "text": "A", "label": "1", "x": "p", "x#2": "q"}
+    [item] = files.items("b.csv", ",text,label,x,x\n0,A,1,p,q\n")
+    assert item.cells == {"column_1": "0", "text": "A", "label": "1", "x": "p", "x#2": "q"}
 
 
 def test_own_columns_follow_ours():

@@ -1,9 +1,10 @@
 """Whatever a file holds, the outcome is items or our own error."""
 
+import csv
 import gzip
 import json
-from contextlib import suppress
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -17,6 +18,7 @@ NAMES = st.sampled_from(
     ["text", "label", "good", "bad", "id", "condition", "target", "target_start", "split", "group", "model", "item_id"]
 )
 CELLS = st.sampled_from(["", "0", "1", "-1", "la", "la la", "test", '"', '"a"', ",", "\t", "\n", "*", "²", "'="])
+SENTENCES = st.from_regex(r"[aé¿N]([a é,;\"'\\]|NA){0,8}[a.?]", fullmatch=True)
 COLUMNS = st.dictionaries(st.sampled_from(["text", "label", "good", "id", "target"]), NAMES | CELLS, max_size=1)
 VALUES = st.recursive(
     st.none() | st.booleans() | st.floats() | CELLS,
@@ -26,14 +28,38 @@ VALUES = st.recursive(
 
 
 def check(files, name, content, skip, **columns):
+    """Each reading gives texts that stand in the file, or an error that names the file."""
     files.write(name, content)
-    files.log = ReadLog(skip_invalid=skip)
-    with suppress(ClozeprobeError):
-        items = files.items(name, **columns)
-        assert len({(item.item_id, item.condition) for item in items}) == len(items) > 0
-        assert all(0 <= item.target[0] < item.target[1] <= len(item.text) for item in items if item.target)
-    with suppress(ClozeprobeError):
-        assert all(example.text and example.label in (0, 1) for example in files.examples(name, **columns))
+    for read in (files.items, files.examples):
+        files.log = ReadLog(skip_invalid=skip)
+        try:
+            found = read(name, **columns)
+        except ClozeprobeError as error:
+            assert str(error).startswith(name) and str(error).endswith((".", "?")), error
+            continue
+        assert found and (skip or not files.log.skipped)
+        if isinstance(content, str) and not name.endswith("conllu"):
+            letters = set(content + json.dumps(content)) | set("²")
+            assert all(set(one.text) <= letters | set("TrueFals") for one in found)
+        if read == files.examples:
+            assert all(one.text and one.label in (0, 1) for one in found)
+        else:
+            assert len({(one.item_id, one.condition) for one in found}) == len(found)
+            assert all(0 <= one.target[0] < one.target[1] <= len(one.text) for one in found if one.target)
+
+
+@fuzz
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+@given(st.lists(st.tuples(SENTENCES, st.booleans()), min_size=1, max_size=6), st.sampled_from(",;\t"), st.booleans())
+def test_what_a_library_wrote_is_read_back_whole(files, suffix, rows, delimiter, windows):
+    frame = pd.DataFrame(rows, columns=["text", "label"])
+    if suffix == "csv":
+        content = frame.to_csv(index=False, sep=delimiter, quoting=csv.QUOTE_ALL)
+    else:
+        content = frame.to_json(orient="records", lines=True)
+    encoded = content.replace("\n", "\r\n").encode("utf-16") if windows else content.encode()
+    assert [(one.text, one.label) for one in files.examples(f"a.{suffix}", encoded)] == rows
+    assert files.texts(f"a.{suffix}") == frame["text"].tolist()
 
 
 @fuzz

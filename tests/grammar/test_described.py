@@ -1,16 +1,17 @@
 from collections import Counter
 
 import pytest
-from grammar.trees import analysed_treebanks, parse, strict
+from grammar.trees import labelled_treebanks, pairs_of, parse, sentences_of
 
+from trainer.corpora.log import ReadLog
 from trainer.errors import ClozeprobeError
-from trainer.grammar.constructions import build, constructions_of, load_construction
+from trainer.grammar.catalog import load_construction, load_constructions
 from trainer.grammar.language import load_language
 from trainer.grammar.syntax import Tree
 
 
 def built(name, code, *sentences):
-    return build(str(name), strict(*sentences, code=code), load_language(code), seed=0)
+    return pairs_of(name, load_language(code), sentences)
 
 
 # Each pair is written out in both forms, so each form's edit must be the other's text.
@@ -231,7 +232,7 @@ def test_a_known_subject_passes_a_time_that_cannot_join_it(words, other):
     ],
 )
 def test_an_edit_of_a_treebank_moves_words_and_loses_none(name, code, files, least):
-    made = build(name, analysed_treebanks(code, *files), load_language(code), seed=0)
+    made = pairs_of(name, load_language(code), sentences_of(labelled_treebanks(code, *files)))
     assert len(made.pairs) + sum(made.skipped.values()) == len(made.natural)
     assert min(Counter(pair.direction for pair in made.pairs)[way] for way in ("to_english", "from_english")) >= least
     for pair in made.pairs:
@@ -247,12 +248,14 @@ def test_an_edit_of_a_treebank_moves_words_and_loses_none(name, code, files, lea
     [
         ("de", ["prefield", "relative_clause"]),
         ("Chinese", ["time_phrase", "clause_order"]),
-        *((code, ["pronoun", "adjective", "subject_order"]) for code in ("es", "el", "fi", "en", None)),
+        *((code, ["pronoun", "adjective", "subject_order"]) for code in ("es", "el")),
+        *((code, ["adjective", "subject_order"]) for code in ("fi", "en", None)),
     ],
 )
 def test_default_constructions(code, names):
-    language = load_language(code)
-    assert [load_construction(name, language).name for name in constructions_of(language)] == names
+    language, log = load_language(code), ReadLog()
+    assert [each.name for each in load_constructions(None, language, log)] == names
+    assert any("pro-drop rules are not applied" in notice for notice in log.notices) == (not language.has_file)
 
 
 @pytest.mark.parametrize(
@@ -298,7 +301,7 @@ def test_a_users_file_gives_sites_pairs_and_skips_in_a_language_with_no_file(tmp
         (False, "it"),
     ]
     assert (made.skipped, made.warnings) == ({"pronoun": 1}, [])
-    [site] = load_construction(str(path), load_language(None)).sites(Tree(GAVE_UP_HOPE), ())
+    [site] = load_construction(str(path), load_language(None)).sites(Tree(GAVE_UP_HOPE))
     assert site.english_like
 
 

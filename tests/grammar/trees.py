@@ -9,9 +9,11 @@ from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import resolve
 from trainer.corpora.tree import Sentence, Token, Word
 from trainer.corpora.treebank import read_treebanks
-from trainer.grammar.clauses import analyse
-from trainer.grammar.habits import Habits
+from trainer.grammar.catalog import load_construction
 from trainer.grammar.language import load_language
+from trainer.grammar.prodrop.clauses import LabelledSentence, label_clauses
+from trainer.grammar.prodrop.habits import Habits
+from trainer.pairs.read import build_pairs
 
 FEATURES = {
     "m": "Gender=Masc",
@@ -63,12 +65,25 @@ def _features(upos, codes):
     return dict(pair.split("=") for pair in pairs)
 
 
-def analyse_files(files, language, rule):
-    return [analyse(each, habits, language, rule) for file in files for habits in [Habits(file)] for each in file]
+def label_files(files, language, rule):
+    return [
+        LabelledSentence(each, label_clauses(each, habits, language, rule))
+        for file in files
+        for habits in [Habits(file)]
+        for each in file
+    ]
+
+
+def pairs_of(name, language, sentences):
+    return build_pairs(load_construction(str(name), language), {"a.conllu": sentences}, seed=0)
+
+
+def sentences_of(labelled):
+    return [each.sentence for each in labelled]
 
 
 def strict(*sentences, code="es"):
-    return analyse_files([sentences], load_language(code), "strict")
+    return label_files([sentences], load_language(code), "strict")
 
 
 @functools.cache
@@ -77,8 +92,8 @@ def treebank(relative):
 
 
 @functools.cache
-def analysed_treebanks(code, *files):
-    return analyse_files([treebank(f"ud/UD_{file}.conllu") for file in files], load_language(code), "strict")
+def labelled_treebanks(code, *files):
+    return label_files([treebank(f"ud/UD_{file}.conllu") for file in files], load_language(code), "strict")
 
 
 @functools.cache

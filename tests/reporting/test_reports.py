@@ -11,10 +11,10 @@ import pytest
 from scipy import stats
 from support import record, table, write
 
-from trainer.reporting import parts
+from trainer.reporting.documents import to_latex, to_markdown
 from trainer.reporting.page import Table
+from trainer.reporting.rows import contrast_cells
 from trainer.reporting.terminal import Terminal
-from trainer.reporting.typeset import to_latex, to_markdown
 from trainer.stats.inference import Contrast
 
 HOSTILE = '<img src=x onerror="document.title=7*7"><script>document.title=7*7</script>'
@@ -56,7 +56,7 @@ def test_typeset_cells_stay_text():
 
 def test_a_difference_that_is_only_rounding_is_shown_as_zero():
     def shown(difference):
-        return parts.test_cells(Contrast(3, difference).row())["difference [95% CI]"]
+        return contrast_cells(Contrast(3, difference).row())["difference [95% CI]"]
 
     assert (shown(0.3 - 0.1 - 0.2), shown(2.5e-9)) == ("0.0000", "2.50e-09")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import record, table, write
 
-from trainer.runs import admission
+from trainer.runs import validation
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 MINE = ["figures/mine.pdf", "tables/mine.tex", "models/mine/config.json", "models/bert-seed0/README.md", "notes.csv"]
@@ -45,9 +45,9 @@ def test_a_record_cannot_name_a_file_outside_its_folder(cli, stored):
 
 def test_the_slower_of_two_runs_leaves_the_others_results(cli, stored, monkeypatch):
     def overtaken(job):
-        monkeypatch.setattr(admission, "notice_unused_settings", lambda job: None)
+        monkeypatch.setattr(validation, "notice_unused_settings", lambda job: None)
         score(cli, "--limit", 1, "--out", "r")
 
-    monkeypatch.setattr(admission, "notice_unused_settings", overtaken)
+    monkeypatch.setattr(validation, "notice_unused_settings", overtaken)
     assert "holds a finished run" in score(cli, "--out", "r", status=2).err
     assert len(table("r/scores.csv")) == 1 and record("r")["state"] == "finished"

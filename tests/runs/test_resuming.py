@@ -19,7 +19,7 @@ def stop_in_the_second_seed(monkeypatch, number=signal.SIGTERM):
     plain = Classifier.training_step
 
     def training_step(self, batch, batch_idx):
-        if self._recipe.seed == 1:
+        if self._hyperparameters.seed == 1:
             monkeypatch.setattr(Classifier, "training_step", plain)
             os.kill(os.getpid(), number)
         return plain(self, batch, batch_idx)

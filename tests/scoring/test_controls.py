@@ -12,7 +12,7 @@ from trainer import ClozeprobeError, Scorer
 from trainer.corpora.items import Item
 from trainer.corpora.words import edit_windows
 from trainer.models.loading import load_language_model, open_language_model
-from trainer.models.names import ModelName, parse
+from trainer.models.model import ModelName, parse_name
 from trainer.scoring.engine import Engine
 
 
@@ -70,7 +70,7 @@ def test_a_noisy_copy_shares_no_cached_score_with_its_source(model, tmp_path):
 
 
 def test_prefixes_are_stripped_and_a_bad_one_is_refused():
-    assert parse("noisy:0.3:random:org/name@step10") == ModelName("org/name", "step10", True, ((0.3, ""),))
+    assert parse_name("noisy:0.3:random:org/name@step10") == ModelName("org/name", "step10", True, ((0.3, ""),))
     for name in ("noisy:org/name", "noisy:-1:org/name", "noisy:nan:org/name", "noisy:0.3"):
         with pytest.raises(ClozeprobeError, match="write noisy:R:NAME"):
             open_language_model(name)

@@ -123,7 +123,7 @@ def test_max_positions_is_unbiased_with_a_true_standard_error(model):
     scorer = Scorer(model())
     exact, rows = scorer.score(TEXTS[1], "pll")["pll"][0], []
     for seed in range(60):
-        scorer._seed = seed
+        scorer._engine._seed = seed
         rows.append(scorer.score(TEXTS[1], "pll", max_positions=6))
     estimates = pd.concat(rows)
     spread = estimates["pll"].std()

@@ -9,7 +9,8 @@ import transformers as hf
 from trainer import Scorer
 from trainer.corpora.words import seam, word_spans
 from trainer.models.encoding import encode_texts
-from trainer.models.loading import LoadedModel, load_language_model
+from trainer.models.loading import load_language_model
+from trainer.models.model import LoadedModel
 
 SPANISH = ["La casa de ayer, no.", "El de la casa.", "Cantamos en la casa.", "¿Vienes, Ana?"]
 

@@ -2,7 +2,9 @@
 
 import signal
 import sqlite3
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +12,9 @@ import tiny
 import torch
 
 from trainer import ClozeprobeError, Scorer
+from trainer.corpora.items import Item
 from trainer.modules.frozen import FrozenLM
+from trainer.scoring import Engine
 from trainer.scoring.cache import ScoreCache
 
 TEXTS = ["la casa de ayer", "Cantamos en la casa.", "el de la casa"]
@@ -119,3 +123,12 @@ def test_scoring_from_python_leaves_sigterm_to_the_caller(model, monkeypatch):
     monkeypatch.setattr(FrozenLM, "_body", lambda *given: handlers.append(signal.getsignal(15)) or body(*given))
     Scorer(model()).score(TEXTS[0], "pll")
     assert handlers == [signal.getsignal(15)]
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "gpt2"])
+def test_unloading_frees_the_weights_at_once(model, family):
+    engine = Engine(model(family), pytest.fail)
+    engine.score([Item("", "la casa")], [engine.model.word_method], Mock())
+    weight = weakref.ref(engine.model.network.get_input_embeddings())
+    engine.unload()
+    assert weight() is None

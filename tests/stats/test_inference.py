@@ -8,8 +8,10 @@ import pytest
 from scipy import stats
 
 from trainer.stats import bootstrap, inference
-from trainer.stats.classification import measure, summarise
+from trainer.stats.classification import measure
 from trainer.studies.accent import statistics as accent
+from trainer.studies.statistics import compare_conditions
+from trainer.training.classifier.statistics import summarise
 
 RNG = np.random.default_rng(0)
 NOISE = RNG.normal(size=400)
@@ -93,7 +95,9 @@ def test_a_planted_accent_is_found_and_a_taste_for_originals_is_not():
 def test_a_ratios_p_agrees_with_its_interval(shift):
     on_top, theirs = np.arange(80) < 40, np.exp(1.5 * NOISE[:80])
     ours = np.exp(1.5 * NOISE[80:160] + shift * on_top)
-    test = inference.bootstrap_test(bootstrap.ratio_of_means(ours, on_top, 0, np.arange(80), minus=theirs), 80, 40)
+    test = inference.bootstrap_test(
+        bootstrap.weighted_ratios(np.c_[ours, theirs], on_top, [1, -1], 0, np.arange(80)), 80, 40
+    )
     assert (test.p < 0.05) == (not test.ci_low <= 0 <= test.ci_high)
 
 
@@ -118,11 +122,13 @@ def test_copies_of_an_item_from_one_source_add_no_evidence():
     assert (repeated["ci_low"], repeated["ci_high"]) == pytest.approx((once["ci_low"], once["ci_high"]))
 
 
-@pytest.mark.parametrize(("analysis", "method", "widest"), [("pair_accuracy", "pll", 1), ("seeds", "mcc", 2)])
-def test_an_interval_stays_within_its_measures_range(analysis, method, widest):
-    test = inference.paired_test(np.array([1.0, 0.0]), np.array([0.0, 0.0]))
-    [row] = inference.contrast_table([test.row(analysis=analysis, method=method)]).to_dict("records")
-    assert test.ci_low < -6 and (row["ci_low"], row["ci_high"]) == (-widest, widest)
+def test_an_interval_stays_within_its_measures_range():
+    scores = pd.DataFrame(
+        {"model": "m", "item_id": list("aabb"), "condition": list("xyxy"), "itct": [0.9, 0.1, 0.2, 0.2]}
+    )
+    scores = scores.assign(source_id=scores["item_id"], pll=scores["itct"])
+    itct, pll = compare_conditions(scores, [("x", "y")])
+    assert (itct["ci_low"], itct["ci_high"]) == (-1, 1) and pll["ci_low"] < -5
 
 
 def test_the_interval_of_very_many_items_is_the_normal_one():

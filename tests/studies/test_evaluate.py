@@ -56,10 +56,19 @@ def test_a_summary_covers_only_what_every_model_scored(cli, model):
     assert "1 too_long" in shown.err
 
 
-@pytest.mark.parametrize("lines", [["la casa"], ["!" * 300]])
-def test_one_row_or_none_scored_still_gives_a_report(cli, model, lines):
-    cli("evaluate", "--data", write("t.txt", *lines), "--models", model(), model("bert", 1), "--out", "run")
-    assert table("run/contrasts.csv")["p"].isna().all() and Path("run/report.html").is_file()
+@pytest.mark.parametrize(
+    ("line", "status", "notes", "opening"),
+    [
+        ("la casa", "ok", ["not defined: fewer than two items"] * 2, "Mean itct over 1 text"),
+        ("!" * 300, "too_long", [], "No item has a score"),
+    ],
+)
+def test_one_row_or_none_scored_still_gives_a_report(cli, model, line, status, notes, opening):
+    cli("evaluate", "--data", write("t.txt", line), "--models", model(), model("bert", 1), "--out", "run")
+    contrasts = table("run/contrasts.csv")
+    assert table("run/scores.csv")["status"].tolist() == [status] * 2
+    assert contrasts["note"].tolist() == notes and contrasts["p"].count() == 0
+    assert opening in Path("run/report.html").read_text()
 
 
 def test_the_saved_config_repeats_the_run_and_its_output_is_input(cli, model, texts):

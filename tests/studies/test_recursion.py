@@ -75,7 +75,8 @@ def test_the_preset_and_generate_make_the_same_corpora(cli, model):
     assert table("r/scores.csv")["text"].tolist() == [
         Path(f"corpora/{name}.txt").read_text().strip() for name in CORPORA
     ]
-    assert "not defined" in shown.out and table("r/contrasts.csv")["p"].isna().all()
+    steps = table("r/contrasts.csv").query("analysis == 'conditions'")
+    assert "not defined" in shown.out and steps["n"].tolist() == [1] * 3 and steps["p"].count() == 0
     assert "holds another corpus" in cli("generate", "--size", 2, "--out", "corpora", status=2).err
 
 

@@ -12,9 +12,9 @@ from trainer.config import settings
 from trainer.config.evaluate import EvaluateSettings
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, explain_os_error, printable
-from trainer.runtime import cluster, interrupts
+from trainer.runtime import environment, interrupts
 
-# Each is `run` in the module of its name under trainer.commands: its settings, those that it needs, and its summary.
+# Each command's settings, those that it needs, and its summary. Its code is `run` in a module of trainer.commands.
 _COMMANDS: dict[str, tuple[type, str, str]] = {
     "evaluate": (EvaluateSettings, "", "Score sentences or pairs with frozen language models."),
     "train": (TrainSettings, "", "Fine-tune acceptability classifiers, or plant and cure an accent."),
@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         again = shlex.join(["clozeprobe", *(word for word in words if word != "--overwrite")])
         flags = [flag for flag in stop.flags if flag not in words]
         _say(f"\nInterrupted. {stop.saved} To go on, run:\n  {again} {shlex.join(flags)}".rstrip())
-        cluster.requeue_after(stop.signal_number)
+        environment.requeue_after(stop.signal_number)
         return 128 + stop.signal_number
     except ClozeprobeError as error:
         _say(f"error: {error}")
@@ -63,7 +63,8 @@ def _dispatch(words: list[str]) -> int:
         raise ClozeprobeError(f"There is no command '{command}'. {did_you_mean(command, _COMMANDS)}")
     kind, required, summary = _COMMANDS[command]
     chosen: object = parse(command, summary, kind, required.split(), rest)
-    importlib.import_module(f"trainer.commands.{command}").run(chosen)
+    module = "run" if issubclass(kind, settings.RunSettings) else command
+    importlib.import_module(f"trainer.commands.{module}").run(chosen)
     return 0
 
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from trainer.config.settings import FillSettings
-from trainer.corpora.blanks import read_blanks
+from trainer.corpora.cells import with_own_columns
 from trainer.corpora.items import Blank
-from trainer.corpora.own_columns import with_own_columns
+from trainer.corpora.read import read_blanks
 from trainer.reporting import cells, files
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal
-from trainer.runs.intake import Intake
+from trainer.runs.inputs import Inputs
 from trainer.runs.scoring import scoring_with
 
 _TOP = 5
@@ -20,18 +20,18 @@ _TEXTS_SHOWN = 5
 
 def run(settings: FillSettings) -> None:
     terminal, out = Terminal(), Path(settings.out)
-    intake = Intake(settings, terminal)
-    blanks = read_blanks(intake.resolve(out=out), intake.columns, intake.log)
-    intake.report()
+    inputs = Inputs(settings, terminal)
+    blanks = read_blanks(inputs.resolve(out=out), inputs.columns, inputs.log)
+    inputs.report()
     if settings.top and any(blank.candidates for blank in blanks):
-        intake.notice("--top applies only to texts with no candidates. Every candidate is ranked.")
+        inputs.notice("--top applies only to texts with no candidates. Every candidate is ranked.")
 
     # torch, now that the data is known to be sound
     from trainer.models.loading import open_language_model
 
     for model in settings.models:
         open_language_model(model)  # so that a wrong name waits for no other model's work
-    found = pd.concat([_fill(model, blanks, settings, intake) for model in settings.models])
+    found = pd.concat([_fill(model, blanks, settings, inputs) for model in settings.models])
     files.write_table(out, with_own_columns(found.reset_index(drop=True), [blanks[row].cells for row in found.index]))
     names = cells.display_names(settings.models)
     shown = [
@@ -43,9 +43,9 @@ def run(settings: FillSettings) -> None:
     terminal.say(f"\nWrote {len(found):,} rows for {len(blanks):,} text(s) to {out}")
 
 
-def _fill(model: str, blanks: list[Blank], settings: FillSettings, intake: Intake) -> pd.DataFrame:
+def _fill(model: str, blanks: list[Blank], settings: FillSettings, inputs: Inputs) -> pd.DataFrame:
     from trainer.scoring import fill_blanks
 
     texts, candidates = [blank.text for blank in blanks], [blank.candidates for blank in blanks]
-    with scoring_with(model, settings, intake, label=f"Filling with {cells.display_name(model)}") as (engine, bar):
+    with scoring_with(model, settings, inputs, label=f"Filling with {cells.display_name(model)}") as (engine, bar):
         return fill_blanks(engine, texts, candidates, settings.top or _TOP, bar)

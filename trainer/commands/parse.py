@@ -4,11 +4,11 @@ from collections import Counter
 from pathlib import Path
 
 from trainer.config.settings import ParseSettings
-from trainer.corpora.ids import UniqueIds
+from trainer.corpora.log import UniqueIds
 from trainer.errors import ClozeprobeError
 from trainer.reporting import files
 from trainer.reporting.terminal import Terminal
-from trainer.runs.intake import Intake
+from trainer.runs.inputs import Inputs
 
 _SENT_ID = "# sent_id = "
 
@@ -17,13 +17,13 @@ def run(settings: ParseSettings) -> None:
     terminal, out = Terminal(), Path(settings.out)
     if out.suffix.lower() not in (".conllu", ".conll"):
         raise ClozeprobeError(f"{out} should end in .conllu, so that it is read as a treebank. Choose another --out.")
-    intake = Intake(settings, terminal)
-    sources = intake.resolve(out=out, parse_trees=True)
-    intake.report()
+    inputs = Inputs(settings, terminal)
+    sources = inputs.resolve(out=out, parse_trees=True)
+    inputs.report()
     ids, counts = UniqueIds(), Counter[str]()
     with files.whole(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         for source in sources:
-            for line in source.lines(intake.log):
+            for line in source.lines(inputs.log):
                 if line.startswith(_SENT_ID):
                     counts["sentences"] += 1
                     if len(sources) > 1:  # one file's ids are distinct already, and need not be remembered

@@ -7,35 +7,30 @@ from pathlib import Path
 import pandas as pd
 
 from trainer.config.settings import PredictSettings
-from trainer.corpora.columns import fold
-from trainer.corpora.gold import gold_labels
+from trainer.corpora.cells import with_own_columns
+from trainer.corpora.columns import TABLE_WORDS, fold
 from trainer.corpora.items import BAD, GOOD
-from trainer.corpora.own_columns import with_own_columns
 from trainer.corpora.read import read_items
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.models.encoding import OK, encode_texts
 from trainer.reporting import cells, files
 from trainer.reporting.terminal import Terminal
-from trainer.runs.intake import Intake
-
-# A model's LABEL_1, 1 or POSITIVE may mean anything.
-_GOOD_NAMES = "acceptable aceptable grammatical gramatical wellformed good correct".split()
-_BAD_NAMES = "unacceptable inaceptable ungrammatical agramatical illformed bad incorrect".split()
+from trainer.runs.inputs import Inputs
+from trainer.runs.run import read_table
 
 
 def run(settings: PredictSettings) -> None:
     terminal, out = Terminal(), Path(settings.out)
-    intake = Intake(settings, terminal)
-    items = read_items(intake.resolve(), intake.columns, intake.log)
-    labelled = zip(items, gold_labels(items, intake.sources, intake.columns, intake.log), strict=True)
-    gold = [{GOOD: 1, BAD: 0}.get(item.condition) if label is None else label for item, label in labelled]
-    intake.check_output(out)
-    intake.report()
+    inputs = Inputs(settings, terminal)
+    items = read_items(inputs.resolve(), inputs.columns, inputs.log, labels=True)
+    gold = [{GOOD: 1, BAD: 0}.get(item.condition) if item.label is None else item.label for item in items]
+    inputs.check_output(out)
+    inputs.report()
 
     # torch, now that the data is known to be sound
-    from trainer.models.encoding import OK, encode_texts
     from trainer.models.loading import load_trained_classifier
     from trainer.stats.classification import accepts
-    from trainer.training.rating import rate
+    from trainer.training.classifier.rating import rate
 
     model, texts = load_trained_classifier(_model_folder(settings.model)), [item.text for item in items]
     acceptable = _acceptable_class(model.network.config.id2label, settings)
@@ -50,7 +45,7 @@ def run(settings: PredictSettings) -> None:
         table["gold"] = pd.array(gold, dtype="Int64")
     files.write_table(out, with_own_columns(table, [item.cells for item in items]))
     if unrated := Counter(status for status in statuses if status != OK):
-        intake.notice(f"Rows with no rating: {', '.join(f'{n:,} {status}' for status, n in unrated.items())}.")
+        inputs.notice(f"Rows with no rating: {', '.join(f'{n:,} {status}' for status, n in unrated.items())}.")
     terminal.say(f"{labels.sum():,} of {labels.count():,} sentence(s) are rated acceptable. Wrote {out}")
     if "gold" in table and len(judged := table.dropna()):
         terminal.say(_against_gold(judged))
@@ -70,8 +65,8 @@ def _acceptable_class(names: Mapping[int, str], settings: PredictSettings) -> in
         if (number := ({"0": 0, "1": 1} | folded).get(fold(given))) is None:
             raise ClozeprobeError(f"{settings.model} has no label '{given}'. {did_you_mean(given, names.values())}")
         return number
-    said = {number for name, number in folded.items() if name in _GOOD_NAMES}
-    said |= {1 - number for name, number in folded.items() if name in _BAD_NAMES}
+    said = {number for name, number in folded.items() if name in TABLE_WORDS["acceptable"]}
+    said |= {1 - number for name, number in folded.items() if name in TABLE_WORDS["unacceptable"]}
     if len(said) != 1:
         raise ClozeprobeError(
             f"The labels of {settings.model} are {names[0]} and {names[1]}, which do not say which is acceptable. "
@@ -81,10 +76,10 @@ def _acceptable_class(names: Mapping[int, str], settings: PredictSettings) -> in
 
 
 def _model_folder(given: str) -> str:
-    """A run folder stands for its model, if it has only one, or if its sweep chose one."""
+    """Returns the model to load. A run folder stands for its only model, or for the one that its sweep chose."""
     found = sorted(config.parent for config in Path(given).glob("models/*/config.json"))
     if (sweep := Path(given, "sweep.csv")).is_file():
-        found = [Path(given, folder) for folder in files.read_table(sweep).query("chosen")["folder"]]
+        found = [Path(given, folder) for folder in read_table(sweep).query("chosen")["folder"]]
     if len(found) > 1:
         raise ClozeprobeError(f"{given} holds {len(found)} models. Give one of them: {', '.join(map(str, found))}")
     return str(found[0]) if found else given

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from trainer.runs.run import Run
-from trainer.stats.classification import correctness
+from trainer.score_names import widest_difference
 from trainer.stats.inference import adjust, clustered_test, contrast_table, paired_test
-from trainer.stats.scores import by_model, count_estimates, in_condition, score_columns, sources_of
+from trainer.studies.statistics import by_model, count_estimates, in_condition, score_columns, sources_of
+from trainer.training.classifier.statistics import correctness
 
 Row = dict[str, Any]
 Runs = Mapping[str, Run]  # by label
@@ -49,6 +50,7 @@ def _score_tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Row]:
                 sides = ((first, base), (second, model))
                 counts = [count_estimates(side, method, before.index, [name], [condition]) for side, name in sides]
                 test = paired_test(before.to_numpy(), after.to_numpy(), sources_of(first)[before.index].to_numpy())
+                test = test.within(widest_difference(method))
                 row = test.row(analysis="runs", group=condition, model=model, reference=base, method=method)
                 yield row | {"n_estimated": max(count.get("n_estimated", 0) for count in counts)}
 
@@ -59,11 +61,11 @@ def _accuracy_tests(first: pd.DataFrame, second: pd.DataFrame, split: str) -> It
     sources = one.index.get_level_values("source_id").to_numpy()
     for base, model in _matched(one, other):
         test = clustered_test((other[model] - one[base]).to_numpy(), np.zeros(len(one)), sources, seed=0)
-        yield test.row(analysis="runs", group=split, model=model, reference=base, method="accuracy")
+        yield test.within(1).row(analysis="runs", group=split, model=model, reference=base, method="accuracy")
 
 
 def _matched(one: pd.DataFrame, other: pd.DataFrame) -> Sequence[tuple[str, str]]:
-    """Each model with itself where the two runs have the same ones, and otherwise every pair."""
+    """Returns the models to compare: each with itself if the two runs have the same ones, or else every pair."""
     if set(one) == set(other):
         return [(model, model) for model in one]
     return list(itertools.product(one, other))

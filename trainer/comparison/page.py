@@ -9,11 +9,12 @@ import pandas as pd
 from trainer.comparison.contrasts import Runs, same_data
 from trainer.config.files import flattened
 from trainer.corpora.items import OVERALL
-from trainer.reporting import cells, parts, plots
+from trainer.reporting import cells, plots
 from trainer.reporting.page import Page, Section, Table
-from trainer.reporting.parts import INTERVAL, rows_of
+from trainer.reporting.rows import INTERVAL, contrast_cells, forest_section, noted, point, rows_of
 from trainer.runs.run import cautions_of
-from trainer.training import page as training
+from trainer.studies.sections import TOKENIZER_CAUTION, condition_of
+from trainer.training.classifier import page as classifier
 from trainer.training.fits import loss_curves
 
 
@@ -37,11 +38,15 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
     )
     labels_of = defaultdict(list)
     for label, run in runs.items():
-        for caution in cautions_of(run.record) + [training.ONE_CLASS] * run.record.facts.get("one_class", False):
+        for caution in cautions_of(run.record):
             labels_of[caution].append(label)
+        if run.record.facts.get("one_class"):
+            labels_of[classifier.ONE_CLASS].append(label)
     cautions = [f"{', '.join(labels)}: {caution}" for caution, labels in labels_of.items()]
+    if scored:
+        cautions.append(TOKENIZER_CAUTION)
     signatures = [f"{label}: {line}" for label, run in runs.items() for line in run.record.signatures]
-    return Page("Runs compared", finding, sections, cautions + [parts.TOKENIZER_CAUTION] * bool(scored), [], signatures)
+    return Page("Runs compared", finding, sections, cautions, [], signatures)
 
 
 def _training_sections(runs: Runs) -> list[Section]:
@@ -50,7 +55,7 @@ def _training_sections(runs: Runs) -> list[Section]:
         if "results" not in run.tables:  # it trained no classifier
             continue
         results, split = run.tables["results"], run.record.facts["reported_split"]
-        table = training.results_table(results[results["split"] == split], training.names_with_baselines(run), "")
+        table = classifier.results_table(results[results["split"] == split], classifier.names_with_baselines(run), "")
         rows += [{"run": label, "split": split} | row for row in table.rows]
     return [
         loss_curves(runs),
@@ -64,13 +69,13 @@ def _score_sections(runs: Runs) -> list[Section]:
     for method, part in summary.groupby("method", sort=False):
         points = []
         for row in rows_of(part.sort_values("condition", kind="stable")):
-            condition = parts.condition_of(row["condition"])
+            condition = condition_of(row["condition"])
             labels = {"score": str(method), "condition": condition, "run": row["run"], "model": row["name"]}
             rows.append(labels | {"n": f"{row['n']:,}", f"mean {INTERVAL}": cells.estimate(row, "mean")})
-            points.append(parts.point(row, row["condition"], f"{row['run']}, {row['name']}", "mean"))
+            points.append(point(row, row["condition"], f"{row['run']}, {row['name']}", "mean"))
         panels.append(plots.ForestPanel(f"Mean {method}", points))
-    table = Table("scores", "Scores", rows, parts.noted("", summary))
-    return [table, *parts.forest("scores", "Scores side by side", panels, "Lines are 95% intervals.")]
+    table = Table("scores", "Scores", rows, noted("", summary))
+    return [table, *forest_section("scores", "Scores side by side", panels, "Lines are 95% intervals.")]
 
 
 def _verdict_table(runs: Runs) -> Table:
@@ -80,7 +85,7 @@ def _verdict_table(runs: Runs) -> Table:
             "construction": row["construction"],
             "models": f"{row['name']} − {runs[row['run']].names[row['reference']]}",
             "n": f"{row['n']:,}",
-            f"difference {INTERVAL}": cells.estimate(row, "difference") * pd.notna(row["p_adjusted"]),
+            f"difference {INTERVAL}": cells.estimate(row, "difference") if pd.notna(row["p_adjusted"]) else "",
             "verdict": row["verdict"],
         }
         for row in rows_of(_stacked(runs, "verdicts"))
@@ -89,7 +94,7 @@ def _verdict_table(runs: Runs) -> Table:
 
 
 def _own_tables(runs: Runs) -> Iterator[Table]:
-    """The headline tables that only some studies have."""
+    """Yields the headline tables that only some studies have."""
     pairs = _stacked({label: run for label, run in runs.items() if run.record.study != "accent"}, "pairs")
     for name, title, frame, column in (
         ("pairs", "Accuracy on minimal pairs", pairs[pairs["group"] == OVERALL] if len(pairs) else pairs, "accuracy"),
@@ -101,7 +106,7 @@ def _own_tables(runs: Runs) -> Iterator[Table]:
             | {f"{column} {INTERVAL}": cells.estimate(row, column)}
             for row in rows_of(frame)
         ]
-        yield Table(name, title, rows, parts.noted("", frame))
+        yield Table(name, title, rows, noted("", frame))
     repeats = [
         {"run": row["run"], "tokenizer": row["name"], "data": row["data"]}
         | {name: f"{row[name]:,}" for name in ("pieces", "types", "repeats")}
@@ -112,7 +117,7 @@ def _own_tables(runs: Runs) -> Iterator[Table]:
 
 def _stacked(runs: Runs, name: str) -> pd.DataFrame:
     frames = [
-        frame.assign(run=label, name=frame["model"].map(training.names_with_baselines(run)))
+        frame.assign(run=label, name=frame["model"].map(classifier.names_with_baselines(run)))
         for label, run in runs.items()
         if name in run.tables and len(frame := run.tables[name])
     ]
@@ -126,14 +131,14 @@ def _contrast_table(contrasts: pd.DataFrame, runs: Runs) -> Table:
     rows = [
         {
             "measure": row["method"],
-            "condition": parts.condition_of(row["group"]),
+            "condition": condition_of(row["group"]),
             "second": side(row["second"], row["model"]),
             "first": side(row["first"], row["reference"]),
         }
-        | parts.test_cells(row)
+        | contrast_cells(row)
         for row in rows_of(contrasts)
     ]
-    note = parts.noted("Second minus first, item by item, with Holm's correction within each measure.", contrasts)
+    note = noted("Second minus first, item by item, with Holm's correction within each measure.", contrasts)
     return Table("differences", "Paired differences between runs", rows, note)
 
 

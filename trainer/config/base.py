@@ -23,7 +23,7 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _as_people_write_it(cls, value: Any, info: ValidationInfo) -> Any:
-        """One value can stand for a list, and a path or a column's number for text. True is no number."""
+        """Takes one value for a list, and a path or a column's number for text. It refuses true for a number."""
         hint = cls.model_fields[str(info.field_name)].annotation
         wanted = element_type(hint)
 

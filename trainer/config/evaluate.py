@@ -59,6 +59,10 @@ class EvaluateSettings(RunSettings):
         return config | {"no_cache": False} | given if given.get("cache") else config | given
 
     @property
+    def job_name(self) -> str:
+        return self.study
+
+    @property
     def engine_options(self) -> dict[str, Any]:
         options = super().engine_options | {"batch_tokens": self.batch_tokens}
         if self.no_cache:

@@ -99,7 +99,7 @@ def to_yaml(saved: Mapping[str, Any] | None) -> str:
 
 
 def as_saved(settings: RunSettings) -> dict[str, Any]:
-    """What repeats a run, from any working directory."""
+    """Returns the settings as a config that repeats the run from any working directory."""
     saved = settings.model_dump(exclude=_NOT_SAVED)
     saved["data"] = [_anchored(given) for given in settings.data]
     saved["language"] = settings.language and _anchored(settings.language)

@@ -98,8 +98,13 @@ class RunSettings(DataSettings):
         """Refuses settings that were given together and contradict each other. A file's may just be overridden."""
 
     @property
+    def job_name(self) -> str:
+        """Returns the key in STUDIES or JOBS, which a run's record keeps."""
+        raise NotImplementedError
+
+    @property
     def engine_options(self) -> dict[str, Any]:
-        """The keyword arguments of the `Engine` that scores with these settings."""
+        """Returns the keyword arguments of the `Engine` that scores with these settings."""
         return {"seed": self.seed, "trainer": self.trainer, "cache": cache_home() / "scores"}
 
 

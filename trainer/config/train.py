@@ -114,6 +114,10 @@ class TrainSettings(RunSettings):
         """Returns the merged values. Where no `job` stands beside an `adapt` setting, the job is `adapt`."""
         return _with_job(config) | _with_job(given)
 
+    @property
+    def job_name(self) -> str:
+        return "classification" if self.job == "classifier" else self.job
+
     def with_values(self, varied: dict[str, Any]) -> Self:
         """Returns the settings of one fit of the sweep."""
         return self.model_copy(update=varied | {"sweep": SweepSettings()})
@@ -131,11 +135,11 @@ class TrainSettings(RunSettings):
 
     @property
     def lightning(self) -> dict[str, Any]:
-        """What Lightning's Trainer gets for a fit."""
+        """Returns the options that Lightning's Trainer gets for a fit."""
         return {theirs: getattr(self, ours) for ours, theirs in _TWINS.items()} | self.trainer
 
     def overruled(self) -> Iterator[str]:
-        """A notice for each of Lightning's settings that takes the place of one of ours."""
+        """Yields a notice for each of Lightning's settings that takes the place of one of ours."""
         for ours, theirs in _TWINS.items():
             if self.lightning[theirs] != getattr(self, ours):
                 yield f"trainer.{theirs} is {self.trainer[theirs]}, which overrules {ours} ({getattr(self, ours)})."

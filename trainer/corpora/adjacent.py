@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import BAD, GOOD, Item
-from trainer.corpora.log import ReadLog
+from trainer.corpora.log import ReadLog, UniqueIds
 from trainer.errors import InputError
 
 
@@ -19,7 +18,7 @@ class Side:
 def adjacent_pairs(
     sides: Sequence[Side], order: str, name: str, stem: str, ids: UniqueIds, log: ReadLog
 ) -> Iterator[Item]:
-    """Each two rows as a pair, the good side first. Rows that share an id give it to their pair."""
+    """Yields each two rows as a pair, the good side first. Rows that share an id give it to their pair."""
     couples = list(zip(sides[::2], sides[1::2], strict=False))
     shared = sum(_shared_id(*couple) != "" for couple in couples)
     by_id = bool(couples) and (2 * shared > len(couples) or bool(_shared_id(*couples[0])))

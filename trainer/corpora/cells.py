@@ -1,6 +1,11 @@
-"""The apostrophe that keeps a spreadsheet from running text as a formula."""
+"""Keeps users' cells safe in what a run writes: beside our own columns, and never run as a formula."""
 
 import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import pandas as pd
+
+from trainer.score_names import is_score
 
 # Text that already looks escaped is escaped again, which makes the round trip exact.
 _FORMULA_LIKE = re.compile(r"'*[=+\-@]")
@@ -13,3 +18,24 @@ def escape_cell(text: str) -> str:
 
 def unescape_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA_LIKE.match(cell) else cell
+
+
+def with_own_columns(
+    ours: pd.DataFrame, cells: Sequence[Mapping[str, str]], reserved: Iterable[str] = ()
+) -> pd.DataFrame:
+    """Returns our table with the user's `cells` of each row after it, but for a column that only repeats ours."""
+    own = pd.DataFrame(list(cells), index=ours.index, dtype="str").fillna("")
+    own = own[[name for name in own if not (name in ours and own[name].equals(ours[name].astype("str").fillna("")))]]
+    # A column named like a score would be taken for one when the table is read back.
+    like_scores = (name for name in own if is_score(name.removesuffix("_se")))
+    return pd.concat([ours, prefix_taken(own, {*ours, *reserved, *like_scores})], axis=1)
+
+
+def prefix_taken(own: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
+    """Returns the user's table with `input_` before each name that is taken."""
+    names: dict[str, str] = {}
+    for name in (name for name in own if name in taken):
+        names[name] = name
+        while names[name] in taken or names[name] in own or list(names.values()).count(names[name]) > 1:
+            names[name] = f"input_{names[name]}"
+    return own.rename(columns=names)

@@ -4,57 +4,21 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import yaml
+
+from trainer import resources
+
 MAX_TITLE_ROWS = 30
 
-# Folded, and in order of preference.
-USUAL_NAMES = {
-    role: tuple(names.split())
-    for role, names in {
-        "text": "text sentence sentences sent utterance stimulus texto oracion oraciones frase frases",
-        "good": "sentencegood goodsentence good sengood textgood goodtext grammatical sentencegrammatical "
-        "grammaticalsentence acceptable acceptablesentence correct correctsentence gramatical correcta",
-        "bad": "sentencebad badsentence bad senbad textbad badtext ungrammatical sentenceungrammatical "
-        "ungrammaticalsentence unacceptable unacceptablesentence incorrect incorrectsentence wrong "
-        "agramatical incorrecta",
-        "label": "label labels acceptability acceptable isacceptable grammaticality grammatical "
-        "isgrammatical judgment judgement etiqueta aceptable gold class target",
-        "split": "split partition particion",
-        "id": "itemid pairid id sentid sentenceid item idx",
-        "group": "uid group paradigm phenomenon construction linguisticsterm category kind",
-        "condition": "condition cond condicion",
-        "context": "context contexto",
-        "target": "target targetword",
-        "target_good": "targetgood goodtarget",
-        "target_bad": "targetbad badtarget",
-        "target_start": "targetstart",
-        "target_end": "targetend",
-        "source_id": "sourceid",
-        "kind": "kind",
-        "english": "english englishlike",
-        "other": "other",
-        "construction": "construction group phenomenon paradigm",
-        **{role: role for role in ("original", "direction", "control", "person", "initial", "origin", "candidates")},
-    }.items()
-}
-_ANY_USUAL = {name for names in USUAL_NAMES.values() for name in names}
-# These count only in a table of words or regions, or of factors. There `id` may well number the rows.
-USUAL_NAMES |= {
-    role: tuple(names.split())
-    for role, names in {
-        "part": "word content token regiontext palabra wort region",
-        "passage_id": "itemid item itemnumber itemno textid storyid story sentid sentenceid sentencenumber id",
-        "passage_condition": "condition cond condicion conditionname",
-        "position": "regionnumber wordid wordnumber wordindex wordposition wordpos position zone tokenid",
-        "region": "regionname region roi",
-        "reader": "participant participantid subject subjectid subj workerid",
-    }.items()
-}
+TABLE_WORDS = yaml.load(resources.TABLE_WORDS.read_text(encoding="utf-8"), yaml.BaseLoader)  # which keeps `no` as text
+USUAL_NAMES: dict[str, list[str]] = TABLE_WORDS["columns"] | TABLE_WORDS["design_columns"]
+_ANY_USUAL = {name for names in TABLE_WORDS["columns"].values() for name in names}
 _SENTENCES = (("text",), ("good", "bad"), ("english", "other"))  # the roles that can hold a row's sentences
 
 
 @dataclass(frozen=True)
 class Design:
-    """How the rows of an experiment hang together."""
+    """Says how the rows of an experiment hang together."""
 
     pairs: str | None = None  # "good-first", "bad-first" or "labelled": a pair's sides stand on adjacent rows
     factors: Sequence[str] = ()
@@ -63,7 +27,7 @@ class Design:
 
 @dataclass(frozen=True)
 class Columns:
-    """Each is a column's name or its number from 1. An empty string says that there is none."""
+    """The columns that the user chose, each by its name or its number from 1. '' says that there is none."""
 
     text: str | None = None
     label: str | None = None
@@ -80,7 +44,7 @@ class Columns:
 
     @property
     def given(self) -> dict[str, str]:
-        """The columns that the user chose, by role."""
+        """Returns the columns that the user chose, by role."""
         return {role: name for role, name in vars(self).items() if name and isinstance(name, str)}
 
     @property
@@ -89,12 +53,12 @@ class Columns:
 
 
 def fold(name: str) -> str:
-    """Without case, accents, spaces or punctuation: ` Sentence_Good ` is `sentencegood`."""
+    """Returns a name without case, accents, spaces or punctuation: ` Sentence_Good ` is `sentencegood`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
 
 
 def header_score(cells: Iterable[str], columns: Columns) -> int:
-    """How many known names a row has; 0 unless they say where the sentences are."""
+    """Counts a row's known column names. The count is 0 unless they say where the sentences are."""
     names = {fold(cell) for cell in cells if len(cell) < 200 and not cell.endswith(".")} - {""}
     chosen = (columns.text, columns.good, columns.bad, columns.part)
     given = {fold(name) for name in chosen if name and not is_number(name)}
@@ -104,7 +68,7 @@ def header_score(cells: Iterable[str], columns: Columns) -> int:
 
 
 def find_header(rows: Sequence[Iterable[str]], columns: Columns) -> int | None:
-    """The place of the header, which may have a title above it."""
+    """Returns the place of the header, which may have a title above it."""
     scores = [header_score(row, columns) for row in rows[: MAX_TITLE_ROWS + 1]]
     return scores.index(max(scores)) if any(scores) else None
 

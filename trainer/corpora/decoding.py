@@ -28,7 +28,7 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def size_limit(packed_bytes: int) -> int:
-    """The most that a file of this size may unpack to."""
+    """Returns the most that a file of this size may unpack to."""
     return min(MAX_FILE_BYTES, max(_ANY_RATIO_BELOW, packed_bytes * MAX_PACKING_RATIO))
 
 
@@ -39,7 +39,7 @@ def check_size(name: str, size: int, limit: int) -> None:
 
 @contextmanager
 def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
-    """The file's bytes, unpacked if they are gzip, with faults of the disk or the packing named."""
+    """Opens the file, unpacked if it is gzip, and names any fault of the disk or the packing."""
     try:
         check_size(name, path.stat().st_size, MAX_FILE_BYTES)
         with path.open("rb") as file:
@@ -52,7 +52,7 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
 
 
 def read_chunks(path: Path, name: str) -> Iterator[bytes]:
-    """The unpacked bytes, within the limit on size."""
+    """Yields the unpacked bytes, within the limit on size."""
     with open_bytes(path, name) as file:
         limit, size = size_limit(path.stat().st_size), 0
         while chunk := file.read(_CHUNK):
@@ -62,7 +62,7 @@ def read_chunks(path: Path, name: str) -> Iterator[bytes]:
 
 
 def read_lines(path: Path, name: str, log: ReadLog, *, max_chars: int = MAX_LINE_CHARS) -> Iterator[str]:
-    """Every line in NFC, without its line end."""
+    """Yields every line in NFC, without its line end."""
     encoding = _encoding(path, name, log)
     with open_bytes(path, name) as file, io.TextIOWrapper(file, encoding, "surrogateescape") as text:
         try:
@@ -83,7 +83,7 @@ def read_lines(path: Path, name: str, log: ReadLog, *, max_chars: int = MAX_LINE
 
 
 def _encoding(path: Path, name: str, log: ReadLog) -> str:
-    """Decided on the whole file, so that no line is handed out under a guess that later fails."""
+    """Returns the file's encoding. It reads the whole file, so that no line is given under a guess that later fails."""
     if _is_utf8(read_chunks(path, name)) or log.encoding:  # in this order, since reading checks the size
         return log.encoding or "utf-8"
     content = b"".join(read_chunks(path, name))
@@ -102,7 +102,10 @@ def _encoding(path: Path, name: str, log: ReadLog) -> str:
 
 
 def _is_utf8(chunks: Iterator[bytes]) -> bool:
-    """Damaged UTF-8 counts, since under any other encoding all its accents would be wrong."""
+    """Tells whether the bytes are UTF-8.
+
+    Damaged UTF-8 counts, since under any other encoding all its accents would be wrong.
+    """
     accents = faults = zeros = 0
     for text in codecs.iterdecode(chunks, "utf-8", "surrogateescape"):
         zeros += text.count("\0")

@@ -8,6 +8,11 @@ import tempfile
 import zlib
 from pathlib import Path, PurePosixPath
 
+import requests
+from filelock import FileLock
+from rich.console import Console
+from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
+
 from trainer import resources
 from trainer.corpora.decoding import MAX_FILE_BYTES, size_limit
 from trainer.errors import InputError, did_you_mean
@@ -19,7 +24,7 @@ _USE_A_COPY = "To use a local copy, give its folder after --data, or set CLOZEPR
 
 
 def find_treebank(name: str, release: str | None) -> Path:
-    """The folder of a treebank, downloaded if need be."""
+    """Returns the folder of a treebank, downloaded if need be."""
     local = _local_treebanks()
     if release is None and name in local:
         return local[name]
@@ -36,9 +41,6 @@ def _local_treebanks() -> dict[str, Path]:
 
 
 def _download(name: str, release: str, folder: Path) -> None:
-    import requests
-    from filelock import FileLock
-
     shown, url = f"{name}@{release}", ARCHIVE_URL.format(name=name, release=release)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -71,37 +73,23 @@ def _download(name: str, release: str, folder: Path) -> None:
 
 
 def _fetch(url: str, archive: Path, shown: str) -> None:
-    import pooch
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
     console = Console(stderr=True)
     columns = ("{task.description}", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task(f"Downloading {shown}", total=None)
-
-        class Bar:
-            """The part of tqdm's interface that pooch calls."""
-
-            total = done = 0
-
-            def update(self, size: int) -> None:
-                self.done += size
-                if self.done > MAX_FILE_BYTES:
-                    raise InputError(shown, None, f"the download is too large. {_USE_A_COPY}")
-                progress.update(task, completed=self.done, total=self.total or None)
-
-            def reset(self) -> None:
-                self.done = 0
-
-            close = reset
-
-        download = pooch.HTTPDownloader(progressbar=Bar(), chunk_size=1 << 16, timeout=_TIMEOUT_SECONDS)
-        download(url, str(archive), None)
+    with (
+        requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response,
+        Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress,
+        archive.open("wb") as file,
+    ):
+        response.raise_for_status()
+        task = progress.add_task(f"Downloading {shown}", total=int(response.headers.get("content-length", 0)) or None)
+        for chunk in response.iter_content(1 << 16):
+            progress.advance(task, file.write(chunk))
+            if file.tell() > MAX_FILE_BYTES:
+                raise InputError(shown, None, f"the download is too large. {_USE_A_COPY}")
 
 
 def _unpack(archive: Path, folder: Path, shown: str) -> None:
-    """Copy out the top folder's CoNLL-U and terms. No path or link in the archive is ever followed."""
+    """Copies out the top folder's CoNLL-U and terms. No path or link in the archive is ever followed."""
     folder.mkdir()
     room = size_limit(archive.stat().st_size)
     try:

@@ -9,10 +9,13 @@ Span = tuple[int, int]
 ALL = "all"
 GOOD, BAD = "good", "bad"
 OVERALL = "overall"  # the group of all pairs together
+SIDES = ENGLISH, OTHER = "english", "other"
+CONTROL = "control"
+DIRECTION_OF = {OTHER: "to_english", ENGLISH: "from_english"}  # of an edit, by the side that was the original
 
 
 def _from_the_row() -> Any:
-    """A field that comes along from a user's table, and has no say in a score."""
+    """Returns a field that comes along from a user's table, and has no say in a score."""
     return field(default_factory=dict, compare=False, repr=False)
 
 
@@ -29,13 +32,14 @@ class Item:
     source_id: str = ""  # the sentence it was made from, where several items share one
     target_only: bool = False  # spares it the scores that cost a pass for every piece
     window: Span | None = field(default=None, compare=False)  # where it differs from the other side of its pair
+    label: int | None = field(default=None, compare=False)  # 1 where its table says that it is acceptable
     cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
     levels: Mapping[str, str] = _from_the_row()  # of each factor
     measures: Mapping[str, float] = _from_the_row()  # ratings or times; NaN where empty
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """What a run's scores depend on. Stored runs hold a hash of it."""
+        """Returns the fields that a run's scores depend on. Stored runs hold a hash of them."""
         return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
 
 
@@ -78,12 +82,11 @@ class Example:
     subject: str = ""  # "dropped" or "overt" in this very text, where known
     split: str = ""  # "train", "val" or "test", where given
     data: str = field(default="", compare=False)  # the file, sheet or data set split that it was read from
-    cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
 
 
 @dataclass(frozen=True, slots=True)
-class ContrastRow:
-    """One row of an accent table: the same sentence in an English-like form and in another."""
+class Pair:
+    """One sentence in an English-like form and in another. Targets are given where one form has a word more."""
 
     item_id: str
     source_id: str
@@ -92,17 +95,22 @@ class ContrastRow:
     other: str
     original: str = ""  # "english" or "other": the side that was found in a corpus, where known
     context: str = ""
-    control: str = ""
+    control: str = ""  # the shorter form with a neutral word in the place of the extra one
     person: str = ""
-    initial: bool | None = None  # whether the edit is at the start of the sentence
+    initial: bool = False  # the edit touches the start of the sentence, and so its capital
     origin: str = ""  # such as "native" or "translated"
-    cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
+    targets: Mapping[str, Span] = field(default_factory=dict)  # by side
+
+    @property
+    def direction(self) -> str:
+        return DIRECTION_OF.get(self.original, "")
 
 
 @dataclass(frozen=True, slots=True)
 class Blank:
     """A text with ___ in it."""
 
+    line: int
     text: str
     candidates: tuple[str, ...] = ()
     cells: Mapping[str, str] = _from_the_row()

@@ -8,11 +8,10 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from conllu.models import Metadata, Token, TokenList
 
-from trainer.corpora.prose import Stretch
 from trainer.corpora.tree import RELATIONS
 from trainer.errors import ClozeprobeError, cause_of
 
@@ -21,8 +20,15 @@ _PIPELINE_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_(sm|md|lg|trf)")
 _OTHER_PARSER = "Choose a pipeline trained on UD, or parse with UDPipe or Stanza and give the CoNLL-U file."
 
 
+class Stretch(NamedTuple):
+    text: str
+    name: str  # what its sentences' ids start with
+    starts_document: bool
+    is_sentence: bool = False  # then it is never split, and keeps its id
+
+
 class Parser:
-    """Loading takes seconds, so it waits until there is something to parse."""
+    """A spaCy pipeline. Loading takes seconds, so it waits until there is something to parse."""
 
     def __init__(self, name: str) -> None:
         self.name, self._folder = name, Path(name).expanduser()
@@ -52,7 +58,7 @@ class Parser:
         return self._pipeline.lang
 
     def conllu(self, stretches: Iterable[Stretch]) -> Iterator[tuple[int, str]]:
-        """For each batch, the characters that it took and its sentences in CoNLL-U."""
+        """Yields, for each batch, the characters that it took and its sentences in CoNLL-U."""
         pipeline, count, name = self._pipeline, itertools.count(1), ""
         for batch in _batches(stretches):
             written = []
@@ -62,7 +68,8 @@ class Parser:
                         count, name = itertools.count(1), stretch.name
                     for place, sentence in enumerate([doc[:]] if stretch.is_sentence else doc.sents):
                         sent_id = name if stretch.is_sentence else f"{name}-{next(count)}"
-                        written.append("# newdoc\n" * (stretch.starts_document and not place))
+                        if stretch.starts_document and not place:
+                            written.append("# newdoc\n")
                         written.append(_tree(sentence, " ".join(sent_id.split())).serialize())
             yield sum(len(stretch.text) for stretch in batch), "".join(written)
 

@@ -1,9 +1,10 @@
-"""Running text as a treebank: parsed once, and kept in the cache."""
+"""Turns running text into a treebank: it is cut into stretches, parsed once, and kept in the cache."""
 
 import hashlib
 import json
+import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,8 @@ from pathlib import Path
 from trainer import resources
 from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
-from trainer.corpora.parser import Parser
-from trainer.corpora.prose import stretches
+from trainer.corpora.parser import Parser, Stretch
+from trainer.corpora.read import read_items
 from trainer.corpora.sources import Source
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import StorageError
@@ -22,6 +23,11 @@ _FORMAT = 1  # raise it when the same text and parser would give another file
 
 
 ShowProgress = Callable[[str], AbstractContextManager[ProgressBar]]
+MAX_CHARS = 10_000  # the parser's memory grows with a stretch's length
+_WRAPPED_AT = 55  # characters; a shorter line with no full stop is a title or an entry in a list
+_ENDS = re.compile(r"[.!?…:。！？][\"'»”’)\]*_]*$")
+_BULLET = re.compile(r"[-*•#–—]+ |\d+[.)] ")
+_CUTS = (re.compile(r".*[.!?。！？] ?"), re.compile(r".* "), re.compile(r".*"))
 
 
 def has_trees(source: Source, log: ReadLog) -> bool:
@@ -32,7 +38,7 @@ def has_trees(source: Source, log: ReadLog) -> bool:
 
 
 def parsed(source: Source, parser: Parser, columns: Columns, log: ReadLog, progress: ShowProgress) -> Source:
-    """The source under its own name, with its sentences read from the parse."""
+    """Returns the source under its own name, with its sentences read from the parse."""
     # Reading it through finds its faults before the slow work, and tells the same whether or not that is cached.
     digest, size = hashlib.sha256(f"{_FORMAT} {parser.signature}".encode()), 0
     for stretch in stretches(source, columns, log):
@@ -66,3 +72,37 @@ def _parse(
                 bar.advance(characters)
         with suppress(PermissionError):  # on Windows, another process has written it and is reading it
             Path(scratch, name).replace(folder / name)
+
+
+def stretches(source: Source, columns: Columns, log: ReadLog) -> Iterator[Stretch]:
+    """Yields a text file's paragraphs, a table's cells or a treebank's sentences, with single spaces between words."""
+    if source.kind == "treebank":
+        for sentence in read_sentences(source, log, need_trees=False):
+            yield Stretch(" ".join(sentence.text.split()), sentence.sent_id, not sentence.previous, True)
+        return
+    documents: Iterable[tuple[str, Iterable[str]]]
+    if source.kind == "text":
+        documents = [(source.stem, source.lines(log))]
+    else:
+        documents = ((item.item_id, item.text.splitlines()) for item in read_items([source], columns, log))
+    for name, lines in documents:
+        for number, text in enumerate(paragraphs(lines)):
+            yield Stretch(text, name, number == 0)
+
+
+def paragraphs(lines: Iterable[str]) -> Iterator[str]:
+    """Yields each line, joined to the next where it was broken in the middle of a sentence."""
+    held = last = ""
+    for raw in lines:
+        line = " ".join(raw.split())
+        goes_on = line[:1].islower() or (len(last) >= _WRAPPED_AT and not _ENDS.search(last))
+        if held and not (line and goes_on and not _BULLET.match(line)):
+            yield held
+            held = ""
+        held, last = f"{held} {line}".strip(), line
+        while len(held) > MAX_CHARS:
+            cut = next(found.end() for each in _CUTS if (found := each.match(held, 0, MAX_CHARS)))
+            yield held[:cut].strip()
+            held = held[cut:].strip()
+    if held:
+        yield held

@@ -1,107 +1,130 @@
 """The readers that commands call: any sources to items, examples or texts."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from trainer.corpora.adjacent import Side, adjacent_pairs
 from trainer.corpora.columns import Columns, Design
-from trainer.corpora.ids import UniqueIds
-from trainer.corpora.items import ContrastRow, Example, Item, Passage
-from trainer.corpora.log import ReadLog
+from trainer.corpora.items import SIDES, Blank, Example, Item, Pair, Passage
+from trainer.corpora.log import ReadLog, UniqueIds
 from trainer.corpora.sources import Source, resolve
-from trainer.corpora.tables.contrasts import SIDES, table_contrasts
 from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.tables.items import table_items
-from trainer.corpora.tables.labelled import table_examples
+from trainer.corpora.tables.labelled import label_column, table_examples
 from trainer.corpora.tables.layouts import CLASS_HEADING
+from trainer.corpora.tables.pairs import table_pairs
 from trainer.corpora.tables.parts import table_passages
+from trainer.corpora.tables.table import InputTable
+from trainer.corpora.targets import TargetError, find_blank
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import InputError
 
-_INVISIBLE = re.compile("[\x01-\x08\x0b-\x1f\x7f-\xa0\xad\u200b\u202f\u2060\ufeff\ufffd]")
+T = TypeVar("T")
 
 
-def read_items(sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False) -> list[Item]:
-    """Every sentence or pair. With `context`, a treebank's sentence gets the one before it."""
-    ids = UniqueIds()
-    items: list[Item] = []
-    for source in distinct_sources(sources, columns, log):
-        start = len(items)
+def read_items(
+    sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False, labels: bool = False
+) -> list[Item]:
+    """Returns every sentence or pair.
+
+    With `context`, a treebank's sentence gets the one before it. With `labels`, a table's row gets its label, if any.
+    """
+
+    def read(source: Source, ids: UniqueIds) -> Iterator[Item]:
         check_flags(source, columns, log)
         if source.kind == "treebank":
-            items += (
-                Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
-                for sentence in read_sentences(source, log, need_trees=False)
-            )
+            for sentence in read_sentences(source, log, need_trees=False):
+                yield Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
         elif source.kind == "text" and columns.pairs:
             sides = [Side(line, Item("", text)) for line, text in filled_lines(source, log)]
-            items += adjacent_pairs(sides, columns.pairs, source.name, source.stem, ids, log)
+            yield from adjacent_pairs(sides, columns.pairs, source.name, source.stem, ids, log)
         elif source.kind == "text":
-            lines = enumerate(filled_lines(source, log), 1)
-            items += (Item(ids.claim(f"{source.stem}-{number}"), text) for number, (_, text) in lines)
+            for number, (_, text) in enumerate(filled_lines(source, log), 1):
+                yield Item(ids.claim(f"{source.stem}-{number}"), text)
         else:
             for table in read_tables(source, columns, log):
-                items += table_items(table, ids)
-        ids.report(source.name, log)
-        report_invisible(((item.item_id, item.text) for item in items[start:]), source.name, log)
-    if not items:
-        raise log.nothing_read(source.name for source in sources)
-    return items
+                yield from table_items(table, ids, label_column(table) if labels else "")
+
+    return _read_all(distinct_sources(sources, columns, log), read, lambda item: (item.item_id, item.text), log)
 
 
 def read_passages(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Passage]:
-    """The texts of tables that have one word or region a row."""
-    ids = UniqueIds()
-    passages: list[Passage] = []
-    for source in distinct_sources(sources, columns, log):
+    """Returns the texts of tables that have one word or region a row."""
+    numbers = itertools.count()
+
+    def read(source: Source, ids: UniqueIds) -> Iterator[Passage]:
         check_flags(source, columns, log)
         for table in (tables := read_tables(source, columns, log)):
-            prefix = table.stem if len(sources) + len(tables) > 2 else ""
-            found = list(table_passages(table, ids, sum(len(each.rows) for each in passages), prefix))
-            report_invisible(((each.item_id, " ".join(each.parts)) for each in found), table.name, log)
-            passages += found
-        ids.report(source.name, log)
-    if not any(row.text for passage in passages for row in passage.rows):
+            yield from table_passages(table, ids, numbers, table.stem if len(sources) + len(tables) > 2 else "")
+
+    found = _read_all(
+        distinct_sources(sources, columns, log), read, lambda one: (one.item_id, " ".join(one.parts)), log
+    )
+    if not any(row.text for passage in found for row in passage.rows):
         raise log.nothing_read(source.name for source in sources)
-    return passages
+    return found
 
 
 def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Example]:
-    """Every labelled row. A table of pairs gives an acceptable and an unacceptable example a row."""
-    ids = UniqueIds()
-    examples: list[Example] = []
-    for source in distinct_sources(sources, columns, log):
-        if source.kind in ("treebank", "text"):
+    """Returns every labelled row. A table of pairs gives an acceptable and an unacceptable example a row."""
+
+    def read(source: Source, ids: UniqueIds) -> Iterator[Example]:
+        if not source.is_table:
             raise InputError(source.name, None, "has no labels. Give a table with text and label columns.")
-        tables = read_tables(source, columns, log)
-        found = [example for table in tables for example in table_examples(table, ids)]
-        ids.report(source.name, log)
-        report_invisible(((each.item_id, each.text) for each in found), source.name, log)
-        examples += found
-    if not examples:
-        raise log.nothing_read(source.name for source in sources)
-    return examples
+        for table in read_tables(source, columns, log):
+            yield from table_examples(table, ids)
+
+    return _read_all(distinct_sources(sources, columns, log), read, lambda one: (one.item_id, one.text), log)
 
 
-def read_contrasts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[ContrastRow]:
-    """Every row of tables that set an English-like form beside another."""
-    ids = UniqueIds()
-    contrasts: list[ContrastRow] = []
-    for source in sources:
-        if source.kind in ("treebank", "text"):
+def read_pairs(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Pair]:
+    """Returns every row of tables that set an English-like form beside another."""
+
+    def read(source: Source, ids: UniqueIds) -> Iterator[Pair]:
+        if not source.is_table:
             raise InputError(source.name, None, "is not a table of pairs. Give one with english and other columns.")
-        found = [row for table in read_tables(source, columns, log, SIDES) for row in table_contrasts(table, ids)]
+        for table in read_tables(source, columns, log, SIDES):
+            yield from table_pairs(table, ids)
+
+    return _read_all(list(sources), read, lambda pair: (pair.item_id, pair.english + pair.other), log)
+
+
+def read_blanks(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Blank]:
+    """Returns every text that has a blank to fill, with its candidates."""
+
+    def read(source: Source, ids: UniqueIds) -> Iterator[Blank]:
+        check_flags(source, columns, log)
+        if source.kind == "treebank":
+            raise InputError(source.name, None, "has no blanks. Give plain text or a table, with ___ in each sentence.")
+        for line, text in filled_lines(source, log) if source.kind == "text" else ():
+            with log.rejecting():
+                yield _checked_blank(Blank(line, text), source.name)
+        for table in read_tables(source, columns, log, ["text"]) if source.is_table else ():
+            yield from _table_blanks(table)
+
+    return _read_all(distinct_sources(sources, columns, log), read, lambda one: (f"line {one.line}", one.text), log)
+
+
+def _read_all(
+    sources: list[Source],
+    read: Callable[[Source, UniqueIds], Iterable[T]],
+    named: Callable[[T], tuple[str, str]],
+    log: ReadLog,
+) -> list[T]:
+    """Returns what `read` finds in each source, under ids that are unique. `named` gives an entry's id and text."""
+    ids, found = UniqueIds(), list[T]()
+    for source in sources:
+        found += log.notice_invisible(source.name, read(source, ids), named)
         ids.report(source.name, log)
-        report_invisible(((row.item_id, row.english + row.other) for row in found), source.name, log)
-        contrasts += found
-    if not contrasts:
+    if not found:
         raise log.nothing_read(source.name for source in sources)
-    return contrasts
+    return found
 
 
 def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> Iterator[str]:
-    """The texts alone, in constant memory for plain text and treebanks."""
+    """Yields the texts alone, in constant memory for plain text and treebanks."""
     for source in distinct_sources(sources, columns, log):
         if source.kind == "treebank":
             yield from (sentence.text for sentence in read_sentences(source, log, need_trees=False))
@@ -112,8 +135,8 @@ def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> I
                 yield from (item.text for item in table_items(table, UniqueIds()))
 
 
-def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) -> Iterator[Source]:
-    """Without the tables that repeat another of the same name in a second format, as many benchmarks ship them."""
+def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Source]:
+    """Returns the sources, less any table that repeats another of its name in a second format."""
 
     def texts(source: Source) -> object:
         try:
@@ -123,6 +146,7 @@ def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) 
             return source  # which equals no other; the reader that needs it tells the fault
 
     first: dict[tuple[Path, str], Source] = {}
+    kept = []
     for source in sources:
         twin = source
         if source.kind == "table" and source.path:
@@ -130,11 +154,12 @@ def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) 
         if twin is not source and texts(twin) == texts(source):
             log.notice(source.name, f"has the same sentences as {twin.name}, so they are read once.")
         else:
-            yield source
+            kept.append(source)
+    return kept
 
 
 def check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
-    if source.kind not in ("treebank", "text"):
+    if source.is_table:
         return
     design = columns.design or Design()
     needs_table = {
@@ -153,7 +178,7 @@ def check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
 
 
 def read_aligned(folder: str, names: Sequence[str], log: ReadLog) -> tuple[list[Source], dict[str, list[str]]]:
-    """NAME.txt for each name: corpora whose rows have the same numbers of tokens."""
+    """Reads NAME.txt for each name, and checks that their rows have the same numbers of tokens."""
     if Path(folder).is_file():
         raise InputError(folder, None, f"should be a folder with {', '.join(f'{n}.txt' for n in names)}.")
     sources = [resolve([str(Path(folder, f"{name}.txt"))], log.encoding)[0] for name in names]
@@ -189,12 +214,19 @@ def filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
         log.notice(source.name, f"{blank:,} blank line(s) were ignored.")
 
 
-def report_invisible(texts: Iterable[tuple[str, str]], name: str, log: ReadLog) -> None:
-    """They may be meant, so they stay, but some tokenizers give them pieces of their own."""
-    if hits := [(item_id, match[0]) for item_id, text in texts if (match := _INVISIBLE.search(text))]:
-        item_id, character = hits[0]
-        log.notice(
-            name,
-            f"{len(hits):,} text(s) have a no-break space or an invisible character, which is kept, "
-            f"such as U+{ord(character):04X} in '{item_id}'.",
-        )
+def _table_blanks(table: InputTable) -> Iterator[Blank]:
+    table.check("candidates")
+    if any(table.values("context")):
+        table.log.notice(table.name, "the model does not see the context column. Put the context in the text.")
+    for row in table.rows:
+        with table.log.rejecting():
+            candidates = tuple(filter(None, map(str.strip, table.get(row, "candidates").split("|"))))
+            yield _checked_blank(Blank(row.line, table.get(row, "text"), candidates, table.cells(row)), table.name)
+
+
+def _checked_blank(blank: Blank, file: str) -> Blank:
+    try:
+        find_blank(blank.text)
+    except TargetError as error:
+        raise InputError(file, blank.line, str(error)) from None
+    return blank

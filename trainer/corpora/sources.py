@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from trainer import resources
-from trainer.corpora import decoding, download
+from trainer.corpora import decoding
 from trainer.corpora.columns import Columns, header_score
 from trainer.corpora.log import ReadLog
 from trainer.corpora.tables.hub import HUB_PREFIX, content_chunks
@@ -43,8 +43,12 @@ class Source:
     parse: Path | None = None  # the CoNLL-U that a parser made of it, which is read in its place
 
     @property
+    def is_table(self) -> bool:
+        return self.kind in ("table", "hub")
+
+    @property
     def stem(self) -> str:
-        """The name with no folder or extension, for ids and groups."""
+        """Returns the name with no folder or extension, for ids and groups."""
         if self.path is None:
             return self.name.removeprefix(HUB_PREFIX).replace(":", "-").rpartition("/")[2]
         return _unpacked(self.path).stem.strip()
@@ -64,7 +68,7 @@ class Source:
         return b"".join(decoding.read_chunks(self.path, self.name))
 
     def sha256(self) -> str:
-        """Of a file's bytes once unpacked, or of a data set's rows."""
+        """Returns the hash of a file's bytes once unpacked, or of a data set's rows."""
         digest = hashlib.sha256()
         if self.kind == "hub" or self.path is None or (self.parse and self.path.is_dir()):
             chunks = content_chunks(self.path, self.name)
@@ -76,7 +80,7 @@ class Source:
 
 
 def resolve(data: Sequence[str], encoding: str | None = None) -> list[Source]:
-    """The sources in the order named, each once."""
+    """Returns the sources in the order named, each once."""
     unique: dict[Path | str, Source] = {}
     for given in data:
         try:
@@ -102,7 +106,9 @@ def _resolve_one(given: str, encoding: str | None) -> list[Source]:
     if path.exists():
         raise InputError(given, None, "is a pipe or a device. Write the data to a file, and give that.")
     if named := _TREEBANK_NAME.fullmatch(given):
-        return _folder(download.find_treebank(named[1], named[2]), given, encoding)
+        from trainer.corpora.download import find_treebank  # requests takes a while to import
+
+        return _folder(find_treebank(named[1], named[2]), given, encoding)
     raise InputError(given, None, f"no such file or folder. {_nearest(path)}")
 
 
@@ -154,7 +160,10 @@ def _file(path: Path, name: str, encoding: str | None) -> Source:
 
 
 def _kind_by_content(path: Path, name: str, encoding: str | None) -> Kind:
-    """Parsers and Excel's "Unicode Text" both write .txt, which must not be scored line by line."""
+    """Returns the kind of a text file, from its first lines.
+
+    Parsers and Excel's "Unicode Text" both write .txt, which must not be scored line by line.
+    """
     lines = itertools.islice(decoding.read_lines(path, name, ReadLog(encoding=encoding)), 200)
     head = [line for line in lines if line.strip() and not line.startswith("#")]
     if head and _WORD_LINE.fullmatch(head[0].strip()):

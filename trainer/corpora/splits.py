@@ -40,7 +40,7 @@ def split_afresh(examples: Sequence[Example], fractions: Mapping[str, float], se
 
 
 def overlaps(examples: Sequence[Example]) -> dict[tuple[str, str], int]:
-    """How many distinct texts each two splits have in common, where they have any."""
+    """Counts the distinct texts that each two splits have in common, where they have any."""
     texts = {split: {e.text for e in examples if e.split == split} for split in SPLITS}
     counts = {(a, b): len(texts[a] & texts[b]) for a, b in itertools.combinations(SPLITS, 2)}
     return {splits: count for splits, count in counts.items() if count}

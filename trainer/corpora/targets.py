@@ -11,11 +11,11 @@ _OFFSET = re.compile(r"(\d{1,9})(?:\.0)?")
 
 
 class TargetError(Exception):
-    """The cause and the cure, still without a file and a line."""
+    """A fault in a target or a blank. Its message has the cause and the cure, and no file or line yet."""
 
 
 def locate(text: str, target: str, start: str = "", end: str = "") -> Span:
-    """Offsets settle the place where they are given. Otherwise the target must occur exactly once."""
+    """Returns the target's span: at the offsets, where they are given, and else at its only occurrence."""
     if start or end:
         return _at_offsets(text, target, start, end)
     if not target:

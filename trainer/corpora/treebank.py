@@ -4,6 +4,7 @@ import functools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from conllu.exceptions import ParseException
@@ -16,8 +17,7 @@ from conllu.parser import (
     parse_pair_value,
 )
 
-from trainer.corpora.ids import UniqueIds
-from trainer.corpora.log import ReadLog
+from trainer.corpora.log import ReadLog, UniqueIds
 from trainer.corpora.sources import Source
 from trainer.corpora.tree import Sentence, Token, Word
 from trainer.errors import InputError
@@ -44,7 +44,7 @@ def require_trees(sources: Iterable[Source]) -> None:
 
 
 def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Source, Sentence]]:
-    """Every sentence, with an id that no other has."""
+    """Yields every sentence, with an id that no other has."""
     sources = list(sources)
     require_trees(sources)
     ids, sent_id = UniqueIds(), None
@@ -57,8 +57,15 @@ def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[So
         raise log.nothing_read(source.name for source in sources)
 
 
+def read_by_file(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Source, Iterator[Sentence]]]:
+    """Yields each file with its sentences, which must be read before the next file is asked for."""
+    for source, found in groupby(read_treebanks(sources, log), key=lambda pair: pair[0]):
+        sentences = (sentence for _, sentence in found)
+        yield source, log.notice_invisible(source.name, sentences, lambda one: (one.sent_id, one.text))
+
+
 def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterator[Sentence]:
-    """One file's sentences in constant memory, with their ids as the file gives them."""
+    """Yields one file's sentences in constant memory, with their ids as the file gives them."""
     name, previous, count = source.name, "", 0
     for block in _blocks(source.lines(log), name):
         comments = dict(parse_pair_value(line[1:]) for _, line in block if line[0] == "#")
@@ -72,7 +79,7 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterato
             if not rows:
                 raise InputError(name, block[0][0], "the sentence has a '# text' line but no words.")
             words, tokens = _parse_rows(rows, name, need_trees)
-            text = comments.get("text") or "".join(t.form + " " * t.space_after for t in tokens).strip()
+            text = comments.get("text") or "".join(f"{t.form} " if t.space_after else t.form for t in tokens).strip()
             if (need_trees or not text.strip("_ ")) and _is_blanked(words):
                 raise InputError(name, rows[0][0], _NO_TEXT)
         except InputError as error:
@@ -112,7 +119,7 @@ def _features(value: str) -> Mapping[str, str]:
 
 
 def _cached(parse: Callable[[str], Any]) -> Callable[[list[str], int], Any]:
-    """A treebank repeats a few thousand values millions of times."""
+    """Caches a parser of one field, since a treebank repeats a few thousand values millions of times."""
     parse = functools.lru_cache(maxsize=16384)(parse)
     return lambda columns, place: parse(columns[place])
 
@@ -121,7 +128,7 @@ _PARSERS = {"id": _cached(parse_id_value), "feats": _cached(_features), "head": 
 
 
 def _parse_line(line: str, name: str, number: int) -> Mapping[str, Any]:
-    """conllu accepts a short line, and takes two spaces inside a form for a tab."""
+    """Parses one word's line. conllu alone would accept a short line, and take two spaces inside a form for a tab."""
     if (width := line.count("\t") + 1) != 10:
         raise InputError(name, number, f"a CoNLL-U line needs 10 columns with tabs between them, not {width}.")
     try:

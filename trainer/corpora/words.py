@@ -33,7 +33,7 @@ _STARTS_UNSPACED = _compiled(rf"\P{{L}}*?(?:{_UNSPACED}|{_WIDE_MARK})")
 
 
 def word_spans(text: str) -> list[Span]:
-    """Runs of letters and digits (with inner apostrophes), and runs of punctuation.
+    """Returns the spans of words: runs of letters and digits (with inner apostrophes), and runs of punctuation.
 
     In an unspaced script each character stands alone, unless the writer has put spaces between the words.
     """
@@ -41,7 +41,7 @@ def word_spans(text: str) -> list[Span]:
 
 
 def is_segmented(text: str) -> bool:
-    """Whether spaces part the words of an unspaced script, and not only its clauses, as in ordinary Thai."""
+    """Tells whether spaces part the words of an unspaced script, and not only its clauses, as in ordinary Thai."""
     if text.isascii() or not _GAP.search(text):
         return False
     letters = len(UNSPACED.findall(text)) + len(_HAN.findall(text)) / 2
@@ -49,12 +49,12 @@ def is_segmented(text: str) -> bool:
 
 
 def is_punctuation(text: str, word: Span) -> bool:
-    """Of one of `word_spans`. Symbols count as punctuation; an apostrophe inside a word does not."""
+    """Tells whether one of `word_spans` is punctuation. Symbols are; an apostrophe inside a word is not."""
     return bool(_PUNCTUATION.match(text, word[0]))
 
 
 def seam(before: str, after: str) -> str:
-    """What joins two stretches of text: a space, except before closing punctuation and between unspaced scripts."""
+    """Returns what joins two texts: a space, except before closing punctuation and between unspaced scripts."""
     if not before or not after or _CLOSING.match(after) or _CLOSING_QUOTE.match(after):
         return ""
     if _QUOTES.fullmatch(after) and len(_QUOTES.findall(before)) % 2:  # alone, it closes a quotation that is open
@@ -64,7 +64,7 @@ def seam(before: str, after: str) -> str:
 
 
 def edit_windows(first: str, second: str) -> tuple[Span, Span]:
-    """In each text, from the first to the last word in which the two differ, with one word more each way.
+    """Returns each text's span from the first to the last word in which the two differ, with one word more each way.
 
     Punctuation does not serve as that word. Texts with the same words have empty windows.
     """
@@ -78,7 +78,7 @@ def edit_windows(first: str, second: str) -> tuple[Span, Span]:
 
 
 def window_words(text: str, window: Span) -> list[Span]:
-    """The characters that `pll_edit` scores: the window's words, without its punctuation."""
+    """Returns the characters that `pll_edit` scores: the window's words, without its punctuation."""
     inside = ((max(start, window[0]), min(end, window[1])) for start, end in word_spans(text))
     return [word for word in inside if word[0] < word[1] and not is_punctuation(text, word)]
 

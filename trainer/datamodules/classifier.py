@@ -22,7 +22,7 @@ class LabelledBatch(NamedTuple):
 
 
 def as_dataset(ids: Sequence[np.ndarray], labels: Sequence[int], sources: Sequence[str] = ()) -> Dataset:
-    """Without `sources`, each row is its own."""
+    """Returns the labelled sentences as a data set. Without `sources`, each row is its own source."""
     columns = {"input_ids": list(ids), "label": list(labels), "length": [len(one) for one in ids]}
     return Dataset.from_dict(columns | {"source": list(sources or range(len(ids)))})
 
@@ -46,5 +46,6 @@ class ClassifierDataModule(SentenceDataModule):
         weights = self._class_weights[labels] / self._class_weights[labels].sum()
         taken, counts = self._share(columns["length"])
         parts = self._parts([torch.tensor(columns["input_ids"][place]) for place in taken])
-        numbers = torch.tensor([rows[place] if counts else -1 for place in taken])
-        return LabelledBatch(parts, numbers, labels[taken], weights[taken] * counts)
+        if not counts:
+            return LabelledBatch(parts, torch.tensor([-1]), labels[taken], torch.zeros(1))
+        return LabelledBatch(parts, torch.tensor(rows)[taken], labels[taken], weights[taken])

@@ -27,7 +27,7 @@ class Block(NamedTuple):
     tree: PrefixTree | None = None
 
     def split(self, size: int) -> Iterator["Block"]:
-        """Blocks of so many inputs, with the reads in the same order."""
+        """Yields blocks of so many inputs, with the reads in the same order."""
         for start in range(0, len(self.ids), size):
             part, wanted = slice(start, start + size), (self.rows >= start) & (self.rows < start + size)
             read, tree = wanted[self.which], self.tree and PrefixTree(*(one[part] for one in self.tree))

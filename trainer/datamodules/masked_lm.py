@@ -34,7 +34,7 @@ def as_dataset(texts: Sequence[Encoded]) -> Dataset:
 
 
 class MaskedLMDataModule(SentenceDataModule):
-    """Training sentences are masked afresh in each epoch. Held-out ones are masked alike in every epoch and fit."""
+    """Masks training sentences afresh in each epoch, and held-out ones alike in every epoch and fit."""
 
     def __init__(
         self, tokenizer: Any, held_out: Dataset, train: Dataset, batch_size: int, seed: int, rate: float
@@ -57,4 +57,4 @@ class MaskedLMDataModule(SentenceDataModule):
             one[chosen[place]] = self._mask_id
         parts = self._parts(ids)
         masked = [(part.ids == self._mask_id) & part.mask.bool() for part in parts]  # a user's text never has that id
-        return MaskedBatch(parts, masked, tokens, counts / sum(map(len, chosen)))
+        return MaskedBatch(parts, masked, tokens, 1 / sum(map(len, chosen)) if counts else 0.0)

@@ -21,7 +21,7 @@ _KEPT_TOGETHER = 8  # a table's source may be a whole book, which must not fill 
 
 
 def training_order(sources: Sequence[Hashable], seed: int, epoch: int) -> list[int]:
-    """The rows, shuffled by source.
+    """Returns the rows, shuffled by source.
 
     In one batch, a sentence and its edit cancel in the gradient except where they differ. Apart, what the sentence is
     about drowns a one-word error.
@@ -37,7 +37,7 @@ def training_order(sources: Sequence[Hashable], seed: int, epoch: int) -> list[i
 
 
 def split_by_length(lengths: Sequence[int], part_cost: int) -> list[range]:
-    """The cuts of ascending lengths that give the fewest padded tokens, when each part costs extra."""
+    """Returns the cuts of ascending lengths that give the fewest padded tokens, when each part costs extra."""
     cost, start_of = np.zeros(len(lengths) + 1), [0] * (len(lengths) + 1)
     for end, longest in enumerate(lengths, 1):
         options = cost[:end] + (end - np.arange(end)) * longest + part_cost
@@ -50,7 +50,7 @@ def split_by_length(lengths: Sequence[int], part_cost: int) -> list[range]:
 
 
 class SentenceDataModule(pl.LightningDataModule):
-    """A batch is a function of the seed and the epoch, so a resumed or distributed fit sees the same ones.
+    """Serves batches that depend on the seed and the epoch alone, so a resumed or distributed fit sees the same.
 
     The data sets have the columns `input_ids`, `length` and `source`.
     """
@@ -62,12 +62,12 @@ class SentenceDataModule(pl.LightningDataModule):
         self._pad_id, self._held_out, self._train = pad_id, held_out, train
         self._batch_size, self._seed = batch_size, seed
 
-    def train_dataloader(self) -> "_Loader":
+    def train_dataloader(self) -> "_BatchLoader":
         assert self._train is not None
-        return _Loader(self._train_batches, -(-len(self._train) // self._batch_size))
+        return _BatchLoader(self._train_batches, -(-len(self._train) // self._batch_size))
 
-    def val_dataloader(self) -> "_Loader":
-        return _Loader(self._held_out_batches, -(-len(self._held_out) // _HELD_OUT_BATCH))
+    def val_dataloader(self) -> "_BatchLoader":
+        return _BatchLoader(self._held_out_batches, -(-len(self._held_out) // _HELD_OUT_BATCH))
 
     predict_dataloader = val_dataloader
 
@@ -88,7 +88,10 @@ class SentenceDataModule(pl.LightningDataModule):
         raise NotImplementedError
 
     def _share(self, lengths: Sequence[int]) -> tuple[list[int], bool]:
-        """This process's places in a batch, shortest first, and whether they count. It must take every step."""
+        """Returns this process's places in a batch, shortest first, and whether they count.
+
+        With no share it gets a filler.
+        """
         assert self.trainer is not None
         by_length = np.argsort(lengths, kind="stable").tolist()
         mine = by_length[self.trainer.global_rank :: self.trainer.world_size]
@@ -105,7 +108,7 @@ class SentenceDataModule(pl.LightningDataModule):
         return Padded(pad_sequence(ids, batch_first=True, padding_value=self._pad_id), mask)
 
 
-class _Loader:
+class _BatchLoader:
     def __init__(self, batches: Callable[[], Iterator[Any]], length: int) -> None:
         self._batches, self._length = batches, length
 

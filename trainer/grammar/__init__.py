@@ -1,1 +1,1 @@
-"""Clause classes, corruptions, constructions and artificial languages."""
+"""Trees, edits and constructions, in any language. The rules for pro-drop languages are in `prodrop`."""

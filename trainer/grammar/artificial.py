@@ -17,7 +17,10 @@ MAX_TOKENS = 20_000_000
 def generate_corpora(
     size: int, vocabulary: int, rule_probability: float, zipf_exponent: float, seed: int
 ) -> dict[str, list[str]]:
-    """Each row has its own random stream, so a larger corpus starts with the smaller one."""
+    """Returns the rows of each corpus.
+
+    Each row has its own random stream, so a larger corpus starts with the smaller one.
+    """
     _check(size, vocabulary, rule_probability, zipf_exponent)
     alphabet = next(letters for letters in _ALPHABETS if len(letters) ** 3 >= vocabulary)
     spellings = ["".join(letters) for letters in itertools.product(alphabet, repeat=3)]
@@ -38,7 +41,7 @@ def generate_corpora(
 
 
 def _derive(rng: random.Random, probability: float, draw: Callable[[random.Random], str]) -> list[str]:
-    """S → t S t S, or nothing. Forcing the first rule is the same as dropping the empty rows."""
+    """Derives one row by S → t S t S, or nothing. Forcing the first rule is the same as dropping the empty rows."""
     tokens: list[str] = []
     unclosed: list[str] = []
     while True:
@@ -71,12 +74,12 @@ def _check(size: int, vocabulary: int, probability: float, exponent: float) -> N
 
 
 def repeat_share(tokens: Sequence[str]) -> float:
-    """Identical adjacent tokens, over the number of bracket pairs."""
+    """Returns the count of identical adjacent tokens, over the number of bracket pairs."""
     return sum(a == b for a, b in itertools.pairwise(tokens)) / (len(tokens) / 2)
 
 
 def has_crossing_arcs(tokens: Sequence[str]) -> bool:
-    """True if no way of pairing equal tokens nests."""
+    """Tells whether no way of pairing equal tokens nests."""
     unclosed: list[str] = []
     for token in tokens:
         if unclosed and unclosed[-1] == token:
@@ -87,6 +90,6 @@ def has_crossing_arcs(tokens: Sequence[str]) -> bool:
 
 
 def shape(tokens: Sequence[str]) -> str:
-    """The row with its tokens renamed in order of appearance, as in `abba`."""
+    """Returns the row with its tokens renamed in order of appearance, as in `abba`."""
     order = {token: index for index, token in enumerate(dict.fromkeys(tokens))}
     return "".join(string.ascii_lowercase[order[t] % 26] + "'" * (order[t] // 26) for t in tokens)

@@ -37,7 +37,7 @@ ByPerson = dict[Annotated[Form, _one_of(*PERSONS)], Forms]
 
 
 class Language(FileModel):
-    """Every field but `code` is an optional key of the file. docs/grammar.md describes them."""
+    """A language's facts. Every field but `code` is an optional key of its file, which docs/grammar.md describes."""
 
     code: str = ""
     name: str = ""
@@ -84,12 +84,12 @@ class Language(FileModel):
 
     @cached_property
     def fused(self) -> Mapping[tuple[str, ...], str]:
-        """The contraction that two words make."""
+        """Returns the contraction that two words make."""
         return {parts: form for form, parts in self.contractions.items()}
 
     @cached_property
     def onsets(self) -> Mapping[str, tuple[str, ...]]:
-        """For a word whose form depends on the next one, the beginnings that change it."""
+        """Returns, for a word whose form depends on the next one, the beginnings that change it."""
         return {word: starts for words, starts in self.sound_changes.items() for word in words.split()}
 
     @property

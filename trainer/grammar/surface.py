@@ -51,7 +51,7 @@ def respelling(words: Edit, word: Word, form: str) -> Edit:
 
 
 def swapping(words: Edit, left: Sequence[Word], right: Sequence[Word]) -> Edit:
-    """Exchange two runs of words, the first of which ends where the second begins."""
+    """Exchanges two runs of words, the first of which ends where the second begins."""
     return [*words[: left[0].id - 1], *right, *left, *words[right[-1].id :]]
 
 
@@ -80,7 +80,7 @@ class Surface:
         )
 
     def write(self, edit: Edit) -> Written:
-        """The text of an edit. Raises Unsafe where its spelling is in doubt."""
+        """Returns the text of an edit. Raises Unsafe where its spelling is in doubt."""
         for left, right in pairwise(edit):
             if self._is_seam(left, right):
                 self._check_sounds(left, right)
@@ -100,7 +100,7 @@ class Surface:
         return not (left.id + 1 == right.id and self._is_untouched(left) and self._is_untouched(right))
 
     def _check_sounds(self, left: Word, right: Word) -> None:
-        """Refuse a seam where the left word's form depends on its neighbour: *y/e*, *el agua*, *l'*."""
+        """Refuses a seam where the left word's form depends on its neighbour: *y/e*, *el agua*, *l'*."""
         neighbours = [right, *(self._sentence.words[left.id : left.id + 1] if left.id != NEW else ())]
         starts = self._language.onsets.get(left.form.lower(), ())
         elided = left.upos != "PUNCT" and left.form.endswith(_APOSTROPHES)
@@ -108,7 +108,7 @@ class Surface:
             raise Unsafe("sound_change")
 
     def _pieces(self, edit: Edit) -> list[_Piece]:
-        """The edit's tokens: as written where they are whole, and word by word where they are not."""
+        """Returns the edit's tokens: as written where they are whole, and word by word where they are not."""
         pieces, position = [], 0
         while position < len(edit):
             word = edit[position]
@@ -140,7 +140,7 @@ class Surface:
         return done
 
     def _move_capital(self, edit: Edit, pieces: list[_Piece]) -> bool:
-        """Hand a capital that marks a beginning to the word that now stands there. Is it the sentence's?"""
+        """Hands an opening capital to the word that now stands there, and tells whether it is the sentence's."""
         words = self._sentence.words
         old, new = next(((a, b) for a, b in zip(words, edit, strict=False) if a.id != b.id), (None, None))
         if old is None or new is None:
@@ -179,7 +179,7 @@ class Surface:
         return "" if leans_right or leans_left else " "
 
     def _clings(self, word: Word, gap_id: int) -> bool:
-        """Whether this is punctuation written with no space on the side of the gap before word `gap_id`."""
+        """Tells whether this is punctuation written with no space on the side of the gap before word `gap_id`."""
         if word.id == NEW or self._gaps.get(gap_id, " "):
             return False
         neighbour = self._sentence.word(gap_id if gap_id > word.id else gap_id - 1)

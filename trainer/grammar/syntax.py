@@ -11,7 +11,7 @@ FINITE_XPOS = frozenset(("VVFIN", "VAFIN", "VMFIN", *IMPERATIVE_XPOS, "VBD", "VB
 
 
 def relation(word: Word) -> str:
-    """The dependency relation without its subtype."""
+    """Returns the dependency relation without its subtype."""
     return word.deprel.partition(":")[0]
 
 
@@ -28,7 +28,7 @@ def is_finite(word: Word) -> bool:
 
 
 def person_of(word: Word) -> str:
-    """'1sg' to '3pl', or '' unless the word has one person and one number."""
+    """Returns '1sg' to '3pl', or '' unless the word has one person and one number."""
     person, number = word.feats.get("Person", ""), _NUMBERS.get(word.feats.get("Number", ""))
     return person + number if person in ("1", "2", "3") and number else ""
 
@@ -47,30 +47,30 @@ class Tree:
         return self.words[word_id - 1] if 1 <= word_id <= len(self.words) else None
 
     def children(self, head: Word, *relations: str) -> list[Word]:
-        """The dependents of a word: all of them, or those with one of these relations, of any subtype."""
+        """Returns the dependents of a word: all of them, or those with one of these relations, of any subtype."""
         children = self._children[head.id]
         return [child for child in children if relation(child) in relations] if relations else children
 
     def subtree(self, head: Word) -> list[Word]:
-        """The word and all that hangs from it, in sentence order."""
+        """Returns the word and all that hangs from it, in sentence order."""
         found = [head]
         for word in found:
             found.extend(child for child in self._children[word.id] if child is not head)
         return sorted(found, key=lambda word: word.id)
 
     def verb_above(self, word: Word) -> Word | None:
-        """The nearest ancestor that is a verb or has a copula."""
+        """Returns the nearest ancestor that is a verb or has a copula."""
         above = self.at(word.head)
         while above and above.upos not in VERBAL and not self.children(above, "cop"):
             above = self.at(above.head)
         return above
 
     def verbs(self, head: Word) -> list[Word]:
-        """A clause's head with its auxiliaries and copula, in sentence order."""
+        """Returns a clause's head with its auxiliaries and copula, in sentence order."""
         return sorted([head, *self.children(head, "aux", "cop")], key=lambda word: word.id)
 
     def finite_verb(self, head: Word) -> Word | None:
-        """The word that makes this clause finite: its head, an auxiliary or a copula."""
+        """Returns the word that makes this clause finite: its head, an auxiliary or a copula."""
         finite = [verb for verb in self.verbs(head) if is_finite(verb)]
         # Treebanks call some participles and particles finite; the verb that agrees is the real one.
         return next((verb for verb in finite if "Person" in verb.feats), finite[0] if finite else None)

@@ -10,7 +10,7 @@ import numpy as np
 
 from trainer.corpora.items import Item, Span
 from trainer.corpora.words import UNSPACED, is_punctuation, is_segmented, seam, word_spans
-from trainer.models.loading import LoadedModel
+from trainer.models.model import LoadedModel
 
 OK, EMPTY, TOO_LONG, RESERVED = "ok", "empty", "too_long", "reserved_token"
 _TEXTS_AT_ONCE = 512
@@ -117,7 +117,7 @@ class _Encoder:
 
 
 def _words_for_masking(text: str, spans: np.ndarray, word_ids: np.ndarray) -> np.ndarray:
-    """The tokenizer's words, except in unspaced scripts: there a piece is a word, or else the writer's words hold."""
+    """Returns the tokenizer's words. In an unspaced script a piece is a word, unless the writer put spaces."""
     if text.isascii() or not UNSPACED.search(text):
         return word_ids
     words, segmented = word_spans(text), is_segmented(text)
@@ -134,7 +134,7 @@ def _words_for_masking(text: str, spans: np.ndarray, word_ids: np.ndarray) -> np
 
 
 def _trim(text: str, start: int, end: int) -> Span:
-    """A piece's span without leading space. A piece that is only space moves to the word after it."""
+    """Returns a piece's span without leading space. A piece that is only space moves to the word after it."""
     start = start if start > 0 else 0
     while start < len(text) and text[start].isspace():
         start += 1
@@ -142,7 +142,7 @@ def _trim(text: str, start: int, end: int) -> Span:
 
 
 def _pieces_of(target: Span, spans: list[Span]) -> range | None:
-    """None if a piece straddles the target's edge: its probability would be that of another string."""
+    """Returns the pieces that spell a target, or None if one straddles its edge and so spells another string."""
     inside = [i for i, (start, end) in enumerate(spans) if start < target[1] and max(end, start + 1) > target[0]]
     if not inside or spans[inside[0]][0] < target[0] or spans[inside[-1]][1] > target[1]:
         return None

@@ -14,7 +14,7 @@ from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from
 from huggingface_hub import logging as hub_logging
 
 from trainer.errors import ClozeprobeError, ModelUnavailable, StorageError, cause_of
-from trainer.models.names import parse
+from trainer.models.model import parse_name
 
 # In the order in which transformers looks for them.
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
@@ -26,8 +26,8 @@ _MODEL_FILES = re.compile(
 
 
 def find_folder(name: str, *markers: str) -> Path:
-    """The folder that holds one of these files: the user's own, or one commit's in the Hub's cache."""
-    model = parse(name)
+    """Returns the folder that holds one of these files: the user's own, or one commit's in the Hub's cache."""
+    model = parse_name(name)
     if not model.is_local and (
         model.place.startswith((".", "~")) or model.place.count("/") > 1 or Path(model.place).anchor
     ):
@@ -42,7 +42,7 @@ def find_folder(name: str, *markers: str) -> Path:
 
 
 def fetch_weights(name: str, folder: Path) -> list[Path]:
-    """The checkpoint's files, which are all in `folder` afterwards."""
+    """Returns the checkpoint's files, which are all in `folder` afterwards."""
     with explained(name, "weights"):
         found = next(filter(None, (_fetch(name, folder, file) for file in _WEIGHTS)), None)
         if found is None:
@@ -54,7 +54,7 @@ def fetch_weights(name: str, folder: Path) -> list[Path]:
 
 
 def _fetch(name: str, folder: Path, file: str) -> Path | None:
-    model = parse(name)
+    model = parse_name(name)
     # The cache also remembers which files a commit lacks, so a model that was used once needs no network.
     if not model.is_local and try_to_load_from_cache(model.place, file, revision=folder.name) is None:
         with suppress(errors.RemoteEntryNotFoundError):
@@ -75,8 +75,8 @@ def explained(name: str, part: str) -> Iterator[None]:
 
 
 def _explanation(name: str, part: str, error: BaseException) -> ClozeprobeError:
-    """transformers raises OSError for nearly everything. Only what lies behind it tells the cases apart."""
-    model, causes = parse(name), [error]
+    """Returns our error for a library's. transformers raises OSError for nearly everything, so its causes decide."""
+    model, causes = parse_name(name), [error]
     while behind := causes[-1].__cause__:
         causes.append(behind)
 
@@ -136,7 +136,7 @@ def _deepest(causes: list[BaseException]) -> str:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Download bars stay; those of loading and saving, and the advice, go."""
+    """Silences the libraries' advice and their bars for loading and saving. Download bars stay."""
     loggers = transformers.logging.get_logger(), hub_logging.get_logger()
     levels = [logger.level for logger in loggers]
     for logger in loggers:
@@ -155,7 +155,7 @@ def _without_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
 
 
 def revision_of(folder: Path) -> str:
-    """A hash of a local model's files, which is the same on any machine."""
+    """Returns a hash of a local model's files, which is the same on any machine."""
     files = [path for path in sorted(folder.iterdir(), key=lambda path: path.name) if _MODEL_FILES.fullmatch(path.name)]
     digest = hashlib.sha256()
     for path in files:

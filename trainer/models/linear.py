@@ -18,7 +18,7 @@ _WIDE = ("AVX512",)
 
 @cache
 def onednn_works() -> bool:
-    """The operators are not public, so they are tried against the plain ones before any use."""
+    """Tells whether oneDNN suits this CPU. Its operators are not public, so they are tried against the plain ones."""
     if not torch.backends.mkldnn.is_available() or torch.backends.cpu.get_cpu_capability() not in _WIDE:
         return False
     x, weight = torch.linspace(-1, 1, 96).reshape(3, 32), torch.linspace(-1, 2, 512).reshape(16, 32)
@@ -35,7 +35,7 @@ def suits_onednn(x: Tensor) -> bool:
 
 
 def multiply(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`x @ weight.T + bias`."""
+    """Returns `x @ weight.T + bias`."""
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
 
 

@@ -4,7 +4,7 @@ To open a model is to fetch its files and check all that can be checked without 
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,38 +14,13 @@ from transformers.modeling_utils import load_state_dict
 
 from trainer.errors import ClozeprobeError
 from trainer.models.files import explained, fetch_weights, find_folder, quiet, revision_of
-from trainer.models.names import parse
+from trainer.models.model import LoadedModel, parse_name
 from trainer.models.noise import add_noise
-from trainer.score_names import METHODS, SCORES, Kind
+from trainer.score_names import Kind
 
 _HEADS: dict[Kind, Any] = {"masked": transformers.AutoModelForMaskedLM, "causal": transformers.AutoModelForCausalLM}
 _CLASSIFIER = transformers.AutoModelForSequenceClassification
 _TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json", "vocab.txt")
-
-
-@dataclass(frozen=True)
-class LoadedModel:
-    name: str
-    network: Any  # None while the model is only opened
-    tokenizer: Any
-    kind: Kind
-    max_length: int  # in pieces, with the special tokens
-    revision: str  # the Hub commit, or a hash of a folder's files
-    start_token: str | None = None  # what a causal model reads before a text
-
-    @property
-    def word_method(self) -> str:
-        """The score that best tells how likely each word is under this kind of model."""
-        return "pll_word_l2r" if self.kind == "masked" else "causal"
-
-    def why_no_score(self, method: str) -> str:
-        """Returns the reason why this model lacks a score, or '' if it has it."""
-        if self.kind not in METHODS[method]:
-            suited = ", ".join(name for name, kinds in METHODS.items() if self.kind in kinds)
-            return f"{self.name} is a {self.kind} language model, so it has no {method} score. It has: {suited}."
-        if SCORES[method].needs_offsets and not self.tokenizer.is_fast:
-            return f"{self.name} has a tokenizer that gives no character offsets, which {method} needs. Use pll."
-        return ""
 
 
 def open_language_model(name: str) -> LoadedModel:
@@ -55,7 +30,7 @@ def open_language_model(name: str) -> LoadedModel:
 def load_language_model(
     name: str, seed: int = 0, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
 ) -> LoadedModel:
-    """A frozen masked or causal LM. Each weight goes from its file straight into that precision on that device."""
+    """Loads a frozen masked or causal LM, each weight straight into that precision on that device."""
     model, config = _open_language_model(name)
     network, missing = _load_weights(name, _HEADS[model.kind], config, seed, dtype, device)
     _check_complete(name, network, missing)
@@ -67,16 +42,16 @@ def open_classifier(name: str) -> LoadedModel:
 
 
 def load_classifier(name: str, labels: list[str], seed: int = 0) -> LoadedModel:
-    """An encoder under a classification head. A head that the checkpoint lacks is seeded."""
+    """Loads an encoder under a classification head. A head that the checkpoint lacks is seeded."""
     model, config = _open_classifier(name, labels)
     return replace(model, network=_load_weights(name, _CLASSIFIER, config, seed)[0])
 
 
 def load_trained_classifier(name: str) -> LoadedModel:
-    """A two-class model with its own trained head."""
+    """Loads a two-class model with its own trained head."""
     config = load_config(name)
     network, missing = _load_weights(name, _CLASSIFIER, config, 0)
-    if missing or config.num_labels != 2 or parse(name).random:
+    if missing or config.num_labels != 2 or parse_name(name).random:
         raise ClozeprobeError(
             f"{name} is not a trained two-class classifier. Give a folder under models/ of a training run."
         )
@@ -85,7 +60,7 @@ def load_trained_classifier(name: str) -> LoadedModel:
 
 
 def open_tokenizer(name: str) -> LoadedModel:
-    """For work that needs no network, so the weights are not fetched."""
+    """Opens a model's tokenizer alone, so the weights are not fetched."""
     return _with_tokenizer(name, find_folder(name, "config.json", *_TOKENIZER_FILES))
 
 
@@ -130,7 +105,7 @@ def _open_classifier(name: str, labels: list[str]) -> tuple[LoadedModel, Any]:
 
 
 def _with_tokenizer(name: str, folder: Path) -> LoadedModel:
-    given = parse(name)
+    given = parse_name(name)
     with explained(name, "tokenizer"):
         commit = None if given.is_local else folder.name
         tokenizer = transformers.AutoTokenizer.from_pretrained(given.place, revision=commit, trust_remote_code=False)
@@ -181,7 +156,7 @@ def _check_complete(name: str, network: Any, missing: list[str]) -> None:
 
 
 def _start_token(model: LoadedModel, config: Any) -> str:
-    """The best evidence of what stood before a text in training, among the tokens that the network has."""
+    """Returns the token that most likely stood before a text in training, among those that the network has."""
     tokenizer, rows = model.tokenizer, getattr(config, "vocab_size", len(model.tokenizer))
     probe = tokenizer("a", return_special_tokens_mask=True)
     candidates = [
@@ -205,8 +180,8 @@ def _start_token(model: LoadedModel, config: Any) -> str:
 
 
 def _skeleton(name: str, head: Any, config: Any) -> tuple[Any, list[str]]:
-    """The network with shapes for weights, and the names of those that the checkpoint does not supply."""
-    files = [] if parse(name).random else fetch_weights(name, _folder(config))
+    """Returns the network with shapes for weights, and the names of those that the checkpoint does not supply."""
+    files = [] if parse_name(name).random else fetch_weights(name, _folder(config))
     with explained(name, "weights"):
         with torch.device("meta"):
             skeleton = head.from_config(config, trust_remote_code=False)
@@ -219,7 +194,7 @@ def _skeleton(name: str, head: Any, config: Any) -> tuple[Any, list[str]]:
 def _load_weights(
     name: str, head: Any, config: Any, seed: int, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
 ) -> tuple[Any, list[str]]:
-    given = parse(name)
+    given = parse_name(name)
     missing: list[str] = []
     with explained(name, "weights"), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)

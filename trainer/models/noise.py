@@ -10,7 +10,7 @@ from trainer.seeding import rng_for
 
 @torch.no_grad()
 def add_noise(network: Any, levels: tuple[tuple[float, str], ...], seed: int) -> None:
-    """Gaussian noise on each weight matrix of the body, at R times that matrix's standard deviation.
+    """Adds Gaussian noise to each weight matrix of the body, at R times that matrix's standard deviation.
 
     It is drawn on the host, from the seed and the matrix's name, so neither the device nor R changes its direction.
     """

@@ -42,7 +42,7 @@ def packed_logits(network: Any, parts: Sequence[Padded]) -> Tensor:
 
 @torch.no_grad()
 def can_be_packed(network: Any) -> bool:
-    """Whether the packed pass gives the plain one's answer on this very network."""
+    """Tells whether the packed pass gives the plain one's answer on this very network."""
     if network.device.type != "cpu" or network.config.model_type not in BERT_FAMILY:
         return False
     pad = network.config.pad_token_id or 0
@@ -60,7 +60,7 @@ def can_be_packed(network: Any) -> bool:
 def _through(
     layer: Any, queries: Tensor, query_runs: list[tuple[int, int]], context: Tensor, runs: list[tuple[int, int]]
 ) -> Tensor:
-    """One layer. A run is a count of neighbouring sentences and the length that they share."""
+    """Runs one layer. A run is a count of neighbouring sentences and the length that they share."""
     attention = layer.attention.self
 
     def by_run(tokens: Tensor, shapes: list[tuple[int, int]]) -> list[Tensor]:

@@ -19,7 +19,7 @@ from trainer.models.linear import FastLinears
 from trainer.models.packed import Padded, can_be_packed, packed_logits, padded_logits
 from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
 from trainer.runtime.processes import gather
-from trainer.stats.threshold import best_threshold
+from trainer.stats.classification import best_threshold
 
 LABELS = ["unacceptable", "acceptable"]
 

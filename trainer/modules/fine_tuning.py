@@ -25,7 +25,7 @@ class Hyperparameters:
 
 
 class FineTuningModule(pl.LightningModule):
-    """A subclass gives the loss of a batch, and what it measures on the validation split."""
+    """Fine-tunes a network with AdamW. A subclass gives a batch's loss, and its measures on the validation split."""
 
     def __init__(self, network: Any, hyperparameters: Hyperparameters) -> None:
         super().__init__()
@@ -34,11 +34,11 @@ class FineTuningModule(pl.LightningModule):
             part.requires_grad_(False)
 
     def loss(self, batch: Any) -> Tensor:
-        """This process's part of the whole batch's loss."""
+        """Returns this process's part of the whole batch's loss."""
         raise NotImplementedError
 
     def validation_results(self) -> dict[str, float]:
-        """Over the whole split and every process. Starts the count afresh."""
+        """Returns the measures over the whole validation split and every process, and starts the count afresh."""
         raise NotImplementedError
 
     def on_train_start(self) -> None:

@@ -19,7 +19,7 @@ class MaskedLM(FineTuningModule):
         self.val_loss = MeanMetric(nan_strategy="disable")
 
     def forward(self, batch: MaskedBatch) -> Tensor:
-        """The loss of each masked piece."""
+        """Returns the loss of each masked piece."""
         logits = []
         for part, masked in zip(batch.parts, batch.masked, strict=True):
             # The head has another name in each family, so cut what the body hands to it.

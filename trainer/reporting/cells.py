@@ -21,7 +21,7 @@ _USUAL_NAMES = {
 
 
 def number(value: float, like: float | None = None) -> str:
-    """About four digits, or as many decimals as `like` would have."""
+    """Formats a number with about four digits, or with as many decimals as `like` would have."""
     if not math.isfinite(value):
         return UNDEFINED
     size = abs(value if like is None else like)
@@ -56,7 +56,7 @@ def p_value(p: float) -> str:
 
 
 def count(value: float) -> str:
-    """Nothing for none, so that a column of zeros is left out."""
+    """Formats a count. Zero is empty, so that a column of zeros is left out."""
     return f"{int(value):,}" if value > 0 else ""
 
 
@@ -69,7 +69,7 @@ def display_name(model: str) -> str:
 
 
 def display_names(models: Iterable[str]) -> dict[str, str]:
-    """For tables and plots: the names that papers use, where a model has one. Signatures have the full name."""
+    """Returns each model's name for tables and plots: the one that papers use, if there is one."""
     short = short_names(models)
     usual = {}
     for model, name in short.items():
@@ -79,7 +79,7 @@ def display_names(models: Iterable[str]) -> dict[str, str]:
 
 
 def short_names(models: Iterable[str]) -> dict[str, str]:
-    """Names without their owner or folder, unless two would then look alike."""
+    """Returns names without their owner or folder, unless two would then look alike."""
     short = {}
     for model in models:
         control, source = _control_and_source(model)
@@ -94,7 +94,7 @@ def _control_and_source(model: str) -> tuple[str, str]:
 
 
 def folder_names(models: Sequence[str]) -> dict[str, str]:
-    """A safe name for each model's folder, and no two alike."""
+    """Returns a safe name for each model's folder, and no two alike."""
     names = [
         re.sub(r"[^\w.-]+", "-", short_names([model])[model], flags=re.ASCII).strip(".-")[-80:] or "model"
         for model in models

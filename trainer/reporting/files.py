@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,17 +13,11 @@ from trainer.corpora.cells import escape_cell, unescape_cell
 from trainer.errors import ClozeprobeError
 
 PARTIAL = ".partial"
-# Read back as text whatever they look like: an item may be called 007, and a sentence may be NA.
-_TEXT_COLUMNS = (
-    "model reference item_id source_id condition group text status kind subject split first second analysis "
-    "method note word tier by data flat nested flat_shape nested_shape construction direction person "
-    "verdict origin control copy_of english other region column level other_levels"
-).split()
 
 
 @contextmanager
 def whole(path: Path) -> Iterator[Path]:
-    """A path to write to, which takes the place of `path` only if the block succeeds."""
+    """Yields a path to write to, which takes the place of `path` only if the block succeeds."""
     check_writable(path)
     target = path.resolve()
     partial = target.with_name(f".{os.getpid()}-{target.name[-100:]}{PARTIAL}")
@@ -59,7 +53,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def write_table(path: Path, frame: pd.DataFrame) -> None:
-    """Parquet if the name says so, and otherwise CSV."""
+    """Writes Parquet if the name says so, and otherwise CSV."""
     with whole(path) as partial:
         if path.suffix.lower() == ".parquet":
             frame.to_parquet(partial, index=False)
@@ -69,18 +63,18 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
         safe.to_csv(partial, index=False, encoding="utf-8", lineterminator="\n", compression=None)
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path, text_columns: Sequence[str]) -> pd.DataFrame:
     if path.suffix == ".parquet":
         return pd.read_parquet(path)
-    types = dict.fromkeys(_TEXT_COLUMNS, str)
+    types = dict.fromkeys(text_columns, str)
     frame = pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
-    for name in frame.columns.intersection(_TEXT_COLUMNS):
+    for name in frame.columns.intersection(text_columns):
         frame[name] = _each_distinct(frame[name].fillna(""), unescape_cell)
     return frame
 
 
 def _each_distinct(column: pd.Series, change: Callable[[Any], Any]) -> pd.Series:
-    """A table of words has millions of rows, few of which differ, and hardly one that changes."""
+    """Maps `change` over a column, unless it alters no distinct value: a table of words has millions of rows."""
     changed = any(change(cell) is not cell for cell in column.unique().tolist())
     return column.map(change) if changed else column
 

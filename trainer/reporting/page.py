@@ -1,12 +1,14 @@
 """What a report says, apart from how it is shown."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+Row = Mapping[Any, Any]  # of a DataFrame
 _NUMERIC = re.compile(r"[-+\d.,e<\[\]() †]*|not defined")
 
 
@@ -20,7 +22,7 @@ class Table:
 
     @property
     def columns(self) -> list[str]:
-        """Those with something in them."""
+        """Returns the names of the columns that have something in them."""
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [name for name in names if any(row.get(name) for row in self.rows)]
 

@@ -32,6 +32,7 @@ _STYLE: Any = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "clozeprobe",
 }
+_RASTER_FROM = 1500  # points; more of them as vectors would swell the report
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class ForestPanel:
 
 @dataclass(frozen=True)
 class Spot:
+    """An estimate and its interval, at a place on the x axis."""
+
     series: str
     x: float
     y: float
@@ -76,23 +79,33 @@ class CurvePanel:
     title: str
     x_label: str
     lines: dict[str, tuple[list[float], list[float]]]
-
-
-@dataclass(frozen=True)
-class Response:
-    series: str
-    dose: float
-    value: float
-    low: float
-    high: float
+    may_be_log: bool = False  # its y axis is logarithmic where the values lie far apart
 
 
 @dataclass(frozen=True)
 class ResponsePanel:
     title: str
-    points: list[Response]
+    points: list[Spot]
     levels: dict[str, float]  # to compare with, by label
     null: float | None = None
+
+
+@dataclass(frozen=True)
+class ProfilePanel:
+    title: str
+    x_label: str
+    y_label: str
+    points: list[Point]  # a point's row is its place on the x axis
+
+
+@dataclass(frozen=True)
+class CloudPanel:
+    title: str
+    series: str
+    x_label: str
+    y_label: str
+    x: np.ndarray
+    y: np.ndarray
 
 
 @contextmanager
@@ -110,7 +123,7 @@ def render(figure: Figure, file_format: str) -> bytes:
 
 @_styled()
 def distributions(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
-    """A histogram for each series, in a panel for each title."""
+    """Draws a histogram for each series, in a panel for each title."""
     series = list(dict.fromkeys(name for panel in panels.values() for name in panel))
     figure, grid = _grid(len(panels), series, lines=True)
     for axes, (title, panel) in zip(grid, panels.items(), strict=True):
@@ -137,7 +150,7 @@ def curves(panels: Sequence[CurvePanel]) -> Figure:
         axes.set(title=panel.title, xlabel=panel.x_label)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
         values = np.concatenate([np.asarray(y, float) for _, y in panel.lines.values()])
-        if "loss" in panel.title and values.min() > 0 and values.max() > 30 * values.min():
+        if panel.may_be_log and values.min() > 0 and values.max() > 30 * values.min():
             axes.set_yscale("log")
             _plain_log_ticks(axes.yaxis)
     return figure
@@ -145,7 +158,7 @@ def curves(panels: Sequence[CurvePanel]) -> Figure:
 
 @_styled()
 def forest(panels: Sequence[ForestPanel]) -> Figure:
-    """Estimates with their intervals, in panels one above another."""
+    """Draws estimates with their intervals, in panels one above another."""
     series = list(dict.fromkeys(point.series for panel in panels for point in panel.points))
     heights = [0.8 + 0.17 * len(p.points) + 0.12 * len({point.row for point in p.points}) for p in panels]
     figure = Figure((_WIDTH, min(60, sum(heights) + 0.5)), layout="constrained")
@@ -172,7 +185,7 @@ def forest(panels: Sequence[ForestPanel]) -> Figure:
 
 @_styled()
 def scatter(panels: Sequence[ScatterPanel]) -> Figure:
-    """Estimates with their intervals, each at its own x."""
+    """Draws estimates with their intervals, each at its own x."""
     spots = sorted((spot for panel in panels for spot in panel.spots), key=lambda spot: spot.faint)
     series = list(dict.fromkeys(spot.series for spot in spots))
     figure, grid = _grid(len(panels), series, lines=False, height=3.4)
@@ -203,16 +216,16 @@ def _plain_log_ticks(axis: Any) -> None:
 
 @_styled()
 def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str, float]) -> Figure:
-    """Estimates with their intervals against a dose from 0 to 1. `marks` are doses of note."""
+    """Draws lines through estimates, with x from 0 to 1. `marks` are labelled vertical lines."""
     series = list(dict.fromkeys(name for p in panels for name in (*(point.series for point in p.points), *p.levels)))
     figure, grid = _grid(len(panels), [*series, *marks], lines=True, height=3.2)
     for axes, panel in zip(grid, panels, strict=True):
         for index, name in enumerate([*series, *marks]):
             look = _look(index, lines=True)
-            if own := sorted((p.dose, p.value, p.low, p.high) for p in panel.points if p.series == name):
-                doses, values, lows, highs = zip(*own, strict=True)
-                axes.plot(doses, values, marker="o", markersize=4, linewidth=1.3, **look)
-                axes.vlines(doses, lows, highs, color=look["color"], linewidth=1)
+            if own := sorted((p.x, p.y, p.low, p.high) for p in panel.points if p.series == name):
+                xs, values, lows, highs = zip(*own, strict=True)
+                axes.plot(xs, values, marker="o", markersize=4, linewidth=1.3, **look)
+                axes.vlines(xs, lows, highs, color=look["color"], linewidth=1)
             elif name in panel.levels:
                 axes.axhline(panel.levels[name], linewidth=1, **look)
             elif name in marks:
@@ -220,6 +233,44 @@ def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str,
         if panel.null is not None:
             axes.axhline(panel.null, color="0.5", linewidth=0.8, zorder=0)
         axes.set(title=panel.title, xlabel=x_label, xlim=(-0.04, 1.04))
+    return figure
+
+
+@_styled()
+def profiles(panels: Sequence[ProfilePanel]) -> Figure:
+    """Draws a line for each series across named places, with intervals."""
+    series = list(dict.fromkeys(point.series for panel in panels for point in panel.points))
+    figure, grid = _grid(len(panels), series, lines=True)
+    for axes, panel in zip(grid, panels, strict=True):
+        places = list(dict.fromkeys(point.row for point in panel.points))
+        for index, name in enumerate(series):
+            points = {point.row: point for point in panel.points if point.series == name}
+            missing = Point("", name, np.nan, np.nan, np.nan)
+            line = [points.get(place, missing) for place in places]
+            x = np.arange(len(places)) + 0.2 * ((index + 0.5) / len(series) - 0.5)
+            look = _look(index, lines=True)
+            axes.vlines(x, [point.low for point in line], [point.high for point in line], color=look["color"])
+            axes.plot(x, [point.value for point in line], marker="o", markersize=3.5, linewidth=1.3, **look)
+        crowded = sum(len(place) + 2 for place in places) > 100 / min(len(panels), 3)
+        slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        axes.set_xticks(range(len(places)), [_label(place, 24) for place in places], **slant)
+        axes.set(title=_label(panel.title, 34), xlabel=_label(panel.x_label), ylabel=_label(panel.y_label))
+        axes.set_xlim(-0.4, len(places) - 0.6)
+    return figure
+
+
+@_styled()
+def clouds(panels: Sequence[CloudPanel]) -> Figure:
+    """Draws points with their least-squares line."""
+    series = list(dict.fromkeys(panel.series for panel in panels))
+    figure, grid = _grid(len(panels), series, lines=False)
+    for axes, panel in zip(grid, panels, strict=True):
+        look, many = _look(series.index(panel.series), lines=False), len(panel.x) >= _RASTER_FROM
+        alpha = 0.2 if many else 0.6
+        axes.plot(panel.x, panel.y, markersize=3.5, markeredgewidth=0, alpha=alpha, rasterized=many, **look)
+        ends = np.array([panel.x.min(), panel.x.max()])
+        axes.plot(ends, np.polyval(np.polyfit(panel.x, panel.y, 1), ends), color="0.15", linewidth=1)
+        axes.set(title=_label(panel.title, 34), xlabel=_label(panel.x_label), ylabel=_label(panel.y_label))
     return figure
 
 

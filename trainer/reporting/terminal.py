@@ -60,7 +60,10 @@ class Terminal:
 
     @contextmanager
     def progress(self, label: str, forecast: Callable[[float], None] | None = None) -> Iterator[ProgressBar]:
-        """`forecast` is told once how many seconds the work will take, as soon as that can be measured."""
+        """Yields a progress bar.
+
+        `forecast` is told once how many seconds the work will take, as soon as that can be measured.
+        """
         columns = (
             progress.TextColumn("{task.description}", markup=False),
             progress.BarColumn(),
@@ -85,7 +88,7 @@ class Terminal:
 
     @contextmanager
     def step(self, label: str) -> Iterator[None]:
-        """For work of unknown length: silent if it is quick, and otherwise named now and then."""
+        """Names work of unknown length now and then, unless it is quick."""
         done, started = threading.Event(), time.monotonic()
 
         def announce() -> None:

@@ -1,1 +1,1 @@
-"""A run's life: its folder, its lock, its typed record, resuming, and wandb."""
+"""Runs a job: its folder, its lock, its record, resuming, and wandb."""

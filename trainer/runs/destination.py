@@ -15,13 +15,13 @@ from trainer.reporting import files
 from trainer.runs import resuming
 from trainer.runs.folder import owned_files, run_like_entries
 from trainer.runs.record import Record
-from trainer.runtime import cluster
+from trainer.runtime import environment
 
 RUNS = Path("runs")
 
 
 def chosen_folder(settings: RunSettings, command: str, keep: bool) -> Path | None:
-    """The one that the user means, or None for a new one. With `keep`, a new one goes under runs/."""
+    """Returns the run folder that the user means, or None for a new one. With `keep`, a new one goes under runs/."""
     resume = getattr(settings, "resume", False)
     if resume and settings.overwrite:
         raise ClozeprobeError("--resume keeps a run and --overwrite replaces it. Give one of them.")
@@ -29,7 +29,7 @@ def chosen_folder(settings: RunSettings, command: str, keep: bool) -> Path | Non
         files.check_writable(Path(settings.out or RUNS).expanduser(), folder=True)
     if settings.out:
         return Path(settings.out).expanduser()
-    if resume or (keep and cluster.was_requeued()):
+    if resume or (keep and environment.was_requeued()):
         for path in sorted(RUNS.glob("*/run.json"), key=lambda path: path.stat().st_mtime, reverse=True):
             with suppress(ClozeprobeError):
                 record = Record.read(path)
@@ -43,13 +43,13 @@ def chosen_folder(settings: RunSettings, command: str, keep: bool) -> Path | Non
 
 
 def earlier_run(path: Path, settings: RunSettings, command: str) -> Record | None:
-    """The run to go on with, if any. Raises if the folder holds something that would be lost."""
+    """Returns the run to go on with, if any. Raises if the folder holds something that would be lost."""
     if not (path / "run.json").exists():
         if entries := run_like_entries(path):
             raise ClozeprobeError(f"{path} is no run folder, but holds {entries[0].name}. Choose another --out.")
         return None
     _check_inputs_are_elsewhere(settings, path)
-    if settings.overwrite and not cluster.was_requeued():
+    if settings.overwrite and not environment.was_requeued():
         return None
     record = Record.read(path / "run.json")
     if getattr(settings, "resume", False) or _is_requeued(record):
@@ -67,7 +67,7 @@ def earlier_run(path: Path, settings: RunSettings, command: str) -> Record | Non
 
 @contextmanager
 def locked(path: Path | None, study: str, keep: bool) -> Iterator[Path]:
-    """The folder, for this run alone. One that is not to be kept is gone afterwards."""
+    """Yields the folder, locked for this run alone. One that is not to be kept is deleted afterwards."""
     if path is None and not keep:
         with tempfile.TemporaryDirectory(prefix="clozeprobe-", ignore_cleanup_errors=True) as scratch:
             yield Path(scratch)
@@ -88,7 +88,7 @@ def locked(path: Path | None, study: str, keep: bool) -> Iterator[Path]:
 
 
 def _is_requeued(record: Record) -> bool:
-    return cluster.was_requeued() and record.slurm_job == cluster.slurm_job()
+    return environment.was_requeued() and record.slurm_job == environment.slurm_job()
 
 
 def _new_folder(study: str) -> Path:

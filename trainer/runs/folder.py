@@ -69,12 +69,12 @@ class RunFolder:
 
 
 def run_like_entries(path: Path) -> list[Path]:
-    """What a folder holds under the names that most runs write."""
+    """Returns what a folder holds under the names that most runs write."""
     return sorted(one for one in path.glob("*") if _FIRST_TOP.fullmatch(one.name) or one.name in _ROOMS)
 
 
 def owned_files(path: Path) -> list[str]:
-    """What the run in a folder wrote, run.json aside, as far as can still be told."""
+    """Returns what the run in a folder wrote, run.json aside, as far as can still be told."""
     try:
         record = Record.read(path / "run.json")
     except ClozeprobeError:
@@ -91,7 +91,7 @@ def owned_files(path: Path) -> list[str]:
 
 
 def delete(path: Path, names: Iterable[str]) -> None:
-    """These files and folders, half-written ones, and the folders that are left empty."""
+    """Deletes these files and folders, half-written ones, and the folders that are left empty."""
     for entry in [*(path / name for name in names), *path.glob(f".*{files.PARTIAL}")]:
         if entry.is_dir() and not entry.is_symlink():
             shutil.rmtree(entry)

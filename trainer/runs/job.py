@@ -1,24 +1,22 @@
-"""What `life.conduct` asks of a study or of training, and what it gives them."""
+"""The interface between `runner.run_job` and a study or a training job."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
 from trainer.config.settings import RunSettings
+from trainer.models.model import LoadedModel
 from trainer.reporting.page import Page
 from trainer.reporting.terminal import Terminal
 from trainer.runs.folder import RunFolder
-from trainer.runs.intake import Intake
+from trainer.runs.inputs import Inputs
 from trainer.runs.record import Counts, Record
 from trainer.runs.run import Run
 from trainer.runs.tracking import Tracker
-
-if TYPE_CHECKING:
-    from trainer.models.loading import LoadedModel
 
 S = TypeVar("S", bound=RunSettings)
 T = TypeVar("T")
@@ -26,6 +24,8 @@ T = TypeVar("T")
 
 @dataclass
 class Results:
+    """Holds all that a job has to write and to log."""
+
     tables: dict[str, pd.DataFrame]  # by file name; with no ending, it is CSV
     counts: Counts = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
@@ -41,56 +41,62 @@ class Results:
 
 
 @dataclass(frozen=True)
-class Bench:
-    """The place of work, once a run has its folder."""
+class RunContext:
+    """What a job can use once its run has a folder."""
 
     record: Record
     terminal: Terminal
     folder: RunFolder
     tracker: Tracker
-    leads: bool  # only the first process writes
+    is_global_zero: bool  # as in Lightning: only the first process writes
 
 
 class Job(ABC, Generic[S, T]):
-    """The methods are called in the order in which they stand. T is what one model gives."""
+    """A study or a training job. `run_job` calls its methods in the order in which they stand here.
+
+    S is its class of settings, and T is what `run_model` returns for one model.
+    """
 
     command: ClassVar[str] = "evaluate"
     uses: ClassVar[tuple[str, ...]] = ()  # the settings that it always honours; `accent` covers `accent.*`
-    compared: ClassVar[tuple[str, ...]] = ()  # the tables that go to wandb
+    wandb_tables: ClassVar[tuple[str, ...]] = ()
     needs_models: ClassVar[bool] = True
-    saved = "Nothing was written."  # what an interrupted user is told
+    interrupted_note = "Nothing was written."  # tells an interrupted user what is kept
 
-    def __init__(self, name: str, settings: S, intake: Intake) -> None:
-        self.name, self.settings, self.intake = name, settings, intake
+    def __init__(self, name: str, settings: S, inputs: Inputs) -> None:
+        self.name, self.settings, self.inputs = name, settings, inputs
 
     @abstractmethod
-    def read(self) -> None:
+    def read_data(self) -> None:
         """Reads the data. It imports no torch, so that a bad file is refused at once."""
 
-    def open(self, model: str) -> "LoadedModel":
-        """Fetches and checks a model, without its weights."""
-        raise NotImplementedError
+    def open_model(self, name: str) -> LoadedModel:
+        """Fetches and checks a model, and returns it without its weights."""
+        from trainer.models.loading import open_language_model
+
+        return open_language_model(name)
 
     @abstractmethod
-    def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
-        """The rows that the models will see. Their hash tells whether two runs have the same data."""
+    def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
+        """Returns the rows that the models will see. Their hash tells whether two runs have the same data."""
 
     def facts(self) -> dict[str, Any]:
-        """What run.json should say from the start."""
+        """Returns what run.json should say from the start, beside its usual keys."""
         return {}
 
-    def change_since(self, earlier: Path) -> str:
-        """For a resumed run with the same rows from other files: what else has changed, if anything."""
+    def data_change(self, earlier: Path) -> str:
+        """Says how the data differs from that of the run in a folder, where its hash would not show it; or ''."""
         return ""
 
-    def work(self, model: "LoadedModel", bench: Bench) -> T:
+    def run_model(self, model: LoadedModel, context: RunContext) -> T:
+        """Scores or trains one model. If it raises, the run goes on with the others."""
         raise NotImplementedError
 
     @abstractmethod
-    def conclude(self, outcomes: list[T], bench: Bench) -> Results:
-        """From what the models that did not fail gave. Every process comes here."""
+    def collect_results(self, outputs: list[T], context: RunContext) -> Results:
+        """Returns the run's tables, from the output of each model that did not fail. Every process calls it."""
 
     @staticmethod
     @abstractmethod
     def page(run: Run) -> Page:
-        """From the run's folder alone, so that it can be shown again with no model."""
+        """Builds the report from the run's folder alone, so that it can be shown again with no model."""

@@ -11,20 +11,21 @@ from trainer.runs.record import Record
 from trainer.runs.run import stored_settings
 
 # These change no result, or only through the data, whose rows are compared.
-_INCIDENTAL = ("wandb", "checkpoint_minutes", "skip_unavailable", "cache", "no_cache", "batch_tokens", "encoding")
+_INCIDENTAL = "wandb checkpoint_minutes skip_unavailable cache no_cache batch_tokens encoding".split()
 # A config.yaml of 0.1.0 is the only record of its settings, so none of these may be missing from it.
 _FIRST_TRAINING_KEYS = (
     "data skip_invalid models limit seed language negatives columns trainer epochs batch_size lr eps weight_decay "
     "warmup clip select patience class_weights seeds rule one_class shuffle_words val_fraction test_fraction"
 ).split()
-_JOB_OF = {"classification": "classifier", "adapt": "adapt"}  # earlier releases saved no `job`
 _AFRESH = "start afresh with --overwrite or another --out"
 
 
 def differences(path: Path, earlier: Record, settings: RunSettings, command: str) -> dict[str, Any]:
-    """The settings that differ, with the values that the earlier run had."""
+    """Returns the settings that differ, with the values that the earlier run had."""
     if earlier.command != command:
         return {"command": earlier.command}
+    if command == "train" and earlier.study != settings.job_name:  # by the record: earlier releases saved no `job`
+        return {"job": "classifier" if earlier.study == "classification" else earlier.study}
     stored = stored_settings(path, earlier)
     if not stored or (command == "train" and not stored.keys() >= set(_FIRST_TRAINING_KEYS)):
         raise ClozeprobeError(
@@ -32,10 +33,10 @@ def differences(path: Path, earlier: Record, settings: RunSettings, command: str
             f"Restore it, or {_AFRESH}."
         )
     before, now = (
-        settings.defaults() | {"job": _JOB_OF.get(earlier.study)} | flattened(stored),
+        settings.defaults() | flattened(stored),
         flattened(as_saved(settings)),
     )
-    keys = (key for key in now | flattened(stored) if key.partition(".")[0] not in _INCIDENTAL)
+    keys = (key for key in now | flattened(stored) if key.partition(".")[0] not in (*_INCIDENTAL, "job"))
     return {key: before.get(key) for key in keys if before.get(key) != now.get(key)}
 
 
@@ -50,7 +51,7 @@ def check_settings(path: Path, earlier: Record, settings: RunSettings, command: 
         )
 
 
-def check_inputs(path: Path, earlier: Record, record: Record, change_since: Callable[[Path], str]) -> None:
+def check_inputs(path: Path, earlier: Record, record: Record, data_change: Callable[[Path], str]) -> None:
     def refusal(what: str, how: str) -> ClozeprobeError:
         return ClozeprobeError(f"{what} has changed since the run in {path} began: {how}. Restore it, or {_AFRESH}.")
 
@@ -64,7 +65,7 @@ def check_inputs(path: Path, earlier: Record, record: Record, change_since: Call
             raise refusal(entry.model, "its files are not the same")
     before, now = ([file.sha256 for file in one.data] for one in (earlier, record))
     same_rows = earlier.data_hash == record.data_hash
-    how = "" if same_rows and before == now else change_since(path)
+    how = "" if same_rows and before == now else data_change(path)
     if how or not same_rows:
         edited = ", ".join(file.name for file in record.data if file.sha256 not in before)
         raise refusal("The data", f"{how or 'its rows are not the same'}{edited and f' (see {edited})'}")

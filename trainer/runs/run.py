@@ -14,9 +14,21 @@ from trainer.reporting.page import Page
 from trainer.runs.folder import owned_files
 from trainer.runs.record import Record
 
+# Read back as text whatever they look like: an item may be called 007, and a sentence may be NA.
+_TEXT_COLUMNS = (
+    "model reference item_id source_id condition group text status kind subject split first second analysis "
+    "method note word tier by data flat nested flat_shape nested_shape construction direction person "
+    "verdict origin control copy_of english other region column level other_levels"
+).split()
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Reads one of a run's tables."""
+    return files.read_table(path, _TEXT_COLUMNS)
+
 
 class Tables(Mapping[str, pd.DataFrame]):
-    """By file name without its ending. Each is read when it is first asked for."""
+    """A run's tables, by file name without its ending. Each is read when it is first asked for."""
 
     def __init__(self, path: Path, names: list[str]) -> None:
         found = [Path(name) for name in names if "/" not in name and name.endswith((".csv", ".parquet"))]
@@ -29,7 +41,7 @@ class Tables(Mapping[str, pd.DataFrame]):
             raise _NoTable(f"This run has no table '{name}'. {did_you_mean(name, self)}")
         if name not in self._frames:
             try:
-                self._frames[name] = files.read_table(self._paths[name])
+                self._frames[name] = read_table(self._paths[name])
             except (OSError, ValueError) as error:
                 cause = getattr(error, "strerror", None) or cause_of(error)
                 raise InputError(str(self._paths[name]), None, f"cannot be read ({cause}). Repeat the run.") from None
@@ -53,7 +65,7 @@ class _NoTable(ClozeprobeError, KeyError):
 
 
 class Run:
-    """`finding`, `tables`, `notices`, `cautions`, `config` and `path` are public. It shows itself in a notebook."""
+    """A finished run. `finding`, `tables`, `notices`, `cautions`, `config` and `path` are public."""
 
     def __init__(self, path: Path, record: Record, page_of: Callable[["Run"], Page]) -> None:
         self.path: Path | None = path
@@ -76,13 +88,13 @@ class Run:
 
     @property
     def models(self) -> list[str]:
-        """Those with results, in the user's order."""
+        """Returns the models that have results, in the user's order."""
         failed = {entry.model for entry in self.record.failed_models}
         return [entry.model for entry in self.record.models if entry.model not in failed]
 
     @property
     def names(self) -> dict[str, str]:
-        """How a page calls each model."""
+        """Returns the name under which a page shows each model."""
         return cells.display_names(self.models)
 
     @cached_property

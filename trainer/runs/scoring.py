@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from trainer.config.settings import FillSettings, RunSettings
 from trainer.progress import ProgressBar
 from trainer.reporting.cells import display_name
-from trainer.runs.intake import Intake
+from trainer.runs.inputs import Inputs
 
 if TYPE_CHECKING:
     from trainer.scoring import Engine
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def scoring_with(
     model: str,
     settings: RunSettings | FillSettings,
-    intake: Intake,
+    inputs: Inputs,
     *,
     label: str = "",
     quiet: bool = False,
@@ -26,9 +26,9 @@ def scoring_with(
     """Yields an engine and its progress bar, and frees the weights afterwards. A `quiet` engine gives no notices."""
     from trainer.scoring import Engine
 
-    engine = Engine(model, (lambda message: None) if quiet else intake.notice, **settings.engine_options)
+    engine = Engine(model, (lambda message: None) if quiet else inputs.notice, **settings.engine_options)
     try:
-        with intake.terminal.progress(label or f"Scoring with {display_name(model)}", forecast) as bar:
+        with inputs.terminal.progress(label or f"Scoring with {display_name(model)}", forecast) as bar:
             yield engine, bar
     finally:
         engine.unload()

@@ -16,21 +16,22 @@ from trainer.config.settings import PROJECT
 from trainer.errors import cause_of
 from trainer.reporting.cells import short_names
 from trainer.runs.folder import RunFolder
+from trainer.runtime.environment import environment_kept
 
 _MAX_ROWS = 10_000  # wandb cuts a longer table without a word
 _SECONDS_TO_FINISH = 60  # by default, wandb waits for a dead server for ever
 
 
 class Tracker:
-    """A run stays open until the next one starts, so that the last can take the comparison."""
+    """Logs to wandb. Each wandb run stays open until the next starts, so that the last can take the comparison."""
 
-    def __init__(self, folder: RunFolder, notice: Callable[[str], None], enabled: bool, passing: bool) -> None:
-        """A `passing` folder will be deleted, so nothing is logged unless the user has asked to go online."""
+    def __init__(self, folder: RunFolder, notice: Callable[[str], None], enabled: bool, temporary: bool) -> None:
+        """Logs nothing for a `temporary` folder, which will be deleted, unless the user has asked to go online."""
         self._folder, self._notice = folder, notice
         self._options = (folder.record.settings or {})["wandb"]
         self._mode = (self._options["mode"] or os.environ.get("WANDB_MODE")) if enabled else "disabled"
-        self._passing = passing
-        if passing and self._mode != "online":
+        self._temporary = temporary
+        if temporary and self._mode != "online":
             if self._options["mode"] == "offline":
                 notice("wandb keeps offline logs in the run folder, so it needs `out`.")
             self._mode = "disabled"
@@ -51,7 +52,7 @@ class Tracker:
         return self._run is not None
 
     def start(self, model: str, seed: int | None = None, varied: Mapping[str, Any] | None = None) -> None:
-        """`varied` has what sets a fit apart from the others of its model and seed."""
+        """Starts a wandb run. `varied` has what sets a fit apart from the others of its model and seed."""
         self.finish()
         if self._mode == "disabled":
             return
@@ -87,7 +88,7 @@ class Tracker:
         bars: Mapping[str, Mapping[str, float]],
         tables: Mapping[str, pd.DataFrame],
     ) -> None:
-        """A run for each model's values; and on the last, the tables and a bar chart for each measure."""
+        """Logs each model's values to its own run, and the tables and a chart for each measure to the last."""
         for model, values in by_model.items():
             self.start(model)
             self.log(values)
@@ -121,7 +122,7 @@ class Tracker:
         self._undo.close()
 
     def whereabouts(self) -> str:
-        if self._offline and not self._passing:
+        if self._offline and not self._temporary:
             return f"wandb logged offline. To upload: {shlex.join(['wandb', 'sync', *self._offline])}"
         return f"wandb: {self._address}" if self._address else ""
 
@@ -130,10 +131,8 @@ class Tracker:
             return
         # Tables are staged in the data folder until they are uploaded, so it must travel with the run.
         inside = self._folder.path.absolute() / "wandb"
-        wanted = {"WANDB_DATA_DIR": str(inside / "data"), "WANDB_SILENT": "true"}
-        for name, value in wanted.items():
-            self._undo.callback(_set_variable, name, os.environ.get(name))
-            os.environ[name] = value
+        self._undo.enter_context(environment_kept())
+        os.environ |= {"WANDB_DATA_DIR": str(inside / "data"), "WANDB_SILENT": "true"}
         import wandb
 
         logger = logging.getLogger("wandb")
@@ -186,13 +185,6 @@ class Tracker:
             self._notice(f"wandb failed ({cause_of(error)}). The run goes on, and its folder has every result.")
             self._mode = "disabled"
             self.finish(exit_code=1)
-
-
-def _set_variable(name: str, value: str | None) -> None:
-    if value is None:
-        os.environ.pop(name, None)
-    else:
-        os.environ[name] = value
 
 
 def _defined(value: Any) -> bool:

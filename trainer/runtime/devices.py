@@ -29,13 +29,14 @@ def weight_type(trainer: pl.Trainer) -> torch.dtype:
 
 
 def describe(trainer: pl.Trainer) -> str:
-    """Such as "Running on NVIDIA H100 (79 GB), in bfloat16."."""
+    """Returns a sentence such as "Running on NVIDIA H100 (79 GB), in bfloat16"."""
     device = trainer.strategy.root_device
     if device.type == "cuda":
         card = torch.cuda.get_device_properties(device)
         name = f"{card.name} ({card.total_memory / 2**30:.0f} GB)"
     elif device.type == "cpu":
-        name = f"the CPU ({torch.get_num_threads()} thread{'s' * (torch.get_num_threads() > 1)})"
+        threads = torch.get_num_threads()
+        name = f"the CPU ({threads} threads)" if threads > 1 else "the CPU (1 thread)"
     else:
         name = "Apple's GPU (MPS)" if device.type == "mps" else str(device)
     processes = f", with {trainer.world_size} processes" if trainer.world_size > 1 else ""
@@ -43,7 +44,7 @@ def describe(trainer: pl.Trainer) -> str:
 
 
 def unusable_gpu() -> str:
-    """A notice if the machine has an NVIDIA GPU that torch cannot use, and the user has not hidden it."""
+    """Returns a notice if the machine has an NVIDIA GPU that torch cannot use, and the user has not hidden it."""
     hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
     if hidden or torch.cuda.is_available() or not (card := _nvidia_card()):
         return ""
@@ -64,7 +65,7 @@ def _nvidia_card() -> str:
 
 
 def block_tokens(network: Any) -> int:
-    """How many tokens go through the network at once: what suits a CPU's cache, or half of a GPU's free memory."""
+    """Returns how many tokens to run at once: what suits a CPU's cache, or half of a GPU's free memory."""
     if network.device.type != "cuda":
         return 1536 if network.device.type == "cpu" else 8192
     free, _ = torch.cuda.mem_get_info(network.device)

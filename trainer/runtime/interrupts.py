@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
-from trainer.runtime import cluster
+from trainer.runtime import environment
 
 HELPER_MARK = "CLOZEPROBE_HELPER_PROCESS"
 _INHERITED_MARK, _PARENT = os.environ.get(HELPER_MARK), os.getppid()
@@ -37,7 +37,7 @@ class Deferral:
 
 @contextmanager
 def handled() -> Iterator[None]:
-    """Signals raise Interrupted in this block, and the earlier handlers come back after it."""
+    """Makes signals raise Interrupted in this block, and puts the earlier handlers back after it."""
     before = {number: signal.getsignal(number) for number in _signals()}
     _install(_raise)
     try:
@@ -49,12 +49,12 @@ def handled() -> Iterator[None]:
 
 
 def is_helper_process() -> bool:
-    """Whether another clozeprobe process started this one, to share its work."""
+    """Tells whether another clozeprobe process started this one, to share its work."""
     return str(_PARENT) == _INHERITED_MARK
 
 
 def _signals() -> list[signal.Signals]:
-    return [signal.SIGINT, signal.SIGTERM, *cluster.requeue_signals()]
+    return [signal.SIGINT, signal.SIGTERM, *environment.requeue_signals()]
 
 
 def _install(handler: object) -> None:

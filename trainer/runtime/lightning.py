@@ -15,7 +15,7 @@ from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy
 
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.runtime import cluster
+from trainer.runtime import environment
 
 # What the run folder and exact counts depend on.
 _FIXED = {
@@ -36,11 +36,11 @@ _UNSAFE = (
 class _Srun(SLURMEnvironment):
     @staticmethod
     def _validate_srun_variables() -> None:
-        """`cluster.check_processes` does this, and names our flags."""
+        """Does nothing: `environment.check_processes` checks the same, and names our flags."""
 
 
 def make_trainer(options: Mapping[str, Any], callbacks: list[pl.Callback] | None = None) -> pl.Trainer:
-    """A Trainer on one device, the best present, unless `options` ask for more."""
+    """Returns a Trainer on one device, the best present, unless `options` ask for more."""
     known = [key for key in inspect.signature(pl.Trainer.__init__).parameters if key != "self"]
     for key, value in options.items():
         if key not in known:
@@ -52,9 +52,9 @@ def make_trainer(options: Mapping[str, Any], callbacks: list[pl.Callback] | None
     settings["default_root_dir"] = Path(__file__).parent
     try:
         with quiet_lightning():
-            if cluster.launcher() == "srun":
+            if environment.launcher() == "srun":
                 settings["plugins"] = [_Srun(auto_requeue=False)]
-            elif cluster.launcher() == "sbatch":
+            elif environment.launcher() == "sbatch":
                 settings["plugins"] = [LightningEnvironment()]
             trainer = pl.Trainer(**settings, callbacks=callbacks)
             if isinstance(trainer.strategy, DDPStrategy) and settings.get("strategy", "auto") in ("auto", "ddp"):

@@ -66,7 +66,7 @@ def _stop_when_one_dies(helpers: list[subprocess.Popen[bytes]], done: threading.
 
 
 def gather(value: T) -> list[T]:
-    """Every process's value, the first process's first."""
+    """Returns every process's value, the first process's first."""
     if not (distributed.is_available() and distributed.is_initialized()):
         return [value]
     values: list[Any] = [None] * distributed.get_world_size()

@@ -56,7 +56,7 @@ def make_steps(plan: Plan, pending: np.ndarray, causal: bool, sizes: BatchSizes)
 def _plain_blocks(
     plan: Plan, pending: np.ndarray, inputs: np.ndarray, lengths: np.ndarray, sizes: BatchSizes
 ) -> Iterator[_PlannedBlock]:
-    """Long inputs go first, so that a lack of memory shows early."""
+    """Yields blocks of one length each. Long inputs go first, so that a lack of memory shows early."""
 
     def build(numbers: np.ndarray, inputs: np.ndarray, length: int) -> Block:
         _, firsts, rows = np.unique(inputs, return_index=True, return_inverse=True)
@@ -78,7 +78,7 @@ def _plain_blocks(
 
 
 def _causal_blocks(plan: Plan, pending: np.ndarray, sizes: BatchSizes) -> Iterator[_PlannedBlock]:
-    """An item runs up to the last position that is read from it: in a tree, unless that is out of the path's reach."""
+    """Yields blocks of prefix trees, or plain ones for items too long for a tree. Each runs up to its last read."""
     pieces, items = plan.pieces, plan.reads["item"][pending]
     needed = np.zeros(len(pieces.items), int)
     np.maximum.at(needed, items, plan.reads["length"][pending])

@@ -10,7 +10,7 @@ import pandas as pd
 from trainer.corpora.items import Item
 from trainer.corpora.targets import find_blank
 from trainer.models.encoding import Encoded, encode
-from trainer.models.loading import LoadedModel
+from trainer.models.model import LoadedModel
 from trainer.progress import ProgressBar
 from trainer.scoring.engine import Engine
 from trainer.scoring.health import typed_tokens
@@ -25,7 +25,10 @@ Filler = tuple[int, str, float]  # the number of a text, a filler, and its log-p
 def fill_blanks(
     engine: Engine, texts: Sequence[str], candidates: Sequence[Sequence[str]], top: int, progress: ProgressBar
 ) -> pd.DataFrame:
-    """A row for each text and filler, indexed by the text's number. A text with no candidates gets its `top` best."""
+    """Returns a row for each text and filler, indexed by the text's number.
+
+    A text with no candidates gets its `top` best.
+    """
     model = engine.model
     free = [number for number, given in enumerate(candidates) if not given]
     rows = [*_candidates(engine, texts, candidates, progress), *_best(engine, texts, free, top, progress)]
@@ -79,14 +82,14 @@ def _best(
 
 
 def _filled(model: LoadedModel, text: str, filler: str) -> Item:
-    """A causal model cannot see what follows the blank, so it is left out."""
+    """Returns the text with a filler as its target. A causal model cannot see what follows, so that is cut."""
     start, end = find_blank(text)
     after = text[end:] if model.kind == "masked" else ""
     return Item("", text[:start] + filler + after, target=(start, start + len(filler)))
 
 
 def _around_blank(model: LoadedModel, text: str) -> Around | None:
-    """None if the text cannot be scored."""
+    """Returns the ids before and after the blank, or None if the text cannot be scored."""
     tried = encode(model, [_filled(model, text, stand_in) for stand_in in _STAND_INS])
     return next((_around(one) for one in tried if one.target), None)
 
@@ -94,7 +97,7 @@ def _around_blank(model: LoadedModel, text: str) -> Around | None:
 def _best_fillers(
     model: LoadedModel, text: str, around: Around, log_probs: np.ndarray, top: int
 ) -> list[tuple[str, float]]:
-    """The likeliest pieces that, written into the blank, are read back as that very piece."""
+    """Returns the likeliest pieces that, written into the blank, are read back as that very piece."""
     tokenizer, (before, after) = model.tokenizer, around
     ranked = np.argsort(-log_probs[: len(tokenizer)], kind="stable")[: 4 * top + _MOST_REFUSED].tolist()
 

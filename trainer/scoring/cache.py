@@ -29,7 +29,7 @@ class _Damaged(Exception):
 
 
 class ScoreCache:
-    """Safe for several processes. Each value has a checksum, as SQLite would not notice a changed digit."""
+    """Stores log-probabilities, safely for several processes. Each has a checksum, as SQLite checks no digit."""
 
     def __init__(self, folder: Path, weights: str, precision: str, warn: Callable[[str], None]) -> None:
         self.path = folder / f"v{_FORMAT}-{weights[:32]}-{precision}.sqlite"
@@ -38,7 +38,7 @@ class ScoreCache:
         self._saved_at = time.monotonic()
 
     def get(self, keys: Sequence[bytes]) -> np.ndarray:
-        """The stored value for each key, or NaN."""
+        """Returns the stored value for each key, or NaN."""
 
         def look_up(database: sqlite3.Connection) -> np.ndarray:
             values = np.empty(len(keys))
@@ -99,7 +99,7 @@ def _checksum(key: bytes, value: float) -> int:
 
 
 def weights_hash(network: Any) -> str:
-    """The identity of a network: its weights as loaded, and the settings that give them meaning."""
+    """Returns the identity of a network: its weights as loaded, and the settings that give them meaning."""
     incidental = ("_name_or_path", "transformers_version")
     settings = {key: value for key, value in network.config.to_dict().items() if key not in incidental}
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())

@@ -31,11 +31,14 @@ class PlainPath:
         return self.network(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[rows, positions]
 
     def logits(self, vectors: Tensor) -> Iterator[Tensor]:
-        """In float32, for one slice of the vocabulary after another."""
+        """Yields the logits in float32, for one slice of the vocabulary after another."""
         yield vectors.float()
 
     def head(self, vectors: Tensor, which: Tensor, tokens: Tensor, classes: Tensor | None = None) -> Tensor:
-        """The log-probability of each token after its vector. Token -1 is all the members of the first of `classes`."""
+        """Returns the log-probability of each token after its vector.
+
+        Token -1 is all the members of the first of `classes`.
+        """
         chosen, masses, start = vectors.new_zeros(len(tokens), dtype=torch.float32), [], 0
         for logits in self.logits(vectors):
             width = logits.shape[-1]
@@ -53,7 +56,7 @@ class PlainPath:
 
 
 class SplitPath(PlainPath):
-    """The vocabulary head sees the wanted positions alone, and takes a slice of the vocabulary at a time."""
+    """Runs the vocabulary head on the wanted positions alone, and on a slice of the vocabulary at a time."""
 
     def __init__(self, network: Any) -> None:
         super().__init__(network)
@@ -92,7 +95,7 @@ class SplitPath(PlainPath):
 
 
 def _float32_linear(features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """GPT-2's logits lie near -100, where bfloat16 has steps of half a nat."""
+    """Computes logits in float32. GPT-2's lie near -100, where bfloat16 has steps of half a nat."""
     with _in_float32(features), FastLinears():
         if weight.is_cuda and weight.itemsize == 2:
             logits = torch.mm(features.to(weight), weight.T, out_dtype=torch.float32)

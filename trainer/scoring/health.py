@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trainer.models.encoding import RESERVED
-from trainer.models.loading import LoadedModel
+from trainer.models.model import LoadedModel
 from trainer.scoring.pieces import Pieces
 from trainer.scoring.tables import ItemScores
 
@@ -21,7 +21,7 @@ _LETTER_BY_LETTER = ("Latin", "Han", "Hiragana", "Katakana", "Hangul")  # here i
 
 
 def diagnose(model: LoadedModel, scored: ItemScores) -> list[str]:
-    """A sentence or two for each fault, with what to use instead. A healthy model has none."""
+    """Returns a sentence or two for each fault, with what to use instead. A healthy model has none."""
     pieces = scored.pieces
     unknown = _unknown_script(model, pieces) or _unknown_pieces(model, pieces)
     reserved = sum(one.status == RESERVED for one in pieces.encoded)
@@ -31,7 +31,7 @@ def diagnose(model: LoadedModel, scored: ItemScores) -> list[str]:
 
 
 def _blindness(model: LoadedModel, scored: ItemScores) -> str:
-    """A common piece that nearly always scores far below both a blind guess and the typical piece."""
+    """Reports a common piece that nearly always scores far below both a blind guess and the typical piece."""
     pieces = scored.pieces
     log_probs = np.fmax.reduce(list(scored.log_probs.values()))
     frame = pd.DataFrame({"token": pieces.token, "item": pieces.item, "log_prob": log_probs}).dropna()

@@ -79,7 +79,7 @@ def _sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple
 
 
 def _mean(sample: np.ndarray, item: np.ndarray, population: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each item's mean, and its standard error for a sample drawn without replacement."""
+    """Returns each item's mean, and its standard error for a sample drawn without replacement."""
     size = np.bincount(item)
     mean = np.bincount(item, sample) / size
     variance = np.bincount(item, (sample - mean[item]) ** 2) / np.maximum(size - 1, 1)

@@ -12,7 +12,7 @@ from trainer.corpora.items import Item
 from trainer.corpora.words import UNSPACED, seam
 from trainer.errors import ClozeprobeError
 from trainer.models.encoding import OK, Encoded, encode
-from trainer.models.loading import LoadedModel
+from trainer.models.model import LoadedModel
 from trainer.scoring.pieces import Pieces
 from trainer.scoring.plan import REQUEST, requests_for
 
@@ -22,7 +22,7 @@ _QUOTATION = 2000  # the characters in which `seam` looks for an open quotation
 
 
 def token_classes(tokenizer: Any, size: int) -> np.ndarray:
-    """For each token: whether it starts with a space or ends the text, and whether it has no leading space."""
+    """Returns, for each token, whether it starts with a space or ends the text, and whether it has no leading space."""
     spaced = np.zeros(size, bool)
     spaced[[id_ for name, id_ in tokenizer.get_vocab().items() if name.startswith(("Ġ", "▁", " ")) and id_ < size]] = (
         True
@@ -59,7 +59,7 @@ class PartedTexts:
         self.requests = np.concatenate([own, np.array(extra, REQUEST)])
 
     def totals(self, log_probs: np.ndarray) -> list[np.ndarray]:
-        """NaN for a part in which no piece starts."""
+        """Returns the log-probability of each part of each text. It is NaN for a part in which no piece starts."""
         totals = []
         for number, ends in enumerate(self._ends):
             part, own = self._part_of(number), log_probs[self._bounds[number] : self._bounds[number + 1]]
@@ -79,7 +79,7 @@ class PartedTexts:
         return np.searchsorted(ends, np.minimum(spans[:, 0], ends[-1] - 1), side="right")
 
     def _edges(self, number: int, own: np.ndarray, classes: np.ndarray) -> Iterator[tuple[Any, Any, tuple[int, ...]]]:
-        """A word's pieces do not say that it has ended: the next piece's space does (Pimentel and Meister 2024)."""
+        """Yields the corrections for word ends, which the next piece's space marks (Pimentel and Meister 2024)."""
         part = self._part_of(number).tolist()
         for piece in np.flatnonzero(np.diff(part, prepend=-1)).tolist():
             *place, token = own[piece].tolist()
@@ -93,7 +93,7 @@ class PartedTexts:
 
 
 def _joined(parts: Sequence[str]) -> tuple[str, list[int]]:
-    """The text, and where each part ends in it."""
+    """Returns the text, and where each part ends in it."""
     stretches, recent, length, ends = [], "", 0, []
     for part in map(str.strip, parts):
         stretches.append(seam(recent, part) + part)
@@ -103,7 +103,7 @@ def _joined(parts: Sequence[str]) -> tuple[str, list[int]]:
 
 
 def _windows(model: LoadedModel, item: Item, whole: Encoded) -> Iterator[tuple[Item, Encoded, np.ndarray]]:
-    """Stretches that fit the model, and the pieces that count in each. Every piece counts in one."""
+    """Yields stretches that fit the model, and the pieces that count in each. Every piece counts in one."""
     if whole.spans is None or whole.word_ids is None or len(whole.ids) <= model.max_length:
         yield item, whole, np.ones(whole.n_tokens if whole.status == OK else 0, bool)
         return

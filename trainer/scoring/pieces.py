@@ -15,7 +15,7 @@ from trainer.seeding import rng_for
 
 
 class Pieces:
-    """An array has an entry for each piece that can be scored, unless it says otherwise."""
+    """The pieces of many items. An array has an entry for each piece that can be scored, unless it says otherwise."""
 
     def __init__(self, items: Sequence[Item], encoded: Sequence[Encoded]) -> None:
         self.items, self.encoded = items, encoded
@@ -39,15 +39,15 @@ class Pieces:
         return spans if len(spans) else np.full((len(self.item), 2), -1, np.int32)
 
     def mark(self, mark: Mark) -> np.ndarray:
-        """The index in its item of the piece that stands at that mark, as seen from each piece."""
+        """Returns the index in its item of the piece that stands at that mark, as seen from each piece."""
         if mark in ("piece", "next_piece"):
-            return self.index + (mark == "next_piece")
+            return self.index if mark == "piece" else self.index + 1
         if mark == "after_target":
             return self._targets[self.item, 1]
         word_ids = _joined(one.word_ids for one in self.encoded if one.word_ids is not None)
         starts = np.flatnonzero((self.index == 0) | (np.diff(word_ids, prepend=0) != 0))
         sizes = np.diff(starts, append=len(word_ids))
-        return np.repeat(self.index[starts] + sizes * (mark == "next_word"), sizes)
+        return np.repeat(self.index[starts] if mark == "word" else self.index[starts] + sizes, sizes)
 
     def in_sentence(self) -> np.ndarray:
         return ~np.array([item.target_only for item in self.items], bool)[self.item]
@@ -56,7 +56,7 @@ class Pieces:
         return (self._targets[self.item, 0] <= self.index) & (self.index < self._targets[self.item, 1])
 
     def in_window(self) -> np.ndarray:
-        """The pieces that hold a character of the window's words."""
+        """Tells for each piece whether it holds a character of the window's words."""
         found = (window_words(item.text, item.window) if item.window else [] for item in self.items)
         _, words = self._on_one_line(found)
         start, end = self.spans.T + self._characters[self.item]
@@ -64,7 +64,7 @@ class Pieces:
         return (begun > np.searchsorted(words[:, 1], start, side="right")) & self.in_sentence()
 
     def drawn(self, count: int, seed: int) -> np.ndarray:
-        """The start of one seeded shuffle of each item, so a larger draw reuses the work of a smaller one."""
+        """Marks the first `count` pieces of each item's seeded shuffle, so a larger draw reuses a smaller one."""
         if seed not in self._orders:
             orders = []
             for item, size in zip(self.items, self.counts.tolist(), strict=True):
@@ -97,7 +97,7 @@ class Pieces:
         return _bounds(len(item.text) + 1 for item in self.items)
 
     def _on_one_line(self, by_item: Iterable[list[Span]]) -> tuple[np.ndarray, np.ndarray]:
-        """How many spans each item has, and all of them as if the texts stood in one line."""
+        """Returns how many spans each item has, and all of them as if the texts stood in one line."""
         counts: list[int] = []
         flat = np.fromiter(chain.from_iterable(chain.from_iterable(_counted(by_item, counts))), np.int64)
         return np.array(counts, int), flat.reshape(-1, 2) + np.repeat(self._characters[:-1], counts)[:, None]
@@ -127,5 +127,5 @@ def _bounds(sizes: Iterable[int]) -> np.ndarray:
 
 
 def _ranks(counts: np.ndarray) -> np.ndarray:
-    """0, 1, 2, … afresh for each count."""
+    """Returns 0, 1, 2, … afresh for each count."""
     return (np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)).astype(np.int32)

@@ -21,6 +21,8 @@ _READ_SALTS = np.array([0xA4093822299F31D0, 0x082EFA98EC4E6C89], np.uint64)
 
 @dataclass(frozen=True)
 class Plan:
+    """The distinct requests, called reads. Equal ones are computed once, and each has its key in the cache."""
+
     pieces: Pieces
     mask_id: int
     reads: np.ndarray  # the distinct requests
@@ -29,14 +31,14 @@ class Plan:
     read_of: np.ndarray  # for each request
 
     def masked_ids(self, reads: np.ndarray) -> np.ndarray:
-        """The inputs of some reads of one length, as a matrix."""
+        """Returns the inputs of some reads of one length, as a matrix."""
         places = np.arange(reads["length"][0])
         ids = self.pieces.ids[self.pieces.bounds[reads["item"], None] + places]
         return np.where((reads["start"][:, None] <= places) & (places < reads["stop"][:, None]), self.mask_id, ids)
 
 
 def wanted_pieces(pieces: Pieces, scores: Sequence[ScoreDefinition]) -> dict[str, np.ndarray]:
-    """For each masking, the pieces that some score needs under it."""
+    """Returns, for each masking, the pieces that some score needs under it."""
     wanted: dict[str, np.ndarray] = {}
     for score in scores:
         wanted[score.masking] = wanted.get(score.masking, False) | score.pieces(pieces)
@@ -56,7 +58,7 @@ def requests_for(pieces: Pieces, masking: str, wanted: np.ndarray) -> np.ndarray
 
 
 def make_plan(pieces: Pieces, requests: np.ndarray, mask_id: int) -> Plan:
-    """An input's key is the sum of a hash of each (position, id). So masking a stretch costs one subtraction."""
+    """Merges equal requests. An input's key is a sum of hashes of (position, id), so masking costs one subtraction."""
     begin = pieces.bounds[requests["item"]]
     places = np.arange(len(pieces.ids)) - np.repeat(pieces.bounds[:-1], np.diff(pieces.bounds))
     inputs, keys = np.empty((2, len(requests), 2), "<u8")
@@ -73,7 +75,7 @@ def make_plan(pieces: Pieces, requests: np.ndarray, mask_id: int) -> Plan:
 
 
 def _hashed(places: np.ndarray, tokens: np.ndarray, salt: np.uint64) -> np.ndarray:
-    """SplitMix64 of each pair. Arithmetic wraps around at 64 bits."""
+    """Returns SplitMix64 of each pair. Arithmetic wraps around at 64 bits."""
     mixed = ((places.astype(np.uint64) << 32) | tokens.astype(np.uint32)) * 0x9E3779B97F4A7C15 + salt
     mixed = (mixed ^ (mixed >> 30)) * 0xBF58476D1CE4E5B9
     mixed = (mixed ^ (mixed >> 27)) * 0x94D049BB133111EB
@@ -85,7 +87,7 @@ def _running(values: np.ndarray) -> np.ndarray:
 
 
 def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The first row with each key, in their own order, and each row's number among those."""
+    """Returns the first row with each key, in their own order, and each row's number among those."""
     order = np.argsort(keys[:, 0], kind="stable")
     ordered, new = keys[order], np.ones(len(keys), bool)
     new[1:] = (ordered[1:] != ordered[:-1]).any(1)

@@ -18,7 +18,7 @@ from trainer.scoring.pieces import Pieces
 
 @dataclass(frozen=True)
 class ItemScores:
-    """One model's answers. Each table is built when it is asked for."""
+    """One model's log-probabilities for some items. Each table is built from them when it is asked for."""
 
     model: str
     tokenizer: Any
@@ -50,7 +50,7 @@ class ItemScores:
         return frame.assign(estimated=estimated) if any(s.estimable for s in self.definitions) else frame
 
     def identical(self) -> list[bool]:
-        """For each row, whether another condition of its item has the very same pieces."""
+        """Tells for each row whether another condition of its item has the very same pieces."""
         pairs = zip(self.pieces.items, self.pieces.encoded, strict=True)
         keys = [(item.item_id, one.ids.tobytes()) for item, one in pairs]
         counts = Counter(keys)
@@ -75,7 +75,10 @@ class ItemScores:
         )
 
     def words(self) -> pd.DataFrame:
-        """Each piece counts towards the word in which it starts, so the words add up to the sentence."""
+        """Returns a row for each word.
+
+        A piece counts towards the word in which it starts, so words add up to the sentence.
+        """
         complete = {score.masking for score in self.definitions if score.whole_sentence}
         masking = next((name for name in WORD_METHODS if name in complete), "")
         pieces, words = self.pieces, self.pieces.words

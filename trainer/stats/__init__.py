@@ -1,1 +1,1 @@
-"""Paired tests, bootstrap intervals and regressions."""
+"""Tests, bootstrap intervals and regressions on plain arrays. They know no study."""

@@ -2,8 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,15 @@ class Estimate:
     p: float = math.nan  # of being zero, from the same resamples, so that it agrees with the interval
     se: float = math.nan
 
+    def columns(self, name: str) -> dict[str, Any]:
+        """Returns the value under this name, and the interval under NAME_ci_low and NAME_ci_high."""
+        return {name: self.value, f"{name}_ci_low": self.ci_low, f"{name}_ci_high": self.ci_high}
+
 
 def bootstrap(
     terms: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray], seed: int, clusters: np.ndarray | None = None
 ) -> Estimate:
-    """A 95% interval for `statistic`, a function of the column sums of `terms`, which has a row per item."""
+    """Returns a 95% interval for `statistic`, a function of the column sums of `terms`, which has a row per item."""
     if clusters is not None:
         terms = pd.DataFrame(terms).groupby(clusters, sort=False).sum().to_numpy()
     terms = terms[np.lexsort(terms.T)]  # so that the order of the input changes nothing
@@ -61,7 +66,7 @@ def mean(values: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> E
 
 
 def mean_of_strata(values: np.ndarray, strata: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> Estimate:
-    """The mean of the strata's means, so that each weighs the same whatever its size."""
+    """Returns the mean of the strata's means, so that each weighs the same whatever its size."""
     if not len(values):
         return Estimate(math.nan)
     members = [strata == stratum for stratum in np.unique(strata)]
@@ -69,15 +74,33 @@ def mean_of_strata(values: np.ndarray, strata: np.ndarray, seed: int, clusters: 
     return bootstrap(terms, lambda sums: (sums[::2] / sums[1::2]).mean(axis=0), seed, clusters)
 
 
-def ratio_of_means(
-    values: np.ndarray, on_top: np.ndarray, seed: int, clusters: np.ndarray, minus: np.ndarray | None = None
+def weighted_ratios(
+    values: np.ndarray, on_top: np.ndarray, weights: Sequence[float], seed: int, clusters: np.ndarray
 ) -> Estimate:
-    """The mean where `on_top` over the mean elsewhere; less the same ratio of `minus`, on the same resamples."""
-    series = [np.ones(len(values)), values, *([] if minus is None else [minus])]
-    terms = np.column_stack([one * side for one in series for side in (on_top, ~on_top)])
+    """Returns a weighted sum over the columns of `values` of the mean where `on_top` over the mean elsewhere."""
+    return _weighted(values, [on_top, ~on_top], lambda means: means[:, 0] / means[:, 1], weights, seed, clusters)
+
+
+def weighted_means(
+    values: np.ndarray, strata: Sequence[np.ndarray], weights: Sequence[float], seed: int, clusters: np.ndarray
+) -> Estimate:
+    """Returns a weighted sum over the columns of `values` of the mean of the strata's means."""
+    return _weighted(values, strata, lambda means: means.mean(axis=1), weights, seed, clusters)
+
+
+def _weighted(
+    values: np.ndarray,
+    strata: Sequence[np.ndarray],
+    combine: Callable[[np.ndarray], np.ndarray],
+    weights: Sequence[float],
+    seed: int,
+    clusters: np.ndarray,
+) -> Estimate:
+    series = [np.ones(len(values)), *values.T]
+    terms = np.column_stack([one * inside for one in series for inside in strata])
 
     def statistic(sums: np.ndarray) -> np.ndarray:
-        ratios = (sums[2::2] / sums[0]) / (sums[3::2] / sums[1])
-        return ratios[0] if minus is None else ratios[0] - ratios[1]
+        by_stratum = sums.reshape(len(series), len(strata), *sums.shape[1:])
+        return np.tensordot(weights, combine(by_stratum[1:] / by_stratum[0]), 1)
 
     return bootstrap(terms, statistic, seed, clusters)

@@ -1,29 +1,23 @@
-"""How well classifiers did on held-out examples: overall, by kind of example, and against each other."""
+"""Measures of a two-class classifier, and of a score that is used as one."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy import special, stats
 from sklearn import metrics
 
-from trainer.corpora.items import OVERALL
-from trainer.stats.baselines import FROZEN, is_baseline
-from trainer.stats.inference import accuracy, adjust, clustered_test, contrast_table, paired_test, unpaired_test
-from trainer.stats.scores import model_pairs
+from trainer.stats.inference import FEW, TOO_FEW
 
 MEASURES = {"accuracy": "accuracy", "mcc": "MCC", "f1": "F1", "auroc": "AUROC"}  # and how each is shown
-_FIT = ["model", "seed", "split"]
 
 
-def accepts(p_acceptable: Any) -> Any:
-    return p_acceptable > 0.5
+def accepts(probabilities: Any) -> Any:
+    return probabilities > 0.5
 
 
-def measure(labels: np.ndarray, p_acceptable: np.ndarray) -> dict[str, Any]:
-    predicted = accepts(p_acceptable).astype(int)
+def measure(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+    predicted = accepts(probabilities).astype(int)
     tn, fp, fn, tp = metrics.confusion_matrix(labels, predicted, labels=[0, 1]).ravel().tolist()
     both_classes = len(set(labels)) == 2
     return {
@@ -31,124 +25,34 @@ def measure(labels: np.ndarray, p_acceptable: np.ndarray) -> dict[str, Any]:
         "accuracy": (tp + tn) / len(labels),
         "mcc": metrics.matthews_corrcoef(labels, predicted) if both_classes else math.nan,
         "f1": metrics.f1_score(labels, predicted, zero_division=math.nan),
-        "auroc": metrics.roc_auc_score(labels, p_acceptable) if both_classes else math.nan,
+        "auroc": metrics.roc_auc_score(labels, probabilities) if both_classes else math.nan,
         **{"tn": tn, "fp": fp, "fn": fn, "tp": tp},
         "one_class": len(set(predicted)) == 1,
     }
 
 
-def results(predictions: pd.DataFrame) -> pd.DataFrame:
-    key = [name for name in [*_FIT, "fold"] if name in predictions]
-    return pd.DataFrame(
-        dict(zip(key, fit, strict=True)) | _measure(part) for fit, part in predictions.groupby(key, sort=False)
-    )
+def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Returns the cut with the highest MCC, midway between two scores. It is 0 unless another does better."""
+    distinct = np.unique(scores.astype(float))
+    cuts = np.append((distinct[1:] + distinct[:-1]) / 2, 0.0)
+    good, bad = np.sort(scores[labels == 1]), np.sort(scores[labels == 0])
+    fn, tn = (np.searchsorted(side, cuts, "right").astype(float) for side in (good, bad))
+    tp, fp = len(good) - fn, len(bad) - tn
+    mcc = (tp * tn - fp * fn) / np.sqrt(np.maximum(1, (tp + fp) * (tn + fn) * len(good) * len(bad)))
+    best = cuts[mcc == mcc.max()]
+    return float(best[np.abs(best).argmin()])
 
 
-def breakdown(predictions: pd.DataFrame) -> pd.DataFrame:
-    """The same measures by subject, file and kind. A kind of error is measured with the positives of its sources."""
-    rows = []
-    for fit, part in predictions.groupby(_FIT, sort=False):
-        key = dict(zip(_FIT, fit, strict=True))
-        for subject, alike in part[part["subject"] != ""].groupby("subject"):
-            rows.append(key | {"by": "subject", "group": subject} | _measure(alike))
-        if "data" in part and part["data"].nunique() > 1:
-            rows += [key | {"by": "data", "group": name} | _measure(alike) for name, alike in part.groupby("data")]
-        if part["kind"].nunique() > 1:
-            for kind, alike in part.groupby("kind"):
-                if not alike["label"].any():
-                    partners = part[(part["label"] == 1) & part["source_id"].isin(alike["source_id"])]
-                    alike = pd.concat([alike, partners])
-                rows.append(key | {"by": "kind", "group": kind} | _measure(alike))
-    return pd.DataFrame(rows, columns=None if rows else [*_FIT, "by", "group", "n", *MEASURES])
-
-
-def pair_accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
-    """How often the good side of a generated pair is rated higher, as frozen models are judged."""
-    rows = []
-    for (model, seed), part in predictions.groupby(["model", "seed"], sort=False):
-        good, bad = (part[part["label"] == label].set_index("source_id") for label in (1, 0))
-        margins = (good["p_acceptable"] - bad["p_acceptable"]).dropna()
-        groups = dict(iter(margins.groupby(bad["kind"]))) | {OVERALL: margins}
-        for group, values in groups.items():
-            key = {"model": model, "group": group, "method": "classifier"}
-            rows.append(key | accuracy(values.to_numpy()) | {"seed": seed})
-    return pd.DataFrame(rows)
-
-
-def contrasts(predictions: pd.DataFrame, pronouns: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """Tests on one split. `pronouns` has each fit's ratings of sentences with and without their subject pronoun."""
-    rows = [*_between_models(predictions, seed), *_with_and_without(pronouns, seed), *_natural_subjects(predictions)]
-    return adjust(contrast_table(rows), ["analysis"])
-
-
-def correctness(predictions: pd.DataFrame) -> pd.DataFrame:
-    """For each example and model, the share of its seeds that were right."""
-    correct = predictions.assign(correct=accepts(predictions["p_acceptable"]) == predictions["label"])
-    return correct.pivot_table("correct", ["item_id", "source_id"], "model", sort=False).astype(float)
-
-
-def summarise(results: pd.DataFrame) -> pd.DataFrame:
-    """Each measure over seeds, with a t interval cut to the values that the measure can take.
-
-    Folds share their training data, so their spread gives no interval.
-    """
-    rows = []
-    for (model, split), part in results.groupby(["model", "split"], sort=False):
-        for name in MEASURES:
-            values = part[name].dropna()
-            spread = paired_test(np.zeros(len(values)), values.to_numpy(float))
-            key = {"model": model, "condition": split, "method": name, "n": len(values)}
-            low, high = np.clip([spread.ci_low, spread.ci_high], -1 if name == "mcc" else 0, 1)
-            if "fold" in results:
-                low = high = math.nan
-            rows.append(key | {"mean": values.mean(), "sd": values.std(), "ci_low": low, "ci_high": high})
-    return pd.DataFrame(rows)
-
-
-def _measure(predictions: pd.DataFrame) -> dict[str, Any]:
-    return measure(predictions["label"].to_numpy(), predictions["p_acceptable"].to_numpy())
-
-
-def _between_models(predictions: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
-    by_item = correctness(predictions)
-    by_seed = results(predictions).pivot(index="seed", columns="model", values="mcc")
-    trained = [model for model in predictions["model"].unique() if not is_baseline(model)]
-    simple = [name for name in predictions["model"].unique() if is_baseline(name) and not name.startswith(FROZEN)]
-    rivals = [(base, model) for model in trained for base in (*simple, FROZEN + model) if base in by_item]
-    split = predictions["split"].iloc[0]
-    for base, model in model_pairs(trained, None) + rivals:
-        key = {"group": split, "model": model, "reference": base, "first": base, "second": model}
-        gain = (by_item[model] - by_item[base]).dropna()  # a frozen model judges only a sample
-        test = clustered_test(gain.to_numpy(), np.zeros(len(gain)), gain.index.get_level_values(1).to_numpy(), seed)
-        yield test.row(analysis="models", method="accuracy", **key)
-        if not is_baseline(base):
-            both = by_seed[[base, model]].dropna()
-            test = paired_test(both[base].to_numpy(), both[model].to_numpy())
-            yield test.row(analysis="seeds", method="mcc", **key)
-
-
-def _with_and_without(pronouns: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
-    """Each sentence against itself. The edits stand apart, as a model may favour any original over its edit."""
-    overt, dropped = (pronouns[f"p_{side}"].astype(float) for side in ("overt", "dropped"))
-    changes = {"rejection_rate": accepts(overt).astype(int) - accepts(dropped), "p_acceptable": dropped - overt}
-    for (model, edit), part in pronouns.assign(**changes).groupby(["model", "edit"]):
-        by_pair = part.groupby(["item_id", "source_id"])[list(changes)].mean()
-        sources = by_pair.index.get_level_values("source_id").to_numpy()
-        for method in changes:
-            test = clustered_test(by_pair[method].to_numpy(), np.zeros(len(by_pair)), sources, seed)
-            yield test.row(analysis="pronoun", group=edit, model=model, method=method, first="overt", second="dropped")
-
-
-def _natural_subjects(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Unedited sentences whose subject is dropped, against others whose subject is overt."""
-    good = predictions[(predictions["kind"] == "original") & ~predictions["model"].map(is_baseline)]
-    for model, part in good.assign(rejected=~accepts(good["p_acceptable"])).groupby("model", sort=False):
-        overt, dropped = (
-            part[part["subject"] == subject].groupby("item_id")["rejected"].mean().to_numpy()
-            for subject in ("overt", "dropped")
-        )
-        if len(overt) and len(dropped):
-            key = {"group": part["split"].iloc[0], "model": model, "first": "overt", "second": "dropped"}
-            test = unpaired_test(overt, dropped)
-            low, high = np.clip([test.ci_low, test.ci_high], -1, 1)  # two rates cannot differ by more
-            yield replace(test, ci_low=low, ci_high=high).row(analysis="subject", method="rejection_rate", **key)
+def auroc(scores: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
+    """Returns the AUROC with DeLong's 95% interval, taken on the logit scale so that it stays within 0 to 1."""
+    good, ranks = labels == 1, stats.rankdata(scores)
+    row = {"n": len(scores), "n_positive": int(good.sum())} | dict.fromkeys(("auroc", "ci_low", "ci_high"), math.nan)
+    if good.all() or not good.any():
+        return row | {"note": "not defined: one class"}
+    # For each sentence, the share of the other class that scores lower.
+    beaten = [(ranks[side] - stats.rankdata(scores[side])) / (~side).sum() for side in (good, ~good)]
+    area, fewer = float(beaten[0].mean()), min(map(len, beaten))
+    if fewer > 1 and (error := math.sqrt(sum(side.var(ddof=1) / len(side) for side in beaten))):
+        low, high = special.expit(stats.norm.interval(0.95, special.logit(area), error / (area * (1 - area))))
+        row |= {"ci_low": low, "ci_high": high}
+    return row | {"auroc": area, "note": TOO_FEW if fewer < FEW else ""}

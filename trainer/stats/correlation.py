@@ -11,7 +11,7 @@ from trainer.stats.inference import FEW, TOO_FEW
 
 
 def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> dict[str, Any]:
-    """Pearson's r and Spearman's rho over the rows that have both values. Whole clusters are resampled."""
+    """Returns Pearson's r and Spearman's rho over the rows that have both values. Whole clusters are resampled."""
     both = np.isfinite(x) & np.isfinite(y)
     x, y, clusters = x[both], y[both], clusters[both]
     pearson = spearman = Estimate(math.nan)

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ Levels = Mapping[str, Sequence[str]]  # of each factor, in order
 
 
 def complete_items(values: pd.Series, levels: Levels) -> pd.DataFrame:
-    """From values by item and then each factor: a column a cell, and a row for each item that has them all."""
+    """Returns a column for each cell and a row for each item that has them all, from values by item and by factor."""
     cells = pd.MultiIndex.from_product(list(levels.values()))
     rows, items = pd.factorize(values.index.get_level_values(0))
     columns = cells.get_indexer(pd.MultiIndex.from_frame(values.index.to_frame().iloc[:, 1:]))
@@ -25,7 +26,7 @@ def complete_items(values: pd.Series, levels: Levels) -> pd.DataFrame:
 
 
 def cell_means(cells: np.ndarray) -> list[dict[str, float]]:
-    """With within-item intervals: each item's own mean is taken out (Cousineau 2005, Morey 2008)."""
+    """Returns each cell's mean, with a within-item interval (Cousineau 2005, Morey 2008)."""
     n, count = cells.shape
     means, half = cells.mean(axis=0) if n else np.full(count, np.nan), np.full(count, np.nan)
     if n > 1:
@@ -34,34 +35,35 @@ def cell_means(cells: np.ndarray) -> list[dict[str, float]]:
     return [{"n": n, "mean": m, "ci_low": m - h, "ci_high": m + h} for m, h in zip(means, half, strict=True)]
 
 
-def factorial_tests(cells: np.ndarray, levels: Levels, **key: Any) -> list[dict[str, Any]]:
-    """A row of contrasts for each effect. `cells` is as `complete_items` gives it."""
+def factorial_tests(cells: np.ndarray, levels: Levels, widest: float = math.inf, **key: Any) -> list[dict[str, Any]]:
+    """Returns a row of contrasts for each effect in `complete_items`' cells, which lie at most `widest` apart."""
     rows = []
     for size in range(1, len(levels) + 1):
         for effect in itertools.combinations(levels, size):
             two_levels = all(len(levels[name]) == 2 for name in effect)
-            row = (_t_test if two_levels else _f_test)(cells, levels, effect)
+            row = _t_test(cells, levels, effect, widest) if two_levels else _f_test(cells, levels, effect)
             rows.append(row | key | {"analysis": "factorial", "group": ":".join(effect)})
     return rows
 
 
 def _weights(levels: Levels, contrasts: Mapping[str, np.ndarray]) -> np.ndarray:
-    """A row of weights on the cells for each contrast, averaged over the factors that it does not name."""
+    """Returns a row of weights on the cells for each contrast, averaged over the factors that it does not name."""
     parts = (contrasts.get(name, np.full((1, len(each)), 1 / len(each))) for name, each in levels.items())
     return functools.reduce(np.kron, parts)
 
 
-def _t_test(cells: np.ndarray, levels: Levels, effect: Sequence[str]) -> dict[str, Any]:
-    """The second level minus the first; for an interaction, the difference of such differences."""
+def _t_test(cells: np.ndarray, levels: Levels, effect: Sequence[str], widest: float) -> dict[str, Any]:
+    """Tests the second level minus the first; for an interaction, the difference of such differences."""
     [weights] = _weights(levels, dict.fromkeys(effect, np.array([[-1.0, 1.0]])))
     first, second = levels[effect[0]]
     for name in effect[1:]:
         first, second = (f"({second} − {first}) in {level}" for level in levels[name])
-    return paired_test(cells @ np.maximum(-weights, 0), cells @ np.maximum(weights, 0)).row(first=first, second=second)
+    test = paired_test(cells @ np.maximum(-weights, 0), cells @ np.maximum(weights, 0))
+    return test.within(widest).row(first=first, second=second)
 
 
 def _f_test(cells: np.ndarray, levels: Levels, effect: Sequence[str]) -> dict[str, Any]:
-    """The repeated-measures F, with Greenhouse and Geisser's p beside it."""
+    """Returns the repeated-measures F, with Greenhouse and Geisser's p beside it."""
     scores = cells @ _weights(levels, {name: linalg.helmert(len(levels[name])) for name in effect}).T
     n, df = scores.shape
     if n < 2:

@@ -1,8 +1,9 @@
 """Tests and regressions. What the data cannot support is NaN, with a note that says why."""
 
+import itertools
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -20,8 +21,7 @@ FEW = 30
 TOO_FEW = "too few items to tell"
 CONTRAST_KEY = ["analysis", "group", "model", "reference", "method", "first", "second"]
 _ROUNDING = 1e-9
-# By analysis or by measure: how far two values can lie apart.
-_WIDEST = dict.fromkeys("pair_accuracy accent_share itct accuracy rejection_rate auroc".split(), 1.0) | {"mcc": 2.0}
+_MOST_CROSSED = 6
 
 
 @dataclass(frozen=True)
@@ -36,25 +36,23 @@ class Contrast:
     d: float = math.nan
     note: str = ""
 
+    def within(self, widest: float) -> "Contrast":
+        """Cuts the interval to what a difference in this measure can be, which one from a few items can pass."""
+        low, high = np.clip([self.ci_low, self.ci_high], -widest, widest).tolist()
+        return replace(self, ci_low=low, ci_high=high)
+
     def row(self, **key: Any) -> dict[str, Any]:
         return dict.fromkeys(CONTRAST_KEY, "") | key | asdict(self)
 
 
 def contrast_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
     columns = list(Contrast(0).row())
-    frame = pd.DataFrame(map(_within_range, rows), columns=None if rows else columns)
+    frame = pd.DataFrame(rows, columns=None if rows else columns)
     return frame[[*columns, *(column for column in frame if column not in columns)]]
 
 
-def _within_range(row: dict[str, Any]) -> dict[str, Any]:
-    """A t interval from a few items can pass what any difference in this measure could be."""
-    widest = _WIDEST.get(row["analysis"]) or _WIDEST.get(row["method"], math.inf)
-    widest *= 2 if row["analysis"].startswith("interaction") else 1  # a difference of differences
-    return row | {end: float(np.clip(row[end], -widest, widest)) for end in ("ci_low", "ci_high")}
-
-
 def paired_test(first: np.ndarray, second: np.ndarray, sources: np.ndarray | None = None) -> Contrast:
-    """Second minus first. As in the recursion paper, d divides by the two sides' pooled SD.
+    """Tests second minus first. Cohen's d divides by the two sides' pooled SD.
 
     Items from one source are not independent, so where there are such, the t is cluster-robust.
     """
@@ -70,7 +68,7 @@ def paired_test(first: np.ndarray, second: np.ndarray, sources: np.ndarray | Non
 
 
 def unpaired_test(first: np.ndarray, second: np.ndarray) -> Contrast:
-    """Second minus first, by Welch's test."""
+    """Tests second minus first, by Welch's test."""
     n, difference = len(first) + len(second), _mean(second) - _mean(first)
     if min(len(first), len(second)) < 2:
         return Contrast(n, difference, note="not defined: fewer than two items")
@@ -83,7 +81,7 @@ def unpaired_test(first: np.ndarray, second: np.ndarray) -> Contrast:
 
 
 def clustered_test(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarray, seed: int) -> Contrast:
-    """The mean with equal weight on each stratum: a cluster bootstrap interval, and a cluster-robust t."""
+    """Tests the mean of the strata's means by a cluster-robust t. The interval is a cluster bootstrap's."""
     estimate = bootstrap.mean_of_strata(differences, strata, seed, clusters)
     test = replace(_robust_test(differences, strata, clusters), difference=estimate.value)
     return test if math.isnan(test.p) else replace(test, ci_low=estimate.ci_low, ci_high=estimate.ci_high)
@@ -106,14 +104,14 @@ def _robust_test(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarr
 
 
 def bootstrap_test(estimate: bootstrap.Estimate, n: int, smallest_group: int) -> Contrast:
-    """A percentile test against zero. A t would not do: the resamples of a ratio are skewed."""
+    """Tests an estimate against zero by its percentiles. A t would not do: the resamples of a ratio are skewed."""
     if not estimate.ci_high - estimate.ci_low > _ROUNDING:
         return Contrast(n, estimate.value, note="not defined: too few items, or zero variance")
     return Contrast(n, estimate.value, estimate.ci_low, estimate.ci_high, p=estimate.p, note=_few(smallest_group))
 
 
 def regression(x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
-    """The least-squares slope of y on x."""
+    """Returns the least-squares slope of y on x."""
     if reason := _why_no_line(x, y):
         return {"n": len(x), **dict.fromkeys(("B", "t", "p", "r_squared"), math.nan), "note": reason}
     fit = _line(x, y)
@@ -125,7 +123,7 @@ def regression(x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
 
 
 def controlled_test(differences: np.ndarray, covariate: np.ndarray) -> Contrast:
-    """The difference that is left where the covariate is zero: a regression's intercept."""
+    """Tests the difference that is left where the covariate is zero: a regression's intercept."""
     if reason := _why_no_line(covariate, differences):
         return Contrast(len(differences), note=reason)
     fit = _line(covariate, differences)
@@ -144,19 +142,19 @@ def adjust(contrasts: pd.DataFrame, families: list[str], method: str = "holm") -
 
 
 def direction(row: Mapping[Any, Any]) -> int | None:
-    """1 or -1 for a clear effect, 0 for none, and None where the data cannot tell."""
+    """Returns 1 or -1 for a clear effect, 0 for none, and None where the data cannot tell."""
     if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW or row["n"] < FEW:
         return None
     return 0 if row["p_adjusted"] >= ALPHA else 1 if row["difference"] > 0 else -1
 
 
 def credit(differences: np.ndarray) -> np.ndarray:
-    """1 for a pair won, 0 for one lost, and a half for a tie."""
+    """Returns 1 for a pair won, 0 for one lost, and a half for a tie."""
     return (np.sign(differences) + 1) / 2
 
 
 def accuracy(differences: np.ndarray, sources: np.ndarray | None = None) -> dict[str, Any]:
-    """The share of pairs won, with Wilson's interval, which stays honest near 100%."""
+    """Returns the share of pairs won, with Wilson's interval, which stays honest near 100%."""
     n, won = len(differences), credit(differences)
     worth = n if sources is None or len(set(sources)) == n else _effective_size(won, sources)
     low, high = proportion_confint(won.mean() * worth, worth, method="wilson") if n else (math.nan, math.nan)
@@ -165,7 +163,7 @@ def accuracy(differences: np.ndarray, sources: np.ndarray | None = None) -> dict
 
 
 def _effective_size(values: np.ndarray, sources: np.ndarray) -> float:
-    """How many independent items these are worth: no fewer than their sources, and no more than themselves."""
+    """Returns how many independent items these are worth: no fewer than their sources, and no more than themselves."""
     by_source = pd.Series(values - values.mean()).groupby(sources).sum()
     if len(by_source) == 1 or not values.var():
         return len(by_source)
@@ -202,3 +200,17 @@ def _mean(values: np.ndarray) -> float:
 
 def _few(count: int) -> str:
     return TOO_FEW if count < FEW else ""
+
+
+def model_pairs(models: Sequence[str], reference: str | None) -> list[tuple[str, str]]:
+    """Returns each (reference, model) to compare: each model against the named one, or else every pair."""
+    if reference in models:
+        return [(str(reference), model) for model in models if model != reference]
+    return list(itertools.combinations(models, 2))
+
+
+def pairs_to_compare(names: Sequence[str]) -> list[tuple[str, str]]:
+    """Returns each two of a few names or, of many, the first with each of the others."""
+    return list(
+        itertools.combinations(names, 2) if len(names) <= _MOST_CROSSED else itertools.product(names[:1], names[1:])
+    )

@@ -1,4 +1,4 @@
-"""How often a corpus takes the English-like form. The sites of one sentence are not independent."""
+"""Proportions of sites that come in clusters, within which they are not independent."""
 
 import math
 from collections import Counter
@@ -12,39 +12,39 @@ from trainer.stats.inference import FEW, TOO_FEW, Contrast
 
 @dataclass
 class Tally:
-    """Sentences counted by their numbers of English-like sites and of all sites, so that it stays small."""
+    """Counts clusters, such as sentences, by their numbers of hits and of all sites, so that it stays small."""
 
-    sentences: Counter[tuple[int, int]] = field(default_factory=Counter)
+    clusters: Counter[tuple[int, int]] = field(default_factory=Counter)
 
-    def add(self, english_like: int, sites: int) -> None:
+    def add(self, hits: int, sites: int) -> None:
         if sites:
-            self.sentences[english_like, sites] += 1
+            self.clusters[hits, sites] += 1
 
     @property
     def n(self) -> int:
-        return sum(sites * count for (_, sites), count in self.sentences.items())
+        return sum(sites * count for (_, sites), count in self.clusters.items())
 
     @property
-    def english_like(self) -> int:
-        return sum(hits * count for (hits, _), count in self.sentences.items())
+    def hits(self) -> int:
+        return sum(hits * count for (hits, _), count in self.clusters.items())
 
     @property
     def rate(self) -> float:
-        return self.english_like / self.n if self.n else math.nan
+        return self.hits / self.n if self.n else math.nan
 
     @property
     def effective_n(self) -> float:
-        """The number of independent sites that would tell as much (Rao and Scott), and never more than there are."""
-        rate, sentences = self.rate, self.sentences.total()
-        if sentences < 2 or rate in (0, 1):
-            return sentences
-        squares = sum(count * (hits - rate * sites) ** 2 for (hits, sites), count in self.sentences.items())
-        variance = sentences / (sentences - 1) * squares / self.n**2
+        """Returns how many independent sites would tell as much (Rao and Scott), and no more than there are."""
+        rate, clusters = self.rate, self.clusters.total()
+        if clusters < 2 or rate in (0, 1):
+            return clusters
+        squares = sum(count * (hits - rate * sites) ** 2 for (hits, sites), count in self.clusters.items())
+        variance = clusters / (clusters - 1) * squares / self.n**2
         return min(self.n, rate * (1 - rate) / variance) if variance else self.n
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Wilson's, at 95%."""
+        """Returns Wilson's 95% interval."""
         if not self.n:
             return math.nan, math.nan
         low, high = proportion_confint(self.rate * self.effective_n, self.effective_n, method="wilson")
@@ -52,7 +52,7 @@ class Tally:
 
 
 def compare_rates(first: Tally, second: Tally) -> Contrast:
-    """Second minus first: Newcombe's interval and the score test, both on the effective sizes."""
+    """Tests second minus first, with Newcombe's interval and the score test, both on the effective sizes."""
     n, difference = first.n + second.n, second.rate - first.rate
     if not (first.n and second.n):
         return Contrast(n, note="not defined: a corpus has no instance")
@@ -62,5 +62,5 @@ def compare_rates(first: Tally, second: Tally) -> Contrast:
     one, other = first.effective_n, second.effective_n
     pooled = (first.rate * one + second.rate * other) / (one + other)
     z = difference / math.sqrt(pooled * (1 - pooled) * (1 / one + 1 / other)) if difference else 0.0
-    note = TOO_FEW if min(first.sentences.total(), second.sentences.total()) < FEW else ""
+    note = TOO_FEW if min(first.clusters.total(), second.clusters.total()) < FEW else ""
     return Contrast(n, difference, low, high, p=2 * stats.norm.sf(abs(z)), note=note)

@@ -1,26 +1,19 @@
-"""A folder a study: its items, its statistics and its page. Each gives its class the name STUDY."""
-
-import importlib
-from typing import Any
+"""The studies that `evaluate` runs. Each has a folder: `study.py` with its class, and `page.py` with its report."""
 
 from trainer.errors import ClozeprobeError, did_you_mean
 
-STUDIES = [
-    "sentences",
-    "corruptions",
-    "recursion",
-    "repetition",
-    "accent",
-    "parts",
-    "rates",
-]
+# Each is imported only when it is run.
+STUDIES = {
+    "sentences": "trainer.studies.sentences.study:SentencesStudy",
+    "corruptions": "trainer.studies.corruptions:CorruptionsStudy",
+    "recursion": "trainer.studies.recursion.study:RecursionStudy",
+    "repetition": "trainer.studies.repetition.study:RepetitionStudy",
+    "accent": "trainer.studies.accent.study:AccentStudy",
+    "parts": "trainer.studies.parts.study:PartsStudy",
+    "rates": "trainer.studies.rates.study:RatesStudy",
+}
 
 
 def check_study(name: str) -> None:
     if name not in STUDIES:
         raise ClozeprobeError(f"study cannot be '{name}'. {did_you_mean(name, STUDIES)}")
-
-
-def study_class(name: str) -> Any:
-    check_study(name)
-    return importlib.import_module(f"{__name__}.{name}").STUDY

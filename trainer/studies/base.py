@@ -1,113 +1,157 @@
-"""A zero-shot study: it gives items, gets their scores, and returns its results."""
+"""The base classes of the studies that score texts with frozen models."""
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
-
-import pandas as pd
+from functools import partial
+from typing import Any, ClassVar, TypeVar
 
 from trainer.config.evaluate import EvaluateSettings
-from trainer.corpora.items import Item
-from trainer.corpora.own_columns import with_own_columns
+from trainer.corpora.cells import with_own_columns
+from trainer.corpora.items import Item, Passage
 from trainer.corpora.words import edit_windows
 from trainer.errors import ClozeprobeError
-from trainer.runs.job import Bench, Job, Results
-from trainer.score_names import check_methods
+from trainer.models.model import LoadedModel
+from trainer.progress import duration
+from trainer.runs.inputs import Inputs
+from trainer.runs.job import Job, Results, RunContext
+from trainer.runs.scoring import scoring_with
+from trainer.score_names import SCORES, check_methods
 from trainer.seeding import sample_evenly
-from trainer.stats.scores import summarise
-from trainer.studies.logged import logged
-from trainer.studies.scores import Scores, joined
+from trainer.studies.scores import Scores, log_summary, report_unscored
+from trainer.studies.statistics import summarise
 
-if TYPE_CHECKING:
-    from trainer.models.loading import LoadedModel
-    from trainer.studies.scoring import Scoring
+T = TypeVar("T")
+Sampled = TypeVar("Sampled", Item, Passage)
+_LONG_SECONDS = 20  # work that takes longer gets an estimate
 
 
-class Study(Job[EvaluateSettings, Scores]):
-    """A subclass writes `items`, `analyse` and `page`. The rest is how any study is scored."""
+class ScoringJob(Job[EvaluateSettings, T]):
+    """A job whose scores go to the cache, and whose items can be sampled."""
+
+    def __init__(self, name: str, settings: EvaluateSettings, inputs: Inputs) -> None:
+        super().__init__(name, settings, inputs)
+        self.interrupted_note = "No scores are cached." if settings.no_cache else "The scores so far are in the cache."
+        inputs.use(cache=not settings.no_cache, no_cache=True, batch_tokens=True)
+
+    def limited(self, entries: list[Sampled]) -> list[Sampled]:
+        """Returns the seeded sample that --limit asks for. Entries with one id stay together."""
+        ids = {entry.item_id for entry in entries}
+        kept = sample_evenly([ids], self.settings.limit, self.settings.seed)
+        self.inputs.counts["items"] = {"found": len(ids), "sampled": len(kept)}
+        self.inputs.used.add("limit")
+        return [entry for entry in entries if entry.item_id in kept]
+
+
+class Study(ScoringJob[Scores]):
+    """A study of whole texts. A subclass writes `read_items`, `analyse` and `page`, and may override the next four."""
 
     default_methods: ClassVar[tuple[str, ...]] = ("pll", "causal")
-    compared: ClassVar[tuple[str, ...]] = ("summary", "contrasts", "pairs")
+    wandb_tables: ClassVar[tuple[str, ...]] = ("summary", "contrasts", "pairs")
+    items: list[Item]
+    methods_of: dict[str, list[str]]  # those that each model is scored with
 
     @abstractmethod
-    def items(self) -> list[Item]:
-        """From `self.settings`, and the data that `self.intake` reads."""
+    def read_items(self) -> list[Item]:
+        """Returns the texts to score, from `self.settings` and the data that `self.inputs` reads."""
 
-    def methods(self, items: Sequence[Item]) -> list[str]:
-        """The scores to compute. A model gets those that suit it."""
+    @abstractmethod
+    def analyse(self, scores: Scores) -> Results:
+        """Returns the tables that the study adds to those of its scores. It runs no model."""
+
+    def methods(self) -> list[str]:
+        """Returns the scores to compute for `self.items`. A model gets those that suit it."""
         return list(self.default_methods) if self.settings.methods is None else self.settings.methods
 
-    def named_methods(self) -> list[str]:
-        """Those that the user asked for, and so must be told about where a model lacks one."""
+    def required_methods(self) -> list[str]:
+        """Returns the scores that the user named, and so must be told about where a model lacks one."""
         return self.settings.methods or []
 
-    def keep(self, items: list[Item], scoring: "Scoring") -> list[Item]:
-        """The items to score, now that the models' tokenizers are known."""
-        return items
+    def filter_items(self, models: Sequence[LoadedModel]) -> list[Item]:
+        """Returns the items to keep, now that the models' tokenizers are known."""
+        return self.items
 
-    @abstractmethod
-    def analyse(self, scored: Scores) -> Results:
-        """What the study adds to the tables of scores and their summary."""
+    def score_more(self, scores: Scores) -> None:
+        """May call `score` for further models that the first scores call for, such as controls, before `analyse`."""
 
-    def limited(self, items: list[Item]) -> list[Item]:
-        ids = {item.item_id for item in items}
-        kept = sample_evenly([ids], self.settings.limit, self.settings.seed)
-        self.intake.counts["items"] = {"found": len(ids), "sampled": len(kept)}
-        self.intake.used.add("limit")
-        return [item for item in items if item.item_id in kept]
+    def score(self, model: str, items: Sequence[Item], methods: Sequence[str]) -> Scores:
+        """Returns the scores of a model beside the user's own. It gives no notices, which would repeat theirs."""
+        with scoring_with(model, self.settings, self.inputs, quiet=True) as (engine, bar):
+            return Scores.of(engine.score(items, methods, bar))
 
-    def read(self) -> None:
-        self._items = self.items()
-        self.saved = "No scores are cached." if self.settings.no_cache else "The scores so far are in the cache."
-        self._wanted = self.methods(self._items)
-
-        check_methods(self._wanted, self.settings.k, self.settings.max_positions)
-        if "target" in self._wanted and not any(item.target for item in self._items):
+    def read_data(self) -> None:
+        self.items = self.read_items()
+        check_methods(self.methods(), self.settings.k, self.settings.max_positions)
+        if "target" in self.methods() and not any(item.target for item in self.items):
             raise ClozeprobeError(
                 "The target score needs a table with a `target` column, which names a word in each row."
             )
-        if "pll_edit" in self.named_methods():
-            self._items = _with_windows(self._items)
+        if "pll_edit" in self.required_methods():
+            self.items = _with_windows(self.items)
 
-    def open(self, model: str) -> "LoadedModel":
-        from trainer.models.loading import open_language_model
+    def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
+        wanted = self.methods()
+        self._check_models_have(wanted, self.required_methods(), models)
+        self.methods_of = {model.name: [one for one in wanted if not model.why_no_score(one)] for model in models}
+        computed = {method for methods in self.methods_of.values() for method in methods}
+        self.inputs.use(methods=True, k="sampled" in computed, reference=len(models) > 1)
+        self.inputs.use(max_positions=any(SCORES[one].over == "sentence" for one in computed - {"causal"}))
+        self.items = self.filter_items(models)
+        return (item.identity for item in self.items)
 
-        return open_language_model(model)
+    def run_model(self, model: LoadedModel, context: RunContext) -> Scores:
+        settings, methods = self.settings, self.methods_of[model.name]
+        forecast = partial(self._forecast, model.name)
+        with scoring_with(model.name, settings, self.inputs, forecast=forecast) as (engine, bar):
+            scored = engine.score(self.items, methods, bar, k=settings.k, max_positions=settings.max_positions)
+        with context.terminal.step("Adding up the scores"):
+            scores = Scores.of(scored)
+            for problem in engine.diagnose(scored):
+                self.inputs.caution(problem)
+        report_unscored(model.name, scores.table, self.items, self.inputs)
+        return scores
 
-    def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
-        from trainer.studies.scoring import Scoring
-
-        self._scoring = Scoring(self.settings, self.intake, models, self._wanted, self.named_methods())
-        self._items = self.keep(self._items, self._scoring)
-        return (item.identity for item in self._items)
-
-    def work(self, model: "LoadedModel", bench: Bench) -> Scores:
-        return self._scoring.score(model, self._items)
-
-    def conclude(self, outcomes: list[Scores], bench: Bench) -> Results:
-        scores = joined(outcomes)
+    def collect_results(self, outputs: list[Scores], context: RunContext) -> Results:
+        scores = Scores.joined(outputs)
+        self.score_more(scores)
         results = self.analyse(scores)
-        summary = self._signed(summarise(scores.table, self.settings.seed), scores.table, bench)
-        cells = [item.cells for item in self._items] * len(outcomes)
+
+        signature, cap = context.record.signature, self.settings.max_positions
+        summary = summarise(scores.table, self.settings.seed)
+        summary["signature"] = [
+            signature(model, method, positions=cap if f"{method}_se" in scores.table else None)
+            for model, method in zip(summary["model"], summary["method"], strict=True)
+        ]
+        cells = [item.cells for item in self.items] * len(outputs)
         written = with_own_columns(scores.table, cells, reserved=("estimated", "identical"))
         raw = {"scores.parquet": written, "scores": written, "tokens.parquet": scores.tokens}
         results.tables = raw | {"words": scores.words, "summary": summary} | results.tables
         for model in scores.models:
-            methods = self._scoring.methods[model]
-            k = ",".join(map(str, self.settings.k)) if "sampled" in methods else None
-            positions = self.settings.max_positions
-            results.signatures.append(bench.record.signature(model, ",".join(methods), k=k, positions=positions))
-        logged(results, scores.table)
+            k = ",".join(map(str, self.settings.k)) if "sampled" in self.methods_of[model] else None
+            results.signatures.append(signature(model, ",".join(self.methods_of[model]), k=k, positions=cap))
+        log_summary(results, scores.table)
         return results
 
-    def _signed(self, summary: pd.DataFrame, scores: pd.DataFrame, bench: Bench) -> pd.DataFrame:
-        cap = self.settings.max_positions
-        signatures = [
-            bench.record.signature(model, method, positions=cap if f"{method}_se" in scores else None)
-            for model, method in zip(summary["model"], summary["method"], strict=True)
-        ]
-        return summary.assign(signature=signatures)
+    def _check_models_have(self, wanted: list[str], required: list[str], models: Sequence[LoadedModel]) -> None:
+        """Lets masked and causal models share a run, if each has a method and each required method has a model."""
+        for model in models:
+            if all(reasons := [model.why_no_score(method) for method in required or wanted]):
+                raise ClozeprobeError(reasons[0])
+        for method in required:
+            if all(reasons := [model.why_no_score(method) for model in models]):
+                raise ClozeprobeError(reasons[0])
+            for reason in reasons:
+                self.inputs.notice(reason)
+
+    def _forecast(self, model: str, seconds: float) -> None:
+        models_left = len(self.methods_of) - list(self.methods_of).index(model)
+        if seconds * models_left < _LONG_SECONDS:
+            return
+        estimate = f"{duration(seconds)} for this model"
+        if models_left > 1:
+            estimate += f", and about {duration(seconds * models_left)} with the rest if they are as large"
+        cure = "--max-positions N and --limit N make" if "max_positions" in self.inputs.used else "--limit N makes"
+        self.inputs.terminal.status(f"Estimated time: {estimate}. {cure} it shorter.")
 
 
 def _with_windows(items: list[Item]) -> list[Item]:

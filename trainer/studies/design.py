@@ -1,6 +1,5 @@
 """What the studies of sentences and of parts make of a user's conditions, factors and ratings."""
 
-import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,10 +10,10 @@ from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.columns import Columns, Design
 from trainer.corpora.items import BAD, GOOD
 from trainer.runs.job import Results
+from trainer.score_names import widest_difference
 from trainer.stats.correlation import correlate
 from trainer.stats.factorial import cell_means, complete_items, factorial_tests
-
-_MOST_CONDITIONS_CROSSED = 6
+from trainer.stats.inference import pairs_to_compare
 
 
 def design_columns(columns: Columns, settings: EvaluateSettings) -> Columns:
@@ -23,11 +22,9 @@ def design_columns(columns: Columns, settings: EvaluateSettings) -> Columns:
 
 
 def steps_between(scores: pd.DataFrame) -> list[tuple[str, str]]:
-    """The conditions to compare: each two that share items or, of many, each with the first."""
+    """Returns the conditions to compare: each two that share items or, of many, each with the first."""
     ids = {str(name): set(part) for name, part in scores.groupby("condition", sort=False)["item_id"]}
-    names = list(ids)
-    few = len(names) <= _MOST_CONDITIONS_CROSSED
-    steps = itertools.combinations(names, 2) if few else itertools.product(names[:1], names[1:])
+    steps = pairs_to_compare(list(ids))
     return [(BAD, GOOD) if {a, b} == {BAD, GOOD} else (a, b) for a, b in steps if ids[a] & ids[b]]
 
 
@@ -45,14 +42,15 @@ class Factors:
         self._items = len({item_id for item_id, _ in self.cells})
 
     def add(self, by_model: pd.DataFrame, **key: str) -> None:
-        """`by_model` has a column for each model, and a row for each (item, condition) that all have scored."""
+        """Adds one score's tests. `by_model` has a column for each model, and a row for each (item, condition)."""
         if not self._levels or by_model.empty:
             return
         index = pd.MultiIndex.from_tuples([(each[0], *self.cells[each].values()) for each in by_model.index])
         for model in by_model:
             whole = complete_items(by_model[model].set_axis(index), self._levels)
             left_out = {"n_left_out": self._items - len(whole)}
-            self.tests += factorial_tests(whole.to_numpy(), self._levels, model=model, **key, **left_out)
+            widest = widest_difference(key["method"])
+            self.tests += factorial_tests(whole.to_numpy(), self._levels, widest, model=model, **key, **left_out)
             for (level, *others), mean in zip(whole.columns, cell_means(whole.to_numpy()), strict=True):
                 self._means.append({"model": model, **key, "level": level, "other_levels": "/".join(others)} | mean)
 
@@ -76,7 +74,7 @@ class Factors:
 def add_correlations(
     results: Results, points: pd.DataFrame, measures: Iterable[Mapping[str, float]], seed: int
 ) -> None:
-    """`points` has model, method, column, unit, score and value. The rows of one unit are resampled together."""
+    """Adds the correlations of `points`, which has model, method, column, unit, score and value."""
     rows = [
         dict(zip(("model", "method", "column"), key, strict=True))
         | correlate(part["score"].to_numpy(float), part["value"].to_numpy(float), part["unit"].to_numpy(), seed)

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Sequence
 
-from trainer.reporting import cells, design_plots, parts
-from trainer.reporting.page import Plot, Section, Table
-from trainer.reporting.parts import INTERVAL, Row, rows_of
+from trainer.reporting import cells, plots
+from trainer.reporting.page import Plot, Row, Section, Table
+from trainer.reporting.rows import INTERVAL, MOST_PANELS, contrast_cells, noted, point, rows_of
 from trainer.runs.run import Run
 
-MOST_PANELS = 12
 FEWEST_ITEMS = 6  # under this, not even a sign test could reach .05
 _MOST_NAMED = 4
 
@@ -19,13 +18,13 @@ def sections(run: Run) -> list[Section]:
 
 
 def finding(run: Run) -> str:
-    """Empty where the run has neither factors nor ratings."""
+    """Returns the sentences about factors and ratings, or '' where the run has neither."""
     found = [_factor_finding(run)] if "cells" in run.tables else []
     return " ".join(found + ([_correlation_finding(run)] if "correlations" in run.tables else []))
 
 
 def significant(tests: Sequence[Row], names: dict[str, str], what: str) -> str:
-    """For each model, the tests with a Holm p under .05. Each row has its `name`."""
+    """Returns a sentence that names each model's tests with a Holm p under .05. Each row has its `name`."""
     tests = [row for row in tests if row["n"] >= FEWEST_ITEMS and math.isfinite(row["p"])]
     if not tests:
         return f"There are too few items to tell {what}: it takes {FEWEST_ITEMS}, with scores that vary."
@@ -43,7 +42,7 @@ def panels_note(shown: int, found: int) -> str:
 
 
 def _first_score(rows: list[Row]) -> list[Row]:
-    """A headline that chose among the scores would overstate."""
+    """Returns the rows of each model's first score, since a headline that chose among the scores would overstate."""
     first = {row["model"]: row["method"] for row in reversed(rows)}
     return [row for row in rows if row["method"] == first[row["model"]]]
 
@@ -72,12 +71,12 @@ def _effects(run: Run) -> Table:
     for row in rows_of(contrasts, analysis="factorial"):
         key = {"score": "" if "region" in row else row["method"], "model": run.names[row["model"]]}
         key |= {"region": row.get("region", ""), "effect": row["group"]}
-        numbers = parts.test_cells(row)
+        numbers = contrast_cells(row)
         if math.isfinite(row.get("F", math.nan)):
             numbers[f"difference {INTERVAL}"] = f"F({row['df_effect']:.0f}, {row['df_error']:.0f}) = {row['F']:.2f}"
         rows.append(key | {"contrast": f"{row['second']} − {row['first']}" if row["first"] else ""} | numbers)
     note = "Paired by item, with Holm's correction over all the tests of a score. Items that lack a cell are left out."
-    return Table("factors", "Main effects and interactions", rows, parts.noted(note, contrasts))
+    return Table("factors", "Main effects and interactions", rows, noted(note, contrasts))
 
 
 def _interactions(run: Run) -> list[Section]:
@@ -86,13 +85,13 @@ def _interactions(run: Run) -> list[Section]:
     for _, part in means.groupby([name for name in ("model", "method", "region") if name in means], sort=False):
         rows = rows_of(part)
         lines = [f"{'/'.join(others)}: {row['other_levels']}" if others else "mean" for row in rows]
-        points = [parts.point(row, row["level"], line, "mean") for row, line in zip(rows, lines, strict=True)]
+        points = [point(row, row["level"], line, "mean") for row, line in zip(rows, lines, strict=True)]
         title = ", ".join(filter(None, [run.names[rows[0]["model"]], rows[0].get("region")]))
-        panels.append(design_plots.ProfilePanel(title, factor, rows[0]["method"], points))
+        panels.append(plots.ProfilePanel(title, factor, rows[0]["method"], points))
     if not (shown := panels[:MOST_PANELS]):
         return []
     note = "Means with 95% within-item intervals (Cousineau and Morey)." + panels_note(len(shown), len(panels))
-    return [Plot("interaction", "Means by factor", design_plots.profiles(shown), note)]
+    return [Plot("interaction", "Means by factor", plots.profiles(shown), note)]
 
 
 def _correlations(run: Run) -> Table:
@@ -121,6 +120,6 @@ def _scatters(run: Run) -> list[Section]:
     for row in rows[:MOST_PANELS]:
         part = points[row["model"], row["method"], row["column"]]
         labels = f"r = {row['pearson']:.2f}", run.names[row["model"]], row["method"], row["column"]
-        panels.append(design_plots.CloudPanel(*labels, part["score"].to_numpy(), part["value"].to_numpy()))
+        panels.append(plots.CloudPanel(*labels, part["score"].to_numpy(), part["value"].to_numpy()))
     note = "The line is the least-squares fit." + panels_note(len(panels), len(rows))
-    return [Plot("correlations", "Scores against your columns", design_plots.clouds(panels), note)] if panels else []
+    return [Plot("correlations", "Scores against your columns", plots.clouds(panels), note)] if panels else []

@@ -1,15 +1,7 @@
-"""What `train` runs: examples, fits and results."""
+"""The jobs that `train` runs. Each has a folder, and the files beside them serve any fit."""
 
-from typing import Any
-
-from trainer.config.settings import RunSettings
-from trainer.config.train import TrainSettings
-from trainer.runs.job import Job
-from trainer.training.adapt.job import Adapt
-from trainer.training.classification import Classification
-
-JOBS: dict[str, type[Job[Any, Any]]] = {"classification": Classification, "adapt": Adapt}
-
-
-def job_name(settings: RunSettings) -> str:
-    return "adapt" if isinstance(settings, TrainSettings) and settings.job == "adapt" else "classification"
+# By the name in a run's record. Each is imported only when it is run.
+JOBS = {
+    "classification": "trainer.training.classifier.job:ClassifierJob",
+    "adapt": "trainer.training.adapt.job:AdaptJob",
+}

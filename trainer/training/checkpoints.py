@@ -37,7 +37,7 @@ class CheckpointCallback(pl.Callback):
         return self._folder / f"epoch-{self._history.chosen}"
 
     def resume_from(self) -> Path | None:
-        """The checkpoint, if there is one, once it and the best model are found whole. Every process must ask."""
+        """Returns the checkpoint, if any, once it and the best model are found whole. Every process must ask."""
         found = self.checkpoint.is_file()
         found, damaged = gather((found, self._damaged_file() if found else None))[0]
         if damaged:
@@ -76,11 +76,11 @@ class CheckpointCallback(pl.Callback):
                 raise Interrupted(signal)
 
     def pending_signal(self) -> int:
-        """One that came too late to stop the fit."""
+        """Returns the number of a signal that came too late to stop the fit, or 0."""
         return self._agree()[0]
 
     def _damaged_file(self) -> Path | None:
-        """The checksums are inside the checkpoint, so one rename replaces them with it."""
+        """Returns the first damaged file, or None. The checksums are in the checkpoint, so one rename replaces both."""
         try:
             with zipfile.ZipFile(self.checkpoint) as archive:  # torch writes a CRC for each record, and checks none
                 if archive.testzip():

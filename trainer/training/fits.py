@@ -1,25 +1,42 @@
-"""A fit as it is planned and as it ended, and the tables and curves that any training run has."""
+"""The base class of training jobs, a fit before and after it runs, and the tables and curves of any fit."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
 import pandas as pd
 
 from trainer.config.train import TrainSettings
 from trainer.reporting import plots
 from trainer.reporting.page import Plot
+from trainer.runs.inputs import Inputs
+from trainer.runs.job import Job
 from trainer.runs.record import Record
 from trainer.runs.run import Run
 
-# The settings that a fit of any kind honours.
-FIT_SETTINGS = "epochs batch_size lr eps weight_decay warmup clip freeze dropout seeds".split()
-FIT_SETTINGS += ["limit", "trainer", "checkpoint_minutes", "resume"]
+T = TypeVar("T")
 _APART = ("english_share", "fold", "seed")  # what tells the fits of one model apart in metrics.csv
+
+
+class TrainingJob(Job[TrainSettings, T]):
+    """A job of `train`. Its `run_model` calls `fitting.fit` for each fit that it wants."""
+
+    command = "train"
+    uses: ClassVar[tuple[str, ...]] = (
+        *"epochs batch_size lr eps weight_decay warmup clip freeze dropout seeds".split(),
+        *"limit trainer checkpoint_minutes resume".split(),
+    )
+    interrupted_note = "The run is saved up to its last step."
+
+    def __init__(self, name: str, settings: TrainSettings, inputs: Inputs) -> None:
+        super().__init__(name, settings, inputs)
+        inputs.log.notices += settings.overruled()
 
 
 @dataclass(frozen=True)
 class FitSpec:
+    """Names one fit that is to be run: a model, a seed and its settings."""
+
     model: str
     seed: int
     settings: TrainSettings
@@ -32,6 +49,8 @@ class FitSpec:
 
 @dataclass(frozen=True)
 class FitResult:
+    """A finished fit: where its model is, and its history."""
+
     spec: FitSpec
     folder: str  # inside the run's
     chosen_epoch: int
@@ -39,7 +58,7 @@ class FitResult:
     epochs: list[dict[str, Any]]
 
 
-def course_tables(fits: Sequence[FitResult]) -> dict[str, pd.DataFrame]:
+def history_tables(fits: Sequence[FitResult]) -> dict[str, pd.DataFrame]:
     return {
         "metrics": pd.DataFrame(
             fit.spec.key | row | {"chosen": row["epoch"] == fit.chosen_epoch} | fit.spec.varied
@@ -61,10 +80,10 @@ def signatures(fits: Sequence[FitResult], record: Record, method: str) -> list[s
 
 
 def loss_curves(runs: Mapping[str, Run]) -> Plot:
-    """The curves of each labelled run, overlaid."""
+    """Returns the curves of each labelled run, overlaid."""
     panels = {
-        "loss": plots.CurvePanel("Training loss", "step", {}),
-        "val_loss": plots.CurvePanel("Validation loss", "epoch", {}),
+        "loss": plots.CurvePanel("Training loss", "step", {}, may_be_log=True),
+        "val_loss": plots.CurvePanel("Validation loss", "epoch", {}, may_be_log=True),
         "val_mcc": plots.CurvePanel("Validation MCC", "epoch", {}),
     }
     for label, run in runs.items():

@@ -2,7 +2,8 @@
 
 import gc
 import json
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,13 +13,16 @@ import pytorch_lightning as pl
 
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, InputError
+from trainer.models.encoding import OK, accent_warning, encode_texts
 from trainer.models.files import revision_of
 from trainer.models.loading import load_config
+from trainer.models.model import LoadedModel
 from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
 from trainer.reporting import files
 from trainer.reporting.cells import display_name, fixed, folder_names
 from trainer.runs.folder import delete
-from trainer.runs.job import Bench
+from trainer.runs.inputs import Inputs
+from trainer.runs.job import RunContext
 from trainer.runtime import interrupts
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.runtime.processes import gather
@@ -31,6 +35,8 @@ _RECORD = "training.json"
 
 @dataclass(frozen=True)
 class FitSetup:
+    """The module and the data that Lightning fits, and the function that saves the model to a folder."""
+
     module: FineTuningModule
     data: pl.LightningDataModule
     export: Callable[[Path], None]
@@ -41,61 +47,61 @@ def hyperparameters_of(settings: TrainSettings, seed: int) -> Hyperparameters:
     return Hyperparameters(*steps, seed, settings.freeze, settings.dropout)
 
 
-def check_recipe(model: str, settings: TrainSettings) -> None:
-    """Before any training, from the model's configuration alone."""
+def check_layers(model: str, settings: TrainSettings) -> None:
+    """Refuses a count of layers that the model lacks, from its configuration alone."""
     config = load_config(model)
     for key, most in (("layers", config.num_hidden_layers), ("freeze", settings.layers or config.num_hidden_layers)):
         if (getattr(settings, key) or 0) > most:
             raise ClozeprobeError(f"{key} is {getattr(settings, key)}, but {model} has {most} layer(s). Lower --{key}.")
 
 
-def fit(spec: FitSpec, setup: Callable[[], FitSetup], bench: Bench) -> FitResult:
+def fit(spec: FitSpec, setup: Callable[[], FitSetup], context: RunContext) -> FitResult:
     """Trains a model, unless the run did before it was resumed. A new fit's wandb run is left open."""
     varied = "".join(f"-{key}{value}" for key, value in spec.varied.items())
     name = f"{folder_names(spec.settings.models)[spec.model]}{varied}-seed{spec.seed}"
     folder, scratch, signal = f"models/{name}", f"checkpoints/{name}", 0
-    if gather((bench.folder.path / folder / _RECORD).is_file())[0]:
-        bench.terminal.status(f"{name} is trained already.")
-        bench.tracker.finish()
+    if gather((context.folder.path / folder / _RECORD).is_file())[0]:
+        context.terminal.status(f"{name} is trained already.")
+        context.tracker.finish()
     else:
-        bench.tracker.start(spec.model, spec.seed, spec.varied)
-        if bench.leads:
-            bench.folder.claim(scratch)
-        history, best, signal = _train(spec, setup(), bench.folder.path / scratch, bench)
+        context.tracker.start(spec.model, spec.seed, spec.varied)
+        if context.is_global_zero:
+            context.folder.claim(scratch)
+        history, best, signal = _train(spec, setup(), context.folder.path / scratch, context)
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
-        if bench.leads:
-            course = {"chosen_epoch": history.chosen, "steps": history.steps, "epochs": history.epochs}
-            files.write_text(best / _RECORD, json.dumps(spec.key | course | {"revision": revision_of(best)}))
-            bench.folder.adopt(best, folder)
+        if context.is_global_zero:
+            history_rows = {"chosen_epoch": history.chosen, "steps": history.steps, "epochs": history.epochs}
+            files.write_text(best / _RECORD, json.dumps(spec.key | history_rows | {"revision": revision_of(best)}))
+            context.folder.adopt(best, folder)
         gather(None)  # the others wait for that
-    if bench.leads:
-        delete(bench.folder.path, [scratch])
+    if context.is_global_zero:
+        delete(context.folder.path, [scratch])
     if signal:
         raise interrupts.Interrupted(signal)
-    return _read(spec, folder, bench.folder.path / folder / _RECORD)
+    return _read(spec, folder, context.folder.path / folder / _RECORD)
 
 
-def log_results(done: FitResult, results: Mapping[str, Any], bench: Bench) -> None:
-    """Into the fit's wandb run. One that has ended, as before a resume, is logged again from its record."""
+def log_results(done: FitResult, results: Mapping[str, Any], context: RunContext) -> None:
+    """Logs results to the fit's wandb run. One that has ended, as before a resume, is logged again from its record."""
     spec = done.spec
-    if not bench.tracker.is_open:
-        bench.tracker.start(spec.model, spec.seed, spec.varied)
+    if not context.tracker.is_open:
+        context.tracker.start(spec.model, spec.seed, spec.varied)
         for row in in_order(done.steps, done.epochs):
-            _track(row, bench)
-    bench.tracker.log({**results, "chosen_epoch": done.chosen_epoch})
+            _track(row, context)
+    context.tracker.log({**results, "chosen_epoch": done.chosen_epoch})
 
 
-def _train(spec: FitSpec, setup: FitSetup, scratch: Path, bench: Bench) -> tuple[HistoryCallback, Path, int]:
+def _train(spec: FitSpec, setup: FitSetup, scratch: Path, context: RunContext) -> tuple[HistoryCallback, Path, int]:
     def tell(row: Row) -> None:
-        _track(row, bench)
+        _track(row, context)
         if "step" not in row:
             shown = [f"train loss {row['train_loss']:.3e}", f"val loss {row['val_loss']:.3e}"]
             if "val_mcc" in row:
                 shown += [f"val accuracy {row['val_accuracy']:.3f}", f"val MCC {fixed(row['val_mcc'], 3)}"]
-            bench.terminal.status(f"  epoch {row['epoch']}: {', '.join(shown)}")
+            context.terminal.status(f"  epoch {row['epoch']}: {', '.join(shown)}")
 
     settings, told = spec.settings, (f"{key} {value}" for key, value in (spec.varied | {"seed": spec.seed}).items())
-    with bench.terminal.progress(f"Training {display_name(spec.model)}, {', '.join(told)}") as bar:
+    with context.terminal.progress(f"Training {display_name(spec.model)}, {', '.join(told)}") as bar:
         history = HistoryCallback(settings.select, settings.patience, bar, tell)
         checkpoints = CheckpointCallback(scratch, history, setup.export, settings.checkpoint_minutes)
         resumed, trainer = checkpoints.resume_from(), make_trainer(settings.lightning, [history, checkpoints])
@@ -104,11 +110,11 @@ def _train(spec: FitSpec, setup: FitSetup, scratch: Path, bench: Bench) -> tuple
     return history, checkpoints.best, checkpoints.pending_signal()
 
 
-def _track(row: Row, bench: Bench) -> None:
+def _track(row: Row, context: RunContext) -> None:
     if "step" in row:
-        bench.tracker.log({"step": row["step"], "train/loss": row["loss"]})
+        context.tracker.log({"step": row["step"], "train/loss": row["loss"]})
     else:
-        bench.tracker.log({key if key == "epoch" else f"epoch/{key}": value for key, value in row.items()})
+        context.tracker.log({key if key == "epoch" else f"epoch/{key}": value for key, value in row.items()})
 
 
 def _read(spec: FitSpec, folder: str, path: Path) -> FitResult:
@@ -120,3 +126,18 @@ def _read(spec: FitSpec, folder: str, path: Path) -> FitResult:
             return FitResult(spec, folder, stored["chosen_epoch"], stored["steps"], stored["epochs"])
     problem = "is damaged, or is from another run. Delete this folder and add --resume, and it is trained again."
     raise InputError(str(path.parent), None, problem)
+
+
+def unreadable_sources(models: Sequence[LoadedModel], texts: Sequence[tuple[str, str]], inputs: Inputs) -> set[str]:
+    """Returns the sources of the (source, text) pairs that some model cannot read whole, and gives a notice of them."""
+    sentences, unreadable = [text for _, text in texts], {}
+    for model in models:
+        for (source, _), encoded in zip(texts, encode_texts(model, sentences), strict=True):
+            if encoded.status != OK:
+                unreadable[source] = encoded.status
+        inputs.notice(accent_warning(model, sentences))
+    if left_out := Counter(unreadable[source] for source, _ in texts if source in unreadable):
+        inputs.counts["left_out"] = dict(left_out)
+        listed = ", ".join(f"{count:,} {status}" for status, count in left_out.items())
+        inputs.notice(f"Examples left out for every model, as none is ever cut: {listed}.")
+    return set(unreadable)

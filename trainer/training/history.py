@@ -28,7 +28,7 @@ class HistoryCallback(pl.Callback):
 
     @property
     def chosen(self) -> int:
-        """The best epoch so far, from 1. Loss decides between equal or undefined MCCs."""
+        """Returns the best epoch so far, from 1. Loss decides between equal or undefined MCCs."""
         if self._select == "last" or not self.epochs:
             return len(self.epochs)
 
@@ -88,5 +88,5 @@ class HistoryCallback(pl.Callback):
 
 
 def in_order(steps: list[Row], epochs: list[Row]) -> list[Row]:
-    """Each epoch's steps, and then the epoch."""
+    """Returns each epoch's steps, and then the epoch."""
     return sorted([*steps, *epochs], key=lambda row: row["epoch"])

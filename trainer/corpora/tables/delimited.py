@@ -46,7 +46,7 @@ def _read(source: Source, columns: Columns, log: ReadLog) -> Grid:
 
 
 def _choose_delimiter(lines: list[str], candidates: str, columns: Columns) -> tuple[str, int]:
-    """The delimiter that shows the best header or, with no header, splits most rows alike; and the width."""
+    """Returns the delimiter that shows the best header or, with no header, splits most rows alike; and the width."""
     head = [line for line in lines if line.strip()][: MAX_TITLE_ROWS + 100]
 
     def merit(delimiter: str) -> tuple[int, float, int]:
@@ -64,7 +64,7 @@ def _choose_delimiter(lines: list[str], candidates: str, columns: Columns) -> tu
 
 
 def _one_column(lines: list[str], name: str, log: ReadLog) -> list[Row]:
-    """Where the delimiter is a semicolon, Excel leaves commas bare, and one column shows no delimiter."""
+    """Reads a CSV file of one column. Where its delimiter is a semicolon, Excel leaves the text's commas bare."""
     rows = list(_quoted(lines, ","))
     split_at = next((row.line for row in rows if len(row.cells) > 1), None)
     quotes_commas = any("," in cell and not _OTHER_SYNTAX.search(cell) for row in rows for cell in row.texts)
@@ -75,7 +75,7 @@ def _one_column(lines: list[str], name: str, log: ReadLog) -> list[Row]:
 
 
 def _tab_separated(lines: list[str], name: str, log: ReadLog) -> list[Row]:
-    """Most TSV has no quoting, but Excel, pandas and R add it. Take it as such only if it is flawless."""
+    """Reads TSV. Excel, pandas and R add quoting, which most lacks, so it counts only where it is flawless."""
     bare = list(_bare(lines, "\t"))
     opening = [row for row in bare if any(cell.startswith('"') for cell in row.texts)]
     if not opening:
@@ -99,7 +99,7 @@ def _tab_separated(lines: list[str], name: str, log: ReadLog) -> list[Row]:
 
 
 def _needed_quoting(bare: list[Row], quoted: list[Row]) -> bool:
-    """Would a writer have had a reason for these quotes? Excel also quotes every cell with a comma."""
+    """Tells whether a writer had a reason for these quotes. Excel also quotes every cell with a comma."""
     if any(len(before.cells) != len(after.cells) for before, after in zip(bare, quoted, strict=True)):
         return True
     cells = [cell for row in bare for cell in row.texts]
@@ -114,7 +114,7 @@ def _bare(lines: list[str], delimiter: str) -> Iterator[Row]:
 
 
 def _quoted(lines: list[str], delimiter: str, escape: str | None = None) -> Iterator[Row]:
-    """After a quoting fault, reading starts again on the next line, so one fault costs one row."""
+    """Yields the rows of quoted text. After a fault it starts again on the next line, so one fault costs one row."""
     start = 0
     while start < len(lines):
         rest = (lines[index] + "\n" for index in range(start, len(lines)))

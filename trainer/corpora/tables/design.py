@@ -5,13 +5,13 @@ import unicodedata
 from trainer.corpora.columns import Design
 from trainer.corpora.items import ALL
 from trainer.corpora.tables.grid import Row
-from trainer.corpora.tables.numbers import groups_thousands, parse_number
-from trainer.corpora.tables.table import Table
+from trainer.corpora.tables.table import InputTable
+from trainer.corpora.tables.values import groups_thousands, parse_number
 from trainer.errors import InputError
 
 
 class DesignColumns:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: InputTable) -> None:
         design = table.columns.design or Design()
         self._table = table
         self._factors = dict(table.find("--columns.factors", name) for name in design.factors)
@@ -34,7 +34,7 @@ class DesignColumns:
         return condition
 
     def conditions(self) -> list[str]:
-        """Of every row, unchecked."""
+        """Returns the condition of every row, unchecked."""
         return list(map("/".join, self._cells())) if self._by_levels else self._table.values("condition")
 
     def levels(self, row: Row) -> dict[str, str]:
@@ -69,7 +69,7 @@ class DesignColumns:
         return list(zip(*map(self._table.column, self._factors.values()), strict=True))
 
     def _conditions_match_levels(self) -> bool:
-        """Then the user's own names for the cells of the design are kept."""
+        """Tells whether each of the user's conditions is one cell of the design, so that their names can be kept."""
         conditions = self._table.values("condition")
         cells = self._cells()
         pairings = set(zip(conditions, cells, strict=True))

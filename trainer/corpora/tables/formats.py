@@ -8,12 +8,12 @@ from trainer.corpora.sources import Source
 from trainer.corpora.tables import delimited, hub, records, workbook
 from trainer.corpora.tables.grid import Grid
 from trainer.corpora.tables.layouts import NESTED, Layout
-from trainer.corpora.tables.table import Table
+from trainer.corpora.tables.table import InputTable
 from trainer.errors import InputError
 
 
-def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[str] = ()) -> list[Table]:
-    """One table for a file, or one for each of its sheets or splits. `needs` stands for a text or a pair."""
+def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[str] = ()) -> list[InputTable]:
+    """Returns a table for a file, or for each sheet or split. `needs` replaces the text or pair columns."""
     grids = [grid for grid in _grids(source, columns, log) if not all(row.is_blank for row in grid.rows)]
     if not grids:
         log.notice(source.name, "has no rows.")
@@ -23,7 +23,7 @@ def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[
             raise InputError(source.name, None, NESTED)
         if headed and not _has_header(grid, columns):
             log.notice(grid.name, f"{len(grid.rows):,} row(s) were left out: no header names a text column.")
-    return [Table(source, grid, columns, log, needs) for grid in headed or grids]
+    return [InputTable(source, grid, columns, log, needs) for grid in headed or grids]
 
 
 def _grids(source: Source, columns: Columns, log: ReadLog) -> list[Grid]:

@@ -52,7 +52,7 @@ class Grid:
 
 
 def to_cell(value: object) -> Cell:
-    """A typed value as the text that a CSV file would hold."""
+    """Returns a typed value as the text that a CSV file would hold."""
     if isinstance(value, Unusable):
         return value
     if value is None or (isinstance(value, float) and math.isnan(value)):

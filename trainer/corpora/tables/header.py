@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from trainer.corpora.columns import MAX_TITLE_ROWS, Columns, find_header, is_number
 from trainer.corpora.log import ReadLog
 from trainer.corpora.tables.grid import Row
-from trainer.corpora.tables.labels import parse_label
 from trainer.corpora.tables.layouts import CLASS_HEADING, SECTIONS, Layout
-from trainer.corpora.tables.numbers import NUMBER, parse_number
+from trainer.corpora.tables.values import NUMBER, parse_label, parse_number
 from trainer.errors import InputError
 
 _COLA = ["source", "label", "mark", "sentence"]
@@ -21,7 +20,7 @@ class Header:
 
 
 def split_header(rows: list[Row], columns: Columns, name: str, log: ReadLog) -> tuple[Header, list[Row]]:
-    """The header and the rows of data. `rows` has no blank one."""
+    """Returns the header and the rows of data. `rows` has no blank one."""
     top = [row.texts for row in rows[: MAX_TITLE_ROWS + 1]]
     place = find_header(top, columns)
     if place is None:
@@ -57,7 +56,7 @@ def split_header(rows: list[Row], columns: Columns, name: str, log: ReadLog) -> 
 
 
 def mark_ragged(rows: list[Row], names: list[str]) -> list[Row]:
-    """Give a fault to each row with too many or too few cells, since its columns may have shifted."""
+    """Gives a fault to each row with too many or too few cells, since its columns may have shifted."""
     named = max((n for n, name in enumerate(names, 1) if name), default=len(names))
     widths = {named, len(names)}
     # An empty last cell may be what a stray delimiter pushed out, unless every row has one.
@@ -77,7 +76,7 @@ def mark_ragged(rows: list[Row], names: list[str]) -> list[Row]:
 
 
 def _is_cola(cells: list[str]) -> bool:
-    """Source, label, the author's mark (such as `*`) and the sentence."""
+    """Tells whether a row is in CoLA's layout: source, label, the author's mark (such as `*`) and the sentence."""
     return (
         len(cells) >= 4
         and parse_label(cells[1]) is not None
@@ -88,13 +87,13 @@ def _is_cola(cells: list[str]) -> bool:
 
 
 def _numbers_the_columns(cells: list[str]) -> bool:
-    """The header that pandas writes for a table that had none: 0, 1, 2, after the index's empty name."""
+    """Tells whether this is the header that pandas writes for a table that had none: 0, 1, 2."""
     numbers = [parse_number(cell) for cell in cells if cell]
     return len(cells) > 1 and numbers == list(range(len(numbers)))
 
 
 def _implied_names(rows: list[Row], columns: Columns) -> list[str] | None:
-    """For a table with no header: one with a single column, or whose first row is like the others."""
+    """Returns column names if the table has no header: it has a single column, or its first row is like the others."""
     widths = Counter(len(row.cells) for row in rows if not row.fault) or Counter([1])
     width = widths.most_common(1)[0][0]
     chosen = bool(columns.text or columns.good or columns.bad or columns.part)

@@ -6,21 +6,22 @@ from dataclasses import replace
 from typing import Any
 
 from trainer.corpora.adjacent import Side, adjacent_pairs
-from trainer.corpora.ids import UniqueIds
+from trainer.corpora.columns import TABLE_WORDS
 from trainer.corpora.items import ALL, BAD, GOOD, Item, Span
+from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.design import DesignColumns
 from trainer.corpora.tables.grid import Row
 from trainer.corpora.tables.labelled import row_label
-from trainer.corpora.tables.labels import parse_label
-from trainer.corpora.tables.table import Table
+from trainer.corpora.tables.table import InputTable
+from trainer.corpora.tables.values import parse_label
 from trainer.corpora.targets import TargetError, locate
 from trainer.errors import InputError
 
-_TOTALS = ("total", "totals", "grand total", "sum", "suma", "mean", "average")
 _TARGET_ROLES = ("target", "target_good", "target_bad", "target_start", "target_end")
 
 
-def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
+def table_items(table: InputTable, ids: UniqueIds, labels: str = "") -> Iterator[Item]:
+    """Yields each row's sentence, or the two sides of its pair. `labels` names a column of labels."""
     pairs, design = table.holds_pairs, DesignColumns(table)
     _ignore_false_targets(table)
     table.check("id", "group", "context", "source_id")
@@ -43,25 +44,22 @@ def table_items(table: Table, ids: UniqueIds) -> Iterator[Item]:
         table.log.notice(table.name, f"{len(struck):,} struck-through row(s) are read too, from line {min(struck)}.")
     alignment = _Alignment(table, design, ids) if aligned else None
     for row in table.distinct_rows():
-        try:
+        with table.log.rejecting():
             items = _pair(table, row) if pairs else [_item(table, row, "text", design.condition(row), "target")]
             own = _own(table, design, row)
             item_id = alignment.claim(row, items[0]) if alignment else ids.claim(table.row_id(row))
-        except InputError as error:
-            table.log.reject(error)
-            continue
-        if row is table.rows[-1] and items[0].text.casefold().rstrip(":") in _TOTALS:
-            table.log.notice(table.name, f"line {row.line} looks like a total, but is read as a sentence.")
-        for item in items:
-            yield replace(item, item_id=item_id, **own)
+            if row is table.rows[-1] and items[0].text.casefold().rstrip(":") in TABLE_WORDS["totals"]:
+                table.log.notice(table.name, f"line {row.line} looks like a total, but is read as a sentence.")
+            label = parse_label(own["cells"].get(labels, ""))
+            yield from (replace(item, item_id=item_id, label=label, **own) for item in items)
 
 
-def _own(table: Table, design: DesignColumns, row: Row) -> dict[str, Any]:
+def _own(table: InputTable, design: DesignColumns, row: Row) -> dict[str, Any]:
     return {"cells": table.cells(row), "levels": design.levels(row), "measures": design.measures(row)}
 
 
-def _sides(table: Table, design: DesignColumns) -> list[Side]:
-    """Labels are used wherever there are some, since they catch a missing row."""
+def _sides(table: InputTable, design: DesignColumns) -> list[Side]:
+    """Returns each row as one side of a pair. Any labels are used, since they catch a missing row."""
     labelled = table.columns.pairs == "labelled"
     unnamed = all(not name or name.isdecimal() for name in table.header)
     guess = table.layout.labels() if labelled or unnamed else None
@@ -74,19 +72,17 @@ def _sides(table: Table, design: DesignColumns) -> list[Side]:
     sides = []
     for row in table.all_rows:
         side = Side(row.line, None)
-        try:
+        with table.log.rejecting():
             if not row.fault:
                 item = _item(table, row, "text", ALL, "target")
                 item = replace(item, item_id=table.get(row, "id"), **_own(table, design, row))
                 side = Side(row.line, item, row_label(table, row) if table.has("label") else None)
-        except InputError as error:
-            table.log.reject(error)
         sides.append(side)
     return sides
 
 
-def _ignore_false_targets(table: Table) -> None:
-    """`target` is also a score in our own tables, a class in many others, and the edited word of a pair."""
+def _ignore_false_targets(table: InputTable) -> None:
+    """Ignores a `target` column that holds no word to score, but our score, a class or a pair's edited word."""
     if table.columns.target is None and table.has_names("model", "item_id", "status"):
         for role in _TARGET_ROLES:
             table.ignore(role)
@@ -111,7 +107,7 @@ def _ignore_false_targets(table: Table) -> None:
             table.ignore(role)
 
 
-def _targets_are_in(table: Table, *roles: str) -> bool:
+def _targets_are_in(table: InputTable, *roles: str) -> bool:
     found = 0
     for target, *texts in zip(table.values("target"), *map(table.values, roles), strict=True):
         with suppress(TargetError):
@@ -119,20 +115,20 @@ def _targets_are_in(table: Table, *roles: str) -> bool:
     return 2 * found >= len(table.rows)
 
 
-def _targets_are_labels(table: Table) -> bool:
+def _targets_are_labels(table: InputTable) -> bool:
     targets, texts = table.values("target"), table.values(GOOD if table.holds_pairs else "text")
     in_texts = all(target in text for target, text in zip(targets, texts, strict=True))
     return not in_texts and all(parse_label(target) is not None for target in targets)
 
 
-def _pair(table: Table, row: Row) -> list[Item]:
+def _pair(table: InputTable, row: Row) -> list[Item]:
     return [
         _item(table, row, side, side, f"target_{side}" if table.has(f"target_{side}") else "target")
         for side in (GOOD, BAD)
     ]
 
 
-def _item(table: Table, row: Row, text_role: str, condition: str, target_role: str) -> Item:
+def _item(table: InputTable, row: Row, text_role: str, condition: str, target_role: str) -> Item:
     text = table.get(row, text_role)
     return Item(
         item_id="",
@@ -145,7 +141,7 @@ def _item(table: Table, row: Row, text_role: str, condition: str, target_role: s
     )
 
 
-def _target(table: Table, row: Row, text: str, role: str) -> Span | None:
+def _target(table: InputTable, row: Row, text: str, role: str) -> Span | None:
     start, end = table.get(row, "target_start"), table.get(row, "target_end")
     if not (start or end or table.has(role)):
         return None
@@ -158,7 +154,7 @@ def _target(table: Table, row: Row, text: str, role: str) -> Span | None:
 class _Alignment:
     """Gives rows that share an id one item id. Ids may start again in each group."""
 
-    def __init__(self, table: Table, design: DesignColumns, ids: UniqueIds) -> None:
+    def __init__(self, table: InputTable, design: DesignColumns, ids: UniqueIds) -> None:
         self._table, self._ids = table, ids
         keys = set(zip(table.values("id"), design.conditions(), table.values("group"), strict=True))
         self._by_group = len({key[:2] for key in keys}) < len(keys) == len(table.rows)

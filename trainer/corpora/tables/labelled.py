@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from trainer.corpora.columns import fold
-from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import BAD, GOOD, Example
+from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.grid import Row
-from trainer.corpora.tables.labels import HIDDEN, parse_label
-from trainer.corpora.tables.table import Table
+from trainer.corpora.tables.table import InputTable
+from trainer.corpora.tables.values import HIDDEN, parse_label
 from trainer.errors import InputError
 
 _SPLITS = {
@@ -19,7 +19,7 @@ _SPLITS = {
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # InDomainTrain is three words
 
 
-def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
+def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[Example]:
     pairs = table.holds_pairs
     if not pairs:
         table.require("label")
@@ -27,7 +27,7 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
     named_split = _split_by_name(table)
     hidden = set() if pairs else _hidden_splits(table, named_split)
     for row in table.distinct_rows():
-        try:
+        with table.log.rejecting():
             split = _split(table, row, named_split)
             if split in hidden:
                 continue
@@ -38,16 +38,12 @@ def table_examples(table: Table, ids: UniqueIds) -> Iterator[Example]:
             source_id, kind = table.get(row, "source_id"), table.get(row, "kind")
             kinds = {"text": kind or "original", GOOD: "original", BAD: kind or table.get(row, "group") or BAD}
             row_id = ids.claim(table.row_id(row))
-        except InputError as error:
-            table.log.reject(error)
-            continue
-        cells = table.cells(row)
-        for side, label in sides.items():
-            item_id = ids.claim(f"{row_id}-{side}") if pairs else row_id
-            yield Example(item_id, source_id or row_id, texts[side], label, kinds[side], "", split, table.stem, cells)
+            for side, label in sides.items():
+                item_id = ids.claim(f"{row_id}-{side}") if pairs else row_id
+                yield Example(item_id, source_id or row_id, texts[side], label, kinds[side], "", split, table.stem)
 
 
-def row_label(table: Table, row: Row) -> int:
+def row_label(table: InputTable, row: Row) -> int:
     cell = table.get(row, "label")
     if (label := parse_label(cell)) is None:
         raise table.error(
@@ -58,7 +54,37 @@ def row_label(table: Table, row: Row) -> int:
     return label
 
 
-def _split(table: Table, row: Row, named_split: str) -> str:
+def label_column(table: InputTable) -> str:
+    """Returns the name of the column of labels, or ''. One that holds anything else is no label column."""
+    try:
+        return _checked_label_column(table)
+    except InputError as error:
+        if table.columns.label:
+            raise
+        if not (table.columns.design and table.columns.design.correlate):  # then they are ratings, and are used
+            table.log.notices.append(f"No labels are read. {error}")
+        return ""
+
+
+def _checked_label_column(table: InputTable) -> str:
+    chosen = table.columns.label is not None
+    if not chosen and table.has_names("p_acceptable", "status"):  # `predict` wrote it, and `label` is its guess
+        return "gold"
+    if table.holds_pairs or not table.has("label"):
+        return ""
+    name = table.name_of("label")
+    for row, cell in zip(table.rows, table.values("label"), strict=True):
+        if cell and cell not in HIDDEN and parse_label(cell) is None:
+            if not chosen and name == table.name_of("target"):
+                return ""
+            cure = "Use 1/0 or acceptable/unacceptable, or choose another column with --columns.label NAME."
+            raise table.error(row, f"'{name}' is {cell[:40]!r}, which is no label. {cure}")
+    if not chosen and fold(name) != "label":
+        table.log.notice(table.name, f"'{name}' is taken as the label; --columns.label chooses another.")
+    return name
+
+
+def _split(table: InputTable, row: Row, named_split: str) -> str:
     cell = table.get(row, "split")
     if cell and fold(cell) not in _SPLITS:
         raise table.error(
@@ -67,8 +93,8 @@ def _split(table: Table, row: Row, named_split: str) -> str:
     return _SPLITS[fold(cell)] if cell else named_split
 
 
-def _split_by_name(table: Table) -> str:
-    """The split that the sheet, or else the file, is named after."""
+def _split_by_name(table: InputTable) -> str:
+    """Returns the split that the sheet, or else the file, is named after."""
     if table.columns.split == "":
         return ""
     has_column = table.has("split")
@@ -81,8 +107,8 @@ def _split_by_name(table: Table) -> str:
     return ""
 
 
-def _hidden_splits(table: Table, named_split: str) -> set[str]:
-    """Benchmarks such as GLUE publish a test split with -1 for every label."""
+def _hidden_splits(table: InputTable, named_split: str) -> set[str]:
+    """Returns the splits whose labels are all -1, as benchmarks such as GLUE publish their test split."""
     labels: dict[str, list[str]] = {"val": [], "test": []}
     for split, label in zip(table.values("split"), table.values("label"), strict=True):
         labels.get(_SPLITS.get(fold(split), named_split), []).append(label)

@@ -8,8 +8,7 @@ import regex
 
 from trainer.corpora.columns import USUAL_NAMES, fold
 from trainer.corpora.tables.grid import Row, Unusable
-from trainer.corpora.tables.labels import parse_label
-from trainer.corpora.tables.numbers import NUMBER
+from trainer.corpora.tables.values import NUMBER, parse_label
 
 CLASS_HEADING = re.compile(r"(un)?(grammatical|acceptable)( sentences)?\s*:", re.IGNORECASE)
 SECTIONS = (
@@ -37,7 +36,7 @@ class Layout:
         ]
 
     def sentences(self) -> list[int]:
-        """The places of the columns that read like sentences, the longest first."""
+        """Returns the places of the columns that read like sentences, the longest first."""
         found = [
             place
             for place, cells in enumerate(self._cells)
@@ -47,7 +46,7 @@ class Layout:
         return sorted(found, key=lambda place: -sum(map(len, self._cells[place])))
 
     def labels(self) -> int | None:
-        """The place of the last column that holds both labels and nothing else."""
+        """Returns the place of the last column that holds both labels and nothing else."""
         found = [place for place, cells in enumerate(self._cells) if set(map(parse_label, cells)) == {0, 1}]
         return found[-1] if found else None
 
@@ -59,7 +58,7 @@ class Layout:
         return any(cell.shown.startswith(("[{", "{")) for cell in cells) and not self.sentences()
 
     def part_flags(self) -> str:
-        """The flags that read it as words or regions, if it has that shape."""
+        """Returns the flags that read it as words or regions, if it has that shape."""
         part, text_id = self._named("part"), self._named("passage_id")
         if part is None and self._named("position") is not None:
             part = self._named("text")
@@ -68,7 +67,7 @@ class Layout:
         return f"--columns.part {self._flag(part)} --columns.id {self._flag(text_id)}"
 
     def advice(self, designs: bool) -> str:
-        """Where the sentences seem to be. `designs` says whether the command reads parts and adjacent pairs."""
+        """Says where the sentences seem to be. `designs` tells whether the command reads parts and adjacent pairs."""
         if flags := self.part_flags():
             if designs:
                 return f"A row seems to be one word or region of a text: give {flags}."
@@ -104,13 +103,13 @@ class Layout:
         return next((place for place in found if role not in ("part", "text") or not self.is_numeric(place)), None)
 
     def _flag(self, place: int) -> str:
-        """A name where one will do, since it survives a change of order. Digits would be taken for a number."""
+        """Returns how a flag should name a column: by its name where that will do, and else by its number."""
         name = self._header[place]
         by_name = fold(name) and not name.isdecimal() and name[0] != "-" and self._header.count(name) == 1
         return shlex.quote(name) if by_name else str(place + 1)
 
     def _are_alike(self, one: int, other: int) -> bool:
-        """Whether most rows have two texts that share most of their pairs of characters."""
+        """Tells whether most rows have two texts that share most of their pairs of characters."""
         alike = 0
         for texts in zip(self._cells[one], self._cells[other], strict=False):
             first, second = ({text[n : n + 2] for n in range(len(text))} for text in texts)

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from trainer.corpora.columns import USUAL_NAMES
-from trainer.corpora.ids import UniqueIds
 from trainer.corpora.items import PartRow, Passage
+from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.design import DesignColumns
 from trainer.corpora.tables.grid import Row
-from trainer.corpora.tables.numbers import parse_number
-from trainer.corpora.tables.table import Table
+from trainer.corpora.tables.table import InputTable
+from trainer.corpora.tables.values import parse_number
 from trainer.errors import InputError
 
 
-def table_passages(table: Table, ids: UniqueIds, first_number: int, prefix: str) -> Iterator[Passage]:
-    """Rows with one id and condition are one text. The rows are numbered in order, from `first_number`.
+def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], prefix: str) -> Iterator[Passage]:
+    """Yields a text for the rows of each id and condition. Each row takes the next of `numbers`.
 
     `prefix` goes before each id, where several tables may use the same ones.
     """
@@ -30,17 +30,15 @@ def table_passages(table: Table, ids: UniqueIds, first_number: int, prefix: str)
     if not all(cell and parse_number(cell) is not None for cell in table.values("position")):
         table.ignore("position")
     texts: dict[tuple[str, str, str], list[tuple[Row, PartRow]]] = defaultdict(list)
-    for number, row in enumerate(table.rows, first_number):
-        try:
+    for row in table.rows:
+        with table.log.rejecting():
             given = table.get(row, "id") if table.has("id") else table.stem
             if not given:
                 raise table.error(row, "the id is empty. Give every part of a text the same id.")
             # A column such as `category` may describe the word, so only one that is asked for divides the texts.
             group = table.get(row, "group") if table.columns.group else ""
-            part = PartRow(number, table.get(row, "part"), 0, "", table.cells(row), design.measures(row))
+            part = PartRow(next(numbers), table.get(row, "part"), 0, "", table.cells(row), design.measures(row))
             texts[group, given, design.condition(row)].append((row, part))
-        except InputError as error:
-            table.log.reject(error)
     item_ids: dict[tuple[str, str], str] = {}
     for (group, given, condition), rows in texts.items():
         if (group, given) not in item_ids:
@@ -58,8 +56,8 @@ def table_passages(table: Table, ids: UniqueIds, first_number: int, prefix: str)
         )
 
 
-def _in_order(table: Table, given: str, rows: list[tuple[Row, PartRow]]) -> tuple[PartRow, ...]:
-    """Each row with its place in the text. Rows with one position, as of several readers, share a place."""
+def _in_order(table: InputTable, given: str, rows: list[tuple[Row, PartRow]]) -> tuple[PartRow, ...]:
+    """Returns each row with its place in the text. Rows with one position, as of several readers, share a place."""
     if table.has("position"):
         positions = [parse_number(table.get(row, "position")) or 0 for row, _ in rows]
     else:
@@ -82,7 +80,7 @@ def _in_order(table: Table, given: str, rows: list[tuple[Row, PartRow]]) -> tupl
     return tuple(placed)
 
 
-def _warn(table: Table, texts: int) -> None:
+def _warn(table: InputTable, texts: int) -> None:
     if texts == len(table.rows) > 1:
         table.log.notice(
             table.name, "every text has one part. Name the column that its parts share: --columns.id NAME."

@@ -15,7 +15,7 @@ _TWICE = Unusable("is given twice in this record. Keep one.")
 
 
 def read_json(source: Source, log: ReadLog) -> list[Grid]:
-    """One record a line, or one list of records, or an object with such lists in it."""
+    """Reads one record a line, or one list of records, or an object with such lists in it."""
     limit = decoding.MAX_FILE_BYTES if source.suffix == ".json" else decoding.MAX_LINE_CHARS
     lines = list(source.lines(log, max_chars=limit))
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
@@ -52,7 +52,7 @@ def read_parquet(source: Source) -> Grid:
 
 
 def _parse(text: str, line: int) -> Any:
-    """The value, or a row that holds the fault."""
+    """Returns the value, or a row that holds the fault."""
     try:
         return json.loads(text, object_pairs_hook=_object)
     except json.JSONDecodeError as error:

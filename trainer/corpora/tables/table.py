@@ -4,8 +4,7 @@ import difflib
 from collections.abc import Sequence
 
 from trainer.corpora.columns import USUAL_NAMES, Columns, fold, is_number
-from trainer.corpora.ids import UniqueIds
-from trainer.corpora.log import ReadLog
+from trainer.corpora.log import ReadLog, UniqueIds
 from trainer.corpora.sources import Source
 from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable
 from trainer.corpora.tables.header import Header, mark_ragged, split_header
@@ -13,7 +12,9 @@ from trainer.corpora.tables.layouts import Layout
 from trainer.errors import InputError, did_you_mean
 
 
-class Table:
+class InputTable:
+    """A sheet or file of the user's. It finds the column for a role, such as `text`, and gives that cell of a row."""
+
     def __init__(self, source: Source, grid: Grid, columns: Columns, log: ReadLog, needs: Sequence[str]) -> None:
         self.name, self.part = grid.name, grid.part
         self.stem = source.stem if grid.name == source.name else f"{source.stem}-{grid.part}"
@@ -53,7 +54,7 @@ class Table:
         return self._place(role) is not None
 
     def check(self, *roles: str) -> None:
-        """Asking first makes a mistyped or doubled column a fault of the file, which is never skipped."""
+        """Looks for these columns now, so that a mistyped or doubled one is refused and never skipped."""
         for role in roles:
             self._place(role)
 
@@ -68,7 +69,7 @@ class Table:
         self._places[role] = None
 
     def choose(self, role: str, place: int) -> None:
-        """Take a column for what it holds, and say so."""
+        """Takes a column for a role because of what it holds, and gives a notice."""
         self._places[role] = place
         self.log.notice(self.name, f"column {place + 1} is taken as the {role}; --columns.{role} chooses another.")
 
@@ -90,7 +91,7 @@ class Table:
         raise InputError(self.name, self._header_line, f"found no {role} column. {hint} {cure}")
 
     def find(self, flag: str, given: str) -> tuple[str, int]:
-        """The name and place of a column that a flag lists."""
+        """Returns the name and place of a column that a flag lists."""
         place = self._given_place(flag, given)
         return self._own_names[place] if is_number(given) else given, place
 
@@ -99,7 +100,7 @@ class Table:
         return "" if place is None else self._own_names[place]
 
     def get(self, row: Row, role: str) -> str:
-        """The cell, or '' if the table has no such column."""
+        """Returns the cell, or '' if the table has no such column."""
         place = self._place(role)
         return "" if place is None else self.at(row, place, needed=role in ("text", "good", "bad", "part"))
 
@@ -116,12 +117,12 @@ class Table:
         return [""] * len(self.rows) if place is None else self.column(place)
 
     def column(self, place: int) -> list[str]:
-        """With '' for a cell that cannot be used."""
+        """Returns a column's cells, with '' for one that cannot be used."""
         cells = (row.cells[place] if place < len(row.cells) else "" for row in self.rows)
         return [cell if isinstance(cell, str) else "" for cell in cells]
 
     def cells(self, row: Row) -> dict[str, str]:
-        """A row as it goes to the output. A column with no name counts only where it holds something."""
+        """Returns a row as it goes to the output. A column with no name counts only where it holds something."""
         texts = (cell if isinstance(cell, str) else cell.shown for cell in row.cells)
         named = zip(self.header, self._own_names, texts, strict=False)
         return {name: text for given, name, text in named if given or text}
@@ -130,7 +131,7 @@ class Table:
         return InputError(self.name, row.line, message)
 
     def _find_sentences(self) -> bool:
-        """Whether a row has a good and a bad sentence. If not, it has a text column."""
+        """Tells whether a row has a good and a bad sentence. If not, it has a text column."""
         if self.columns.part:
             self.require("part")
             return False
@@ -156,7 +157,7 @@ class Table:
         return given or f"{self.stem}-{self._numbers[row.line]}"
 
     def distinct_rows(self) -> list[Row]:
-        """The rows, without the repeats that our own outputs have for each model, seed or clause."""
+        """Returns the rows, without the repeats that our own outputs have for each model, seed or clause."""
         if not (self.is_ours or self.has_names("sent_id", "word_id", "text")):
             return self.rows
         first: dict[tuple[str, ...], Row] = {}
@@ -180,7 +181,7 @@ class Table:
         taken = {fold(name) for name in (*self.columns.given.values(), *factors)}
         usual = USUAL_NAMES[role]
         if role in ("id", "condition") and (self.columns.part or factors):
-            usual = tuple(dict.fromkeys(USUAL_NAMES[f"passage_{role}"] + usual))
+            usual = list(dict.fromkeys(USUAL_NAMES[f"passage_{role}"] + usual))
         found = [name for name in usual if name in self._names and name not in taken]
         if not found:
             return None

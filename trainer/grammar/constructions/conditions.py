@@ -24,7 +24,7 @@ class Phrase:
 
     @property
     def words(self) -> Sequence[Word]:
-        """From its first word to its last, without the punctuation at either end."""
+        """Returns the words from its first to its last, without the punctuation at either end."""
         members = self.tree.subtree(self.head) if self.members is None else self.members
         ids = [word.id for word in members if word.upos != "PUNCT" or word is self.head]
         return self.tree.words[min(ids) - 1 : max(ids)]

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise
 
-from trainer.corpora.tree import Word
-from trainer.grammar.clauses import Analysed, Clause
-from trainer.grammar.constructions.base import Change, Construction, Site
+from trainer.corpora.tree import Sentence, Word
+from trainer.grammar.constructions import Change, Construction, Site
 from trainer.grammar.constructions.conditions import Phrase, any_holds
 from trainer.grammar.constructions.description import FORMS, GAP, LINKS, SENTENCE, Description, Order, Role
 from trainer.grammar.language import Language
@@ -32,7 +31,7 @@ class Described(Construction):
         self._first, *self._rest = description.phrases
         self._moved = self._roles.keys() & description.orders["english"][0]
 
-    def sites(self, tree: Tree, clauses: Sequence[Clause]) -> Iterator[Site]:
+    def sites(self, tree: Tree) -> Iterator[Site]:
         for word in tree.words:
             if match := self._match(tree, word):
                 edited = [item for item in self._opposite(match) if item in match.order]
@@ -55,8 +54,8 @@ class Described(Construction):
             edit += phrases[item].words if item in phrases else [new_word(item, "PUNCT")]
         return Change([*edit, *tree.words[phrases[match.order[-1]].words[-1].id :]])
 
-    def why_no_sites(self, analysed: Sequence[Analysed]) -> str:
-        trees = (Tree(each.sentence) for each in analysed)
+    def why_no_sites(self, sentences: Sequence[Sentence]) -> str:
+        trees = (Tree(sentence) for sentence in sentences)
         starts = [
             (tree, word) for tree in trees for word in tree.words if self._roles[self._first].holds(Phrase(tree, word))
         ]
@@ -73,7 +72,7 @@ class Described(Construction):
         return tuple(item for item in written if item in phrases or item not in (GAP, *self._roles))
 
     def _match(self, tree: Tree, word: Word) -> _Match | None:
-        """The site whose first phrase has this head. Of several readings, one that can be edited is best."""
+        """Returns the site whose first phrase has this head. Of several readings, one that can be edited is best."""
         if not self._roles[self._first].holds(Phrase(tree, word)):
             return None
         choices = self._choices(tree, self._rest, {self._first: word})
@@ -119,7 +118,7 @@ class Described(Construction):
 
 
 def _phrase(tree: Tree, name: str, role: Role, moved: Mapping[str, Word]) -> Phrase:
-    """A head with the dependents that it takes, but for those of the other phrases."""
+    """Returns a head with the dependents that it takes, but for those of the other phrases."""
     head, others = moved[name], {word.id for word in moved.values()}
     taken = [
         child for child in tree.children(head) if child.id not in others and any_holds(role.takes, Phrase(tree, child))

@@ -45,7 +45,7 @@ class Role(Condition):
 
     @cached_property
     def links(self) -> list[tuple[str, str]]:
-        """Each link that is given, with the phrase that it names."""
+        """Returns each link that is given, with the phrase that it names."""
         return [(link, getattr(self, link)) for link in LINKS if link in self.model_fields_set]
 
 
@@ -75,7 +75,7 @@ class Description(FileModel):
 
     @cached_property
     def orders(self) -> dict[str, list[Order]]:
-        """The orders of each form. An edit writes the first."""
+        """Returns the orders of each form. An edit writes the first."""
         return {
             form: [tuple(re.findall(r"\w+|\.\.\.|\S", line.replace("…", GAP))) for line in getattr(self, form)]
             for form in FORMS

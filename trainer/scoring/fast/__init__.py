@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from trainer.datamodules.frozen import PrefixTree
-from trainer.models.loading import LoadedModel
+from trainer.models.model import LoadedModel
 from trainer.scoring.fast.bert import BertPath
 from trainer.scoring.fast.tree import TreePath
 from trainer.scoring.forward import PlainPath, SplitPath
@@ -34,7 +34,7 @@ def fastest_path(model: LoadedModel) -> PlainPath:
         return torch.allclose(path.head(vectors, which, tokens), expected, rtol=0, atol=tolerance)
 
     def tree_agrees(path: TreePath) -> bool:
-        """The three inputs as branches of one root.
+        """Tells whether the three inputs give the plain answer as branches of one root.
 
         Half precision makes the tolerance wide, so two things are also tried that rounding cannot blur: a branch
         takes no notice of the others, and the network does take notice of depth.

@@ -39,7 +39,7 @@ class BertLayer:
         return self._attend(hidden, [project(hidden) for project in self._projections])
 
     def as_first(self, hidden: Tensor, ids: Tensor) -> Tensor:
-        """Here a vector depends on its piece and position alone, so the copies of a sentence share nearly all."""
+        """Runs the first layer, where a vector depends on its piece and position alone, so copies share nearly all."""
         length = ids.shape[1]
         keys, place = (ids * length + torch.arange(length, device=ids.device)).unique(return_inverse=True)
         distinct = hidden.new_empty(len(keys), hidden.shape[-1])
@@ -47,7 +47,7 @@ class BertLayer:
         return self._attend(hidden, [project(distinct)[place] for project in self._projections])
 
     def as_last(self, wanted: Tensor, context: Tensor) -> Tensor:
-        """The output for one vector of each row of `context`.
+        """Runs the last layer, for one vector of each row of `context`.
 
         With one query, no key or value is needed: q·(Kx) = (Kᵀq)·x, and Σ a(Vx) = V(Σ ax). The keys' bias adds the
         same to every position, which the softmax ignores.

@@ -46,7 +46,7 @@ class TreePath(SplitPath):
 
 
 def shared_lengths(sequences: Iterable[list[int]]) -> list[int]:
-    """How many ids each sequence shares with the one before it."""
+    """Returns how many ids each sequence shares with the one before it."""
     shared: list[int] = []
     before: list[int] = []
     for ids in sequences:
@@ -57,7 +57,7 @@ def shared_lengths(sequences: Iterable[list[int]]) -> list[int]:
 
 
 def cut_into_rows(lengths: Sequence[int], shared: Sequence[int], reach: int) -> Iterator[tuple[range, int]]:
-    """The sorted sequences of each row, and its count of nodes. A row ends where little has to be repeated."""
+    """Yields the sorted sequences of each row, and its count of nodes. A row ends where little has to be repeated."""
     first = size = 0
     for place, (length, common) in enumerate(zip(lengths, shared, strict=True)):
         full = size + length - common > min(reach, max(_LONGEST_ROW, 2 * length))
@@ -70,7 +70,7 @@ def cut_into_rows(lengths: Sequence[int], shared: Sequence[int], reach: int) -> 
 
 
 def lay_out(sequences: Sequence[list[int]], width: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """One row's ids, depths and ends, and the nodes of each sequence. Each node of padding is a tree to itself."""
+    """Returns one row's ids, depths and ends, and each sequence's nodes. A node of padding is its own tree."""
     row = np.stack([np.full(width, sequences[0][0]), np.zeros(width, int), np.arange(1, width + 1)])
     paths, path, size = [], np.empty(0, int), 0
     for ids, common in zip(sequences, shared_lengths(sequences), strict=True):

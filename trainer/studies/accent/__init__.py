@@ -1,5 +1,1 @@
 """The accent study: English-like forms against the others, in matched pairs and in natural sentences."""
-
-from trainer.studies.accent.study import Accent
-
-STUDY = Accent

@@ -1,14 +1,13 @@
-"""Copies of the better model, made as weak as the other by noise in their weights."""
+"""Makes the controls: copies of the better model, with as much noise in their weights as makes them as weak."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-import pandas as pd
-
-from trainer.corpora.items import Item
+from trainer.corpora.items import SIDES, Item
+from trainer.pairs import margins
 from trainer.seeding import sample_evenly
-from trainer.studies.accent.evidence import Evidence, Reading
+from trainer.studies.accent.preferences import ConstructionScores
 from trainer.studies.scores import Scores
 
 COPIES = 3
@@ -18,60 +17,76 @@ _NEAR = 0.02
 
 
 @dataclass(frozen=True)
-class Copy:
+class NoisyCopy:
     of: str
     noise: float
     number: int  # from 1; each has other noise, and none that of the user's own `noisy:` model
-    reading: Reading
 
     @property
-    def name(self) -> str:
+    def model(self) -> str:
+        """Returns the name that loads it."""
+        return f"noisy:{self.noise:g}#{self.number}:{self.of}"
+
+    @property
+    def label(self) -> str:
+        """Returns the name that the tables give it and its fellows."""
         return f"noisy:{self.noise:g}:{self.of}"
 
 
 class Controls:
-    """Each copy is scored once, however many comparisons it serves."""
+    """Scores copies and adds them to one construction's scores. Each is scored once, however often it is asked for."""
 
-    def __init__(self, evidence: Evidence, method: str, scores: Scores, originals: pd.Index, seed: int) -> None:
-        self._evidence, self._method, self._scores, self._originals = evidence, method, scores, originals
-        self._seed = seed
-        self._tried: dict[tuple[str, float], float] = {}  # a copy's skill on the sample
-        self.made: dict[tuple[str, float, int], Copy] = {}
+    def __init__(
+        self, scores: ConstructionScores, score: Callable[[str, Sequence[Item], Sequence[str]], Scores]
+    ) -> None:
+        self._scores, self._score = scores, score
+        self._skill_on_sample: dict[NoisyCopy, float] = {}
+        self.copies: list[NoisyCopy] = []
 
-    def copy(self, model: str, noise: float, number: int) -> Copy:
-        if (key := (model, noise, number)) not in self.made:
-            self.made[key] = Copy(*key, self._read(*key, self._evidence.items))
-        return self.made[key]
+    def add(self, copy: NoisyCopy) -> NoisyCopy:
+        if copy not in self.copies:
+            scores = self._scores
+            if scores.is_ratio:
+                items, methods = [*self._originals(), *scores.pairs.natural_items()], [scores.method, "target"]
+            else:
+                items, methods = (
+                    [item for item in scores.pairs.pair_items() if item.condition in SIDES],
+                    [scores.method],
+                )
+            scores.add(copy.model, self._score(copy.model, items, methods))
+            self.copies.append(copy)
+        return copy
 
-    def matching(self, better: str, weaker: Reading, levels: Sequence[float]) -> list[Copy]:
-        """At the level of noise that comes nearest to the weaker's skill: one of `levels`, or any."""
-        skill = self._evidence.skill
+    def matching(self, better: str, weaker: str, levels: Sequence[float]) -> list[NoisyCopy]:
+        """Returns copies at the level of noise that comes nearest to the weaker's skill: one of `levels`, or any."""
 
         def gap(level: float) -> float:
-            return abs(skill(self.copy(better, level, 1).reading, self._originals) - skill(weaker, self._originals))
+            return abs(self._scores.skill(self.add(NoisyCopy(better, level, 1)).model) - self._scores.skill(weaker))
 
-        noise = min(levels, key=gap) if levels else self._search(better, weaker)
-        return [self.copy(better, noise, number) for number in range(1, COPIES + 1)]
+        noise = min(levels, key=gap) if levels else self._bisect(better, weaker)
+        return [self.add(NoisyCopy(better, noise, number)) for number in range(1, COPIES + 1)]
 
-    def _search(self, better: str, weaker: Reading) -> float:
-        """Bisection, on a sample of the originals."""
-        originals = [item for item in self._evidence.originals if item.item_id in self._originals]
-        by_side = pd.Series([item.item_id for item in originals]).groupby([item.condition for item in originals])
-        ids = pd.Index(sorted(sample_evenly((part for _, part in by_side), _SAMPLE, self._seed)))
-        sample, wanted = [item for item in originals if item.item_id in ids], self._evidence.skill(weaker, ids)
+    def _bisect(self, better: str, weaker: str) -> float:
+        """Searches for the level of noise on a sample of the originals."""
+        scores = self._scores
+        shared = scores.margins[weaker].loc[scores.originals]
+        ids = sample_evenly((part.index for _, part in shared.groupby("original")), _SAMPLE, scores.seed)
+        sample = [item for item in self._originals() if item.item_id in ids]
+        wanted = margins.skill(shared[shared.index.isin(ids)])
         low, high, noise = 0.0, math.inf, _FIRST_NOISE
         gaps: dict[float, float] = {}
         while len(gaps) < _STEPS and noise not in gaps:
-            if (better, noise) not in self._tried:
-                self._tried[better, noise] = self._evidence.skill(self._read(better, noise, 1, sample), ids)
-            gaps[noise] = self._tried[better, noise] - wanted
+            if (copy := NoisyCopy(better, noise, 1)) not in self._skill_on_sample:
+                found = self._score(copy.model, sample, [scores.method])
+                measured = margins.measure_margins(scores.pairs, found.table, scores.method, found.words)
+                self._skill_on_sample[copy] = margins.skill(measured)
+            gaps[noise] = self._skill_on_sample[copy] - wanted
             if abs(gaps[noise]) <= _NEAR * abs(wanted):
                 break
             low, high = (noise, high) if gaps[noise] > 0 else (low, noise)
             noise = round(min(2 * noise, _MOST_NOISE) if high == math.inf else (low + high) / 2, 3)
         return min(gaps, key=lambda level: abs(gaps[level]))
 
-    def _read(self, model: str, noise: float, number: int, items: Sequence[Item]) -> Reading:
-        name = f"noisy:{noise:g}#{number}:{model}"
-        methods = [self._method, *["target"] * self._evidence.is_ratio]
-        return self._evidence.read(self._scores.score_another(name, items, methods), name, self._method)
+    def _originals(self) -> list[Item]:
+        side_of = {pair.item_id: pair.original for pair in self._scores.pairs.pairs}
+        return [item for item in self._scores.pairs.pair_items() if item.condition == side_of[item.item_id]]

@@ -3,7 +3,8 @@
 import math
 
 from trainer.reporting import cells
-from trainer.reporting.parts import Row, rows_of
+from trainer.reporting.page import Row
+from trainer.reporting.rows import rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import FEW, direction
 

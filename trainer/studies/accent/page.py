@@ -1,15 +1,17 @@
 """The page for the accent study."""
 
+import math
+
 import pandas as pd
 
-from trainer.reporting import cells, parts, plots
-from trainer.reporting.page import Page, Section, Table
-from trainer.reporting.parts import INTERVAL, Row, rows_of
+from trainer.corpora.items import CONTROL, ENGLISH, OTHER
+from trainer.reporting import cells, plots
+from trainer.reporting.page import Page, Plot, Row, Section, Table
+from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import FEW, TOO_FEW
-from trainer.studies.accent.finding import finding
-from trainer.studies.accent.material import CONTROL, ENGLISH, OTHER
-from trainer.studies.accent.verdict_sections import verdict_sections
+from trainer.studies.accent.finding import finding, form
+from trainer.studies.sections import shaded_section
 
 _MEASURES = {
     (OTHER, ENGLISH): "pronoun − none",
@@ -22,6 +24,7 @@ _LIMITS = (
     "and tokenizer, and noise is only one way to be weaker."
 )
 _SHADED_PAIRS = 2
+_MOST_PANELS = 6
 
 
 def page(run: Run) -> Page:
@@ -36,9 +39,9 @@ def page(run: Run) -> Page:
     shortest = pairs.assign(length=pairs["english"].map(lambda text: len(str(text)))).sort_values("length")
     shown = list(shortest.groupby("construction").head(_SHADED_PAIRS).sort_index()["item_id"])
     sections = [
-        *verdict_sections(run),
+        *_verdict_sections(run),
         *_forest(orders, presences, ratios, names),
-        *parts.shaded(run.tables["words"], names, run.tables["scores"], shown),
+        *shaded_section(run.tables["words"], names, run.tables["scores"], shown),
         _ratio_table(ratios, names),
         _preference_table("order", "Word order: English-like minus the other", orders, shares, names),
         _preference_table("pronoun", "The pronoun's benefit, beside a neutral adverb", presences, shares, names),
@@ -46,9 +49,9 @@ def page(run: Run) -> Page:
         _accent_table("pronoun_accent", presences, names),
         _preference_table("breakdown", "By person and by place in the sentence", contrasts[~top], shares, names),
         _accent_table("breakdown_accent", contrasts[~top], names),
-        parts.counts_table(run.record.counts),
+        counts_table(run.record.counts),
     ]
-    cautions = [_LIMITS] * (len(run.models) > 1)
+    cautions = [_LIMITS] if len(run.models) > 1 else []
     return Page("English accent", finding(run), sections, cautions)
 
 
@@ -60,7 +63,7 @@ def _forest(
     orders: pd.DataFrame, presences: pd.DataFrame, ratios: pd.DataFrame, names: dict[str, str]
 ) -> list[Section]:
     def points(rows: list[Row], column: str = "difference") -> list[plots.Point]:
-        return [parts.point(row, _group(row), names[row["model"]], column) for row in rows]
+        return [point(row, _group(row), names[row["model"]], column) for row in rows]
 
     benefit = rows_of(presences, analysis="preference", method="target", first=OTHER, second=ENGLISH)
     panels = [
@@ -75,7 +78,7 @@ def _forest(
         "Right of the grey line is English-like. Lines are 95% intervals. A model favours an original over its "
         "edit, so a row with no direction weighs the two directions of edit equally."
     )
-    return parts.forest("accent", "Preference for the English-like form", panels, note)
+    return forest_section("accent", "Preference for the English-like form", panels, note)
 
 
 def _ratio_table(ratios: pd.DataFrame, names: dict[str, str]) -> Table:
@@ -110,12 +113,12 @@ def _preference_table(name: str, title: str, tests: pd.DataFrame, shares: pd.Dat
                 "model": names[row["model"]],
                 "share won": cells.fixed(share["accuracy"], 2) if plain else "",
             }
-            | parts.test_cells(row, "nats")
+            | contrast_cells(row, "nats")
         )
     note = _TESTS
     if name == "pronoun":
         note = f"Target is the finite verb, so it also measures skill at agreement. {note}"
-    return Table(name, title, rows, parts.noted(note, tests), detail=True)
+    return Table(name, title, rows, noted(note, tests), detail=True)
 
 
 def _accent_table(name: str, tests: pd.DataFrame, names: dict[str, str]) -> Table:
@@ -126,10 +129,100 @@ def _accent_table(name: str, tests: pd.DataFrame, names: dict[str, str]) -> Tabl
             "measure": measures[row["analysis"]].format(row["method"]),
             "models": f"{names[row['model']]} − {names[row['reference']]}",
         }
-        | parts.test_cells(row)
+        | contrast_cells(row)
         for row in rows_of(tests, analysis=tuple(measures))
         if CONTROL not in (row["first"], row["second"])
     ]
     titles = {"pronoun_accent": ": the pronoun's benefit", "breakdown_accent": ", by person and by place"}
     title = f"Against the reference model{titles.get(name, '')}"
-    return Table(name, title, rows, parts.noted(_TESTS, tests), detail=True)
+    return Table(name, title, rows, noted(_TESTS, tests), detail=True)
+
+
+def _verdict_sections(run: Run) -> list[Section]:
+    if "verdicts" not in run.tables:
+        return []
+    sections = [*_skill_plot(run), _verdict_table(run, "verdicts", "Verdicts")]
+    if "origins" in run.tables:
+        sections.append(_verdict_table(run, "origins", "Verdicts by the origin of the sentences"))
+    return [*sections, _skill_table(run)]
+
+
+def _label(run: Run, row: pd.Series | dict) -> str:
+    return f"noisy copies of {run.names[row['copy_of']]}" if row["copy_of"] else run.names[row["model"]]
+
+
+def _skill_plot(run: Run) -> list[Section]:
+    skill = run.tables["skill"].dropna(subset=["log_prob_per_character", "preference"])
+    judged = run.tables["verdicts"].query("verdict != 'too_few'")["construction"]
+    panels = []
+    for (name, method), part in (skill[skill["construction"].isin(judged)] if len(judged) else skill).groupby(
+        ["construction", "method"], sort=False
+    ):
+        spots = [
+            plots.Spot(
+                _label(run, row),
+                row["log_prob_per_character"],
+                row["preference"],
+                row["ci_low"],
+                row["ci_high"],
+                bool(row["copy_of"]),
+            )
+            for row in rows_of(part)
+        ]
+        rate, is_ratio = part["corpus_rate"].iloc[0], method == "corpus_ratio"
+        level = {} if is_ratio or not 0 < rate < 1 else {f"the corpus: {rate:.0%}": math.log(rate / (1 - rate))}
+        title = form(run, str(name)) + (f" (the corpus: {rate:.0%})" if is_ratio else "")
+        y_label = "corpus ratio" if is_ratio else f"preference, in nats ({method})"
+        panels.append(
+            plots.ScatterPanel(title, "skill: log-probability per character", y_label, spots, level, is_ratio)
+        )
+    note = (
+        "Higher is more English-like, and further right is more skilled. A model with an accent stands above the "
+        "noisy copies of equal skill. A dashed line is the corpus's own share of the English-like form, as log-odds. "
+        "Bars are each model's own 95% interval; the verdict rests on paired differences, which are tighter."
+    )
+    return [Plot("skill", "Preference against skill", plots.scatter(panels[:_MOST_PANELS]), note)] if panels else []
+
+
+def _verdict_table(run: Run, name: str, title: str) -> Table:
+    rows = []
+    for row in rows_of(run.tables[name]):
+        controlled = row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"]
+        tested = math.isfinite(row["p_adjusted"])
+        rows.append(
+            {
+                "construction": row["construction"],
+                "origin": row.get("origin", ""),
+                "models": f"{run.names[row['model']]} − {run.names[row['reference']]}",
+                "n": f"{row['n']:,}",
+                f"difference {INTERVAL}": cells.estimate(row, "difference") if tested else "",
+                "p adj.": cells.p_value(row["p_adjusted"]) if tested else "",
+                f"controlled {INTERVAL}": cells.with_interval(*controlled) if row["control"] else "",
+                "detectable": cells.number(row["detectable"]) if tested else "",
+                "verdict": row["verdict"],
+            }
+        )
+    note = (
+        "Controlled: noisy copies of the better model, as weak as the other, take its place. Detectable: the smallest "
+        "plain difference that this run would find four times in five."
+    )
+    return Table(name, title, rows, note, detail=name == "origins")
+
+
+def _skill_table(run: Run) -> Table:
+    rows = [
+        {
+            "construction": row["construction"],
+            "model": f"{run.names[row['copy_of']]}, R = {row['model'].split(':')[1]}, copy {row['copy']:.0f}"
+            if row["copy_of"]
+            else run.names[row["model"]],
+            "skill": cells.fixed(row["log_prob_per_character"], 3),
+            "AUC": cells.fixed(row["auc"], 3) if math.isfinite(row["auc"]) else "",
+            f"preference {INTERVAL}": cells.estimate(row, "preference"),
+        }
+        for row in rows_of(run.tables["skill"])
+    ]
+    note = (
+        "Skill is the log-probability per character of the originals' windows. AUC: how well margins find the original."
+    )
+    return Table("skill", "Skill", rows, note, detail=len(run.models) > 1)

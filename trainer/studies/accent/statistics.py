@@ -7,22 +7,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trainer.corpora.items import CONTROL, DIRECTION_OF, ENGLISH, OTHER
+from trainer.pairs.sets import NATURAL_ENGLISH, NATURAL_OTHER
 from trainer.stats import bootstrap
-from trainer.stats.inference import FEW, accuracy, adjust, bootstrap_test, clustered_test, contrast_table, credit
-from trainer.stats.scores import aligned, by_model, count_estimates, model_pairs, score_columns, sources_of
-from trainer.studies.accent.material import CONTROL, DIRECTIONS, ENGLISH, NATURAL_ENGLISH, NATURAL_OTHER, OTHER
+from trainer.stats.inference import (
+    FEW,
+    accuracy,
+    adjust,
+    bootstrap_test,
+    clustered_test,
+    contrast_table,
+    credit,
+    model_pairs,
+)
+from trainer.studies.statistics import aligned, by_model, count_estimates, score_columns, sources_of
 
-_SIDES = ((OTHER, ENGLISH), (OTHER, CONTROL), (CONTROL, ENGLISH))
+_STEPS = ((OTHER, ENGLISH), (OTHER, CONTROL), (CONTROL, ENGLISH))
 Row = dict[str, Any]
 
 
 def analyse(scores: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int) -> dict[str, pd.DataFrame]:
-    """`pairs` has, by item id, each pair's construction, source_id, direction, initial and person."""
+    """Returns the tables of contrasts, shares and ratios. `pairs` is matched_pairs.csv, by item id."""
     contrasts: list[Row] = []
     shares: list[Row] = []
     for method in score_columns(scores):
         wide = by_model(scores, method)
-        for sides in _SIDES:
+        for sides in _STEPS:
             first, second = aligned(wide, *sides)
             margins = second - first
             for group, tier, chosen in _groups(pairs[pairs.index.isin(margins.index)]):
@@ -45,12 +55,12 @@ def analyse(scores: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int
 
 
 def _groups(pairs: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    """Each set of pairs to report, with its tier: the family within which its p is corrected."""
+    """Yields each set of pairs to report, with its tier: the family within which its p is corrected."""
     for construction, whole in pairs.groupby("construction", sort=False):
         subsets = {"": whole, "/initial": whole[whole["initial"]], "/medial": whole[~whole["initial"]]}
         subsets |= {f"/{person}": part for person, part in whole.groupby("person") if person}
         for suffix, subset in subsets.items():
-            directions = {name: subset[subset["direction"] == name] for name in DIRECTIONS}
+            directions = {name: subset[subset["direction"] == name] for name in DIRECTION_OF.values()}
             # A model favours any original over its edit, so one direction alone would fake a preference.
             balanced = all(len(part) >= FEW for part in directions.values())
             if balanced or (len(subset) and (subset["direction"] == "").all()):
@@ -96,13 +106,12 @@ def _corpus_ratios(scores: pd.DataFrame, reference: str, seed: int) -> tuple[pd.
             continue
         for model in probabilities:
             values = probabilities[model].to_numpy()
-            ratio = bootstrap.ratio_of_means(values, english, seed, clusters)
+            ratio = bootstrap.weighted_ratios(values[:, None], english, [1], seed, clusters)
             means = {"mean_english": values[english].mean(), "mean_other": values[~english].mean()}
             interval = {"ratio": ratio.value, "ci_low": ratio.ci_low, "ci_high": ratio.ci_high}
             ratios.append({"model": model, "group": construction} | counts | means | interval)
         for base, model in model_pairs(list(probabilities), reference):
-            ours, theirs = probabilities[model].to_numpy(), probabilities[base].to_numpy()
-            gap = bootstrap.ratio_of_means(ours, english, seed, clusters, minus=theirs)
+            gap = bootstrap.weighted_ratios(probabilities[[model, base]].to_numpy(), english, [1, -1], seed, clusters)
             key = {"group": construction, "model": model, "reference": base, "first": base, "second": model}
             test = bootstrap_test(gap, len(english), min(counts.values()))
             contrasts.append(test.row(analysis="corpus_ratio", method="target", tier="main", **key))

@@ -1,114 +1,175 @@
-"""The accent study: English-like forms against the others, in matched pairs and in natural sentences."""
+"""The accent study: it reads pairs, has them scored, scores the controls that they call for, and judges."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
-from trainer.corpora.items import Item
+from trainer.corpora.items import DIRECTION_OF, Item
 from trainer.errors import ClozeprobeError
+from trainer.pairs.sets import PairSet, sample_sets
 from trainer.runs.job import Results
 from trainer.stats.inference import FEW
 from trainer.studies.accent import statistics
-from trainer.studies.accent.evidence import PAIR_SCORES, Evidence
-from trainer.studies.accent.material import DIRECTIONS, read_material
+from trainer.studies.accent.controls import Controls, NoisyCopy
 from trainer.studies.accent.page import page
-from trainer.studies.accent.verdicts import SKILL_COLUMNS, Comparison, Trial, judge
+from trainer.studies.accent.preferences import ConstructionScores
+from trainer.studies.accent.verdicts import Comparison, compare_plainly, verdict_table
 from trainer.studies.base import Study
 from trainer.studies.scores import Scores
 
+PAIR_SCORES = ("pll_edit", "causal")  # a masked model has the one, and a causal model the other
+_SKILL_COLUMNS = (
+    "model construction auc log_prob_per_character preference corpus_rate ci_low ci_high method copy_of copy".split()
+)
 _POOR_MATCH = 0.15
 
 
-class Accent(Study):
+class AccentStudy(Study):
     uses = ("limit",)
-    compared = (*Study.compared, "ratios", "verdicts", "origins", "skill")
+    wandb_tables = (*Study.wandb_tables, "ratios", "verdicts", "origins", "skill")
     page = staticmethod(page)
 
-    def items(self) -> list[Item]:
-        self._material = material = read_material(self.settings, self.intake)
-        forms = {(name, site.english_like) for name, site in material.natural}
-        if not material.pairs and not any((name, not form) in forms for name, form in forms):
-            self.intake.report()
+    def read_items(self) -> list[Item]:
+        settings, options, inputs = self.settings, self.settings.accent, self.inputs
+        found = inputs.pair_sets(options.constructions, settings.seed, options.translated)
+        if inputs.sources[0].is_table:
+            found = [self._checked_table(one) for one in found]
+        else:
+            inputs.use(rule=settings.rule == "strict", context=True, accent=True)
+        self._sets = sample_sets([self._sampled(one) for one in found], settings.limit, settings.limit, settings.seed)
+        if not any(one.pairs or len({site.english_like for site in one.natural}) == 2 for one in self._sets):
+            inputs.report()
             raise ClozeprobeError(
                 "These sentences give no pair, and no construction in both its forms. Give more data, "
                 "another --language, or other --accent.constructions."
             )
-        self._pairs = material.table()
-        for name in material.kinds:
-            self._count_directions(name)
-        return material.items(self.settings.context)
+        for one in self._sets:
+            self._count_directions(one)
+        sides = [item for one in self._sets for item in one.pair_items()]
+        return sides + [item for one in self._sets for item in one.natural_items()]
 
-    def methods(self, items: Sequence[Item]) -> list[str]:
+    def methods(self) -> list[str]:
         chosen = self.settings.methods
         if chosen is None:
-            chosen = ["pll_word_l2r", "causal"] if self._material.natural else []
+            chosen = ["pll_word_l2r", "causal"] if any(one.natural for one in self._sets) else []
         # The corpus ratio is made of `target`, and the verdict of a pair score.
-        needed = [*["target"] * any(item.target for item in items), *PAIR_SCORES]
-        return list(dict.fromkeys([*chosen, *needed]))
+        for_ratios = ["target"] if any(item.target for item in self.items) else []
+        return list(dict.fromkeys([*chosen, *for_ratios, *PAIR_SCORES]))
 
-    def named_methods(self) -> list[str]:
-        return [method for method in super().named_methods() if method not in PAIR_SCORES]  # each model gets its own
+    def required_methods(self) -> list[str]:
+        return [method for method in super().required_methods() if method not in PAIR_SCORES]  # each model has one
 
-    def analyse(self, scored: Scores) -> Results:
-        material, settings = self._material, self.settings
-        reference = str(settings.reference if settings.reference in scored.models else scored.models[0])
-        if (wanted := settings.reference or settings.models[0]) != reference and len(scored.models) > 1:
-            self.intake.caution(f"{wanted} has no scores, so the reference is {reference}.")
-        tables = statistics.analyse(scored.table, self._pairs.set_index("item_id"), reference, settings.seed)
-        tables |= {"matched_pairs": self._pairs} | self._verdicts(scored, reference)
+    def score_more(self, scores: Scores) -> None:
+        """Tests each plain difference, and scores noisy copies for those that are significant."""
+        self._reference, levels = self._choose_reference(scores.models), self.settings.accent.noise
+        self._controls: dict[ConstructionScores, Controls] = {}
+        wholes = []
+        for construction, reference in self._by_method(scores):
+            self._controls[construction] = controls = Controls(construction, self.score)
+            wholes += [
+                Comparison(construction, model, reference) for model in construction.models if model != reference
+            ]
+            for level in levels if len(construction.units) else ():
+                controls.add(NoisyCopy(max(construction.models, key=construction.skill), level, 1))
+        by_origin = [
+            replace(whole, origin=origin)
+            for whole in wholes
+            if len(origins := sorted(set(whole.units["origin"]) - {""})) > 1
+            for origin in origins
+        ]
+        self._families = {"verdicts": wholes} | ({"origins": by_origin} if by_origin else {})
+        for family in self._families.values():
+            compare_plainly(family)
+            for one in (one for one in family if one.needs_control):
+                one.copies = self._controls[one.scores].matching(*one.better_and_weaker, levels)
+
+    def analyse(self, scores: Scores) -> Results:
+        pairs = pd.concat([one.table for one in self._sets], ignore_index=True).drop(columns="original")
+        tables = statistics.analyse(scores.table, pairs.set_index("item_id"), self._reference, self.settings.seed)
         if tables["pairs"].empty and tables["ratios"].empty:
-            self.intake.report()
+            self.inputs.report()
             raise ClozeprobeError("No pair has both its scores under every model, so there is no result.")
-        facts = {"constructions": material.kinds, "english_forms": material.forms, "reference": reference}
-        results = Results(tables, facts=facts)
+        verdicts = {name: verdict_table(family) for name, family in self._families.items()}
+        for row in pd.concat(verdicts.values()).query(f"abs(control_miss) > {_POOR_MATCH}").to_dict("records"):
+            self.inputs.caution(
+                f"{row['construction']}: the copies {row['control']} miss the weaker model's skill by "
+                f"{abs(row['control_miss']):.0%}, so the control is rough. Try other values of --accent.noise."
+            )
+        verdicts["verdicts"] = verdicts["verdicts"].drop(columns="origin")
+        skill = pd.DataFrame(self._skill_rows(), columns=_SKILL_COLUMNS).astype({"copy": "Int64"})
+
+        results = Results(tables | {"matched_pairs": pairs} | verdicts | {"skill": skill})
+        results.facts["constructions"] = {one.name: one.kind for one in self._sets}
+        results.facts["english_forms"] = {one.name: one.english_form for one in self._sets}
+        results.facts["reference"] = self._reference
         for row in tables["ratios"].to_dict("records"):
             results.log(row["model"], f"target/{row['group']}/ratio", row["ratio"])
-        for row in tables["skill"].query("copy_of == ''").to_dict("records"):
+        for row in skill.query("copy_of == ''").to_dict("records"):
             for measure in ("preference", "log_prob_per_character"):
                 results.log(row["model"], f"{row['construction']}/{measure}", row[measure])
         return results
 
-    def _verdicts(self, scored: Scores, reference: str) -> dict[str, pd.DataFrame]:
-        material, levels = self._material, self.settings.accent.noise
-        trials, comparisons = [], []
-        for method in PAIR_SCORES:
-            if not (models := [model for model in scored.models if method in scored.methods[model]]):
-                continue
-            # A masked and a causal score are not on one scale, so each kind of model has its own reference.
-            base = reference if reference in models else models[0]
-            if base != reference and len(models) > 1:
-                self.intake.caution(f"{reference} has no {method} score, so for that the reference is {base}.")
-            for name in material.kinds:
-                evidence = Evidence(name, material, self._items)
-                trials.append(trial := Trial(evidence, method, models, scored, self.settings.seed))
-                comparisons += [Comparison(trial, model, base) for model in models if model != base]
-                for level in levels if len(trial.units) else ():
-                    best = max(models, key=lambda model: trial.skill(trial.readings[model]))
-                    trial.controls.copy(best, level, 1)
-        tables = {"verdicts": judge(comparisons, levels).drop(columns="origin")}
-        apart = [
-            Comparison(whole.trial, whole.model, whole.reference, origin)
-            for whole in comparisons
-            if len(origins := sorted(set(whole.units["origin"]) - {""})) > 1
-            for origin in origins
-        ]
-        if apart:
-            tables["origins"] = judge(apart, levels)
-        for row in pd.concat(tables.values()).query(f"abs(control_miss) > {_POOR_MATCH}").to_dict("records"):
-            self.intake.caution(
-                f"{row['construction']}: the copies {row['control']} miss the weaker model's skill by "
-                f"{abs(row['control_miss']):.0%}, so the control is rough. Try other values of --accent.noise."
+    def _checked_table(self, found: PairSet) -> PairSet:
+        inputs = self.inputs
+        inputs.used |= {f"accent.{key}" for key in ("constructions", "max_pairs", "max_words", "noise")}
+        inputs.use_columns("context")
+        if any(pair.context for pair in found.pairs):
+            inputs.used.add("context")
+            if not self.settings.context:
+                inputs.notice("The context column is shown to the models only with --context.")
+        if found.differ_in_length:
+            inputs.caution(
+                f"{found.name}: the two sides of most pairs differ in length. A longer side loses nats for each extra "
+                "piece, so tokenizers that cut the words differently can differ with no accent."
             )
-        skills = [row for one in trials for row in one.skills(material.rates.get(one.evidence.name, math.nan))]
-        return tables | {"skill": pd.DataFrame(skills, columns=SKILL_COLUMNS).astype({"copy": "Int64"})}
+        if all(pair.original for pair in found.pairs):
+            return found
+        return replace(found, pairs=[replace(pair, original="") for pair in found.pairs])  # a verdict needs them all
 
-    def _count_directions(self, name: str) -> None:
-        directions = self._pairs.loc[self._pairs["construction"] == name, "direction"]
-        counts = {direction: int((directions == direction).sum()) for direction in DIRECTIONS}
-        self.intake.counts[name] |= {f"scored: {direction}": count for direction, count in counts.items()}
+    def _sampled(self, found: PairSet) -> PairSet:
+        options = self.settings.accent
+        short = replace(found.at_most_words(options.max_words), shows_context=self.settings.context)
+        self.inputs.log.notices += found.warnings
+        self.inputs.counts[found.name] = {f"skipped: {reason}": count for reason, count in found.skipped.items()} | {
+            "pairs": len(found.pairs),
+            "over_max_words": len(found.pairs) - len(short.pairs),
+            "natural": len(found.natural),
+        }
+        return sample_sets([short], options.max_pairs, options.max_natural, self.settings.seed)[0]
+
+    def _count_directions(self, pairs: PairSet) -> None:
+        counts = {direction: pairs.count(original) for original, direction in DIRECTION_OF.items()}
+        self.inputs.counts[pairs.name] |= {f"scored: {direction}": count for direction, count in counts.items()}
         if sum(counts.values()) and min(counts.values()) < FEW:
-            self.intake.log.notices.append(
-                f"{name}: {' and '.join(f'{count} pairs {way}' for way, count in counts.items())}. A model favours "
-                f"any original over its edit, and under {FEW} pairs cannot offset that, so each direction stands alone."
+            self.inputs.log.notices.append(
+                f"{pairs.name}: {' and '.join(f'{count} pairs {way}' for way, count in counts.items())}. A model "
+                f"favours any original over its edit, and under {FEW} pairs cannot offset that, so each direction "
+                "stands alone."
             )
+
+    def _choose_reference(self, models: Sequence[str]) -> str:
+        reference = str(self.settings.reference if self.settings.reference in models else models[0])
+        if (wanted := self.settings.reference or self.settings.models[0]) != reference and len(models) > 1:
+            self.inputs.caution(f"{wanted} has no scores, so the reference is {reference}.")
+        return reference
+
+    def _by_method(self, scores: Scores) -> Iterator[tuple[ConstructionScores, str]]:
+        """Yields each construction under each kind of model, with that kind's reference: the two have no one scale."""
+        for method in PAIR_SCORES:
+            if models := [model for model in scores.models if method in self.methods_of[model]]:
+                reference = self._reference if self._reference in models else models[0]
+                if reference != self._reference and len(models) > 1:
+                    self.inputs.caution(
+                        f"{self._reference} has no {method} score, so for that the reference is {reference}."
+                    )
+                for pairs in self._sets:
+                    yield ConstructionScores(pairs, method, models, scores, self.settings.seed), reference
+
+    def _skill_rows(self) -> Iterator[dict[str, Any]]:
+        for scores, controls in self._controls.items():
+            for model in scores.models if len(scores.units) else ():
+                yield {"model": model, "copy_of": ""} | scores.describe(model)
+            for copy in controls.copies:
+                yield {"model": copy.label, "copy_of": copy.of, "copy": copy.number} | scores.describe(copy.model)

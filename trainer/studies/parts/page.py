@@ -1,10 +1,11 @@
 """The page for words and regions."""
 
-from trainer.reporting import cells, design_plots, parts
+from trainer.reporting import cells, plots
 from trainer.reporting.page import Page, Plot, Section, Table
-from trainer.reporting.parts import INTERVAL, rows_of
+from trainer.reporting.rows import INTERVAL, MOST_PANELS, contrast_cells, counts_table, point, rows_of
 from trainer.runs.run import Run
 from trainer.studies import design_page
+from trainer.studies.sections import TOKENIZER_CAUTION
 
 _MOST_REGIONS = 30
 _MASKED = (
@@ -19,9 +20,11 @@ def page(run: Run) -> Page:
         *design_page.sections(run),
         *([_conditions(run)] if by_region else []),
         _overall(run),
-        parts.counts_table(run.record.counts),
+        counts_table(run.record.counts),
     ]
-    cautions = [_MASKED] * bool(run.record.facts["masked"]) + [parts.TOKENIZER_CAUTION] * (len(run.models) > 1)
+    cautions = [_MASKED] if run.record.facts["masked"] else []
+    if len(run.models) > 1:
+        cautions.append(TOKENIZER_CAUTION)
     return Page("Words and regions", design_page.finding(run) or _finding(run), sections, cautions)
 
 
@@ -39,24 +42,25 @@ def _profile(run: Run) -> list[Section]:
     means = run.tables["regions"]
     regions = list(means["region"].unique())
     panels = [
-        design_plots.ProfilePanel(
+        plots.ProfilePanel(
             run.names[model],
             "region",
             "surprisal (bits)",
-            [parts.point(row, row["region"], row["condition"], "mean") for row in rows],
+            [point(row, row["region"], row["condition"], "mean") for row in rows],
         )
-        for model in run.models[: design_page.MOST_PANELS]
+        for model in run.models[:MOST_PANELS]
         if (rows := rows_of(means, model=model, region=tuple(regions[:_MOST_REGIONS])))
     ]
     note = "Means with 95% bootstrap intervals over items."
-    note += f" The first {_MOST_REGIONS} of {len(regions)} regions." * (len(regions) > _MOST_REGIONS)
-    return [Plot("regions", "Surprisal by region", design_plots.profiles(panels), note)] if panels else []
+    if len(regions) > _MOST_REGIONS:
+        note += f" The first {_MOST_REGIONS} of {len(regions)} regions."
+    return [Plot("regions", "Surprisal by region", plots.profiles(panels), note)] if panels else []
 
 
 def _conditions(run: Run) -> Table:
     rows = [
         {"model": run.names[row["model"]], "region": row["region"], "contrast": f"{row['second']} − {row['first']}"}
-        | parts.test_cells(row)
+        | contrast_cells(row)
         for row in rows_of(run.tables["contrasts"], analysis="conditions")
     ]
     note = "In bits. Paired t-tests, with Holm's correction over all regions."

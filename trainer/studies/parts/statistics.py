@@ -9,15 +9,15 @@ from trainer.corpora.items import Passage
 from trainer.runs.job import Results
 from trainer.stats import bootstrap
 from trainer.stats.inference import adjust, contrast_table, paired_test
-from trainer.stats.scores import aligned
 from trainer.studies.design import Factors, steps_between
+from trainer.studies.statistics import aligned
 
 SURPRISAL = "surprisal_bits"
 _MEANS = ["model", "condition", "region", "n", "mean", "ci_low", "ci_high"]
 
 
 def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passage], seed: int) -> None:
-    """`parts` has each part once for each model. A region of several parts has their sum."""
+    """Adds the means and tests of each region. `parts` has each part once for each model, and a region is their sum."""
     overall = [
         _mean(own[SURPRISAL], own["item_id"], seed, model=model)
         for model, own in parts.dropna(subset=SURPRISAL).groupby("model", sort=False)

@@ -2,43 +2,38 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
-from trainer.config.evaluate import EvaluateSettings
-from trainer.corpora.own_columns import with_own_columns
+from trainer.corpora.cells import with_own_columns
 from trainer.corpora.read import read_passages
 from trainer.errors import ClozeprobeError
-from trainer.runs.job import Bench, Job, Results
+from trainer.models.model import LoadedModel
+from trainer.runs.job import Results, RunContext
 from trainer.runs.scoring import scoring_with
-from trainer.seeding import sample_evenly
+from trainer.studies.base import ScoringJob
 from trainer.studies.design import add_correlations, design_columns
 from trainer.studies.parts.page import page
 from trainer.studies.parts.statistics import SURPRISAL, add_regions
 
-if TYPE_CHECKING:
-    from trainer.models.loading import LoadedModel
-
 _FEWEST_TEXTS = 10  # a bootstrap over fewer says nothing
 
 
-class Parts(Job[EvaluateSettings, pd.DataFrame]):
-    uses = ("limit", "correlate", "cache", "no_cache", "batch_tokens")
-    compared = ("regions", "contrasts", "correlations")
+class PartsStudy(ScoringJob[pd.DataFrame]):
+    uses = ("correlate",)
+    wandb_tables = ("regions", "contrasts", "correlations")
     page = staticmethod(page)
 
-    def read(self) -> None:
-        settings, intake = self.settings, self.intake
+    def read_data(self) -> None:
+        settings, inputs = self.settings, self.inputs
         if not settings.columns.part:
             raise ClozeprobeError("Name the column that holds each word or region: --columns.part NAME.")
-        intake.resolve()
-        intake.use_columns("part", "factors", "id", "condition", "group", "context")
-        found = read_passages(intake.sources, design_columns(intake.columns, settings), intake.log)
-        ids = {passage.item_id for passage in found}
-        kept = sample_evenly([ids], settings.limit, settings.seed)
-        intake.counts["items"] = {"found": len(ids), "sampled": len(kept)}
-        self._passages = [passage for passage in found if passage.item_id in kept]
+        inputs.resolve()
+        inputs.use_columns("part", "factors", "id", "condition", "group", "context")
+        self._passages = self.limited(
+            read_passages(inputs.sources, design_columns(inputs.columns, settings), inputs.log)
+        )
         rows = [(row, number, passage) for number, passage in enumerate(self._passages) for row in passage.rows]
         rows.sort(key=lambda entry: entry[0].number)
         self._rows = [row for row, _, _ in rows]
@@ -46,57 +41,51 @@ class Parts(Job[EvaluateSettings, pd.DataFrame]):
             [(each.item_id, each.condition, row.region, number, row.place) for row, number, each in rows],
             columns=["item_id", "condition", "region", "passage", "place"],
         )
-        self.saved = "No scores are cached." if settings.no_cache else "The scores so far are in the cache."
 
-    def open(self, model: str) -> "LoadedModel":
-        from trainer.models.loading import open_language_model
-
-        return open_language_model(model)
-
-    def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
+    def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         self._methods = {model.name: model.word_method for model in models}
         return ((each.item_id, each.condition, each.context, each.parts) for each in self._passages)
 
-    def work(self, model: "LoadedModel", bench: Bench) -> pd.DataFrame:
-        with scoring_with(model.name, self.settings, self.intake) as (engine, bar):
+    def run_model(self, model: LoadedModel, context: RunContext) -> pd.DataFrame:
+        with scoring_with(model.name, self.settings, self.inputs) as (engine, bar):
             # A context is one more part, whose score nobody asks for.
             scored = engine.score_parts([[each.context, *each.parts] for each in self._passages], bar)
         places = zip(self._keys["passage"], self._keys["place"], strict=True)
         table = self._keys.assign(model=model.name, log_prob=[float(scored[n][place + 1]) for n, place in places])
         empty = sum(not row.text for row in self._rows)
         unscored = int(table["log_prob"].isna().sum()) - empty
-        self.intake.counts[model.name] = {"rows": len(table), "empty": empty, "unscored": unscored}
+        self.inputs.counts[model.name] = {"rows": len(table), "empty": empty, "unscored": unscored}
         if unscored:
-            self.intake.notice(
+            self.inputs.notice(
                 f"Under {model.name}, {unscored:,} part(s) have no score: no piece starts in them, "
                 "or their text holds one of the model's special tokens."
             )
         return table.assign(**{SURPRISAL: -table["log_prob"] / math.log(2)})
 
-    def conclude(self, outcomes: list[pd.DataFrame], bench: Bench) -> Results:
-        table = pd.concat(outcomes, ignore_index=True)
-        cells = [row.cells for row in self._rows] * len(outcomes)
+    def collect_results(self, outputs: list[pd.DataFrame], context: RunContext) -> Results:
+        table = pd.concat(outputs, ignore_index=True)
+        cells = [row.cells for row in self._rows] * len(outputs)
         written = with_own_columns(table[["model", "item_id", "log_prob", SURPRISAL]], cells)
         results = Results({"parts": written, "parts.parquet": written})
         add_regions(results, table.drop_duplicates(["model", "passage", "place"]), self._passages, self.settings.seed)
         if self.settings.correlate:
-            self._correlate(results, outcomes)
-        results.signatures = [bench.record.signature(m, f"parts,{self._methods[m]}") for m in table["model"].unique()]
+            self._correlate(results, outputs)
+        results.signatures = [context.record.signature(m, f"parts,{self._methods[m]}") for m in table["model"].unique()]
         results.facts["masked"] = [model for model, method in self._methods.items() if method != "causal"]
         return results
 
-    def _correlate(self, results: Results, outcomes: list[pd.DataFrame]) -> None:
+    def _correlate(self, results: Results, outputs: list[pd.DataFrame]) -> None:
         measures = [row.measures for row in self._rows]
         unit = self._keys["item_id"]
         if unit.nunique() < _FEWEST_TEXTS:
             unit = unit + ":" + self._keys["place"].astype(str)
             results.notices.append(f"With under {_FEWEST_TEXTS} items, a correlation's interval resamples their parts.")
-        shared = pd.concat([each[SURPRISAL] for each in outcomes], axis=1).notna().all(axis=1)
+        shared = pd.concat([each[SURPRISAL] for each in outputs], axis=1).notna().all(axis=1)
         points = [
             each[["model"]].assign(
                 method=SURPRISAL, column=name, unit=unit, score=each[SURPRISAL].where(shared), value=values
             )
-            for each in outcomes
+            for each in outputs
             for name, values in pd.DataFrame(measures).items()
         ]
         add_correlations(results, pd.concat(points, ignore_index=True), measures, self.settings.seed)

@@ -1,8 +1,8 @@
 """The page for the rates of constructions in corpora."""
 
-from trainer.reporting import cells, parts, plots
-from trainer.reporting.page import Page, Table
-from trainer.reporting.parts import INTERVAL, Row, rows_of
+from trainer.reporting import cells, plots
+from trainer.reporting.page import Page, Row, Table
+from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, point, rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import FEW
 
@@ -29,20 +29,20 @@ def page(run: Run) -> Page:
     ]
     differences = [
         {"construction": row["group"], "corpora": f"{names[row['second']]} − {names[row['first']]}"}
-        | parts.test_cells(row)
+        | contrast_cells(row)
         for row in tests
     ]
-    points = [parts.point(row, row["construction"], names[row["data"]], "rate") for row in rates]
+    points = [point(row, row["construction"], names[row["data"]], "rate") for row in rates]
     meanings = "; ".join(f"{name}, {form}" for name, form in forms.items())
     note = f"The English-like forms: {meanings}. Wilson's intervals allow for several sites in one sentence."
     sections = [
         Table("rates", "Share of the English-like form", shares, note),
-        *parts.forest("rates", "Rates by corpus", [plots.ForestPanel("Share of the English-like form", points)]),
+        *forest_section("rates", "Rates by corpus", [plots.ForestPanel("Share of the English-like form", points)]),
         Table("differences", "Differences between corpora", differences, "Score tests, with Holm's correction."),
-        parts.counts_table(run.record.counts),
+        counts_table(run.record.counts),
     ]
     finding = _between(tests, rates, names) if tests else _within(rates, names)
-    return Page("Rates of constructions", finding, sections, [_GENRE] * bool(tests))
+    return Page("Rates of constructions", finding, sections, [_GENRE] if tests else [])
 
 
 def _within(rates: list[Row], names: dict[str, str]) -> str:
@@ -63,4 +63,6 @@ def _between(tests: list[Row], rates: list[Row], names: dict[str, str]) -> str:
         for row in found[:_MOST_NAMED]
     ]
     count = f"The English-like share differs in {len(found) or 'none'} of {len(sound)} comparison(s) (Holm p < .05)"
-    return f"{count}{', such as' * (len(found) > _MOST_NAMED)}: {'; '.join(told)}." if found else f"{count}."
+    if len(found) > _MOST_NAMED:
+        count += ", such as"
+    return f"{count}: {'; '.join(told)}." if found else f"{count}."

@@ -1,13 +1,16 @@
 """The page for the recursion study."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
-from trainer.reporting import cells, parts, plots
-from trainer.reporting.page import Page, Section, Table
-from trainer.reporting.parts import Row, rows_of
+from trainer.reporting import cells, plots
+from trainer.reporting.page import Page, Row, Section, Table
+from trainer.reporting.rows import contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import direction
-from trainer.stats.scores import score_columns
+from trainer.studies.sections import distributions_section, summary_table
+from trainer.studies.statistics import score_columns
 
 _GAIN_TESTS = {
     "conditions": "all rows",
@@ -32,11 +35,11 @@ def page(run: Run) -> Page:
 
     counts = run.record.counts["rows"]
     steps = [
-        label(row) | {"step": f"{row['first']} → {row['second']}"} | parts.test_cells(row, full=True)
+        label(row) | {"step": f"{row['first']} → {row['second']}"} | contrast_cells(row, full=True)
         for row in rows_of(contrasts, analysis="conditions")
     ]
     harder = [
-        label(row) | {"rows": (_GAIN_TESTS | _INTERACTIONS)[row["analysis"]]} | parts.test_cells(row, full=True)
+        label(row) | {"rows": (_GAIN_TESTS | _INTERACTIONS)[row["analysis"]]} | contrast_cells(row, full=True)
         for row in rows_of(gains)
         if row["analysis"] != "conditions"
     ]
@@ -46,13 +49,13 @@ def page(run: Run) -> Page:
             "table2",
             "Table 2. Paired t-tests between adjacent corpora",
             steps,
-            parts.noted("d is the difference over the pooled SD. Bonferroni over a model's three tests.", contrasts),
+            noted("d is the difference over the pooled SD. Bonferroni over a model's three tests.", contrasts),
         ),
         Table(
             "harder_tests",
             "Nested − flat under control, and its difference between models",
             harder,
-            parts.noted(
+            noted(
                 f"The shuffle left {counts['unchanged']:,} of {counts['scored']:,} rows unchanged, and "
                 f"{counts['crossing']:,} have crossing arcs. Repeats controlled: over the changed rows, the "
                 "intercept of a regression on the difference in adjacent repeats. Bonferroni within each kind "
@@ -63,9 +66,9 @@ def page(run: Run) -> Page:
         *_forest(gains, names),
         _regression_table(run.tables["regressions"], label),
         _extremes_table(run.tables["extremes"], label),
-        *parts.distributions(scores, methods, names),
-        parts.summary_table(summary, names, detail=True),
-        parts.counts_table(run.record.counts),
+        *distributions_section(scores, methods, names),
+        summary_table(summary, names, detail=True),
+        counts_table(run.record.counts),
     ]
     return Page("Recursion study", _finding(gains[gains["method"] == methods[0]], names), sections)
 
@@ -97,7 +100,7 @@ def _means_table(summary: pd.DataFrame, names: dict[str, str]) -> Table:
         | {row["condition"]: cells.with_sd(row["mean"], row["sd"]) + cells.dagger(row) for row in rows_of(part)}
         for (method, model), part in summary.groupby(["method", "model"], sort=False)
     ]
-    return Table("table1", "Table 1. Mean (SD) by corpus", rows, parts.noted("", summary))
+    return Table("table1", "Table 1. Mean (SD) by corpus", rows, noted("", summary))
 
 
 def _forest(gains: pd.DataFrame, names: dict[str, str]) -> list[Section]:
@@ -105,7 +108,7 @@ def _forest(gains: pd.DataFrame, names: dict[str, str]) -> list[Section]:
     for method, part in gains.groupby("method", sort=False):
         for title, tests in (("Nested − flat", _GAIN_TESTS), ("Its difference between models", _INTERACTIONS)):
             points = [
-                parts.point(
+                point(
                     row,
                     tests[row["analysis"]],
                     " − ".join(names[name] for name in (row["model"], row["reference"]) if name),
@@ -114,10 +117,10 @@ def _forest(gains: pd.DataFrame, names: dict[str, str]) -> list[Section]:
                 for row in rows_of(part, analysis=tuple(tests))
             ]
             panels.append(plots.ForestPanel(f"{title} ({method})", points, null=0))
-    return parts.forest("nested_minus_flat", "Is nesting preferred?", panels, "Lines are 95% intervals.")
+    return forest_section("nested_minus_flat", "Is nesting preferred?", panels, "Lines are 95% intervals.")
 
 
-def _regression_table(regressions: pd.DataFrame, label: parts.Label) -> Table:
+def _regression_table(regressions: pd.DataFrame, label: Callable[[Row], dict[str, str]]) -> Table:
     rows = [
         label(row)
         | {
@@ -131,11 +134,11 @@ def _regression_table(regressions: pd.DataFrame, label: parts.Label) -> Table:
         }
         for row in rows_of(regressions)
     ]
-    note = parts.noted("The predictor is a row's identical adjacent tokens, over its bracket pairs.", regressions)
+    note = noted("The predictor is a row's identical adjacent tokens, over its bracket pairs.", regressions)
     return Table("regressions", "Score against adjacent repeats", rows, note)
 
 
-def _extremes_table(extremes: pd.DataFrame, label: parts.Label) -> Table:
+def _extremes_table(extremes: pd.DataFrame, label: Callable[[Row], dict[str, str]]) -> Table:
     def clipped(text: str, width: int = 15) -> str:
         return text if len(text) <= width else f"{text[:width]}…"
 
@@ -150,5 +153,5 @@ def _extremes_table(extremes: pd.DataFrame, label: parts.Label) -> Table:
         }
         for row in rows_of(extremes)
     ]
-    note = parts.noted("extremes.csv has the whole of a long row.", extremes)
+    note = noted("extremes.csv has the whole of a long row.", extremes)
     return Table("extremes", "Rows where flat is furthest above nested", rows, note)

@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 
 from trainer.grammar.artificial import CORPORA, has_crossing_arcs, repeat_share, shape
-from trainer.stats.inference import adjust, contrast_table, controlled_test, paired_test, regression
-from trainer.stats.scores import (
+from trainer.score_names import widest_difference
+from trainer.stats.inference import adjust, contrast_table, controlled_test, model_pairs, paired_test, regression
+from trainer.studies.statistics import (
     aligned,
     by_model,
     compare_conditions,
     count_estimates,
     in_condition,
-    model_pairs,
     score_columns,
 )
 
@@ -23,7 +23,7 @@ _EXTREMES = 10
 
 
 def describe_rows(scores: pd.DataFrame) -> pd.DataFrame:
-    """For each row of the corpora: its flat and nested text, their repeats, and what the shuffle did."""
+    """Returns, for each row of the corpora, its flat and nested text, their repeats, and what the shuffle did."""
     texts = scores.drop_duplicates(["item_id", "condition"])
     rows = texts.pivot(index="item_id", columns="condition", values="text")[list(BRACKETS)]
     flat, nested = (rows[name].map(str.split) for name in BRACKETS)
@@ -63,7 +63,10 @@ def _harder_tests(
             tests = {"interaction": (rows.index, paired_test(first.to_numpy(), second.to_numpy()))} | tests
         for analysis, (used, test) in tests.items():
             key = {"model": model, "reference": base, "method": method, "first": "flat", "second": "nested"}
-            yield test.row(analysis=analysis, **key) | count_estimates(scores, method, used, [model, base], BRACKETS)
+            widest = widest_difference(method) * (2 if base else 1)  # between models, a difference of differences
+            yield test.within(widest).row(analysis=analysis, **key) | count_estimates(
+                scores, method, used, [model, base], BRACKETS
+            )
 
 
 def regressions(scores: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
@@ -79,7 +82,7 @@ def regressions(scores: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def extremes(scores: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """For each model, the rows where flat is furthest above nested."""
+    """Returns, for each model, the rows where flat is furthest above nested."""
     found = []
     for method in score_columns(scores):
         flat, nested = aligned(by_model(scores, method), *BRACKETS)

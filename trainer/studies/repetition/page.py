@@ -2,8 +2,9 @@
 
 import math
 
-from trainer.reporting import cells, parts
+from trainer.reporting import cells
 from trainer.reporting.page import Page, Table
+from trainer.reporting.rows import rows_of
 from trainer.runs.run import Run
 
 _PAPER_PIECES = 1_000_000
@@ -27,7 +28,7 @@ def page(run: Run) -> Page:
             "1/types": rate(row["p_uniform"]),
             "Σp²": rate(row["p_unigram"]),
         }
-        for row in parts.rows_of(counts)
+        for row in rows_of(counts)
     ]
     note = (
         "Identical adjacent pieces within a sentence, once punctuation and unknown pieces are removed. 1/types is "

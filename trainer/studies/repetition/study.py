@@ -1,47 +1,85 @@
 """Adjacent repeats in natural text. It streams the text, and needs tokenizers alone."""
 
 import itertools
+import math
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.read import stream_texts
 from trainer.errors import ClozeprobeError
-from trainer.grammar.repetition import Piece, RepeatCounter, is_punctuation
-from trainer.runs.job import Bench, Job, Results
+from trainer.models.model import LoadedModel
+from trainer.runs.job import Job, Results, RunContext
 from trainer.seeding import rng_for
 from trainer.studies.repetition.page import page
-
-if TYPE_CHECKING:
-    from trainer.models.loading import LoadedModel
 
 _TEXTS_AT_ONCE = 256
 
 
-class Repetition(Job[EvaluateSettings, list[dict[str, Any]]]):
-    """Each name after --data is one text, however many files it has."""
+class Piece(NamedTuple):
+    id: int
+    is_word: bool  # the whole of one
+
+
+def is_punctuation(text: str) -> bool:
+    """Tells whether a piece is punctuation as BERT's tokenizer has it, with the ASCII symbols, or is only space."""
+    return all(unicodedata.category(c)[0] in "PZ" or (c.isascii() and not c.isalnum()) for c in text)
+
+
+class RepeatCounter:
+    """Takes one sentence at a time, so memory is that of the vocabulary."""
+
+    def __init__(self) -> None:
+        self._frequencies: Counter[int] = Counter()
+        self._repeats = self._word_repeats = 0
+
+    def add(self, pieces: Sequence[Piece]) -> None:
+        self._frequencies.update(piece.id for piece in pieces)
+        for before, after in pairwise(pieces):
+            if before.id == after.id:
+                self._repeats += 1
+                self._word_repeats += before.is_word and after.is_word
+
+    def row(self) -> dict[str, float]:
+        pieces, types = self._frequencies.total(), len(self._frequencies)
+        squares = sum(count**2 for count in self._frequencies.values())
+        return {
+            "pieces": pieces,
+            "types": types,
+            "repeats": self._repeats,
+            "word_repeats": self._word_repeats,
+            "p_repeat": self._repeats / pieces if pieces else math.nan,
+            "p_uniform": 1 / types if pieces else math.nan,
+            "p_unigram": squares / pieces**2 if pieces else math.nan,
+        }
+
+
+class RepetitionStudy(Job[EvaluateSettings, list[dict[str, Any]]]):
+    """Counts adjacent repeats. Each name after --data is one text, however many files it has."""
 
     uses = ("limit",)
-    compared = ("repetition",)
+    wandb_tables = ("repetition",)
     page = staticmethod(page)
 
-    def read(self) -> None:
-        intake = self.intake
-        self._corpora = intake.corpora()
-        intake.use_columns("text", "good", "bad")
+    def read_data(self) -> None:
+        inputs = self.inputs
+        self._corpora = inputs.corpora()
+        inputs.use_columns("text", "good", "bad")
         self._sizes = {
-            name: sum(1 for _ in stream_texts(files, intake.columns, intake.log))
+            name: sum(1 for _ in stream_texts(files, inputs.columns, inputs.log))
             for name, files in self._corpora.items()
         }
         if empty := [name for name, size in self._sizes.items() if not size]:
-            raise intake.log.nothing_read(empty)
-        intake.counts["sentences"] = self._sizes
+            raise inputs.log.nothing_read(empty)
+        inputs.counts["sentences"] = self._sizes
 
-    def open(self, model: str) -> "LoadedModel":
+    def open_model(self, model: str) -> LoadedModel:
         from trainer.models.loading import open_tokenizer
 
         opened = open_tokenizer(model)
@@ -49,12 +87,12 @@ class Repetition(Job[EvaluateSettings, list[dict[str, Any]]]):
             raise ClozeprobeError(f"{model} has a tokenizer that gives no character offsets, which this study needs.")
         return opened
 
-    def prepare(self, models: Sequence["LoadedModel"]) -> Iterable[Any]:
-        return [self.settings.limit, *(source.sha256() for source in self.intake.sources)]
+    def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
+        return [self.settings.limit, *(source.sha256() for source in self.inputs.sources)]
 
-    def work(self, model: "LoadedModel", bench: Bench) -> list[dict[str, Any]]:
+    def run_model(self, model: LoadedModel, context: RunContext) -> list[dict[str, Any]]:
         rows = []
-        with bench.terminal.progress(f"Counting under {model.name}") as bar:
+        with context.terminal.progress(f"Counting under {model.name}") as bar:
             bar.start(sum(min(size, self.settings.limit or size) for size in self._sizes.values()))
             for name in self._corpora:
                 counter, stream = RepeatCounter(), self._texts(name)
@@ -65,10 +103,10 @@ class Repetition(Job[EvaluateSettings, list[dict[str, Any]]]):
                 rows.append({"model": model.name, "data": name} | counter.row())
         return rows
 
-    def conclude(self, outcomes: list[list[dict[str, Any]]], bench: Bench) -> Results:
-        rows = list(itertools.chain.from_iterable(outcomes))
+    def collect_results(self, outputs: list[list[dict[str, Any]]], context: RunContext) -> Results:
+        rows = list(itertools.chain.from_iterable(outputs))
         results = Results({"repetition": pd.DataFrame(rows)})
-        results.signatures = [bench.record.signature(own[0]["model"], "repetition") for own in outcomes]
+        results.signatures = [context.record.signature(own[0]["model"], "repetition") for own in outputs]
         for row in rows:
             for key in row.keys() - {"model", "data"}:
                 results.log(row["model"], f"{Path(row['data']).name}/{key}", row[key], charted=False)
@@ -78,7 +116,7 @@ class Repetition(Job[EvaluateSettings, list[dict[str, Any]]]):
     def _texts(self, name: str) -> Iterator[str]:
         limit, found = (
             self.settings.limit,
-            stream_texts(self._corpora[name], self.intake.columns, self.intake.log.again()),
+            stream_texts(self._corpora[name], self.inputs.columns, self.inputs.log.again()),
         )
         if limit is None or limit >= self._sizes[name]:
             return found
@@ -87,7 +125,7 @@ class Repetition(Job[EvaluateSettings, list[dict[str, Any]]]):
 
 
 def _pieces(tokenizer: Any, texts: list[str]) -> Iterator[list[Piece]]:
-    """Each text's pieces, without punctuation and unknown ones."""
+    """Yields each text's pieces, without punctuation and unknown ones."""
     batch = tokenizer(
         texts, add_special_tokens=False, split_special_tokens=True, return_offsets_mapping=True, verbose=False
     )

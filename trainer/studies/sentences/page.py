@@ -3,14 +3,21 @@
 import pandas as pd
 
 from trainer.corpora.items import OVERALL
-from trainer.reporting import cells, parts, plots
+from trainer.reporting import cells, plots
 from trainer.reporting.page import Page, Section, Table
-from trainer.reporting.parts import rows_of
+from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
+from trainer.runs.sections import overall_first, pairs_table
 from trainer.stats.inference import FEW
-from trainer.stats.scores import score_columns
 from trainer.studies import design_page
-from trainer.studies.sentences.labels import labels_sections
+from trainer.studies.sections import (
+    TOKENIZER_CAUTION,
+    condition_of,
+    distributions_section,
+    shaded_section,
+    summary_table,
+)
+from trainer.studies.statistics import score_columns
 
 _SHADED_ITEMS = 5
 
@@ -23,21 +30,21 @@ def page(run: Run) -> Page:
     sections = [
         *([] if pairs is None else _pair_sections(pairs, contrasts, names)),
         *designed,
-        *labels_sections(run),
-        parts.summary_table(summary, names, detail=paired),
+        *_label_sections(run),
+        summary_table(summary, names, detail=paired),
         _sampled_table(summary, names),
         _conditions_table(contrasts, names, detail=paired or "cells" in run.tables),
         _models_table(contrasts, "models", "Paired differences between models", names, detail=paired),
-        *parts.distributions(scores, score_columns(scores), names),
-        *parts.shaded(
+        *distributions_section(scores, score_columns(scores), names),
+        *shaded_section(
             run.tables["words"],
             names,
             scores,
             list(scores.loc[scores["status"] == "ok", "item_id"].unique()[:_SHADED_ITEMS]),
         ),
-        parts.counts_table(run.record.counts),
+        counts_table(run.record.counts),
     ]
-    cautions = [parts.TOKENIZER_CAUTION] if len(run.models) > 1 or not paired else []
+    cautions = [TOKENIZER_CAUTION] if len(run.models) > 1 or not paired else []
     if pairs is None:
         return Page("Sentence scores", told or _finding(summary, names), sections, cautions)
     return Page("Minimal pairs", f"{_pair_finding(pairs, names)} {told}".strip(), sections, cautions)
@@ -49,7 +56,7 @@ def _finding(summary: pd.DataFrame, names: dict[str, str]) -> str:
     method, condition = rows[0]["method"], rows[0]["condition"]
     chosen = rows_of(summary, method=method, condition=condition)
     means = ", ".join(f"{cells.number(row['mean'])} under {names[row['model']]}" for row in chosen)
-    where = f" in the condition '{condition}'" if parts.condition_of(condition) else ""
+    where = f" in the condition '{condition}'" if condition_of(condition) else ""
     return f"Mean {method} over {chosen[0]['n']:,} {'text' if chosen[0]['n'] == 1 else 'texts'}{where}: {means}."
 
 
@@ -67,14 +74,14 @@ def _pair_sections(pairs: pd.DataFrame, contrasts: pd.DataFrame, names: dict[str
     panels = [
         plots.ForestPanel(
             f"Accuracy by {method}",
-            [parts.point(row, row["group"], names[row["model"]], "accuracy") for row in parts.overall_first(part)],
+            [point(row, row["group"], names[row["model"]], "accuracy") for row in overall_first(part)],
             null=0.5,
         )
         for method, part in pairs.groupby("method", sort=False)
     ]
     return [
-        parts.pairs_table(pairs, names),
-        *parts.forest("pairs", "Accuracy by group", panels, "The grey line is chance."),
+        pairs_table(pairs, names),
+        *forest_section("pairs", "Accuracy by group", panels, "The grey line is chance."),
         _models_table(contrasts, "pair_accuracy", "Paired differences in accuracy", names, detail=False),
     ]
 
@@ -84,7 +91,7 @@ def _sampled_table(summary: pd.DataFrame, names: dict[str, str]) -> Table:
         {
             "score": row["method"],
             "model": names[row["model"]],
-            "condition": parts.condition_of(row["condition"]),
+            "condition": condition_of(row["condition"]),
             "mean of exp(score)": cells.number(row["mean_exp"]),
             "mean piece probability": cells.number(row["mean_piece_prob"]),
         }
@@ -96,10 +103,10 @@ def _sampled_table(summary: pd.DataFrame, names: dict[str, str]) -> Table:
 def _conditions_table(contrasts: pd.DataFrame, names: dict[str, str], detail: bool) -> Table:
     rows = [
         {"score": row["method"], "model": names[row["model"]], "contrast": f"{row['second']} − {row['first']}"}
-        | parts.test_cells(row)
+        | contrast_cells(row)
         for row in rows_of(contrasts, analysis="conditions")
     ]
-    note = parts.noted("Paired t-tests, with Holm's correction within each score.", contrasts)
+    note = noted("Paired t-tests, with Holm's correction within each score.", contrasts)
     return Table("conditions", "Paired differences between conditions", rows, note, detail)
 
 
@@ -107,11 +114,28 @@ def _models_table(contrasts: pd.DataFrame, analysis: str, title: str, names: dic
     rows = [
         {
             "score": row["method"],
-            "group": parts.condition_of(row["group"]),
+            "group": condition_of(row["group"]),
             "models": f"{names[row['model']]} − {names[row['reference']]}",
         }
-        | parts.test_cells(row)
-        for row in parts.overall_first(contrasts[contrasts["analysis"] == analysis])
+        | contrast_cells(row)
+        for row in overall_first(contrasts[contrasts["analysis"] == analysis])
     ]
-    note = parts.noted("Paired t-tests, with Holm's correction within each score.", contrasts)
+    note = noted("Paired t-tests, with Holm's correction within each score.", contrasts)
     return Table(analysis, title, rows, note, detail)
+
+
+def _label_sections(run: Run) -> list[Table]:
+    if "auroc" not in run.tables:
+        return []
+    rows = [
+        {
+            "score": f"{row['method']} per piece" if row["per_piece"] else row["method"],
+            "model": run.names[row["model"]],
+            "n": f"{row['n']:,}",
+            f"AUROC {INTERVAL}": cells.estimate(row, "auroc"),
+            "note": row["note"],
+        }
+        for row in rows_of(run.tables["auroc"])
+    ]
+    note = "The chance that an acceptable row outscores an unacceptable one. The interval takes rows as independent."
+    return [Table("auroc", "Scores against the labels", rows, noted(note, run.tables["auroc"]))]

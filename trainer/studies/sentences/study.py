@@ -1,48 +1,42 @@
 """Scores of any sentences or minimal pairs."""
 
-from collections.abc import Sequence
-
-from trainer.corpora.gold import gold_labels
 from trainer.corpora.items import ALL, BAD, GOOD, Item
 from trainer.corpora.read import read_items
 from trainer.errors import ClozeprobeError
 from trainer.runs.job import Results
 from trainer.stats.inference import adjust, contrast_table
-from trainer.stats.scores import by_model, compare_conditions, compare_models, judge_pairs, score_columns
 from trainer.studies.base import Study
 from trainer.studies.design import Factors, design_columns, steps_between
 from trainer.studies.scores import Scores
-from trainer.studies.sentences.labels import against_labels
 from trainer.studies.sentences.page import page
-from trainer.studies.sentences.ratings import correlate_ratings
+from trainer.studies.sentences.statistics import against_labels, correlate_ratings
+from trainer.studies.statistics import by_model, compare_conditions, compare_models, judge_pairs, score_columns
 
 
-class Sentences(Study):
+class SentencesStudy(Study):
     page = staticmethod(page)
-    _gold: Sequence[int | None] = ()  # each item's label
 
-    def items(self) -> list[Item]:
-        settings, intake = self.settings, self.intake
-        sources = intake.resolve()
+    def read_items(self) -> list[Item]:
+        settings, inputs = self.settings, self.inputs
+        sources = inputs.resolve()
         trees = [source for source in sources if source.kind == "treebank"]
-        intake.use(rule=True, subjects=settings.rule and trees, context=trees)
-        intake.use_columns("text", "good", "bad", "target", "context", "group", "condition", "id")
+        inputs.use(rule=True, subjects=settings.rule and trees, context=trees)
+        inputs.use_columns("text", "good", "bad", "target", "context", "group", "condition", "id")
         if settings.rule and len(trees) < len(sources):
             if trees:
                 raise ClozeprobeError(f"The {settings.rule} rule needs trees, so give treebanks alone, or none.")
-            intake.notice(f"The {settings.rule} rule needs a treebank, so every sentence is scored.")
+            inputs.notice(f"The {settings.rule} rule needs a treebank, so every sentence is scored.")
         if settings.rule and trees:
             return self.limited(self._by_subject(settings.rule))
-        intake.used |= {"pairs", "correlate", "columns.factors"}
-        intake.use_columns("label")
-        columns = design_columns(intake.columns, settings)
-        items = self.limited(read_items(sources, columns, intake.log, context=settings.context))
-        if not settings.pairs:
-            self._gold = gold_labels(items, sources, columns, intake.log)
-        return items
+        inputs.used |= {"pairs", "correlate", "columns.factors"}
+        inputs.use_columns("label")
+        columns = design_columns(inputs.columns, settings)
+        return self.limited(
+            read_items(sources, columns, inputs.log, context=settings.context, labels=not settings.pairs)
+        )
 
     def _by_subject(self, rule: str) -> list[Item]:
-        settings, intake = self.settings, self.intake
+        settings, inputs = self.settings, self.inputs
         items = [
             Item(
                 each.sentence.sent_id,
@@ -50,16 +44,17 @@ class Sentences(Study):
                 each.label if len(settings.subjects) > 1 else ALL,
                 each.sentence.previous if settings.context else "",
             )
-            for each in intake.clauses(intake.language(settings.language), rule)
+            for each in inputs.labelled_sentences(rule)
             if each.label in settings.subjects
         ]
         if not items:
-            intake.report()
+            inputs.report()
             wanted = " or ".join(settings.subjects)
             raise ClozeprobeError(f"The {rule} rule labels no sentence {wanted}. `clozeprobe extract` shows why.")
         return items
 
-    def methods(self, items: Sequence[Item]) -> list[str]:
+    def methods(self) -> list[str]:
+        items = self.items
         if self.settings.methods is not None:
             return self.settings.methods
         paired = {item.condition for item in items} == {GOOD, BAD}
@@ -67,19 +62,19 @@ class Sentences(Study):
         masked = ["pll", "pll_word_l2r"] if paired or designed else ["itct", "pll", "sampled"]
         return [*masked, "causal", *(["target"] if any(item.target for item in items) else [])]
 
-    def analyse(self, scored: Scores) -> Results:
-        scores = scored.table
-        steps, reference = steps_between(scores), self.settings.reference
-        rows = compare_conditions(scores, steps) + compare_models(scores, reference)
-        tables = against_labels(scores, self._items, self._gold)
+    def analyse(self, scores: Scores) -> Results:
+        table = scores.table
+        steps, reference = steps_between(table), self.settings.reference
+        rows = compare_conditions(table, steps) + compare_models(table, reference)
+        tables = against_labels(table, self.items)
         if (BAD, GOOD) in steps:
-            tables["pairs"], between_models = judge_pairs(scores, reference)
+            tables["pairs"], between_models = judge_pairs(table, reference)
             rows += between_models
-        factors = Factors({(item.item_id, item.condition): item.levels for item in self._items})
-        for method in score_columns(scores) if self.settings.columns.factors else ():
-            factors.add(by_model(scores, method), method=method)
+        factors = Factors({(item.item_id, item.condition): item.levels for item in self.items})
+        for method in score_columns(table) if self.settings.columns.factors else ():
+            factors.add(by_model(table, method), method=method)
         results = Results(tables | {"contrasts": adjust(contrast_table(rows + factors.tests), ["analysis", "method"])})
         factors.write_to(results)
-        if any(item.measures for item in self._items):
-            correlate_ratings(results, scores, self._items, self.settings.seed)
+        if any(item.measures for item in self.items):
+            correlate_ratings(results, table, self.items, self.settings.seed)
         return results

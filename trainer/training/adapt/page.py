@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from trainer.reporting import cells, parts, plots
-from trainer.reporting.page import Page, Plot, Section, Table
-from trainer.reporting.parts import INTERVAL, Row, rows_of
+from trainer.reporting import cells, plots
+from trainer.reporting.page import Page, Plot, Row, Section, Table
+from trainer.reporting.rows import INTERVAL, counts_table, rows_of
 from trainer.runs.run import Run
 from trainer.training.fits import loss_curves
 
@@ -22,7 +22,7 @@ def page(run: Run) -> Page:
         _plot(doses, start, names, run.record.facts.get("corpus_rate")),
         _table(doses, start, names),
         loss_curves({"": run}),
-        parts.counts_table(run.record.counts),
+        counts_table(run.record.counts),
     ]
     found = [_response(part, start, names) for _, part in doses.groupby("model", sort=False)]
     found += [_cure(row, doses, names) for row in rows_of(run.tables["cure"])] if "cure" in run.tables else []
@@ -45,7 +45,7 @@ def _cure(row: Row, doses: pd.DataFrame, names: dict[str, str]) -> str:
     if row["outcome"] != "met":
         return _UNMET[row["outcome"]].format(model=model, reference=reference)
     low, high, tried = row["english_share_ci_low"], row["english_share_ci_high"], doses["english_share"]
-    open_ended = ", which reaches the end of those tried" * bool(low <= tried.min() or high >= tried.max())
+    open_ended = ", which reaches the end of those tried" if low <= tried.min() or high >= tried.max() else ""
     interval = f" (95% CI {low:.2f} to {high:.2f}{open_ended})" if pd.notna(low) else ""
     return (
         f"By interpolation, {model} meets {reference} at a share of {row['english_share']:.2f}{interval}; "
@@ -56,10 +56,10 @@ def _cure(row: Row, doses: pd.DataFrame, names: dict[str, str]) -> str:
 def _plot(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str], corpus_rate: float | None) -> Plot:
     several = doses["seed"].nunique() > 1
 
-    def points(value: str, low: str, high: str) -> list[plots.Response]:
+    def points(value: str, low: str, high: str) -> list[plots.Spot]:
         return [
-            plots.Response(
-                names[row["model"]] + f", seed {row['seed']}" * several,
+            plots.Spot(
+                f"{names[row['model']]}, seed {row['seed']}" if several else names[row["model"]],
                 row["english_share"],
                 *(row[name] for name in (value, low, high)),
             )
@@ -87,7 +87,7 @@ def _table(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str]) -> T
         {
             "model": names[row["model"]],
             "share": f"{row['english_share']:g}" if "english_share" in row else "as it is",
-            "seed": str(row.get("seed", "")) * (doses["seed"].nunique() > 1),
+            "seed": str(row.get("seed", "")) if doses["seed"].nunique() > 1 else "",
             f"preference {INTERVAL}": cells.estimate(row, "preference"),
             "change": interval(row, "change"),
             "above reference": interval(row, "excess"),

@@ -1,0 +1,17 @@
+"""`clozeprobe evaluate` and `clozeprobe train`: a run, and then its tables in the terminal."""
+
+from trainer.api import job_for
+from trainer.config.settings import RunSettings
+from trainer.errors import ModelsFailed
+from trainer.reporting.terminal import Terminal
+from trainer.runs.runner import run_job
+from trainer.runtime import environment
+
+
+def run(settings: RunSettings) -> None:
+    terminal = Terminal(quiet=not environment.is_first_process())
+    done = run_job(job_for(settings, terminal), terminal)
+    if done and done.path:
+        terminal.show(done.page, done.path, done.tracked_at)
+        if failed := [entry.model for entry in done.record.failed_models]:
+            raise ModelsFailed(f"{', '.join(failed)} failed. The other results are in {done.path}.")

@@ -1,0 +1,193 @@
+"""A balanced set of good and bad sentences: one of each from every source sentence."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from trainer.corpora.items import BAD, GOOD, Example, Item
+from trainer.corpora.tree import Sentence, Token, Word
+from trainer.corpora.words import word_spans
+from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.grammar.language import Language
+from trainer.grammar.prodrop.clauses import DROPPED, EXCLUDED, NOUN, Clause, LabelledSentence
+from trainer.grammar.prodrop.corruptions import CORRUPTIONS, KINDS, PRONOUN_DISAGREEMENT
+from trainer.grammar.prodrop.lexicon import Lexicon
+from trainer.grammar.prodrop.pronoun_exchange import exchange
+from trainer.grammar.surface import Surface, Unsafe
+from trainer.grammar.syntax import Tree
+from trainer.seeding import rng_for, seeded_order
+
+ORIGINAL, PRONOUN_AGREEMENT = "original", "pronoun_agreement"
+OVERT = "overt"
+
+_Options = tuple[LabelledSentence, dict[str, str]]  # a source, and its negative of each kind that it allows
+
+
+@dataclass
+class GeneratedExamples:
+    examples: list[Example]
+    counts: dict[str, int]
+    warnings: list[str]
+
+
+def make_examples(
+    labelled: Sequence[LabelledSentence], language: Language, kinds: Sequence[str], seed: int, limit: int | None = None
+) -> GeneratedExamples:
+    """Returns a positive and then a negative for each source, in the data's order. `limit` counts sources."""
+    usable, warnings = _usable_kinds(kinds, language)
+    usable_sources = [each for each in labelled if each.label != EXCLUDED]
+    first_with_text = {each.sentence.text: each for each in reversed(usable_sources)}
+    by_id = {each.sentence.sent_id: each for each in usable_sources if first_with_text[each.sentence.text] is each}
+    sources = [by_id[sent_id] for sent_id in seeded_order(by_id, seed, "examples")]
+    wanted = len(sources) if limit is None else min(limit, len(sources))
+
+    maker = _ExampleMaker(labelled, language, seed)
+    if PRONOUN_DISAGREEMENT in usable:
+        maker.insert_pronouns(sources, share=wanted / len(usable))
+    maker.corrupt(maker.choose(sources, usable, wanted), usable)
+
+    examples = [example for sent_id in by_id for example in maker.made.get(sent_id, ())]
+    made = Counter(example.kind for example in examples)
+    counts = {
+        "sentences": len(labelled),
+        "excluded": len(labelled) - len(usable_sources),
+        "duplicates": len(usable_sources) - len(sources),
+        "no_safe_negative": maker.uneditable,
+        "sources": len(maker.made),
+        "dropped_sources": sum(by_id[sent_id].label == DROPPED for sent_id in maker.made),
+        **{kind: made[kind] for kind in (ORIGINAL, PRONOUN_AGREEMENT, *kinds)},
+    }
+    if absent := [kind for kind in usable if not made[kind]]:
+        warnings.append(f"These sentences gave no negatives of the kind {', '.join(absent)}.")
+    return GeneratedExamples(examples, counts, warnings)
+
+
+def _usable_kinds(kinds: Sequence[str], language: Language) -> tuple[list[str], list[str]]:
+    for kind in kinds:
+        if kind not in KINDS:
+            raise ClozeprobeError(f"Unknown kind of negative '{kind}'. {did_you_mean(kind, KINDS)}")
+    if not kinds:
+        raise ClozeprobeError(f"Name at least one kind of negative. Choose from: {', '.join(KINDS)}.")
+    asked = [kind for kind in KINDS if kind in kinds]
+    blocked = [kind for kind in asked if language.missing(*CORRUPTIONS[kind].needs)]
+    lacks = language.lacks(*dict.fromkeys(key for kind in blocked for key in CORRUPTIONS[kind].needs))
+    warnings = [f"No negatives of the kind {', '.join(blocked)}. {lacks}"] if blocked else []
+    return [kind for kind in asked if kind not in blocked], warnings
+
+
+class _ExampleMaker:
+    """Gives sources their two examples, and no text twice."""
+
+    def __init__(self, labelled: Sequence[LabelledSentence], language: Language, seed: int) -> None:
+        self._language, self._seed = language, seed
+        self._lexicon = Lexicon([each.sentence for each in labelled])
+        self._taken = {each.sentence.text for each in labelled}
+        self.made: dict[str, tuple[Example, Example]] = {}
+        self.uneditable = 0
+
+    def insert_pronouns(self, sources: Sequence[LabelledSentence], share: float) -> None:
+        dropped = (each.sentence for each in sources if each.label == DROPPED)
+        for couple in exchange(dropped, self._language):
+            if len(self.made) + 1 >= share:
+                break
+            texts = {text for each in couple for text in (each.agreeing, each.disagreeing)}
+            if len(texts) == 4 and self._taken.isdisjoint(texts):
+                for each in couple:
+                    good, bad = (PRONOUN_AGREEMENT, each.agreeing), (PRONOUN_DISAGREEMENT, each.disagreeing)
+                    self._add(each.sentence, OVERT, good, bad)
+
+    def choose(self, sources: Sequence[LabelledSentence], kinds: Sequence[str], wanted: int) -> list[_Options]:
+        """Returns the sources still wanted: half of all with a dropped subject, as far as either sort lasts."""
+        free = [each for each in sources if each.sentence.sent_id not in self.made]
+        dropped = self._editable((each for each in free if each.label == DROPPED), kinds)
+        overt = self._editable((each for each in free if each.label != DROPPED), kinds)
+        chosen: list[_Options] = []
+        for supply, total in ((dropped, (wanted + 1) // 2), (overt, wanted), (dropped, wanted)):
+            chosen += islice(supply, max(0, total - len(self.made) - len(chosen)))
+        return chosen
+
+    def corrupt(self, chosen: Sequence[_Options], kinds: Sequence[str]) -> None:
+        # The sources with the least choice go first, which leaves the others free to make up rare kinds.
+        used = dict.fromkeys(kinds, 0)
+        for source, negatives in sorted(chosen, key=lambda options: len(options[1])):
+            fresh = [kind for kind, text in negatives.items() if text not in self._taken]
+            if not fresh:
+                self.uneditable += 1
+                continue
+            kind = min(fresh, key=used.__getitem__)
+            used[kind] += 1
+            subject = DROPPED if source.label == DROPPED else OVERT
+            self._add(source.sentence, subject, (ORIGINAL, source.sentence.text), (kind, negatives[kind]))
+
+    def _editable(self, sources: Iterable[LabelledSentence], kinds: Sequence[str]) -> Iterator[_Options]:
+        for source in sources:
+            if negatives := self._negatives(source.sentence, kinds):
+                yield source, negatives
+            else:
+                self.uneditable += 1
+
+    def _negatives(self, sentence: Sentence, kinds: Sequence[str]) -> dict[str, str]:
+        try:
+            tree, surface = Tree(sentence), Surface(sentence, self._language)
+        except Unsafe:
+            return {}
+        negatives = {}
+        for kind in kinds:
+            rng = rng_for(self._seed, kind, sentence.text)
+            propose = CORRUPTIONS[kind].edits
+            edits = list(propose(tree, self._language, self._lexicon, rng)) if propose else []
+            rng.shuffle(edits)
+            for edit in edits:
+                with suppress(Unsafe):
+                    if (text := surface.write(edit).text) not in self._taken:
+                        negatives[kind] = text
+                        break
+        return negatives
+
+    def _add(self, sentence: Sentence, subject: str, good: tuple[str, str], bad: tuple[str, str]) -> None:
+        source_id = sentence.sent_id
+        positive, negative = (
+            Example(f"{source_id}:{kind}", source_id, text, label, kind, subject)
+            for label, (kind, text) in ((1, good), (0, bad))
+        )
+        self.made[source_id] = positive, negative
+        self._taken.update((positive.text, negative.text))
+
+
+def as_pairs(examples: Sequence[Example]) -> list[Item]:
+    """Returns the same texts as minimal pairs, grouped by the kind of the negative."""
+    positives = {example.source_id: example for example in examples if example.label}
+    return [
+        Item(bad.source_id, example.text, condition, group=bad.kind, source_id=bad.source_id)
+        for bad in examples
+        if not bad.label and bad.source_id in positives
+        for example, condition in ((positives[bad.source_id], GOOD), (bad, BAD))
+    ]
+
+
+def shuffle_words(text: str, seed: int) -> str:
+    """Returns the words in another order, if there is one."""
+    words = text.split()
+    shuffled, rng = list(words), rng_for(seed, "shuffle_words", text)
+    while shuffled == words and len(set(words)) > 1:
+        rng.shuffle(shuffled)
+    return " ".join(shuffled)
+
+
+def misspelt_examples(items: Sequence[Item], seed: int, limit: int | None) -> GeneratedExamples:
+    """Returns examples from plain text. With no trees, spelling noise is the only edit that is safe."""
+    labelled = [LabelledSentence(_flat_tree(item), (Clause(1, True, NOUN),)) for item in items if word_spans(item.text)]
+    made = make_examples(labelled, Language(), ["spelling"], seed, limit)
+    return replace(made, examples=[replace(example, subject="") for example in made.examples])
+
+
+def _flat_tree(item: Item) -> Sentence:
+    words, tokens = [], []
+    for number, (start, end) in enumerate(word_spans(item.text), 1):
+        form = item.text[start:end]
+        tag = "NOUN" if form[0].isalnum() else "PUNCT"
+        words.append(Word(number, form, form.lower(), tag, {}, int(number > 1), "dep" if number > 1 else "root"))
+        tokens.append(Token(number, number, form, item.text[end : end + 1].isspace()))
+    return Sentence(item.item_id, item.text, tuple(words), tuple(tokens))

@@ -1,0 +1,79 @@
+"""What is known of a model without torch: what its name says, and what was found when it was opened."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trainer.errors import ClozeprobeError
+from trainer.score_names import METHODS, SCORES, Kind
+
+RANDOM, NOISY = "random:", "noisy:"
+
+
+@dataclass(frozen=True)
+class ModelName:
+    """The parts of `[noisy:R[#COPY]:][random:]SOURCE[@REVISION]`."""
+
+    place: str  # a folder, or a repository on the Hub
+    revision: str | None  # a branch, a tag or a commit
+    random: bool
+    noise: tuple[tuple[float, str], ...]  # each R and which copy it is, in the order in which they are added
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.place).exists()
+
+
+def parse_name(name: str) -> ModelName:
+    rest, noise = name, []
+    while rest.startswith(NOISY):
+        level, _, rest = rest.removeprefix(NOISY).partition(":")
+        level, _, copy = level.partition("#")
+        noise.append((_level(name, level, rest), copy))
+    source = rest.removeprefix(RANDOM)
+    place, at, revision = source.rpartition("@")
+    if not at or Path(source).exists():  # a folder may have @ in its name
+        place, revision = source, ""
+    elif Path(place).exists():
+        raise ClozeprobeError(f"{name}: only a model on the Hub has revisions. Give the checkpoint's own folder.")
+    elif not revision:
+        raise ClozeprobeError(f"{name}: put a branch, a tag or a commit after the @, or leave the @ out.")
+    return ModelName(place, revision or None, rest.startswith(RANDOM), tuple(reversed(noise)))
+
+
+def _level(name: str, level: str, rest: str) -> float:
+    try:
+        value = float(level)
+    except ValueError:
+        value = math.nan
+    if not (rest and 0 <= value < math.inf):
+        raise ClozeprobeError(f"{name}: write noisy:R:NAME, where R is a number of 0 or more, as in noisy:0.3:NAME.")
+    return value
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    """A checked model with its tokenizer."""
+
+    name: str
+    network: Any  # None while the model is only opened
+    tokenizer: Any
+    kind: Kind
+    max_length: int  # in pieces, with the special tokens
+    revision: str  # the Hub commit, or a hash of a folder's files
+    start_token: str | None = None  # what a causal model reads before a text
+
+    @property
+    def word_method(self) -> str:
+        """Returns the score that best tells how likely each word is under this kind of model."""
+        return "pll_word_l2r" if self.kind == "masked" else "causal"
+
+    def why_no_score(self, method: str) -> str:
+        """Returns the reason why this model lacks a score, or '' if it has it."""
+        if self.kind not in METHODS[method]:
+            suited = ", ".join(name for name, kinds in METHODS.items() if self.kind in kinds)
+            return f"{self.name} is a {self.kind} language model, so it has no {method} score. It has: {suited}."
+        if SCORES[method].needs_offsets and not self.tokenizer.is_fast:
+            return f"{self.name} has a tokenizer that gives no character offsets, which {method} needs. Use pll."
+        return ""

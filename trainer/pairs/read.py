@@ -1,0 +1,177 @@
+"""Reads each construction's pairs from the user's tables, or makes them from treebanks by editing each site."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from trainer.corpora.columns import Columns
+from trainer.corpora.items import CONTROL, ENGLISH, OTHER, SIDES, Pair
+from trainer.corpora.log import ReadLog
+from trainer.corpora.read import read_pairs
+from trainer.corpora.sources import Source
+from trainer.corpora.tree import Sentence
+from trainer.corpora.treebank import read_by_file
+from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.grammar.catalog import load_constructions
+from trainer.grammar.constructions import Construction, Site
+from trainer.grammar.constructions.described import Described
+from trainer.grammar.language import Language
+from trainer.grammar.surface import Surface, Unsafe
+from trainer.grammar.syntax import Tree
+from trainer.pairs.sets import NaturalSentence, PairSet
+from trainer.seeding import rng_for
+
+# The id of a sentence in a Parallel UD treebank has the language in which it was first written.
+_PUD_ID = re.compile(r"[nw]0([1-5])\d{6}")
+_PUD_LANGUAGES = {"1": "en", "2": "de", "3": "fr", "4": "it", "5": "es"}
+
+
+def sets_from_treebanks(
+    sources: Sequence[Source],
+    names: Sequence[str] | None,
+    language: Language,
+    seed: int,
+    log: ReadLog,
+    translated: Collection[Source] = (),
+) -> list[PairSet]:
+    """Returns a set for each named construction, or else for each of the language's own."""
+    constructions = load_constructions(names, language, log)
+    files, origins = {}, {}
+    for source, sentences in read_by_file(sources, log):
+        files[source.name] = list(sentences)
+        for sentence in files[source.name]:
+            pud = _PUD_ID.fullmatch(sentence.sent_id)
+            foreign = source in translated or (pud and _PUD_LANGUAGES[pud[1]] != language.code)
+            origins[sentence.sent_id] = "translated" if foreign else "native"
+    log.counts["treebanks"] = {"sentences": len(origins)}
+    return [
+        replace(
+            built,
+            pairs=[replace(pair, origin=origins[pair.source_id]) for pair in built.pairs],
+            natural=[replace(site, origin=origins[site.source_id]) for site in built.natural],
+        )
+        for built in (build_pairs(construction, files, seed) for construction in constructions)
+    ]
+
+
+def sets_from_tables(
+    sources: Sequence[Source], names: Sequence[str] | None, columns: Columns, log: ReadLog
+) -> list[PairSet]:
+    """Returns a set for each named construction, or else for each that the tables have.
+
+    Their pairs may have been picked evenly, so the originals tell no corpus's rate.
+    """
+    found = defaultdict(list)
+    for pair in read_pairs(sources, columns, log):
+        found[pair.construction].append(pair)
+    for name in names or ():
+        if name not in found:
+            raise ClozeprobeError(f"No row has the construction '{name}'. {did_you_mean(name, found)}")
+    return [PairSet(name, f"the English-like form of {name}", found[name]) for name in names or found]
+
+
+def build_pairs(construction: Construction, files: Mapping[str, Sequence[Sentence]], seed: int) -> PairSet:
+    """Returns every site as a natural sentence, and from each sentence one pair at most in each direction.
+
+    `files` has the sentences of each treebank file, by its name. A text that is repeated counts once.
+    """
+    first_with_text: dict[str, Sentence] = {}
+    for sentence in itertools.chain(*files.values()):
+        first_with_text.setdefault(sentence.text, sentence)
+    distinct = list(first_with_text.values())
+    construction.learn(distinct)
+
+    pairs: list[Pair] = []
+    natural: list[NaturalSentence] = []
+    skipped: Counter[str] = Counter()
+    warnings = []
+    for file, sentences in files.items():
+        warnings += [f"{file}: {warning}" for warning in construction.start_file(sentences)]
+        for tree in (Tree(one) for one in sentences if first_with_text[one.text] is one):
+            if not (sites := list(construction.sites(tree))):
+                continue
+            try:
+                surface = Surface(tree.sentence, construction.language)
+            except Unsafe as reason:
+                skipped[str(reason)] += len(sites)
+                continue
+            natural += (_natural(construction, tree.sentence, surface, site) for site in sites)
+            rng_for(seed, construction.name, tree.sentence.text).shuffle(sites)
+            pairs += _pairs_of_sentence(construction, tree, surface, sites, skipped)
+
+    warnings += (f"{construction.name}: {problem}" for problem in _problems(construction, natural, skipped, distinct))
+    rate = sum(site.english_like for site in natural) / len(natural) if natural else None
+    found = pairs, construction.kind, natural, rate, dict(skipped.most_common()), warnings
+    return PairSet(construction.name, construction.english_form, *found)
+
+
+def _pairs_of_sentence(
+    construction: Construction, tree: Tree, surface: Surface, sites: Sequence[Site], skipped: Counter[str]
+) -> Iterable[Pair]:
+    """Returns the first safe edit in each direction, and counts the other sites in `skipped`."""
+    if construction.language.missing(*construction.facts):
+        # Whether a language allows the other form at all is a fact too: English has no *came Ann*.
+        skipped["missing_facts"] += len(sites)
+        return []
+    by_original: dict[str, Pair] = {}
+    for site in sites:
+        try:
+            pair = _pair(construction, tree, surface, site)
+            if by_original.setdefault(pair.original, pair) is not pair:
+                skipped["sentence_already_used"] += 1
+        except Unsafe as reason:
+            skipped[str(reason)] += 1
+    return by_original.values()
+
+
+def _pair(construction: Construction, tree: Tree, surface: Surface, site: Site) -> Pair:
+    change = construction.change(tree, site)
+    edited, (original, other_side) = surface.write(change.edit), SIDES if site.english_like else SIDES[::-1]
+    written = {original: surface.original, other_side: edited}
+    if change.control:
+        with suppress(Unsafe):
+            written[CONTROL] = surface.write(change.control)
+    has_targets = construction.kind == "presence"
+    return Pair(
+        item_id=_site_id(construction, tree.sentence, site),
+        source_id=tree.sentence.sent_id,
+        construction=construction.name,
+        english=written[ENGLISH].text,
+        other=written[OTHER].text,
+        original=original,
+        context=tree.sentence.previous,
+        control=written[CONTROL].text if CONTROL in written else "",
+        person=site.person,
+        initial=edited.initial,
+        targets={side: text.spans[site.target.id] for side, text in written.items()} if has_targets else {},
+    )
+
+
+def _natural(construction: Construction, sentence: Sentence, surface: Surface, site: Site) -> NaturalSentence:
+    item_id, target = _site_id(construction, sentence, site), surface.original.spans[site.target.id]
+    return NaturalSentence(item_id, sentence.sent_id, sentence.text, site.english_like, target, sentence.previous)
+
+
+def _site_id(construction: Construction, sentence: Sentence, site: Site) -> str:
+    return f"{sentence.sent_id}:{construction.name}:{site.word.id}"
+
+
+def _problems(
+    construction: Construction, natural: Sequence[NaturalSentence], skipped: Counter[str], sentences: Sequence[Sentence]
+) -> Iterator[str]:
+    if lacks := construction.language.lacks(*construction.facts):
+        yield f"there are no matched pairs, only the corpus ratio. {lacks}"
+    forms = {site.english_like for site in natural}
+    if not forms:
+        yield f"these sentences have no instance of it in either form. {construction.why_no_sites(sentences)}".strip()
+    elif len(forms) == 1:
+        which = "the English-like form" if True in forms else "the form that is unlike English"
+        yield f"these sentences have only {which}, so there is no corpus ratio."
+    if isinstance(construction, Described) and natural and skipped["not_adjacent"] == len(natural):
+        yield (
+            "there are no matched pairs, since the phrases never stand exactly as an order says. "
+            "Punctuation in an order must stand in the sentence, and ... allows words between two phrases."
+        )

@@ -1,0 +1,138 @@
+"""Reading a command's data, and telling the user what was assumed or left out."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from trainer.config.settings import ColumnSettings, DataSettings
+from trainer.corpora.columns import Columns
+from trainer.corpora.log import ReadLog
+from trainer.corpora.parser import Parser
+from trainer.corpora.parses import has_trees, parsed
+from trainer.corpora.sources import Source, resolve
+from trainer.errors import ClozeprobeError
+from trainer.grammar.language import Language, load_language
+from trainer.grammar.prodrop.clauses import (
+    LabelledSentence,
+    label_treebanks,
+)
+from trainer.pairs.read import sets_from_tables, sets_from_treebanks
+from trainer.pairs.sets import PairSet
+from trainer.reporting import files
+from trainer.reporting.terminal import Terminal
+
+_SKIPPED_SHOWN = 5
+
+
+class Inputs:
+    """Reads what --data names, and keeps the notices and counts that the user is owed, and the settings used."""
+
+    def __init__(self, settings: DataSettings, terminal: Terminal) -> None:
+        self.log = ReadLog(settings.skip_invalid, settings.encoding)
+        given = getattr(settings, "columns", None)
+        self.columns = Columns(**{role: getattr(given, role, None) for role in ColumnSettings.model_fields})
+        self.sources: list[Source] = []
+        self.notices: list[str] = []
+        self.cautions: list[str] = []  # the notices that change how the numbers are read
+        self.used: set[str] = set()  # the settings that have had an effect
+        self.counts = self.log.counts
+        self._settings, self.terminal = settings, terminal
+
+    def resolve(self, *, out: Path | None = None, parse_trees: bool = False) -> list[Source]:
+        """Returns the files that --data names, as treebanks if --parser is given.
+
+        `out` is checked before that slow work.
+        """
+        self.sources = resolve(self._settings.data, self._settings.encoding)
+        if not self.sources:
+            raise self.log.nothing_read([])
+        if out:
+            self.check_output(out)
+        if self._settings.parser:
+            self._parse(Parser(self._settings.parser), parse_trees)
+        return self.sources
+
+    def corpora(self) -> dict[str, list[Source]]:
+        """Returns the files of each name after --data."""
+        read = {_place(source): source for source in self.resolve()}
+        found = {given: resolve([given], self._settings.encoding) for given in self._settings.data}
+        return {given: [read[_place(source)] for source in sources] for given, sources in found.items()}
+
+    def _parse(self, parser: Parser, trees_too: bool) -> None:
+        self.used.add("parser")
+        self.use_columns("text", "id")
+        for place, source in enumerate(self.sources):
+            if not trees_too and has_trees(source, self.log):
+                self.notice(f"{source.name}: has trees already, so --parser leaves it as it is.")
+                continue
+            if source.is_table:
+                self.notice(f"{source.name}: its texts are parsed, and its other columns are not used.")
+            self.sources[place] = parsed(source, parser, self.columns, self.log, self.terminal.progress)
+            self.caution(f"The trees come from a parser ({parser.signature}), and some of them are wrong.")
+
+    def check_output(self, path: Path) -> None:
+        files.check_writable(path)
+        if path.exists() and any(source.path and path.samefile(source.path) for source in self.sources):
+            raise ClozeprobeError(f"{path} is one of the inputs. Choose another --out.")
+
+    def notice(self, message: str) -> None:
+        if message and message not in self.notices:
+            self.notices.append(message)
+            self.terminal.notice(message)
+
+    def caution(self, message: str) -> None:
+        if message not in self.cautions:
+            self.cautions.append(message)
+            self.notice(message)
+
+    def use(self, **settings: object) -> None:
+        """Notes the settings whose condition holds as used."""
+        self.used |= {key for key, applies in settings.items() if applies}
+
+    def use_columns(self, *roles: str) -> None:
+        if any(source.is_table for source in self.sources):
+            self.used |= {f"columns.{role}" for role in roles}
+
+    def report(self) -> None:
+        """Passes on what the readers have logged."""
+        for message in self.log.notices:
+            self.notice(message)
+        if skipped := self.log.skipped:
+            self.counts["reading"] = {"skipped_invalid": len(skipped)}
+            first = "".join(f"\n  {fault}" for fault in skipped[:_SKIPPED_SHOWN])
+            self.notice(f"Skipped {len(skipped):,} invalid sentence(s) or row(s), starting with:{first}")
+
+    def language(self) -> Language:
+        """Returns the language that --language names, or else the one that the files' names agree on."""
+        self.used.add("language")
+        if given := getattr(self._settings, "language", None):
+            return load_language(given)
+        found = {language.code: language for language in (load_language(s.language) for s in self.sources)}
+        found.pop("", None)
+        if len(found) > 1:
+            raise ClozeprobeError(
+                f"The treebanks are in several languages ({', '.join(found)}). "
+                "Give one at a time, or say --language CODE."
+            )
+        return next(iter(found.values()), Language())
+
+    def labelled_sentences(self, rule: str) -> Iterator[LabelledSentence]:
+        """Yields the treebanks' sentences, with each clause labelled by its subject."""
+        return label_treebanks(self.sources, self.language(), rule, self.log)
+
+    def pair_sets(self, names: Sequence[str] | None, seed: int, translated: Sequence[str] = ()) -> list[PairSet]:
+        """Returns the pairs of the named constructions, or of all. `translated` names the translated treebanks."""
+        tables = [source.is_table for source in self.resolve()]
+        if all(tables):
+            self.use_columns("id", "group")
+            return sets_from_tables(self.sources, names, self.columns, self.log)
+        if any(tables):
+            raise ClozeprobeError("Give treebanks or tables of pairs, not both.")
+        named = {_place(source) for source in resolve(translated, self._settings.encoding)}
+        chosen = {source for source in self.sources if _place(source) in named}
+        if len(chosen) < len(named):
+            raise ClozeprobeError("--accent.translated names a file that is not in --data. Give it in both.")
+        return sets_from_treebanks(self.sources, names, self.language(), seed, self.log, chosen)
+
+
+def _place(source: Source) -> Path | str:
+    return source.path.resolve() if source.path else source.name

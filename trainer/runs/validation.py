@@ -1,0 +1,102 @@
+"""Checks a run's devices, models and settings before it gets its folder, and makes its record."""
+
+import hashlib
+import json
+import platform
+import secrets
+import time
+from collections.abc import Iterable, Sequence
+from importlib import metadata
+from typing import Any
+
+from trainer import __version__
+from trainer.config.base import flag
+from trainer.config.files import as_saved, changed
+from trainer.errors import ClozeprobeError, ModelUnavailable
+from trainer.models.model import LoadedModel
+from trainer.reporting.terminal import Terminal
+from trainer.runs.job import Job
+from trainer.runs.record import DataFile, LostModel, ModelEntry, Record, now
+from trainer.runtime import environment
+
+_LIBRARIES = ("torch", "pytorch-lightning", "transformers", "tokenizers", "scipy", "statsmodels", "scikit-learn")
+_ALWAYS_USED = "data skip_invalid encoding study job seed skip_unavailable out overwrite wandb".split()
+# These alone of Lightning's settings mean something to a frozen model.
+_FOR_SCORING = ("accelerator", "strategy", "devices", "num_nodes", "precision", "deterministic", "benchmark")
+# Lightning takes these, but they have nothing to act on here.
+_NEVER_USED = ("trainer.default_root_dir", "trainer.log_every_n_steps", "trainer.model_registry")
+
+
+def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> Any:
+    """Returns a Trainer with the run's settings. It is made now, so that a mistyped one waits for no download."""
+    from trainer.runtime import devices
+    from trainer.runtime.lightning import make_trainer
+
+    lightning = make_trainer(job.settings.trainer)
+    environment.check_processes(lightning.num_devices, lightning.num_nodes)
+    if from_python and lightning.world_size > 1:
+        raise ClozeprobeError(f"Each device runs the whole program again, so use several from {job.command}.py.")
+    if job.needs_models:
+        terminal.status(devices.describe(lightning))
+        job.inputs.notice(devices.unusable_gpu())
+    return lightning
+
+
+def open_models(job: Job[Any, Any], terminal: Terminal) -> tuple[list[LoadedModel], list[LostModel]]:
+    """Fetches and checks every model before any work. Returns them, and those that were skipped as out of reach."""
+    models, skipped = [], []
+    for name in job.settings.models if job.needs_models else ():
+        terminal.status(f"Checking {name}")
+        try:
+            models.append(job.open_model(name))
+        except ModelUnavailable as error:
+            if not job.settings.skip_unavailable:
+                raise
+            skipped.append(LostModel(model=name, reason=str(error)))
+            job.inputs.notice(f"Skipping a model: {error}")
+    if skipped and not models:
+        raise ClozeprobeError("No model could be downloaded. Check the network, or give --models FOLDER.")
+    return models, skipped
+
+
+def new_record(
+    job: Job[Any, Any], lightning: Any, models: Sequence[LoadedModel], skipped: list[LostModel], rows: Iterable[Any]
+) -> Record:
+    settings, inputs = job.settings, job.inputs
+    digests = sorted(hashlib.sha256(json.dumps(row).encode()).digest() for row in rows)
+    inputs.report()
+    record = Record(
+        state="running",
+        command=job.command,
+        study=job.name,
+        id=f"{job.name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}",
+        started=now(),
+        seeds={"data": settings.seed} | ({"fits": settings.seeds} if hasattr(settings, "seeds") else {}),
+        models=[ModelEntry(model=one.name, revision=one.revision, start_token=one.start_token) for one in models],
+        skipped_models=skipped,
+        data=[DataFile(name=source.name, sha256=source.sha256()) for source in inputs.sources],
+        data_hash=hashlib.sha256(b"".join(digests)).hexdigest(),
+        demonstration=any(source.is_sample for source in inputs.sources),
+        skipped_input=inputs.log.skipped,
+        versions={"clozeprobe": __version__, "python": platform.python_version()}
+        | {name: metadata.version(name) for name in _LIBRARIES},
+        precision=str(lightning.precision),
+        device=lightning.strategy.root_device.type,
+        processes=lightning.world_size,
+        slurm_job=environment.slurm_job(),
+        settings=as_saved(settings),
+        **job.facts(),
+    )
+    # The same objects, so that what is noted later is recorded too.
+    record.counts, record.notices, record.cautions = inputs.counts, inputs.notices, inputs.cautions
+    return record
+
+
+def notice_unused_settings(job: Job[Any, Any]) -> None:
+    """Gives a notice for each changed setting that no job or reader has said that it uses."""
+    used = {*_ALWAYS_USED, *job.uses, *job.inputs.used}
+    if job.needs_models:
+        used |= {"models", *(f"trainer.{key}" for key in _FOR_SCORING)}
+    for key in changed(job.settings):
+        if key in _NEVER_USED or used.isdisjoint((key, key.partition(".")[0])):
+            job.inputs.notice(f"{flag(key)} is ignored: it has no effect on this {job.name} run.")

@@ -1,0 +1,13 @@
+"""The classifier's good and bad examples, as minimal pairs for frozen models."""
+
+from trainer.corpora.items import Item
+from trainer.grammar.prodrop.examples import as_pairs
+from trainer.studies.sentences.study import SentencesStudy
+from trainer.training.classifier.examples import generated_examples
+
+
+class CorruptionsStudy(SentencesStudy):
+    def read_items(self) -> list[Item]:
+        self.inputs.resolve()
+        examples, _ = generated_examples(self.settings, self.inputs, self.settings.rule or "strict")
+        return as_pairs(examples)

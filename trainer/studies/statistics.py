@@ -1,0 +1,151 @@
+"""Summaries and comparisons of a table of scores, always over the items that every model scored."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trainer.corpora.items import BAD, GOOD, OVERALL
+from trainer.score_names import SCORES, is_score, widest_difference
+from trainer.stats import bootstrap
+from trainer.stats.inference import accuracy, credit, model_pairs, paired_test
+
+SUMMARY = ["model", "condition", "method", "n", "mean", "sd", "ci_low", "ci_high", "n_left_out", "pieces_per_word"]
+
+
+def score_columns(scores: pd.DataFrame) -> list[str]:
+    return [column for column in scores if is_score(column)]
+
+
+def by_model(scores: pd.DataFrame, method: str) -> pd.DataFrame:
+    """Returns one score as a column for each model that has it, over the (item, condition) rows that all have."""
+    models = scores.loc[scores[method].notna(), "model"].unique()
+    wide = scores.pivot(index=["item_id", "condition"], columns="model", values=method)
+    return wide[models].dropna() if len(models) else wide.iloc[:0, :0]
+
+
+def whole_and_per_piece(scores: pd.DataFrame) -> Iterator[tuple[str, bool, pd.DataFrame]]:
+    """Yields each score by model, and each sum again per piece, since a sum falls with length."""
+    for method in score_columns(scores):
+        if (wide := by_model(scores, method)).empty:
+            continue
+        yield method, False, wide
+        if method in SCORES and SCORES[method].adds_up_by_word:
+            yield method, True, wide / by_model(scores, "n_tokens").reindex_like(wide)
+
+
+def sources_of(scores: pd.DataFrame) -> pd.Series:
+    """Returns each item's source, by its id."""
+    return scores.drop_duplicates("item_id").set_index("item_id")["source_id"]
+
+
+def aligned(wide: pd.DataFrame, first: str, second: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Returns the rows of two conditions, for the items that have both."""
+    one, other = (in_condition(wide, condition) for condition in (first, second))
+    return one.align(other, join="inner", axis=0)
+
+
+def in_condition(wide: pd.DataFrame, condition: str) -> pd.DataFrame:
+    return wide[wide.index.get_level_values("condition") == condition].droplevel("condition")
+
+
+def summarise(scores: pd.DataFrame, seed: int) -> pd.DataFrame:
+    rows = []
+    shared = {method: by_model(scores, method) for method in score_columns(scores)}
+    for (model, condition), part in scores.groupby(["model", "condition"], sort=False):
+        for method, wide in shared.items():
+            if model not in wide and not wide.columns.empty:
+                continue
+            kept = part[part["item_id"].isin(in_condition(wide, condition).index)]
+            row = {"model": model, "condition": condition, "method": method, "n_left_out": len(part) - len(kept)}
+            rows.append(row | _describe(kept, method, seed))
+    frame = pd.DataFrame(rows)
+    return frame.reindex(columns=[*SUMMARY, *(column for column in frame if column not in SUMMARY)])
+
+
+def _describe(rows: pd.DataFrame, method: str, seed: int) -> dict[str, Any]:
+    values = rows[method]
+    estimate = bootstrap.mean(values.to_numpy(), seed, rows["source_id"].to_numpy())
+    words = rows["text"].str.split().map(len).sum() if len(rows) else np.nan
+    described = {
+        "n": len(rows),
+        "mean": estimate.value,
+        "sd": values.std(),
+        "ci_low": estimate.ci_low,
+        "ci_high": estimate.ci_high,
+        "pieces_per_word": rows["n_tokens"].sum() / words,
+    }
+    if method.startswith("sampled"):
+        described |= {"mean_exp": np.exp(values).mean(), "mean_piece_prob": rows[f"{method}_piece_prob"].mean()}
+    if f"{method}_se" in rows:
+        described["n_estimated"] = int(rows["estimated"].sum())
+    return described
+
+
+def count_estimates(
+    scores: pd.DataFrame, method: str, items: pd.Index, models: Sequence[str], conditions: Sequence[str]
+) -> dict[str, int]:
+    """Returns the `n_estimated` cell of a test: how many of its items rest on sampled positions."""
+    if f"{method}_se" not in scores:
+        return {}
+    used = scores["estimated"] & scores["model"].isin(models) & scores["condition"].isin(conditions)
+    return {"n_estimated": int(items.isin(scores.loc[used, "item_id"]).sum())}
+
+
+def compare_conditions(scores: pd.DataFrame, steps: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
+    rows, sources = [], sources_of(scores)
+    for method in score_columns(scores):
+        wide = by_model(scores, method)
+        for model, (first, second) in itertools.product(wide, steps):
+            one, other = aligned(wide, first, second)
+            test = paired_test(one[model].to_numpy(), other[model].to_numpy(), sources[one.index].to_numpy())
+            key = {"model": model, "method": method, "first": first, "second": second}
+            estimates = count_estimates(scores, method, one.index, [model], [first, second])
+            rows.append(test.within(widest_difference(method)).row(analysis="conditions", **key) | estimates)
+    return rows
+
+
+def compare_models(scores: pd.DataFrame, reference: str | None) -> list[dict[str, Any]]:
+    rows, sources = [], sources_of(scores)
+    for method in score_columns(scores):
+        wide = by_model(scores, method)
+        for condition in scores["condition"].unique():
+            part = in_condition(wide, condition)
+            for base, model in model_pairs(list(wide), reference):
+                test = paired_test(part[base].to_numpy(), part[model].to_numpy(), sources[part.index].to_numpy())
+                key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
+                estimates = count_estimates(scores, method, part.index, [base, model], [condition])
+                rows.append(
+                    test.within(widest_difference(method)).row(analysis="models", group=condition, **key) | estimates
+                )
+    return rows
+
+
+def judge_pairs(scores: pd.DataFrame, reference: str | None) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
+    """Returns accuracy on good and bad pairs, overall and by group; and the models' paired differences in it."""
+    rows, contrasts, sources = [], [], sources_of(scores)
+    good_rows = scores[scores["condition"] == GOOD]
+    group_of = good_rows.drop_duplicates("item_id").set_index("item_id")["group"]
+    identical = good_rows[good_rows["identical"]].groupby("model")["item_id"].agg(set)
+    for method in score_columns(scores):
+        bad, good = aligned(by_model(scores, method), BAD, GOOD)
+        margins = good - bad
+        groups = [name for name in group_of.unique() if name not in ("", OVERALL)]
+        parts = {name: margins[group_of[margins.index].to_numpy() == name] for name in groups}
+        for group, part in (parts | {OVERALL: margins}).items():
+            own = sources[part.index].to_numpy()
+            for model in margins:
+                same = part.index.isin(identical.get(model, ()))
+                # Sampled positions could tell apart two texts that the model cannot.
+                part.loc[same, model] = 0.0
+                row = {"model": model, "group": group, "method": method, **accuracy(part[model].to_numpy(), own)}
+                estimates = count_estimates(scores, method, part.index, [model], [GOOD, BAD])
+                rows.append(row | {"n_identical": int(same.sum())} | estimates)
+            for base, model in model_pairs(list(margins), reference):
+                test = paired_test(credit(part[base].to_numpy()), credit(part[model].to_numpy()), own)
+                key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
+                estimates = count_estimates(scores, method, part.index, [base, model], [GOOD, BAD])
+                contrasts.append(test.within(1).row(analysis="pair_accuracy", group=group, **key) | estimates)
+    return pd.DataFrame(rows), contrasts

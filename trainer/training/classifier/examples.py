@@ -1,0 +1,142 @@
+"""The classifier's examples and their splits: made from a treebank or plain text, or read from tables."""
+
+import itertools
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+
+from trainer.config.settings import RunSettings
+from trainer.config.train import TrainSettings
+from trainer.corpora.items import ENGLISH, OTHER, Example
+from trainer.corpora.read import read_items, read_labelled
+from trainer.corpora.splits import SPLITS, overlaps, split_afresh
+from trainer.errors import ClozeprobeError
+from trainer.grammar.prodrop.clauses import DROPPED, LabelledSentence
+from trainer.grammar.prodrop.corruptions import KINDS
+from trainer.grammar.prodrop.examples import make_examples, misspelt_examples, shuffle_words
+from trainer.grammar.prodrop.pronoun import SubjectPronoun
+from trainer.pairs.read import build_pairs
+from trainer.runs.inputs import Inputs
+from trainer.seeding import seeded_order
+
+
+def training_examples(settings: TrainSettings, inputs: Inputs) -> tuple[list[Example], pd.DataFrame]:
+    """Returns the examples, and the sentences that can be written both with and without a subject pronoun."""
+    labelled: list[LabelledSentence] = []
+    kinds = {"table" if source.is_table else source.kind for source in inputs.resolve()}
+    if len(kinds) > 1:
+        raise ClozeprobeError("Give treebanks, or plain text, or labelled tables: they cannot be mixed in training.")
+    if kinds == {"table"}:
+        inputs.use_columns("text", "label", "split", "good", "bad", "id", "group")
+        examples = read_labelled(inputs.sources, inputs.columns, inputs.log)
+        if settings.one_class:
+            inputs.notice("one_class is set, so the table's unacceptable rows are left out.")
+            examples = [example for example in examples if example.label]
+        examples = _limited(examples, settings)
+    elif settings.one_class:
+        examples = _limited(_acceptable(settings, inputs), settings)
+    else:
+        examples, labelled = generated_examples(settings, inputs, settings.rule)
+    inputs.report()
+    if not settings.folds:
+        examples = _split(examples, settings, inputs)
+        check_splits(examples)
+    else:
+        inputs.used.add("val_fraction")
+        if any(example.split for example in examples):
+            inputs.notice("The data's own splits are set aside, and all its rows are dealt into the folds.")
+    if settings.shuffle_words:
+        examples = [replace(example, text=shuffle_words(example.text, settings.seed)) for example in examples]
+    return examples, _pronoun_pairs(labelled, settings, inputs)
+
+
+def generated_examples(
+    settings: RunSettings, inputs: Inputs, rule: str
+) -> tuple[list[Example], list[LabelledSentence]]:
+    """Returns a good and a bad example from each source sentence, and the parsed sentences if there are any."""
+    labelled: list[LabelledSentence] = []
+    inputs.used.add("limit")
+    if all(source.kind == "text" for source in inputs.sources):
+        inputs.notice("Plain text has no trees or labels: each line counts as acceptable, and is misspelt once.")
+        inputs.use(negatives=settings.negatives == ["spelling"])
+        made = misspelt_examples(read_items(inputs.sources, inputs.columns, inputs.log), settings.seed, settings.limit)
+    else:
+        language = inputs.language()
+        inputs.used |= {"rule", "negatives"}
+        kinds = KINDS if settings.negatives is None else settings.negatives
+        labelled = list(inputs.labelled_sentences(rule))
+        made = make_examples(labelled, language, kinds, settings.seed, settings.limit)
+    inputs.counts["examples"] = made.counts
+    inputs.log.notices += made.warnings
+    if not made.examples:
+        inputs.report()
+        raise ClozeprobeError("No sentence could be made ungrammatical safely. Give more data, or other --negatives.")
+    if unused := made.counts["no_safe_negative"] + made.counts["duplicates"]:
+        inputs.log.notices.append(f"{unused:,} sentence(s) were passed over, as repeats or for want of a safe edit.")
+    return made.examples, labelled
+
+
+def check_splits(examples: list[Example]) -> None:
+    if not {"train", "val"} <= {example.split for example in examples}:
+        raise ClozeprobeError(f"{len(examples)} usable example(s) are too few to fill the train and val splits.")
+
+
+def _pronoun_pairs(labelled: list[LabelledSentence], settings: TrainSettings, inputs: Inputs) -> pd.DataFrame:
+    pairs = []
+    # Lopez's rule takes impersonal clauses for dropped subjects, and those allow no pronoun.
+    if labelled and settings.rule == "strict" and not settings.shuffle_words:
+        language = inputs.language()
+        if SubjectPronoun.name in language.constructions:
+            files = {
+                file: [one.sentence for one in own] for file, own in itertools.groupby(labelled, lambda one: one.file)
+            }
+            pairs = build_pairs(SubjectPronoun(language), files, settings.seed).pairs
+    edits = {OTHER: "inserted", ENGLISH: "deleted"}
+    rows = [(pair.item_id, pair.source_id, edits[pair.original], pair.english, pair.other) for pair in pairs]
+    return pd.DataFrame(rows, columns=["item_id", "source_id", "edit", "overt", "dropped"])
+
+
+def _acceptable(settings: TrainSettings, inputs: Inputs) -> list[Example]:
+    if inputs.sources[0].kind == "text":
+        items = read_items(inputs.sources, inputs.columns, inputs.log)
+        return [Example(item.item_id, item.item_id, item.text, 1) for item in items]
+    inputs.used.add("rule")
+    labelled = inputs.labelled_sentences(settings.rule)
+    sentences = [each.sentence for each in labelled if each.label == DROPPED]
+    return [Example(each.sent_id, each.sent_id, each.text, 1, subject=DROPPED) for each in sentences]
+
+
+def _limited(examples: list[Example], settings: TrainSettings) -> list[Example]:
+    """Returns a sample of source sentences, in which each given split keeps its share and none vanishes."""
+    if settings.limit is None:
+        return examples
+    place: dict[str, float] = {}
+    for split in ("", *SPLITS):
+        order = seeded_order((e.source_id for e in examples if e.split == split), settings.seed, "limit")
+        place |= {source: rank / len(order) for rank, source in enumerate(order)}
+    kept = set(sorted(place, key=place.__getitem__)[: settings.limit])
+    return [example for example in examples if example.source_id in kept]
+
+
+def _split(examples: list[Example], settings: TrainSettings, inputs: Inputs) -> list[Example]:
+    given = Counter(example.split for example in examples)
+    if set(given) == {""} or not (given["train"] or given[""]):
+        if inputs.sources[0].is_table:
+            inputs.notice("The data has no train split, so it is split afresh.")
+        inputs.used |= {"val_fraction", "test_fraction"}
+        fractions = {"val": settings.val_fraction, "test": settings.test_fraction}
+        return split_afresh(examples, fractions, settings.seed)
+    if given[""]:
+        inputs.notice(f"{given['']:,} row(s) name no split, and are used for training.")
+    examples = [replace(example, split=example.split or "train") for example in examples]
+    if not given["val"]:
+        inputs.used.add("val_fraction")
+        inputs.notice(f"The data has no val split, so {settings.val_fraction:.0%} of train is held out.")
+        train = [example for example in examples if example.split == "train"]
+        carved = iter(split_afresh(train, {"val": settings.val_fraction}, settings.seed))
+        examples = [next(carved) if example.split == "train" else example for example in examples]
+    for (one, other), count in overlaps(examples).items():
+        inputs.counts.setdefault("overlap", {})[f"{one} and {other}"] = count
+        inputs.notice(f"The given {one} and {other} splits overlap in {count:,} text(s). They are used as given.")
+    return examples

@@ -1,0 +1,172 @@
+"""Fine-tunes each model with each seed, fold and swept setting, and sets the chosen ones against the baselines."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from trainer.corpora.items import Example
+from trainer.corpora.splits import SPLITS
+from trainer.errors import ClozeprobeError
+from trainer.models.model import LoadedModel
+from trainer.runs.job import Results, RunContext
+from trainer.runs.run import read_table
+from trainer.stats.classification import MEASURES, measure
+from trainer.training.classifier import selection
+from trainer.training.classifier.baselines import FROZEN
+from trainer.training.classifier.examples import check_splits, training_examples
+from trainer.training.classifier.page import page
+from trainer.training.classifier.results import ClassifierOutput, results
+from trainer.training.fits import FitResult, FitSpec, TrainingJob
+
+_EXAMPLE_COLUMNS = ["split", "item_id", "source_id", "kind", "text", "label", "subject"]
+
+
+class ClassifierJob(TrainingJob[ClassifierOutput]):
+    uses = (
+        *TrainingJob.uses,
+        *"select patience class_weights layers max_pieces choose_threshold frozen_baseline".split(),
+        *"one_class shuffle_words folds sweep".split(),
+    )
+    wandb_tables = ("summary", "contrasts", "pairs", "results", "breakdown", "sweep")
+    page = staticmethod(page)
+
+    def read_data(self) -> None:
+        self._examples, self._pronoun_pairs = training_examples(self.settings, self.inputs)
+
+    def open_model(self, model: str) -> LoadedModel:
+        from trainer.models.loading import open_classifier
+        from trainer.training.fitting import check_layers
+
+        opened = open_classifier(model)
+        for varied in self.settings.sweep.grid():
+            check_layers(model, self.settings.with_values(varied))
+        return opened
+
+    def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
+        self._leave_out_unreadable(models)
+        settings, inputs = self.settings, self.inputs
+        self._folds = [_table(examples) for examples in selection.folds(self._examples, settings)]
+        self._table = self._folds[0]
+        if settings.folds:
+            tested = (fold[fold["split"] == "test"].assign(fold=number) for number, fold in enumerate(self._folds, 1))
+            self._table = pd.concat(tested).sort_index()
+        sizes, first = Counter(self._folds[0]["split"]), " in the first fold" if settings.folds else ""
+        inputs.counts[f"splits{first}"] = {split: sizes[split] for split in SPLITS}
+        if self._training_labels() == {0}:
+            inputs.notice("Every training example is unacceptable, so no rule can be learnt. Check the labels.")
+        listed = ", ".join(f"{sizes[split]:,} {split}" for split in SPLITS if sizes[split])
+        inputs.terminal.status(f"Examples{first}: {listed}")
+        self._has_frozen = {model.name: self._check(model) for model in models}
+        return zip(*(self._table[name].tolist() for name in ("split", "item_id", "text", "label")), strict=True)
+
+    def facts(self) -> dict[str, Any]:
+        return {"one_class": self._training_labels() == {1}, "reported_split": self._reported_split()}
+
+    def data_change(self, earlier: Path) -> str:
+        """Compares the examples with the earlier run's.
+
+        Their order and their sources decide the batches, so those count.
+        """
+        try:
+            before = read_table(earlier / "examples.csv")[_EXAMPLE_COLUMNS]
+        except (OSError, ValueError, KeyError):
+            return "the files differ, and there is no examples.csv to compare them with"
+        old, new = (list(table[_EXAMPLE_COLUMNS].itertuples(index=False)) for table in (before, self._table))
+        if set(old) != set(new):
+            return f"{len({*new} - {*old}):,} example(s) are new or changed, and {len({*old} - {*new}):,} are gone"
+        return "" if old == new else "its rows are in another order"
+
+    def run_model(self, model: LoadedModel, context: RunContext) -> ClassifierOutput:
+        from trainer.training import fitting
+        from trainer.training.classifier.setup import fit_setup, frozen_baseline
+
+        if context.is_global_zero:
+            context.folder.write("examples.csv", self._table)
+        settings, output, split = self.settings, ClassifierOutput(), self._reported_split()
+        for number, examples in enumerate(self._folds, 1):
+            fold, tried = {"fold": number} if settings.folds else {}, []
+            for varied in settings.sweep.grid():
+                for seed in settings.seeds:
+                    spec = FitSpec(model.name, seed, settings.with_values(varied), varied | fold)
+                    tried.append(fitting.fit(spec, partial(fit_setup, spec, examples), context))
+                    if not varied:
+                        self._test(tried[-1], examples, output, context)
+            if settings.sweep.swept:
+                output.tried += tried
+                for fit in selection.best_setting(tried):
+                    self._test(fit, examples, output, context)
+            if self._has_frozen[model.name]:
+                rated = frozen_baseline(model.name, examples, split, settings, self.inputs)
+                output.frozen.append(rated.assign(model=FROZEN + model.name, seed=settings.seed, **fold))
+        return output
+
+    def collect_results(self, outputs: list[ClassifierOutput], context: RunContext) -> Results:
+        from trainer.training.fitting import log_results
+
+        if not (context.tracker.is_open or self.settings.sweep.swept):
+            log_results(outputs[-1].fits[-1], self._measures(outputs[-1].predictions[-1]), context)
+        return results(self.settings, context.record, self._folds, outputs)
+
+    def _test(self, fit: FitResult, examples: pd.DataFrame, output: ClassifierOutput, context: RunContext) -> None:
+        from trainer.training.classifier.setup import ratings
+        from trainer.training.fitting import log_results
+
+        held_out, pairs = examples[examples["split"] != "train"], self._pronoun_pairs
+        pairs = pairs[pairs["source_id"].isin(held_out.loc[held_out["split"] == self._reported_split(), "source_id"])]
+        texts = [*held_out["text"], *pairs["overt"], *pairs["dropped"]]
+        rated = ratings(context.folder.path / fit.folder, texts, self.settings, self.inputs)
+        key = fit.spec.key | {name: value for name, value in fit.spec.varied.items() if name == "fold"}
+        output.fits.append(fit)
+        output.predictions.append(held_out.assign(**key, p_acceptable=held_out["text"].map(rated)))
+        sides = {f"p_{side}": pairs[side].map(rated) for side in ("overt", "dropped")}
+        output.pronouns.append(pairs.assign(**key, **sides).dropna())
+        if context.tracker.is_open and not self.settings.sweep.swept:
+            log_results(fit, self._measures(output.predictions[-1]), context)
+
+    def _measures(self, predictions: pd.DataFrame) -> dict[str, float]:
+        reported = predictions[predictions["split"] == (split := self._reported_split())]
+        measured = measure(reported["label"].to_numpy(), reported["p_acceptable"].to_numpy())
+        return {f"{split}/{name}": measured[name] for name in MEASURES}
+
+    def _reported_split(self) -> str:
+        return "test" if (self._table["split"] == "test").any() else "val"
+
+    def _training_labels(self) -> set[int]:
+        return set(self._folds[0].query("split == 'train'")["label"])
+
+    def _check(self, model: LoadedModel) -> bool:
+        """Refuses a length that leaves nothing to train on, and tells whether the frozen baseline is to be scored."""
+        from trainer.models.loading import open_language_model
+        from trainer.training.classifier.setup import short_enough
+
+        if limit := min(self.settings.sweep.max_pieces or [self.settings.max_pieces or 0]):
+            kept = [len(short_enough(model, fold, limit)) for fold in self._folds]
+            self.inputs.counts[model.name] = {f"training examples of at most {limit} pieces": kept[0]}
+        if self.settings.frozen_baseline:
+            try:
+                open_language_model(model.name)
+                return True
+            except ClozeprobeError as error:
+                self.inputs.notice(f"There is no frozen baseline: {error}")
+        return False
+
+    def _leave_out_unreadable(self, models: Sequence[LoadedModel]) -> None:
+        """Drops each source with a text that some model cannot read, so that every model gets the same examples."""
+        from trainer.training.fitting import unreadable_sources
+
+        examples = self._examples
+        unreadable = unreadable_sources(models, [(one.source_id, one.text) for one in examples], self.inputs)
+        self._examples = [example for example in examples if example.source_id not in unreadable]
+        if not self.settings.folds:
+            check_splits(self._examples)
+
+
+def _table(examples: Sequence[Example]) -> pd.DataFrame:
+    """Returns the examples as a table, with the column `data` if a held-out split comes from several files."""
+    table = pd.DataFrame({name: [getattr(one, name) for one in examples] for name in [*_EXAMPLE_COLUMNS, "data"]})
+    several = table[table["split"] != "train"].groupby("split")["data"].nunique().max() > 1
+    return table if several else table.drop(columns="data")

@@ -1,0 +1,85 @@
+"""The tables of a classifier's run."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from trainer.config.train import TrainSettings
+from trainer.runs.job import Results
+from trainer.runs.record import Record
+from trainer.stats.classification import MEASURES
+from trainer.training.classifier import statistics
+from trainer.training.classifier.baselines import predict_baselines
+from trainer.training.classifier.selection import sweep_table
+from trainer.training.fits import FitResult, history_tables, signatures
+
+_PREDICTIONS = "model seed split item_id kind text label p_acceptable source_id subject fold data".split()
+_PRONOUNS = "model seed item_id source_id edit overt dropped p_overt p_dropped fold".split()
+
+
+@dataclass
+class ClassifierOutput:
+    """The fits and predictions of one model. The first three lists have an entry for each fit that was tested."""
+
+    fits: list[FitResult] = field(default_factory=list)
+    predictions: list[pd.DataFrame] = field(default_factory=list)
+    pronouns: list[pd.DataFrame] = field(default_factory=list)
+    frozen: list[pd.DataFrame] = field(default_factory=list)
+    tried: list[FitResult] = field(default_factory=list)  # every fit of a sweep
+
+
+def results(
+    settings: TrainSettings, record: Record, folds: list[pd.DataFrame], outputs: list[ClassifierOutput]
+) -> Results:
+    fits, split = [fit for one in outputs for fit in one.fits], record.facts["reported_split"]
+    predictions = _stacked((frame for one in outputs for frame in one.predictions), _PREDICTIONS)
+    pronouns = _stacked((frame for one in outputs for frame in one.pronouns), _PRONOUNS)
+    frozen = (frame for one in outputs for frame in one.frozen)
+    baselines = _stacked([*_baselines(folds, settings), *frozen], _PREDICTIONS)
+    everyone = pd.concat([predictions, baselines], ignore_index=True)
+    measured = statistics.results(everyone)
+    # Each example is tested in one fold, so together the folds are one test split.
+    reported = everyone[everyone["split"] == split].drop(columns="fold", errors="ignore")
+    tables = history_tables(fits) | {
+        "predictions": predictions,
+        "baselines": baselines,
+        "results": measured,
+        "summary": statistics.summarise(measured),
+        "breakdown": statistics.breakdown(reported if settings.folds else everyone),
+        "contrasts": statistics.contrasts(reported, pronouns, settings.seed),
+    }
+    if len(pronouns):
+        tables["pronoun_pairs"] = pronouns
+    if len(pairs := _pairs(pd.concat([fold[fold["split"] == split] for fold in folds]))):
+        tables["test_pairs"] = pairs
+        tables["pairs"] = statistics.pair_accuracy(reported[reported["source_id"].isin(pairs["item_id"])])
+
+    means = measured[measured["split"] == split].groupby("model", sort=False)[list(MEASURES)].mean()
+    found = Results(tables, signatures=signatures(fits, record, "classifier"))
+    found.bars = {f"{split}/{name}": means[name].to_dict() for name in means}
+    if settings.sweep.swept:
+        sweep = sweep_table([fit for one in outputs for fit in one.tried])
+        tables["sweep"] = sweep.assign(chosen=sweep["folder"].isin([fit.folder for fit in fits]))
+        found.logged = {fit.spec.model: {key: bar[fit.spec.model] for key, bar in found.bars.items()} for fit in fits}
+    return found
+
+
+def _stacked(frames: Iterable[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    return pd.concat(frames, ignore_index=True).filter(columns)
+
+
+def _baselines(folds: list[pd.DataFrame], settings: TrainSettings) -> Iterator[pd.DataFrame]:
+    for number, examples in enumerate(folds, 1):
+        train, held_out = examples[examples["split"] == "train"], examples[examples["split"] != "train"]
+        key = {"seed": settings.seed} | ({"fold": number} if settings.folds else {})
+        guesses = predict_baselines(train["text"].tolist(), train["label"].tolist(), held_out["text"].tolist())
+        yield from (held_out.assign(model=name, p_acceptable=found, **key) for name, found in guesses.items())
+
+
+def _pairs(examples: pd.DataFrame) -> pd.DataFrame:
+    """Returns the sources with one good and one bad example, as a table that `evaluate` reads."""
+    single = examples[~examples.duplicated(["source_id", "label"], keep=False)]
+    good, bad = (single[single["label"] == label] for label in (1, 0))
+    both = good[["source_id", "text"]].merge(bad[["source_id", "text", "kind"]], on="source_id")
+    return both.set_axis(["item_id", "good", "bad", "group"], axis=1)
