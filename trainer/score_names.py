@@ -52,7 +52,8 @@ SCORES: dict[str, Method] = {
 # Each method, and the kinds of language model that have it.
 METHODS: dict[str, tuple[Kind, ...]] = {name: tuple(method.maskings) for name, method in SCORES.items()}
 DEFAULT_METHODS = tuple(name for name, method in SCORES.items() if method.default)  # a model gets those that suit it
-# Words take the first of these maskings that was run: with later pieces visible, a long word looks too likely.
+# The score that words.csv adds up to, by masking. Of those that were computed, the first is used: with its later
+# pieces visible, a long word looks too likely.
 WORD_METHODS = {
     masking: name
     for masking in MASKINGS

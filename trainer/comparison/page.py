@@ -52,7 +52,7 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
 def _training_sections(runs: Runs) -> list[Section]:
     rows = []
     for label, run in runs.items():
-        if "results" not in run.tables:  # it trained no classifier
+        if run.record.study != "classification":
             continue
         results, split = run.tables["results"], run.record.facts["reported_split"]
         table = classifier.results_table(results[results["split"] == split], classifier.names_with_baselines(run), "")

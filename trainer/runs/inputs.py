@@ -85,7 +85,7 @@ class Inputs:
             self.notice(message)
 
     def use(self, **settings: object) -> None:
-        """Notes the settings whose condition holds as used."""
+        """Marks each setting that is given a true value as used: `use(k=True)` keeps --k from being called ignored."""
         self.used |= {key for key, applies in settings.items() if applies}
 
     def use_columns(self, *roles: str) -> None:

@@ -33,26 +33,21 @@ def define_scores(
 ) -> list[ScoreDefinition]:
     def defined(name: str) -> list[ScoreDefinition]:
         method = SCORES[name]
-        masking, reduce = method.maskings[kind], _sum if method.reduce == "sum" else _mean_probability
-        if method.over == "sample":
-            draws = {f"{name}_k{size}": partial(_exactly, size, seed) for size in k}
-            return [
-                ScoreDefinition(column, masking, pieces, reduce, ("piece_prob",)) for column, pieces in draws.items()
-            ]
-        if method.over != "sentence":
-            return [
-                ScoreDefinition(
-                    name, masking, Pieces.in_target if method.over == "target" else Pieces.in_window, reduce
-                )
-            ]
-        # A causal model gives every position in one pass, so sampling would save nothing.
-        cap = None if masking == "causal" else max_positions
-        pieces, extras = partial(_at_most, cap, seed), ("se",) if cap else ()
-        return [
-            ScoreDefinition(
-                name, masking, pieces, _total if method.reduce == "sum" else reduce, extras, bool(cap), True
-            )
-        ]
+        masking, reduce = method.maskings[kind], {"sum": _sum, "mean_probability": _mean_probability}[method.reduce]
+        match method.over:
+            case "sample":
+                draws = {f"{name}_k{size}": partial(_exactly, size, seed) for size in k}
+                return [ScoreDefinition(key, masking, pieces, reduce, ("piece_prob",)) for key, pieces in draws.items()]
+            case "target":
+                return [ScoreDefinition(name, masking, Pieces.in_target, reduce)]
+            case "window":
+                return [ScoreDefinition(name, masking, Pieces.in_window, reduce)]
+            case "sentence":
+                # A causal model gives every position in one pass, so sampling would save nothing.
+                cap = None if masking == "causal" else max_positions
+                pieces, extras = partial(_at_most, cap, seed), ("se",) if cap else ()
+                reduce = _estimated_sum if reduce is _sum else reduce
+                return [ScoreDefinition(name, masking, pieces, reduce, extras, bool(cap), True)]
 
     return [score for name in dict.fromkeys(methods) for score in defined(name)]
 
@@ -69,12 +64,14 @@ def _mean_probability(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndar
     return _mean(np.exp(log_probs), item, n_tokens)
 
 
-def _total(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
+def _estimated_sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Returns each item's sum, scaled up from the pieces that were drawn to all of them, and its standard error."""
     scale = n_tokens / np.bincount(item)
     return np.bincount(item, log_probs) * scale, _mean(log_probs, item, n_tokens)[1] * n_tokens
 
 
 def _sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Returns each item's sum, and the mean probability of its pieces."""
     return np.bincount(item, log_probs), np.bincount(item, np.exp(log_probs)) / np.bincount(item)
 
 

@@ -44,7 +44,10 @@ class ScoringJob(Job[EvaluateSettings, T]):
 
 
 class Study(ScoringJob[Scores]):
-    """A study of whole texts. A subclass writes `read_items`, `analyse` and `page`, and may override the next four."""
+    """A study of whole texts. A subclass writes `read_items`, `analyse` and `page`.
+
+    It may also override `methods`, `required_methods`, `filter_items` and `score_more`.
+    """
 
     default_methods: ClassVar[tuple[str, ...]] = ("pll", "causal")
     wandb_tables: ClassVar[tuple[str, ...]] = ("summary", "contrasts", "pairs")
@@ -82,11 +85,11 @@ class Study(ScoringJob[Scores]):
     def read_data(self) -> None:
         self.items = self.read_items()
         check_methods(self.methods(), self.settings.k, self.settings.max_positions)
-        if "target" in self.methods() and not any(item.target for item in self.items):
+        if any(SCORES[one].over == "target" for one in self.methods()) and not any(item.target for item in self.items):
             raise ClozeprobeError(
                 "The target score needs a table with a `target` column, which names a word in each row."
             )
-        if "pll_edit" in self.required_methods():
+        if any(SCORES[one].over == "window" for one in self.required_methods()):
             self.items = _with_windows(self.items)
 
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
@@ -94,7 +97,9 @@ class Study(ScoringJob[Scores]):
         self._check_models_have(wanted, self.required_methods(), models)
         self.methods_of = {model.name: [one for one in wanted if not model.why_no_score(one)] for model in models}
         computed = {method for methods in self.methods_of.values() for method in methods}
-        self.inputs.use(methods=True, k="sampled" in computed, reference=len(models) > 1)
+        self.inputs.use(
+            methods=True, k=any(SCORES[one].over == "sample" for one in computed), reference=len(models) > 1
+        )
         self.inputs.use(max_positions=any(SCORES[one].over == "sentence" for one in computed - {"causal"}))
         self.items = self.filter_items(models)
         return (item.identity for item in self.items)

@@ -1,4 +1,4 @@
-"""The base class of training jobs, a fit before and after it runs, and the tables and curves of any fit."""
+"""What training jobs share: their base class, the description and the result of a fit, and its tables and curves."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from trainer.runs.record import Record
 from trainer.runs.run import Run
 
 T = TypeVar("T")
-_APART = ("english_share", "fold", "seed")  # what tells the fits of one model apart in metrics.csv
+_FIT_COLUMNS = ("english_share", "fold", "seed")  # what tells the fits of one model apart in metrics.csv
 
 
 class TrainingJob(Job[TrainSettings, T]):
@@ -89,7 +89,7 @@ def loss_curves(runs: Mapping[str, Run]) -> Plot:
     for label, run in runs.items():
         for column, panel in panels.items():
             frame = run.tables["steps" if panel.x_label == "step" else "metrics"]
-            apart = [key for key in _APART if key in frame and frame[key].nunique() > 1]
+            apart = [key for key in _FIT_COLUMNS if key in frame and frame[key].nunique() > 1]
             fits = frame.dropna(subset=column).groupby(["model", *apart], sort=False) if column in frame else ()
             for (model, *values), part in fits:
                 told = (f"{key.removeprefix('english_')} {value}" for key, value in zip(apart, values, strict=True))

@@ -33,8 +33,8 @@ class HistoryCallback(pl.Callback):
             return len(self.epochs)
 
         def merit(row: Row) -> tuple[float, float]:
-            counts = self._select == "val_mcc" and not math.isnan(row["val_mcc"])
-            return row["val_mcc"] if counts else 0.0, -row["val_loss"]
+            mcc = row.get("val_mcc", math.nan) if self._select == "val_mcc" else math.nan
+            return 0.0 if math.isnan(mcc) else mcc, -row["val_loss"]
 
         return int(max(self.epochs, key=merit)["epoch"])
 

@@ -13,7 +13,7 @@ from trainer.pairs.sets import PairSet
 from trainer.studies.accent.controls import Controls
 from trainer.studies.accent.finding import finding
 from trainer.studies.accent.preferences import ConstructionScores
-from trainer.studies.accent.verdicts import Comparison, compare_plainly, verdict_table
+from trainer.studies.accent.verdicts import Comparison, measure_differences, verdict_table
 from trainer.studies.scores import Scores
 
 CHARACTERS = len("aabbcc")
@@ -56,7 +56,7 @@ class World:
         )
 
     def verdict(self, levels=()):
-        compare_plainly([one := Comparison(self.scores, "model", "reference")])
+        measure_differences([one := Comparison(self.scores, "model", "reference")])
         if one.needs_control:
             one.copies = Controls(self.scores, self.score).matching(*one.better_and_weaker, levels)
         return verdict_table([one]).iloc[0]

@@ -23,7 +23,7 @@ class ConstructionScores:
     def __init__(self, pairs: PairSet, method: str, models: Sequence[str], scores: Scores, seed: int) -> None:
         self.pairs, self.method, self.models, self.seed = pairs, method, models, seed
         self.is_ratio = pairs.kind == "presence"
-        self.is_directed = all(pair.original for pair in pairs.pairs)
+        self.has_originals = all(pair.original for pair in pairs.pairs)
         self.margins: dict[str, pd.DataFrame] = {}
         self._values: dict[str, pd.Series] = {}  # each pair's margin; for a ratio, each natural word's probability
         for model in models:
@@ -55,12 +55,12 @@ class ConstructionScores:
         return pd.concat([self._values[model].rename(model) for model in models], axis=1).dropna()
 
     def skill(self, model: str) -> float:
-        return margins.skill(self.margins[model].loc[self.originals]) if self.is_directed else math.nan
+        return margins.skill(self.margins[model].loc[self.originals]) if self.has_originals else math.nan
 
     def preference(self, values: pd.DataFrame, weights: Sequence[float]) -> bootstrap.Estimate:
         """Returns a weighted sum of the preferences in the columns of `values`, all from the same resamples."""
         units = self.units.loc[values.index]
-        if self.is_directed and units["english"].nunique() < 2:
+        if self.has_originals and units["english"].nunique() < 2:
             return bootstrap.Estimate(math.nan)
         english, sources = units["english"].to_numpy(), units["source_id"].to_numpy()
         if self.is_ratio:

@@ -15,7 +15,7 @@ from trainer.studies.accent import statistics
 from trainer.studies.accent.controls import Controls, NoisyCopy
 from trainer.studies.accent.page import page
 from trainer.studies.accent.preferences import ConstructionScores
-from trainer.studies.accent.verdicts import Comparison, compare_plainly, verdict_table
+from trainer.studies.accent.verdicts import Comparison, measure_differences, verdict_table
 from trainer.studies.base import Study
 from trainer.studies.scores import Scores
 
@@ -65,23 +65,23 @@ class AccentStudy(Study):
         """Tests each plain difference, and scores noisy copies for those that are significant."""
         self._reference, levels = self._choose_reference(scores.models), self.settings.accent.noise
         self._controls: dict[ConstructionScores, Controls] = {}
-        wholes = []
+        comparisons = []
         for construction, reference in self._by_method(scores):
             self._controls[construction] = controls = Controls(construction, self.score)
-            wholes += [
+            comparisons += [
                 Comparison(construction, model, reference) for model in construction.models if model != reference
             ]
             for level in levels if len(construction.units) else ():
                 controls.add(NoisyCopy(max(construction.models, key=construction.skill), level, 1))
         by_origin = [
-            replace(whole, origin=origin)
-            for whole in wholes
-            if len(origins := sorted(set(whole.units["origin"]) - {""})) > 1
+            replace(comparison, origin=origin)
+            for comparison in comparisons
+            if len(origins := sorted(set(comparison.units["origin"]) - {""})) > 1
             for origin in origins
         ]
-        self._families = {"verdicts": wholes} | ({"origins": by_origin} if by_origin else {})
+        self._families = {"verdicts": comparisons} | ({"origins": by_origin} if by_origin else {})
         for family in self._families.values():
-            compare_plainly(family)
+            measure_differences(family)
             for one in (one for one in family if one.needs_control):
                 one.copies = self._controls[one.scores].matching(*one.better_and_weaker, levels)
 

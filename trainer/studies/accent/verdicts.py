@@ -30,7 +30,7 @@ class Comparison:
     model: str
     reference: str
     origin: str = ""  # of the sentences that count, or '' for all
-    plain: dict[Any, Any] = field(default_factory=dict)  # the difference and its test, from `compare_plainly`
+    plain: dict[Any, Any] = field(default_factory=dict)  # the difference and its test, from `measure_differences`
     copies: Sequence[NoisyCopy] = ()  # of the better model, where the difference needs a control
 
     @property
@@ -50,8 +50,8 @@ class Comparison:
         return self.scores.values(models).loc[self.units.index]
 
 
-def compare_plainly(family: Sequence[Comparison]) -> None:
-    """Gives each comparison its plain difference. Together they are one family for Holm's correction."""
+def measure_differences(family: Sequence[Comparison]) -> None:
+    """Gives each comparison its plain difference, with no control. They are one family for Holm's correction."""
     table = adjust(
         pd.DataFrame(map(_plain_difference, family), columns=[*_COLUMNS, "se"]).assign(family=""), ["family"]
     )
@@ -85,7 +85,7 @@ def _plain_difference(comparison: Comparison) -> dict[str, Any]:
         test = clustered_test(differences, ~english, units["source_id"].to_numpy(), scores.seed)
         row["share_difference"] = scores.preference(values.apply(credit), [1, -1]).value
     row |= {"difference": estimate.value, "ci_low": test.ci_low, "ci_high": test.ci_high}
-    if (min(row["n_english"], row["n_other"]) if scores.is_directed else len(units)) >= FEW:
+    if (min(row["n_english"], row["n_other"]) if scores.has_originals else len(units)) >= FEW:
         # With no variance there is no test, and no difference to find either.
         row |= {"p": 1.0 if math.isnan(test.p) else test.p, "se": estimate.se}
     return row
@@ -94,7 +94,7 @@ def _plain_difference(comparison: Comparison) -> dict[str, Any]:
 def _verdict_without_control(comparison: Comparison) -> str | None:
     """Returns the verdict, or None where it depends on the controlled difference."""
     row = comparison.plain
-    if not comparison.scores.is_directed:
+    if not comparison.scores.has_originals:
         return ""
     if math.isnan(row["p_adjusted"]) or math.isnan(row["skill_gap"]):
         return "too_few"

@@ -40,6 +40,8 @@ class AdaptOutput:
 
 
 class AdaptJob(TrainingJob[AdaptOutput]):
+    """A dose is a share of English-like sentences. The cure is the dose that gives the reference's preference."""
+
     uses = (*TrainingJob.uses, "adapt", "test_fraction")
     wandb_tables = ("doses", "start", "cure")
     page = staticmethod(page)
