@@ -32,7 +32,7 @@ SAID = "Ana PROPN 2 nsubj; decir VERB 0 root 3sg; que SCONJ 5 mark; "
             "Hoy no hemos comido.",
             "hoy ADV 4 advmod; no ADV 4 advmod; haber AUX 4 aux 1pl; comer VERB 0 root part",
             "Hoy nosotros no hemos comido.",
-            None,
+            "",
         ),
         (
             "Ana cantó mientras comían.",
@@ -52,7 +52,7 @@ def test_a_pronoun_is_deleted_and_the_verb_is_the_target_in_each_form():
     made = built("pronoun", sentence)
     [pair], [natural] = made.pairs, made.natural
     assert (pair.english, pair.other, pair.control) == ("Yo lo sé.", "Lo sé.", "También lo sé.")
-    assert (pair.english_target, pair.other_target, pair.control_target) == ((6, 8), (3, 5), (11, 13))
+    assert pair.targets == {"english": (6, 8), "other": (3, 5), "control": (11, 13)}
     assert (pair.direction, pair.initial, pair.person, pair.context) == ("from_english", True, "1sg", "Calla.")
     assert (made.kind, natural.english_like, natural.target) == ("presence", True, (6, 8))
 
@@ -334,7 +334,7 @@ def test_a_language_with_no_file_gets_natural_items_and_a_warning():
 
 
 def test_a_missing_form_is_named():
-    assert "no instance" in built("pronoun", VISIT).warnings[0]
+    assert "no instance" in built("pronoun", VISIT).warnings[-1]
     assert "only the English-like form" in built("adjective", VISIT).warnings[0]
 
 
@@ -362,5 +362,5 @@ def test_every_site_of_a_treebank_is_paired_or_counted(name, code, treebank):
         if made.kind == "order":
             assert sorted(pair.english.lower()) == sorted(pair.other.lower())
         else:
-            verb = pair.english[slice(*pair.english_target)]
-            assert verb.lower() == pair.other[slice(*pair.other_target)].lower()
+            verb = pair.english[slice(*pair.targets["english"])]
+            assert verb.lower() == pair.other[slice(*pair.targets["other"])].lower()
