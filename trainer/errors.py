@@ -21,6 +21,14 @@ class ModelUnavailable(ClozeprobeError):
     """A model that could not be downloaded."""
 
 
+class ModelRefused(ClozeprobeError):
+    """A model whose scores would not mean what their names say."""
+
+
+class FitDiverged(ClozeprobeError):
+    """A fit whose loss is no longer a number."""
+
+
 class ModelsFailed(ClozeprobeError):
     """Some models failed in the middle of a run. The results of the others are written."""
 

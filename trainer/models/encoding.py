@@ -7,13 +7,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import regex
 
 from trainer.corpora.items import Item, Span
-from trainer.corpora.words import UNSPACED, is_punctuation, is_segmented, seam, word_spans
+from trainer.corpora.words import UNSPACED, is_punctuation, is_segmented, seam, trim_context, word_spans
 from trainer.models.model import LoadedModel
 
 OK, EMPTY, TOO_LONG, RESERVED = "ok", "empty", "too_long", "reserved_token"
 _TEXTS_AT_ONCE = 512
+_MAY_BE_MARKED = regex.compile(r"\p{L}[^\P{M}\p{Variation_Selector}]+|[^\P{L}\p{ASCII}\p{Han}\p{Hangul}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +45,17 @@ def encode_texts(model: LoadedModel, texts: Sequence[str]) -> list[Encoded]:
 
 
 def accent_warning(model: LoadedModel, texts: Sequence[str]) -> str:
-    """Says so if the texts have an accented letter that the tokenizer cannot tell from its plain form."""
-    for letter in sorted(set("".join(text for text in texts if not text.isascii()))):
-        plain = "".join(c for c in unicodedata.normalize("NFD", letter) if not unicodedata.combining(c))
-        if len(plain) == 1 and plain != letter and plain.isalpha():
-            accented, bare = model.tokenizer([letter, plain], add_special_tokens=False)["input_ids"]
-            if accented == bare and model.tokenizer.unk_token_id not in bare:
+    """Says so if the texts have a letter with an accent or another mark that the tokenizer takes no notice of."""
+    found = {letter for text in texts if not text.isascii() for letter in _MAY_BE_MARKED.findall(text)}
+    for letter in sorted(found):
+        parts = unicodedata.normalize("NFD", letter)
+        for place in (place for place, mark in enumerate(parts) if unicodedata.category(mark) == "Mn"):
+            plain = unicodedata.normalize("NFC", parts[:place] + parts[place + 1 :])
+            marked, bare = model.tokenizer([letter, plain], add_special_tokens=False)["input_ids"]
+            if marked == bare and model.tokenizer.unk_token_id not in bare:
                 return (
-                    f"{model.name} strips accents (such as that of '{letter}'), so it cannot tell apart "
-                    "words that differ only in them."
+                    f"{model.name} strips accents and other marks (such as that of '{letter}'), so it cannot tell "
+                    "apart words that differ only in them."
                 )
     return ""
 
@@ -61,10 +65,10 @@ class _Encoder:
         self._model, tokenizer = model, model.tokenizer
         self._fast, self._unknown, self._unknown_id = tokenizer.is_fast, tokenizer.unk_token, tokenizer.unk_token_id
         self._reserved = set(tokenizer.all_special_ids) - {self._unknown_id}
-        self._start = [] if model.start_token is None else [tokenizer.convert_tokens_to_ids(model.start_token)]
+        self._start = tokenizer.convert_tokens_to_ids(list(model.start_tokens))
 
     def __call__(self, items: Sequence[Item]) -> list[Encoded]:
-        contexts = [item.context.strip() for item in items]
+        contexts = [trim_context(item.context) for item in items]
         wholes = [before + seam(before, item.text) + item.text for before, item in zip(contexts, items, strict=True)]
         batch = self._model.tokenizer(
             wholes,

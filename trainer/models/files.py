@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,6 +16,7 @@ from huggingface_hub import logging as hub_logging
 
 from trainer.errors import ClozeprobeError, ModelUnavailable, StorageError, cause_of
 from trainer.models.model import parse_name
+from trainer.runtime.environment import environment_kept
 
 # In the order in which transformers looks for them.
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
@@ -64,9 +66,10 @@ def _fetch(name: str, folder: Path, file: str) -> Path | None:
 
 @contextmanager
 def explained(name: str, part: str) -> Iterator[None]:
-    """Turns the libraries' many failures into one short message."""
+    """Turns the libraries' many failures into one short message. Meanwhile they may fetch no kernel, which is code."""
     try:
-        with quiet():
+        with quiet(), environment_kept():
+            os.environ["USE_HUB_KERNELS"] = "NO"
             yield
     except ClozeprobeError:
         raise

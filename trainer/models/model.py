@@ -62,7 +62,12 @@ class LoadedModel:
     kind: Kind
     max_length: int  # in pieces, with the special tokens
     revision: str  # the Hub commit, or a hash of a folder's files
-    start_token: str | None = None  # what a causal model reads before a text
+    start_tokens: tuple[str, ...] = ()  # what a causal model reads before a text
+    notices: tuple[str, ...] = ()  # of weights in its files that it does not use
+
+    @property
+    def start_token(self) -> str | None:
+        return "".join(self.start_tokens) or None
 
     @property
     def word_method(self) -> str:

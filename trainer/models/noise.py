@@ -1,11 +1,14 @@
 """`noisy:R:NAME`: a copy of a model that is weaker, and has met no other language."""
 
+import re
 from typing import Any
 
 import numpy as np
 import torch
 
 from trainer.seeding import rng_for
+
+_NO_MATRIX = re.compile(r"^(embeddings|pooler)|(bias|A_log)$")
 
 
 @torch.no_grad()
@@ -25,10 +28,13 @@ def add_noise(network: Any, levels: tuple[tuple[float, str], ...], seed: int) ->
 
 
 def _matrices(network: Any) -> list[tuple[str, Any]]:
+    """Returns the weight matrices. Experts' biases, some norms and Mamba's A_log have two dimensions too."""
     tables = (module for module in network.modules() if isinstance(module, torch.nn.Embedding))
-    spared = {id(table.weight) for table in (*tables, network.get_output_embeddings()) if table is not None}
+    norms = (module for module in network.modules() if type(module).__name__.endswith(("Norm", "NormGated")))
+    others = [module for module in (*tables, *norms, network.get_output_embeddings()) if module is not None]
+    spared = {id(weight) for module in others for weight in module.parameters(recurse=False)}
     return [
         (name, weight)
         for name, weight in network.base_model.named_parameters()
-        if weight.dim() > 1 and id(weight) not in spared and not name.startswith(("embeddings", "pooler"))
+        if weight.squeeze().dim() > 1 and id(weight) not in spared and not _NO_MATRIX.search(name)
     ]

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from trainer.errors import ClozeprobeError
 
 _RANKS = ("RANK", "LOCAL_RANK", "NODE_RANK", "SLURM_PROCID")
-_SET_BY_LIBRARIES = re.compile("KMP_|TORCH|TRITON_|CUDA_|CUBLAS_|WANDB_|TOKENIZERS_|HF_|PL_")
+_SET_BY_LIBRARIES = re.compile("KMP_|TORCH|TRITON_|CUDA_|CUBLAS_|WANDB_|TOKENIZERS_|HF_|PL_|USE_HUB_")
 
 
 def launcher() -> str:

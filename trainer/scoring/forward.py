@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trainer.models.linear import FastLinears
+from trainer.models.properties import plain_inputs
 
 # The logits in memory at once: so many vectors by so many tokens. A CPU's stay in its cache.
 _SLICE = {"cpu": (1024, 2048), "gpu": (4096, 16384)}
@@ -28,7 +29,7 @@ class PlainPath:
         self.network = network
 
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
-        return self.network(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[rows, positions]
+        return self.network(**plain_inputs(self.network, ids)).logits[rows, positions]
 
     def logits(self, vectors: Tensor) -> Iterator[Tensor]:
         """Yields the logits in float32, for one slice of the vocabulary after another."""
@@ -60,7 +61,8 @@ class SplitPath(PlainPath):
 
     def __init__(self, network: Any) -> None:
         super().__init__(network)
-        output = network.base_model(input_ids=torch.zeros(1, 4, dtype=torch.long, device=network.device))
+        ids = torch.zeros(1, 4, dtype=torch.long, device=network.device)
+        output = network.base_model(**plain_inputs(network.base_model, ids))
         self._output_type, self._decoder = type(output), None
         with suppress(Exception):
             decoder, vector = network.get_output_embeddings(), output.last_hidden_state[0, :1]
@@ -72,7 +74,7 @@ class SplitPath(PlainPath):
 
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
         with FastLinears():
-            output = self.network.base_model(input_ids=ids, attention_mask=torch.ones_like(ids))
+            output = self.network.base_model(**plain_inputs(self.network.base_model, ids))
         return output.last_hidden_state[rows, positions]
 
     def logits(self, vectors: Tensor) -> Iterator[Tensor]:

@@ -57,6 +57,16 @@ def requests_for(pieces: Pieces, masking: str, wanted: np.ndarray) -> np.ndarray
     return requests
 
 
+def in_whole_texts(pieces: Pieces, requests: np.ndarray, longer_than: int) -> np.ndarray:
+    """Returns a causal model's requests, with the whole of each long text as its input, so that it shares no prefix.
+
+    That is for a model whose predictions at the start of a text depend on how long the text is.
+    """
+    whole, requests = np.diff(pieces.bounds)[requests["item"]], requests.copy()
+    requests["length"] = np.where(whole > longer_than, whole, requests["length"])
+    return requests
+
+
 def make_plan(pieces: Pieces, requests: np.ndarray, mask_id: int) -> Plan:
     """Merges equal requests. An input's key is a sum of hashes of (position, id), so masking costs one subtraction."""
     begin = pieces.bounds[requests["item"]]

@@ -1,0 +1,124 @@
+"""Refuses a model whose scores would be plausible and wrong: by its config, its files, and what it computes."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.quantizers.auto import AUTO_QUANTIZATION_CONFIG_MAPPING
+
+from trainer.errors import ClozeprobeError, ModelRefused
+from trainer.models.model import LoadedModel
+from trainer.models.properties import plain_inputs
+
+# Heads for other tasks of pretraining, and buffers that older releases of transformers saved.
+_NO_PART_IN_A_SCORE = re.compile(
+    r"pooler|seq_relationship|sop_classifier|position_ids$|token_type_ids$|inv_freq$|masked_bias$|causal_mask$"
+    r"|\.(attn|attention)\.bias$|\bmtp\b"
+)
+_PROBE_LENGTH = 8
+
+
+def check_tokenizer_suits(model: LoadedModel, config: Any) -> None:
+    name, tokenizer = model.name, model.tokenizer
+    if model.kind == "masked" and tokenizer.mask_token_id is None:
+        raise ClozeprobeError(f"{name} has a tokenizer with no mask token, so nothing can be masked.")
+    if any(tokenizer("a").get("token_type_ids", [])):
+        raise ClozeprobeError(f"{name} needs segment ids for a single sentence, which is not supported.")
+    rows = getattr(config.get_text_config(), "vocab_size", tokenizer.vocab_size)
+    if tokenizer.vocab_size > rows:
+        raise ClozeprobeError(
+            f"{name} has a tokenizer of {tokenizer.vocab_size} pieces but weights for {rows}. "
+            "Save the model's own tokenizer beside it."
+        )
+
+
+def check_body(name: str, network: Any, missing: list[str]) -> None:
+    if lost := [key for key in missing if key.startswith(f"{network.base_model_prefix}.") and "pooler" not in key]:
+        raise ClozeprobeError(
+            f"{name} lacks some of its weights in the shape that config.json gives, such as {lost[0]}. Save it again."
+        )
+
+
+def check_complete(name: str, network: Any, missing: list[str]) -> None:
+    check_body(name, network, missing)
+    if missing:
+        raise ClozeprobeError(
+            f"{name} has no trained language-model head (it lacks {missing[0]}), so its scores would be "
+            "noise. Use the checkpoint from pretraining, not an encoder or a fine-tuned classifier."
+        )
+
+
+def check_quantization(name: str, config: Any) -> None:
+    """Refuses a format that transformers would pass over, reading the raw values as if they were the weights."""
+    given = (getattr(one, "quantization_config", None) for one in (config, config.get_text_config()))
+    for settings in filter(None, given):
+        is_bitsandbytes = settings.get("load_in_8bit") or settings.get("load_in_4bit")
+        if not is_bitsandbytes and (method := settings.get("quant_method")) not in AUTO_QUANTIZATION_CONFIG_MAPPING:
+            raise ModelRefused(
+                f"{name} is quantized with the quant_method '{method}', which transformers {transformers.__version__} "
+                "cannot read. Use the model's unquantized weights, or another quantization of them."
+            )
+
+
+def unused_weights(name: str, network: Any, unexpected: list[str]) -> list[str]:
+    """Returns the weights of the files that the network did not take, unless they are known to change no score.
+
+    One that belongs to a layer in use, such as a scale beside its matrix, is refused.
+    """
+    unused, prefix = [key for key in unexpected if not _NO_PART_IN_A_SCORE.search(key)], f"{network.base_model_prefix}."
+    layers = {
+        key.rpartition(".")[0].removeprefix(prefix) for key, _ in network.named_parameters() if key.endswith(".weight")
+    }
+    for key in unused:
+        path = key.removeprefix(prefix).split(".")
+        if any(".".join(path[:length]) in layers for length in range(1, len(path))):
+            raise ModelRefused(
+                f"{name} has weights that its layers do not take, such as {key}, so it would be scored as another "
+                "model. If it is quantized or has an adapter, save it as plain weights; else check its config.json."
+            )
+    return unused
+
+
+def notices_of_files(name: str, folder: Path, unused: list[str]) -> tuple[str, ...]:
+    """Returns a notice for each kind of weights in a model's folder that may not be used as the user expects."""
+    notices = []
+    if unused:
+        notices.append(
+            f"{name} has {len(unused):,} weight(s) that its config.json has no place for, such as {unused[0]}. "
+            "It is scored without them."
+        )
+    if (folder / "adapter_config.json").is_file():
+        effect = "with" if transformers.utils.is_peft_available() else "without"
+        notices.append(
+            f"{name} holds an adapter beside its weights, and is scored {effect} it. "
+            "To leave no doubt, merge the adapter into the weights, or move it to another folder."
+        )
+    return tuple(notices)
+
+
+@torch.no_grad()
+def check_direction(model: LoadedModel) -> None:
+    """Refuses a causal model in which a later piece moves an earlier logit, and a masked one in which it does not."""
+    network, tokenizer = model.network, model.tokenizer
+    ordinary = sorted(set(range(tokenizer.vocab_size)) - set(tokenizer.all_special_ids))
+    length = min(_PROBE_LENGTH, model.max_length)
+    spread = torch.tensor(ordinary)[torch.linspace(0, 0.9 * len(ordinary), 2 * length).long()].to(network.device)
+    ids, half = spread[None, :length], length // 2
+    changed = torch.cat([ids[:, :half], spread[None, length + half :]], 1)
+    # One pass each, of the same shape, so that a causal model does the very same arithmetic for the first half.
+    first, second = (network(**plain_inputs(network, one)).logits[0].float() for one in (ids, changed))
+    possible = first.abs() < 1e4  # some models rule a token out by the lowest number that there is
+    earlier, later = (float(part.abs().max()) for part in (first - second).where(possible, 0).tensor_split([half]))
+    rounding = max(1e-5, 4 * torch.finfo(network.dtype).eps) * float(first.where(possible, 0).abs().max())
+    if model.kind == "causal" and earlier > rounding:
+        raise ModelRefused(
+            f"{model.name} is no left-to-right model: a later piece moves its earlier predictions, so it would see "
+            "the piece that it predicts. Use a causal model, or a masked LM."
+        )
+    if model.kind == "masked" and not earlier and later > rounding:
+        raise ModelRefused(
+            f"{model.name} never looks at the words after a piece, so it is no masked LM. "
+            "If it is a causal model, set is_decoder in its config.json."
+        )
