@@ -31,6 +31,7 @@ columns:
   person: [person]
   initial: [initial]
   origin: [origin]
+  language: [language, lang, languagecode]
   candidates: [candidates]
 
 # These count only in a table of words or regions, or of factors. There `id` may well number the rows.
@@ -47,6 +48,10 @@ acceptable: [acceptable, aceptable, grammatical, gramatical, wellformed, good, c
 unacceptable: [unacceptable, inaceptable, ungrammatical, agramatical, illformed, bad, incorrect]
 affirmative: [true, t, yes, y, si, verdadero, wahr, vrai, positive, pos, label1]
 negative: [false, f, no, n, falso, falsch, faux, negative, neg, label0]
+
+# Parts that are written with no space before them, or after them: regular expressions, in any case.
+joins_before: "n['’]t|['’](s|re|ve|ll|d|m|n|t)|-\\p{L}[\\p{L}-]*"
+joins_after: "([cdjlmnst]|\\p{L}*(qu|ll)|un)['’]|[(\\[{¿¡]"
 
 # A last row with such a text gets a notice.
 totals: [total, totals, grand total, sum, suma, mean, average]

@@ -12,7 +12,7 @@ MATCHED = [
     ["p2", "order", "s1", "from_english", False, "", "Hoy Ana vino.", "Hoy vino Ana.", "", ""],
 ]
 ROWS = [
-    Pair("p1", "s1", "pronoun", "Yo vine.", "Vine.", "other", "Hola.", "", "1", True),
+    Pair("p1", "s1", "pronoun", "Yo vine.", "Vine.", "other", "Hola.", "También vine.", "1", True),
     Pair("p2", "s1", "order", "Hoy Ana vino.", "Hoy vino Ana.", "english", initial=False),
 ]
 

@@ -390,3 +390,9 @@ def test_a_fault_is_named_by_its_key(tmp_path, old, new, message):
 def test_a_file_that_gives_nothing_is_told_why(tmp_path, old, new, hint):
     (tmp_path / "mine.yaml").write_text(PARTICLE.replace(old, new))
     assert hint in built(tmp_path / "mine.yaml", "en", GAVE_UP_HOPE).warnings[-1]
+
+
+def test_a_skip_rule_that_no_site_meets_gets_a_warning(tmp_path):
+    (tmp_path / "mine.yaml").write_text(PARTICLE + "  hope: [{object: {lemma: hope}}, {object: {lemma: hopes}}]\n")
+    found = built(tmp_path / "mine.yaml", "en", GAVE_UP_HOPE)
+    assert found.skipped == {"hope": 1} and "rule(s) skip.pronoun, skip.hope (number 2)." in found.warnings[-1]

@@ -38,6 +38,11 @@ class Item:
     measures: Mapping[str, float] = _from_the_row()  # ratings or times; NaN where empty
 
     @property
+    def content(self) -> tuple[Any, ...]:
+        """Returns what is equal in two items that repeat each other."""
+        return self.condition, self.context, self.text, self.target
+
+    @property
     def identity(self) -> tuple[Any, ...]:
         """Returns the fields that a run's scores depend on. Stored runs hold a hash of them."""
         return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
@@ -64,6 +69,11 @@ class Passage:
     context: str
     levels: Mapping[str, str]
     rows: tuple[PartRow, ...]
+
+    @property
+    def content(self) -> tuple[Any, ...]:
+        """Returns what is equal in two passages that repeat each other."""
+        return self.condition, self.context, *self.parts
 
     @property
     def parts(self) -> list[str]:
@@ -100,6 +110,8 @@ class Pair:
     initial: bool = False  # the edit touches the start of the sentence, and so its capital
     origin: str = ""  # such as "native" or "translated"
     targets: Mapping[str, Span] = field(default_factory=dict)  # by side
+    language: str = ""  # where its table names one
+    cells: Mapping[str, str] = _from_the_row()  # the columns of its row that are none of the above
 
     @property
     def direction(self) -> str:

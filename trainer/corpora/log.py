@@ -1,7 +1,7 @@
 """What a reader has to tell the user beside the items themselves, such as ids that it had to change."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -20,6 +20,7 @@ class ReadLog:
     skipped: list[str] = field(default_factory=list)  # one `name:line: cause` a sentence or row
     notices: list[str] = field(default_factory=list)
     counts: dict[str, dict[str, int]] = field(default_factory=dict)  # by stage, and then by what was counted
+    roles: dict[str, dict[str, str]] = field(default_factory=dict)  # by table: the column that was read for each role
 
     def __post_init__(self) -> None:
         try:
@@ -51,6 +52,16 @@ class ReadLog:
     def notice(self, file: str, message: str) -> None:
         if (notice := f"{file}: {message}") not in self.notices:
             self.notices.append(notice)
+
+    def columns(self) -> dict[str, dict[str, str]]:
+        """Returns the column of each role, by table. Tables that were read alike share an entry."""
+        alike = defaultdict(list)
+        for table, roles in self.roles.items():
+            if roles:
+                alike[frozenset(roles.items())].append(table)
+        return {
+            first + (f" and {len(more):,} more" if more else ""): self.roles[first] for first, *more in alike.values()
+        }
 
     def notice_invisible(self, file: str, entries: Iterable[T], named: Callable[[T], tuple[str, str]]) -> Iterator[T]:
         """Yields the entries, and then tells of invisible characters. `named` gives an entry's id and its text.

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from trainer.corpora.adjacent import Side, adjacent_pairs
+from trainer.corpora.checks import doubts_about_texts, pooled_groups
 from trainer.corpora.columns import Columns, Design
 from trainer.corpora.items import SIDES, Blank, Example, Item, Pair, Passage
 from trainer.corpora.log import ReadLog, UniqueIds
@@ -47,7 +48,17 @@ def read_items(
             for table in read_tables(source, columns, log):
                 yield from table_items(table, ids, label_column(table) if labels else "")
 
-    return _read_all(distinct_sources(sources, columns, log), read, lambda item: (item.item_id, item.text), log)
+    by_file: dict[str, list[Item]] = {}
+
+    def read_whole(source: Source, ids: UniqueIds) -> list[Item]:
+        return by_file.setdefault(source.name, list(read(source, ids)))
+
+    items = _read_all(distinct_sources(sources, columns, log), read_whole, lambda one: (one.item_id, one.text), log)
+    written = (item for one in sources if one.kind != "treebank" for item in by_file.get(one.name, ()))
+    log.notices += doubts_about_texts(list(written))
+    if columns.design:
+        log.notices += pooled_groups(by_file)
+    return items
 
 
 def read_passages(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Passage]:

@@ -22,6 +22,8 @@ _TABLES = (".csv", ".tsv", ".tab", ".jsonl", ".ndjson", ".json", ".xlsx", ".xlsm
 _KINDS: dict[str, Kind] = {
     ".conllu": "treebank",
     ".conll": "treebank",
+    ".conllup": "treebank",
+    ".cupt": "treebank",
     ".txt": "text",
     **dict.fromkeys(_TABLES, "table"),
 }
@@ -30,6 +32,7 @@ _NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[cs]e|copying|changelog|contribut
 _TREEBANK_NAME = re.compile(r"(UD_[\w-]+)(?:@(\w[\w.-]*))?", re.ASCII)
 _LANGUAGE_PREFIX = re.compile(r"([a-z]{2,3})_[a-z0-9]+(?:-|$)")
 _LANGUAGE_FOLDER = re.compile(r"UD_([A-Za-z_]+)")
+GLOBAL_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")  # with which CoNLL-U Plus names its columns
 _WORD_LINE = re.compile(r"1(-\d+)?(\t[^\t]+){9}")
 
 
@@ -164,9 +167,9 @@ def _kind_by_content(path: Path, name: str, encoding: str | None) -> Kind:
 
     Parsers and Excel's "Unicode Text" both write .txt, which must not be scored line by line.
     """
-    lines = itertools.islice(decoding.read_lines(path, name, ReadLog(encoding=encoding)), 200)
+    lines = list(itertools.islice(decoding.read_lines(path, name, ReadLog(encoding=encoding)), 200))
     head = [line for line in lines if line.strip() and not line.startswith("#")]
-    if head and _WORD_LINE.fullmatch(head[0].strip()):
+    if any(map(GLOBAL_COLUMNS.match, lines)) or (head and _WORD_LINE.fullmatch(head[0].strip())):
         return "treebank"
     if head and header_score(re.split("[,;]", head[0]), Columns()) > 1:
         return "table"

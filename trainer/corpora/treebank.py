@@ -18,7 +18,7 @@ from conllu.parser import (
 )
 
 from trainer.corpora.log import ReadLog, UniqueIds
-from trainer.corpora.sources import Source
+from trainer.corpora.sources import GLOBAL_COLUMNS, Source
 from trainer.corpora.tree import Sentence, Token, Word
 from trainer.errors import InputError
 
@@ -67,7 +67,9 @@ def read_by_file(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Sour
 def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterator[Sentence]:
     """Yields one file's sentences in constant memory, with their ids as the file gives them."""
     name, previous, count = source.name, "", 0
+    columns: list[str] | None = None
     for block in _blocks(source.lines(log), name):
+        columns = _declared_columns(block, name) or columns
         comments = dict(parse_pair_value(line[1:]) for _, line in block if line[0] == "#")
         if any(key.startswith("newdoc") for key in comments):
             previous = ""
@@ -78,7 +80,7 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterato
         try:
             if not rows:
                 raise InputError(name, block[0][0], "the sentence has a '# text' line but no words.")
-            words, tokens = _parse_rows(rows, name, need_trees)
+            words, tokens = _parse_rows(_as_standard(rows, columns, name) if columns else rows, name, need_trees)
             text = comments.get("text") or "".join(f"{t.form} " if t.space_after else t.form for t in tokens).strip()
             if (need_trees or not text.strip("_ ")) and _is_blanked(words):
                 raise InputError(name, rows[0][0], _NO_TEXT)
@@ -108,6 +110,29 @@ def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:
             block = []
     if block:
         yield block
+
+
+def _declared_columns(block: _Block, name: str) -> list[str] | None:
+    """Returns the columns that a CoNLL-U Plus file names, if it does so in this block."""
+    for number, line in block:
+        if line[0] == "#" and (declared := GLOBAL_COLUMNS.match(line)):
+            if not {"id", "form"} <= set(columns := declared[1].lower().split()):
+                raise InputError(name, number, "global.columns lacks ID or FORM, so there is no text. Add them.")
+            return columns
+    return None
+
+
+def _as_standard(rows: _Block, columns: list[str], name: str) -> _Block:
+    """Returns the lines of CoNLL-U Plus with the usual ten columns. One that the file lacks is '_'."""
+    standard = []
+    for number, line in rows:
+        if len(cells := line.split("\t")) != len(columns):
+            raise InputError(
+                name, number, f"global.columns names {len(columns)} columns with tabs between them, not {len(cells)}."
+            )
+        by_name = dict(zip(columns, cells, strict=True))
+        standard.append((number, "\t".join(by_name.get(column, "_") for column in DEFAULT_FIELDS)))
+    return standard
 
 
 def _is_blanked(words: tuple[Word, ...]) -> bool:
@@ -161,7 +186,7 @@ def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, 
         if not form:
             raise InputError(name, number, "the FORM column is empty.")
         if expected > covered:
-            tokens.append(Token(expected, last, form, "SpaceAfter=No" not in misc))
+            tokens.append(Token(expected, last, form, "SpaceAfter=No" not in misc.split("|")))
             covered = last
         if isinstance(word_id, int):
             lemma, head = "" if lemma == "_" else lemma, _NO_HEAD if head is None else head

@@ -1,6 +1,7 @@
 """Words by a rule that no tokenizer has a say in, so that they are the same under every model."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterable, Sequence
 
 import regex
 
@@ -53,14 +54,33 @@ def is_punctuation(text: str, word: Span) -> bool:
     return bool(_PUNCTUATION.match(text, word[0]))
 
 
+def final_break(text: str) -> str:
+    """Returns the white space at the end of a text, up to its last line break; or '' if it has none there."""
+    end = text[len(text.rstrip()) :]
+    return end[: end.rfind("\n") + 1].replace("\r", "")
+
+
+def trim_context(context: str) -> str:
+    """Returns a context without the white space around it, but for a line break at its end."""
+    return context.strip() + final_break(context)
+
+
 def seam(before: str, after: str) -> str:
-    """Returns what joins two texts: a space, except before closing punctuation and between unspaced scripts."""
-    if not before or not after or _CLOSING.match(after) or _CLOSING_QUOTE.match(after):
+    """Returns a space or nothing, to join two texts.
+
+    There is no space after a line break, before closing punctuation, or between unspaced scripts.
+    """
+    if not before or not after or before.endswith("\n") or _CLOSING.match(after) or _CLOSING_QUOTE.match(after):
         return ""
     if _QUOTES.fullmatch(after) and len(_QUOTES.findall(before)) % 2:  # alone, it closes a quotation that is open
         return ""
     unspaced = _ENDS_UNSPACED.match(before) and _STARTS_UNSPACED.match(after)
     return "" if unspaced and not (is_segmented(before) or is_segmented(after)) else " "
+
+
+def joined(texts: Iterable[str]) -> str:
+    """Returns several sentences as one text."""
+    return functools.reduce(lambda text, more: text + seam(text, more) + more, map(trim_context, texts), "")
 
 
 def edit_windows(first: str, second: str) -> tuple[Span, Span]:

@@ -57,4 +57,6 @@ def load_construction(name: str, language: Language) -> Construction:
                 f"{which} no construction '{name}'. Choose from: {', '.join(dict.fromkeys([*own, *written_for_it]))}; "
                 "or give a YAML file of your own, or another --language."
             )
-    return Described(read_description(files[name]), language) if name in files else CONSTRUCTIONS[name](language)
+    if name in files:
+        return Described(read_description(files[name]), language, is_shipped=True)
+    return CONSTRUCTIONS[name](language)

@@ -17,6 +17,7 @@ from trainer.corpora.items import Item
 from trainer.datamodules.frozen import FrozenDataModule
 from trainer.models.encoding import accent_warning, encode
 from trainer.models.loading import load_language_model
+from trainer.models.properties import long_rope_from
 from trainer.modules.frozen import FrozenLM
 from trainer.progress import ProgressBar
 from trainer.runtime.devices import block_tokens, weight_type
@@ -30,7 +31,7 @@ from trainer.scoring.fast import fastest_path
 from trainer.scoring.methods import ScoreDefinition, define_scores
 from trainer.scoring.parts import PartedTexts, token_classes
 from trainer.scoring.pieces import Pieces
-from trainer.scoring.plan import Plan, make_plan, requests_for, wanted_pieces
+from trainer.scoring.plan import Plan, in_whole_texts, make_plan, requests_for, wanted_pieces
 from trainer.scoring.tables import ItemScores
 
 _STEP_OPERATIONS = 7e11  # a few seconds on a laptop, which bounds what a kill can cost
@@ -57,6 +58,9 @@ class Engine:
         with environment_kept():
             lightning = make_trainer(self._trainer_options)
             self.model = load_language_model(name, seed, weight_type(lightning), lightning.strategy.root_device)
+        for notice in self.model.notices:
+            warn(notice)
+        self._long_rope_from = long_rope_from(self.model.network.config)
         self._module, self._precision = FrozenLM(name, fastest_path(self.model)), lightning.precision_plugin
 
     def score(
@@ -76,9 +80,12 @@ class Engine:
         log_probs = self._log_probs(pieces, np.concatenate(requests), progress)
         return self._item_scores(pieces, definitions, wanted, log_probs)
 
-    def score_parts(self, texts: Sequence[Sequence[str]], progress: ProgressBar) -> list[np.ndarray]:
+    def score_parts(
+        self, texts: Sequence[Sequence[str]], progress: ProgressBar, *, join_clitics: bool = False
+    ) -> list[np.ndarray]:
         """Returns the log-probability of each word or region of each text, and warns of what `diagnose` finds."""
-        parts = PartedTexts(self.model, texts, self._token_classes if self.model.kind == "causal" else None)
+        classes = self._token_classes if self.model.kind == "causal" else None
+        parts = PartedTexts(self.model, texts, classes, join_clitics)
         log_probs = self._log_probs(parts.pieces, parts.requests, progress)
         for problem in self.diagnose(self._item_scores(parts.pieces, [], {parts.masking: parts.counted}, log_probs)):
             self.warn(problem)
@@ -119,6 +126,8 @@ class Engine:
         model, causal, cache = self.model, self.model.kind == "causal", self._open_cache()
         if warning := accent_warning(model, [item.text for item in pieces.items]):
             self.warn(warning)
+        if causal and self._long_rope_from:
+            requests = in_whole_texts(pieces, requests, self._long_rope_from)
         plan = make_plan(pieces, requests, model.tokenizer.mask_token_id or 0)
         log_probs = np.full(len(plan.reads), math.nan)
         trainer = make_trainer(self._trainer_options, [_ScoreWriter(plan, log_probs, cache, progress)])
@@ -162,6 +171,8 @@ class Engine:
         precision = str(self._precision.precision)
         if (matmul := torch.get_float32_matmul_precision()) != "highest":
             precision += f"-{matmul}"
+        if self._long_rope_from:
+            precision += "-longrope"  # a cache of 0.2.0 may hold a prefix's score from inside a long text
         return ScoreCache(self._cache_folder, self._weights_hash, precision, self.warn)
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from trainer.corpora.clitics import is_one_word
 from trainer.corpora.items import Item
-from trainer.corpora.words import UNSPACED, seam
+from trainer.corpora.words import UNSPACED, seam, trim_context
 from trainer.errors import ClozeprobeError
 from trainer.models.encoding import OK, Encoded, encode
 from trainer.models.model import LoadedModel
@@ -33,11 +34,13 @@ def token_classes(tokenizer: Any, size: int) -> np.ndarray:
 class PartedTexts:
     """Joins each text's parts and cuts it into windows. `requests` are for the model; `totals` takes its answers."""
 
-    def __init__(self, model: LoadedModel, texts: Sequence[Sequence[str]], classes: np.ndarray | None) -> None:
+    def __init__(
+        self, model: LoadedModel, texts: Sequence[Sequence[str]], classes: np.ndarray | None, join_clitics: bool = False
+    ) -> None:
         if not model.tokenizer.is_fast:
             raise ClozeprobeError(f"{model.name} has a tokenizer that gives no character offsets, which parts need.")
         self.masking = "word_l2r" if model.kind == "masked" else "causal"
-        joined = [_joined(parts) for parts in texts]
+        joined = [_joined(parts, join_clitics) for parts in texts]
         items = [Item(str(number), text) for number, (text, _) in enumerate(joined)]
         self._ends, self._whole = [ends for _, ends in joined], encode(replace(model, max_length=sys.maxsize), items)
         windows = [window for pair in zip(items, self._whole, strict=True) for window in _windows(model, *pair)]
@@ -92,11 +95,11 @@ class PartedTexts:
             yield part[-1], None, (item, start, stop, length + 1, position + 1, WORD_ENDED)
 
 
-def _joined(parts: Sequence[str]) -> tuple[str, list[int]]:
+def _joined(parts: Sequence[str], join_clitics: bool) -> tuple[str, list[int]]:
     """Returns the text, and where each part ends in it."""
     stretches, recent, length, ends = [], "", 0, []
-    for part in map(str.strip, parts):
-        stretches.append(seam(recent, part) + part)
+    for part in map(trim_context, parts):
+        stretches.append(part if join_clitics and is_one_word(recent, part) else seam(recent, part) + part)
         recent, length = (recent + stretches[-1])[-_QUOTATION:], length + len(stretches[-1])
         ends.append(length)
     return "".join(stretches), ends

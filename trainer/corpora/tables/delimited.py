@@ -10,7 +10,7 @@ from trainer.corpora.columns import MAX_TITLE_ROWS, Columns, find_header, header
 from trainer.corpora.decoding import MAX_LINE_CHARS
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
-from trainer.corpora.tables.grid import Grid, Row
+from trainer.corpora.tables.grid import Grid, Row, final_breaks
 
 _EXCEL_HINT = re.compile(r'"?sep=([,;\t|])"?', re.IGNORECASE)
 _OTHER_SYNTAX = re.compile(r'[;"\t\n]')  # reasons to quote a cell, other than a comma
@@ -130,4 +130,4 @@ def _quoted(lines: list[str], delimiter: str, escape: str | None = None) -> Iter
 
 
 def _row(line: int, cells: list[str]) -> Row:
-    return Row(line, [unescape_cell(cell.strip()) for cell in cells])
+    return Row(line, [unescape_cell(cell.strip()) for cell in cells], breaks=final_breaks(cells))

@@ -5,8 +5,8 @@ import unicodedata
 from trainer.corpora.columns import Design
 from trainer.corpora.items import ALL
 from trainer.corpora.tables.grid import Row
+from trainer.corpora.tables.numbers import NumberColumn
 from trainer.corpora.tables.table import InputTable
-from trainer.corpora.tables.values import groups_thousands, parse_number
 from trainer.errors import InputError
 
 
@@ -15,9 +15,18 @@ class DesignColumns:
         design = table.columns.design or Design()
         self._table = table
         self._factors = dict(table.find("--columns.factors", name) for name in design.factors)
-        self._measures = dict(table.find("--correlate", name) for name in design.correlate)
-        self._grouped = {place for place in self._measures.values() if groups_thousands(table.column(place))}
+        self._measures = {
+            name: NumberColumn(table, name, place, "Correct it, or leave it empty.")
+            for name, place in (table.find("--correlate", given) for given in design.correlate)
+        }
+        table.note_roles(factors=", ".join(self._factors), correlate=", ".join(self._measures))
         self._by_levels = bool(self._factors) and not self._conditions_match_levels()
+        if self._by_levels and table.has("condition"):
+            table.log.notice(
+                table.name,
+                f"'{table.name_of('condition')}' does not name the factors' cells one to one, "
+                "so the conditions are named after their levels.",
+            )
         self.has_conditions = bool(self._factors) or table.has("condition")
         for name, place in self._factors.items():
             if len(levels := set(table.column(place)) - {""}) < 2:
@@ -45,20 +54,7 @@ class DesignColumns:
         return levels
 
     def measures(self, row: Row) -> dict[str, float]:
-        measures = {}
-        for name, place in self._measures.items():
-            cell = self._table.at(row, place)
-            if place in self._grouped and "," in cell:
-                raise InputError(
-                    self._table.name,
-                    row.line,
-                    f"in '{name}', the comma of {cell} may mark decimals or thousands. "
-                    "Save the column with no thousands separator.",
-                )
-            if (number := parse_number(cell)) is None:
-                raise self._table.error(row, f"'{name}' is '{cell[:40]}', not a number. Correct it, or leave it empty.")
-            measures[name] = number
-        return measures
+        return {name: column.get(row) for name, column in self._measures.items()}
 
     def _point_out_twins(self, name: str, levels: set[str]) -> None:
         if len({unicodedata.normalize("NFKC", level).casefold().rstrip(".") for level in levels}) < len(levels):

@@ -4,10 +4,11 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from trainer.corpora.decoding import MAX_LINE_CHARS
+from trainer.corpora.words import final_break
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
@@ -20,6 +21,12 @@ class Unusable:
     shown: str = ""  # as text, for the output
 
 
+class StoredNumber(str):
+    """A number that its file held as a number, so that its point can only be a decimal one."""
+
+    __slots__ = ()
+
+
 Cell = str | Unusable
 ABSENT = Unusable("is missing from this record.")
 
@@ -30,6 +37,7 @@ class Row:
     cells: list[Cell]
     fault: str = ""  # why the whole row cannot be read
     struck: frozenset[int] = frozenset()  # the places of the cells that are struck through
+    breaks: Mapping[int, str] | None = None  # the line breaks that ended a cell, by its place; a context keeps them
 
     @property
     def texts(self) -> list[str]:
@@ -66,10 +74,16 @@ def to_cell(value: object) -> Cell:
             return Unusable("has a NUL or half of a Unicode character. Remove it.", _NOT_TEXT.sub("\ufffd", value))
         return unicodedata.normalize("NFC", value).strip()
     if isinstance(value, int | float):
-        return str(value).removesuffix(".0")
+        return StoredNumber(str(value).removesuffix(".0"))
     shown = json.dumps(value, ensure_ascii=False, default=str) if isinstance(value, list | dict) else str(value)
     return Unusable(f"holds a {type(value).__name__}, not text. Store it as text.", _NOT_TEXT.sub("\ufffd", shown))
 
 
 def to_row(line: int, values: Iterable[object]) -> Row:
-    return Row(line, [to_cell(value) for value in values])
+    values = list(values)
+    return Row(line, [to_cell(value) for value in values], breaks=final_breaks(values))
+
+
+def final_breaks(values: Sequence[object]) -> dict[int, str] | None:
+    texts = ((place, value) for place, value in enumerate(values) if isinstance(value, str) and "\n" in value)
+    return {place: end for place, text in texts if (end := final_break(text))} or None

@@ -1,5 +1,6 @@
 """A table's rows as items to score."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -25,6 +26,12 @@ def table_items(table: InputTable, ids: UniqueIds, labels: str = "") -> Iterator
     pairs, design = table.holds_pairs, DesignColumns(table)
     _ignore_false_targets(table)
     table.check("id", "group", "context", "source_id")
+    table.note_roles(label=labels)
+    if table.columns.design and table.columns.context is None and any(table.values("context")):
+        table.log.notice(
+            table.name,
+            f"the model reads '{table.name_of('context')}' before each text. To leave it out: --columns.context ''.",
+        )
     aligned = not pairs and design.has_conditions and table.has("id")
     if table.columns.design and table.columns.design.factors and (not aligned or table.columns.pairs):
         raise InputError(
@@ -67,8 +74,13 @@ def _sides(table: InputTable, design: DesignColumns) -> list[Side]:
         table.choose("label", guess)
     if labelled:
         table.require("label")
-    elif table.columns.label is None and any(parse_label(cell) is None for cell in table.values("label")):
-        table.ignore("label")
+    elif table.columns.label is None and table.has("label"):
+        cells = zip(table.rows, table.values("label"), strict=True)
+        if odd := [row.line for row, cell in cells if parse_label(cell) is None]:
+            table.log.notice(
+                table.name, f"'{table.name_of('label')}' has no label at line {odd[0]}, so it does not check the pairs."
+            )
+            table.ignore("label")
     sides = []
     for row in table.all_rows:
         side = Side(row.line, None)
@@ -152,27 +164,32 @@ def _target(table: InputTable, row: Row, text: str, role: str) -> Span | None:
 
 
 class _Alignment:
-    """Gives rows that share an id one item id. Ids may start again in each group."""
+    """Gives rows that share an id one item id. Ids may start again in each group.
+
+    A row that repeats an item's condition and text, as for another participant, goes to a repeat of that item.
+    """
 
     def __init__(self, table: InputTable, design: DesignColumns, ids: UniqueIds) -> None:
         self._table, self._ids = table, ids
-        keys = set(zip(table.values("id"), design.conditions(), table.values("group"), strict=True))
-        self._by_group = len({key[:2] for key in keys}) < len(keys) == len(table.rows)
-        self._item_ids: dict[str, str] = {}
-        self._lines: dict[tuple[str, str], int] = {}
+        rows = set(zip(table.values("id"), design.conditions(), *map(table.values, ("group", "text")), strict=True))
+        self._by_group = len({row[:2] for row in rows}) < len({row[:3] for row in rows}) == len(rows)
+        self._item_ids: dict[tuple[str, int], str] = {}
+        self._first: dict[tuple[str, str], tuple[int, str]] = {}
+        self._repeats: Counter[tuple[str, str]] = Counter()
 
     def claim(self, row: Row, item: Item) -> str:
         given = self._table.get(row, "id")
         if not given:
             raise self._table.error(row, "the id is empty. Give the conditions of one item the same id.")
         key = f"{item.group}-{given}" if self._by_group else given
-        first_line = self._lines.setdefault((key, item.condition), row.line)
-        if first_line != row.line:
-            if item.condition == ALL:
-                return self._ids.claim(key)
+        first_line, text = self._first.setdefault((key, item.condition), (row.line, item.text))
+        if first_line != row.line and item.condition == ALL:
+            return self._ids.claim(key)
+        if text != item.text:
             raise self._table.error(
                 row, f"'{given}' has the condition '{item.condition}' at line {first_line} too. Change an id."
             )
-        if key not in self._item_ids:
-            self._item_ids[key] = self._ids.claim(key)
-        return self._item_ids[key]
+        self._repeats[key, item.condition] += 1
+        if (repeat := (key, self._repeats[key, item.condition])) not in self._item_ids:
+            self._item_ids[repeat] = self._ids.claim(key)
+        return self._item_ids[repeat]

@@ -8,7 +8,7 @@ import regex
 
 from trainer.corpora.columns import USUAL_NAMES, fold
 from trainer.corpora.tables.grid import Row, Unusable
-from trainer.corpora.tables.values import NUMBER, parse_label
+from trainer.corpora.tables.values import NUMBER, parse_label, parse_list
 
 CLASS_HEADING = re.compile(r"(un)?(grammatical|acceptable)( sentences)?\s*:", re.IGNORECASE)
 SECTIONS = (
@@ -42,6 +42,8 @@ class Layout:
             for place, cells in enumerate(self._cells)
             if 2 * sum(bool(_SENTENCE.search(cell)) for cell in cells) > len(self._rows)
             and 4 * len(set(cells)) > len(cells)
+            and self._names[place] not in USUAL_NAMES["context"]
+            and not any(map(parse_list, cells))
         ]
         return sorted(found, key=lambda place: -sum(map(len, self._cells[place])))
 

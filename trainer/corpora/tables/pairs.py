@@ -16,11 +16,12 @@ _ORIGINALS = {
     "original": {"english": "english", "other": "other"},
     "direction": {"from_english": "english", "to_english": "other"},
 }
+_DETAILS = ("context", "control", "person", "origin", "language")
 
 
 def table_pairs(table: InputTable, ids: UniqueIds) -> Iterator[Pair]:
     construction = "construction" if table.columns.group is None else "group"
-    table.check("id", "source_id", "initial", construction, *_ORIGINALS, "context", "control", "person", "origin")
+    table.check("id", "source_id", "initial", construction, *_ORIGINALS, *_DETAILS)
     struck = table.struck_lines("id", *SIDES)
     if struck:
         table.log.notice(table.name, f"{len(struck):,} struck-through row(s) were left out, from line {min(struck)}.")
@@ -31,11 +32,13 @@ def table_pairs(table: InputTable, ids: UniqueIds) -> Iterator[Pair]:
                 raise table.error(row, f"'{OTHER if english else ENGLISH}' is empty. Fill it in, or delete the row.")
             if english.split() == other.split():
                 raise table.error(row, "the two sides are the same. Change one, or delete the row.")
-            details: dict[str, Any] = {role: table.get(row, role) for role in ("context", "person", "origin")}
+            details: dict[str, Any] = {role: table.get(row, role) for role in _DETAILS}
             details |= {"original": _original(table, row), "initial": _initial(table, row)}
             source_id, name = table.get(row, "source_id"), table.get(row, construction) or table.stem
-            item_id = ids.claim(table.row_id(row))
-            yield Pair(item_id, source_id or item_id, name, english, other, **details)
+            item_id, cells = ids.claim(table.row_id(row)), table.own_cells(row)
+            if details["language"]:
+                cells["language"] = details["language"]
+            yield Pair(item_id, source_id or item_id, name, english, other, cells=cells, **details)
 
 
 def _original(table: InputTable, row: Row) -> str:

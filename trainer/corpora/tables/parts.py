@@ -2,15 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from trainer.corpora.columns import USUAL_NAMES
 from trainer.corpora.items import PartRow, Passage
 from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.design import DesignColumns
 from trainer.corpora.tables.grid import Row
+from trainer.corpora.tables.numbers import NumberColumn
 from trainer.corpora.tables.table import InputTable
-from trainer.corpora.tables.values import parse_number
 from trainer.errors import InputError
+
+
+class _Placed(NamedTuple):
+    row: Row
+    part: PartRow
+    position: float | None
 
 
 def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], prefix: str) -> Iterator[Passage]:
@@ -26,10 +33,8 @@ def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], pr
             "found no column that says which text a part belongs to. Name it with --columns.id NAME, "
             "or give --columns.id '' if the whole file is one text.",
         )
-    design = DesignColumns(table)
-    if not all(cell and parse_number(cell) is not None for cell in table.values("position")):
-        table.ignore("position")
-    texts: dict[tuple[str, str, str], list[tuple[Row, PartRow]]] = defaultdict(list)
+    design, positions = DesignColumns(table), _positions(table)
+    texts: dict[tuple[str, str, str], list[_Placed]] = defaultdict(list)
     for row in table.rows:
         with table.log.rejecting():
             given = table.get(row, "id") if table.has("id") else table.stem
@@ -37,17 +42,17 @@ def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], pr
                 raise table.error(row, "the id is empty. Give every part of a text the same id.")
             # A column such as `category` may describe the word, so only one that is asked for divides the texts.
             group = table.get(row, "group") if table.columns.group else ""
+            position = positions.get(row, needed=True) if positions else None
             part = PartRow(next(numbers), table.get(row, "part"), 0, "", table.cells(row), design.measures(row))
-            texts[group, given, design.condition(row)].append((row, part))
+            texts[group, given, design.condition(row)].append(_Placed(row, part, position))
     item_ids: dict[tuple[str, str], str] = {}
     for (group, given, condition), rows in texts.items():
         if (group, given) not in item_ids:
             item_ids[group, given] = ids.claim("-".join(filter(None, [prefix, group, given])))
-        first = rows[0][0]
-        context, levels = table.get(first, "context"), design.levels(first)
+        context, levels = _context(table, given, [one.row for one in rows]), design.levels(rows[0].row)
         yield Passage(item_ids[group, given], condition, group, context, levels, _in_order(table, given, rows))
     _warn(table, len(texts))
-    lone = [rows[0][0].line for rows in texts.values() if len(rows) == 1]
+    lone = [rows[0].row.line for rows in texts.values() if len(rows) == 1]
     if 0 < 2 * len(lone) <= len(texts):
         table.log.notice(
             table.name,
@@ -56,18 +61,42 @@ def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], pr
         )
 
 
-def _in_order(table: InputTable, given: str, rows: list[tuple[Row, PartRow]]) -> tuple[PartRow, ...]:
+def _positions(table: InputTable) -> NumberColumn | None:
+    """Returns the column that orders each text's parts. One with no digit in it means something else."""
+    if not table.has("position"):
+        return None
+    name = table.name_of("position")
+    if not any(character.isdecimal() for cell in table.values("position") for character in cell):
+        table.log.notice(table.name, f"'{name}' holds no numbers, so the parts are read in the order of the rows.")
+        table.ignore("position")
+        return None
+    table.note_roles(position=name)
+    cure = "Number every part of a text. To read the parts in the order of the rows, rename or delete the column."
+    return NumberColumn(table, name, table.place("position"), cure)
+
+
+def _context(table: InputTable, given: str, rows: list[Row]) -> str:
+    """Returns a text's context, which may stand in one of its rows or in all."""
+    found = {context: row for row in reversed(rows) if (context := table.get(row, "context"))}
+    if len(found) > 1:
+        first, second = sorted(found.values(), key=lambda row: row.line)[:2]
+        raise table.error(
+            second,
+            f"'{given}' has another '{table.name_of('context')}' at line {first.line}, and a text has one context. "
+            "Make them the same, or ignore the column: --columns.context ''.",
+        )
+    return next(iter(found), "")
+
+
+def _in_order(table: InputTable, given: str, rows: list[_Placed]) -> tuple[PartRow, ...]:
     """Returns each row with its place in the text. Rows with one position, as of several readers, share a place."""
-    if table.has("position"):
-        positions = [parse_number(table.get(row, "position")) or 0 for row, _ in rows]
-    else:
-        positions = list(range(1, len(rows) + 1))
+    positions = [number if one.position is None else one.position for number, one in enumerate(rows, 1)]
     places = {position: place for place, position in enumerate(sorted(set(positions)))}
     if max(places) - min(places) >= len(places) and not table.has("region"):
         table.log.notice(table.name, f"'{table.name_of('position')}' skips a number, so some text may lack a part.")
     seen: dict[float, tuple[Row, PartRow]] = {}
     placed = []
-    for position, (row, part) in zip(positions, rows, strict=True):
+    for position, (row, part, _) in zip(positions, rows, strict=True):
         other_row, other = seen.setdefault(position, (row, part))
         if other.text != part.text:
             raise table.error(

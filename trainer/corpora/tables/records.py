@@ -7,7 +7,7 @@ from typing import Any
 from trainer.corpora import decoding
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
-from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable, to_cell, to_row
+from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable, to_row
 from trainer.errors import InputError
 
 MAX_FIELDS = 1000
@@ -80,7 +80,7 @@ def _grid(name: str, numbered: list[tuple[int, Any]], part: str = "") -> Grid:
     rows = []
     for line, value in numbered:
         if isinstance(value, dict):
-            rows.append(Row(line, [to_cell(value.get(key, ABSENT)) for key in header]))
+            rows.append(to_row(line, (value.get(key, ABSENT) for key in header)))
         elif isinstance(value, Row):
             rows.append(value)
         else:

@@ -1,15 +1,20 @@
 """A grid with its header found, so that cells can be asked for by their role."""
 
 import difflib
+import re
 from collections.abc import Sequence
 
 from trainer.corpora.columns import USUAL_NAMES, Columns, fold, is_number
 from trainer.corpora.log import ReadLog, UniqueIds
 from trainer.corpora.sources import Source
-from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable
+from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable, to_row
 from trainer.corpora.tables.header import Header, mark_ragged, split_header
 from trainer.corpora.tables.layouts import Layout
+from trainer.corpora.tables.values import parse_list
+from trainer.corpora.words import joined
 from trainer.errors import InputError, did_you_mean
+
+_SCORED = ("text", "good", "bad", "part", "english", "other", "control")
 
 
 class InputTable:
@@ -20,6 +25,7 @@ class InputTable:
         self.stem = source.stem if grid.name == source.name else f"{source.stem}-{grid.part}"
         self.columns, self.log = columns, log
         self._places: dict[str, int | None] = {}
+        self._roles = log.roles.setdefault(self.name, {})
 
         rows = [row for row in grid.rows if not row.is_blank]
         if blank := sum(row.is_blank for row in grid.rows if row.line < rows[-1].line):
@@ -101,8 +107,25 @@ class InputTable:
 
     def get(self, row: Row, role: str) -> str:
         """Returns the cell, or '' if the table has no such column."""
+        if (place := self._place(role)) is None:
+            return ""
+        self._roles.setdefault(role, self._own_names[place])
+        if role == "context":
+            return self._context(row, place)
+        cell = self.at(row, place, needed=role in ("text", "good", "bad", "part"))
+        if role in _SCORED and parse_list(cell):
+            raise self.error(row, f"'{self._own_names[place]}' holds a list, not text. Give each text its own row.")
+        return cell
+
+    def note_roles(self, **names: str) -> None:
+        """Records the columns that play a part without being read by `get`, so that the user is told of them too."""
+        self._roles |= {role: name for role, name in names.items() if name}
+
+    def place(self, role: str) -> int:
+        """Returns the place of a column that the table is known to have."""
         place = self._place(role)
-        return "" if place is None else self.at(row, place, needed=role in ("text", "good", "bad", "part"))
+        assert place is not None
+        return place
 
     def at(self, row: Row, place: int, *, needed: bool = False) -> str:
         cell = row.cells[place] if place < len(row.cells) else ""
@@ -125,10 +148,30 @@ class InputTable:
         """Returns a row as it goes to the output. A column with no name counts only where it holds something."""
         texts = (cell if isinstance(cell, str) else cell.shown for cell in row.cells)
         named = zip(self.header, self._own_names, texts, strict=False)
-        return {name: text for given, name, text in named if given or text}
+        cells = {name: text for given, name, text in named if given or text}
+        if row.breaks and (place := self._places.get("context")) is not None and place in row.breaks:
+            cells[self._own_names[place]] = cells.get(self._own_names[place], "") + row.breaks[place]
+        return cells
+
+    def own_cells(self, row: Row) -> dict[str, str]:
+        """Returns the cells of the columns that have played no part so far."""
+        return {name: text for name, text in self.cells(row).items() if name not in self._roles.values()}
 
     def error(self, row: Row, message: str) -> InputError:
         return InputError(self.name, row.line, message)
+
+    def _context(self, row: Row, place: int) -> str:
+        """Returns a context as it was written, with a line break at its end. A list of sentences is joined."""
+        name, cell = self._own_names[place], row.cells[place] if place < len(row.cells) else ""
+        written = cell.shown if isinstance(cell, Unusable) else cell
+        if (sentences := parse_list(written)) is not None:
+            self.log.notice(self.name, f"'{name}' holds lists, whose texts are joined into one context.")
+            return self.at(to_row(row.line, [""] * place + [joined(sentences)]), place)
+        if re.match(r"""(\[\s*[\[{]|\{)\s*["'].*[\]}]$""", written, re.DOTALL):
+            raise self.error(row, f"'{name}' holds records, not text. Write the context out as plain text.")
+        if end := (row.breaks or {}).get(place, ""):
+            self.log.notice(self.name, f"a line break at the end of '{name}' is kept, and no space follows it.")
+        return self.at(row, place) + end
 
     def _find_sentences(self) -> bool:
         """Tells whether a row has a good and a bad sentence. If not, it has a text column."""

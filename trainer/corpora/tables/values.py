@@ -1,8 +1,12 @@
-"""Reads a cell as a label or a number, however people and their spreadsheets write them."""
+"""Reads a cell as a label, a number or a list, however people and their programs write them."""
 
+import ast
+import json
 import math
 import re
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 from trainer.corpora.columns import TABLE_WORDS, fold
 
@@ -13,12 +17,13 @@ _LABEL_NUMBER = re.compile(r"([01])(?:[.,]0+)?(?:[eE]\+?0+)?")
 _WORD = re.compile(r"\w[\w -]*")  # `?yes` is a doubt, not a label
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d{1,2})?", re.ASCII)
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "–", "—"}
-_GROUPED = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_MAY_BE_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 # With decimals after them, or spaces between them, groups of thousands leave no doubt.
 _THOUSANDS = re.compile(
     r"-?\d{1,3}(?:(,)\d{3})+\.\d+|-?\d{1,3}(?:(\.)\d{3})+,\d+|-?\d{1,3}(?:([\s'’])\d{3})+(?:[.,]\d+)?"
 )
-_HUNDREDS = re.compile(r"-?\d{3}")
+_STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_LIST = re.compile(rf"\[\s*(?:{_STRING}[\s,]*)*\]|c\((?:{_STRING}[\s,]*)+\)")  # as JSON, Python, NumPy and R write one
 
 
 def parse_label(cell: str) -> int | None:
@@ -36,7 +41,31 @@ def parse_number(cell: str) -> float | None:
     return float(cell.replace(",", ".").replace("−", "-")) if NUMBER.fullmatch(cell) else None
 
 
-def groups_thousands(cells: Sequence[str]) -> bool:
-    """Tells whether a column has 1,250 beside 980, and nothing to show that its comma is a decimal one."""
-    with_comma = [cell for cell in cells if "," in cell]
-    return bool(with_comma) and all(map(_GROUPED.fullmatch, with_comma)) and any(map(_HUNDREDS.fullmatch, cells))
+def doubtful_numbers(cells: Sequence[str]) -> set[str]:
+    """Returns the cells of a column, such as 1.250 or 1,250, whose mark may well stand for thousands.
+
+    That is so beside hundreds or beside the other mark, unless some cell shows that the mark is a decimal one.
+    """
+    doubtful: set[str] = set()
+    numbers = {cell: abs(number) for cell in set(cells) if (number := parse_number(cell))}
+    for mark, other in (".,", ",."):
+        ending = {cell for cell in numbers if cell.rfind(mark) > cell.rfind(other)}  # which have it as their last mark
+        others = (cell for cell in numbers if cell not in ending)
+        if all(map(_MAY_BE_GROUPED.fullmatch, ending)) and any(other in one or numbers[one] >= 100 for one in others):
+            doubtful |= ending
+    return doubtful
+
+
+def parse_list(cell: str) -> list[str] | None:
+    """Returns the texts of a cell that holds a list of them, or None if it holds none."""
+    if not _LIST.fullmatch(cell):
+        return None
+
+    def unquoted(string: str) -> str:
+        with suppress(ValueError):
+            return str(json.loads(string))
+        with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+            return str(ast.literal_eval(string))
+        return string[1:-1]
+
+    return [unquoted(string) for string in re.findall(_STRING, cell)]

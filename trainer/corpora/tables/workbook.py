@@ -9,7 +9,7 @@ from typing import Any
 from trainer.corpora import decoding
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
-from trainer.corpora.tables.grid import Cell, Grid, Row, Unusable, to_cell
+from trainer.corpora.tables.grid import Cell, Grid, Row, Unusable, final_breaks, to_cell
 from trainer.errors import InputError
 
 _UNCOMPUTED = Unusable("is a formula with no stored result. Type the text, or open and save the file in Excel.")
@@ -60,7 +60,8 @@ def _sheets(content: bytes, name: str, log: ReadLog, *, results: bool) -> dict[s
 
 def _row(line: int, cells: Any, results: bool) -> Row:
     struck = frozenset(place for place, cell in enumerate(cells) if cell.value is not None and _is_struck(cell))
-    return Row(line, [_cell(cell, results) for cell in cells], struck=struck)
+    breaks = final_breaks([cell.value for cell in cells])
+    return Row(line, [_cell(cell, results) for cell in cells], struck=struck, breaks=breaks)
 
 
 def _is_struck(cell: Any) -> bool:

@@ -23,12 +23,19 @@ class _Match:
 
 
 class Described(Construction):
-    def __init__(self, description: Description, language: Language) -> None:
+    def __init__(self, description: Description, language: Language, *, is_shipped: bool = False) -> None:
         super().__init__(language)
         self.name, self.english_form = description.name, description.english_form
         self._description = description
         self._roles = description.phrases
         self._first, *self._rest = description.phrases
+        # The user is told of a rule of their own that is never met, since a mistyped value looks just like that.
+        rules = {
+            f"skip.{reason}" + (f" (number {number})" if len(rules) > 1 else ""): rule
+            for reason, rules in description.skip.items()
+            for number, rule in enumerate(rules, 1)
+        }
+        self._unmet, self._has_tried_rules = {} if is_shipped else rules, False
         self._moved = self._roles.keys() & description.orders["english"][0]
 
     def sites(self, tree: Tree) -> Iterator[Site]:
@@ -46,6 +53,8 @@ class Described(Construction):
         for name in match.order:
             _check_whole(match.phrases[name])
         phrases = {**match.phrases, SENTENCE: Phrase(tree, tree.sentence.root)}
+        self._unmet = {name: rule for name, rule in self._unmet.items() if not rule.applies(match.form, phrases)}
+        self._has_tried_rules = True
         for reason, rules in self._description.skip.items():
             if any(rule.applies(match.form, phrases) for rule in rules):
                 raise Unsafe(reason)
@@ -53,6 +62,10 @@ class Described(Construction):
         for item in self._opposite(match):
             edit += phrases[item].words if item in phrases else [new_word(item, "PUNCT")]
         return Change([*edit, *tree.words[phrases[match.order[-1]].words[-1].id :]])
+
+    def idle_rules(self) -> list[str]:
+        """Returns the skip rules of a user's file that `change` has tried, and that no site has met."""
+        return list(self._unmet) if self._has_tried_rules else []
 
     def why_no_sites(self, sentences: Sequence[Sentence]) -> str:
         trees = (Tree(sentence) for sentence in sentences)
