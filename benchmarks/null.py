@@ -56,7 +56,7 @@ def compared(name: str, way: str, pairs: dict[str, Any], seed: int) -> dict[Any,
         models = [name, weakened(name, way, Path(scratch))]
         run = trainer.evaluate(study="accent", models=models, methods="pll_edit", seed=seed, progress=False, **pairs)
     [row] = run.tables["verdicts"].to_dict("records")
-    print(f"{name}, {way}: {row['verdict']}", flush=True)
+    print(f"{name}, {way}: {row['verdict']}, {row['conclusion']}", flush=True)
     return row | {"model": name, "way": way}
 
 
@@ -75,11 +75,16 @@ def main() -> None:
             "p": cells.p_value(row["p"]),
             "controlled": cells.with_interval(row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"]),
             "verdict": row["verdict"],
+            "conclusion": row["conclusion"],
         }
         for row in rows
     ]
-    plain, called = sum(row["p"] < ALPHA for row in rows), sum(row["verdict"] in ("accent", "reverse") for row in rows)
-    show(f"Of {len(rows)} comparisons, the plain test calls {plain} and the verdict {called}", shown)
+    plain = sum(row["p"] < ALPHA for row in rows)
+    verdicts, conclusions = (
+        sum(row[key] in ("accent", "reverse") for row in rows) for key in ("verdict", "conclusion")
+    )
+    calls = f"the plain test calls {plain}, the verdict {verdicts} and the conclusion {conclusions}"
+    show(f"Of {len(rows)} comparisons, {calls}", shown)
 
 
 if __name__ == "__main__":

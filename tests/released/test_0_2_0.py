@@ -31,7 +31,9 @@ def stored(tmp_path, no_figures):
 def assert_same_table(before, after):
     """A later release may add columns. Another machine rounds otherwise."""
     old, new = table(before), table(after)
-    columns = [name for name in old if name != "signature"]
+    # In skill.csv 0.2.0 drew a second interval for an estimate that contrasts.csv has too.
+    corrected = ("ci_low", "ci_high") if before.endswith("skill.csv") else ()
+    columns = [name for name in old if name not in ("signature", *corrected)]
     pd.testing.assert_frame_equal(new[columns], old[columns], check_dtype=False, rtol=1e-3, atol=1e-3)
 
 

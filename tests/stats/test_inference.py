@@ -11,6 +11,7 @@ from trainer.stats import bootstrap, inference
 from trainer.stats.classification import measure
 from trainer.studies.accent import statistics as accent
 from trainer.studies.statistics import compare_conditions
+from trainer.studies.units import ItemUnits
 from trainer.training.classifier.statistics import summarise
 
 RNG = np.random.default_rng(0)
@@ -96,7 +97,7 @@ def test_a_ratios_p_agrees_with_its_interval(shift):
     on_top, theirs = np.arange(80) < 40, np.exp(1.5 * NOISE[:80])
     ours = np.exp(1.5 * NOISE[80:160] + shift * on_top)
     test = inference.bootstrap_test(
-        bootstrap.weighted_ratios(np.c_[ours, theirs], on_top, [1, -1], 0, np.arange(80)), 80, 40
+        bootstrap.weighted_ratios(np.c_[ours, theirs], on_top, [1, -1], 0, np.arange(80)), np.arange(80), on_top
     )
     assert (test.p < 0.05) == (not test.ci_low <= 0 <= test.ci_high)
 
@@ -126,8 +127,8 @@ def test_an_interval_stays_within_its_measures_range():
     scores = pd.DataFrame(
         {"model": "m", "item_id": list("aabb"), "condition": list("xyxy"), "itct": [0.9, 0.1, 0.2, 0.2]}
     )
-    scores = scores.assign(source_id=scores["item_id"], pll=scores["itct"])
-    itct, pll = compare_conditions(scores, [("x", "y")])
+    scores = scores.assign(source_id=scores["item_id"], text=list("abcd"), pll=scores["itct"])
+    itct, pll = compare_conditions(scores, ItemUnits(scores), [("x", "y")])
     assert (itct["ci_low"], itct["ci_high"]) == (-1, 1) and pll["ci_low"] < -5
 
 

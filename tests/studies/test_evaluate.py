@@ -64,7 +64,8 @@ def test_a_summary_covers_only_what_every_model_scored(cli, model):
     ],
 )
 def test_one_row_or_none_scored_still_gives_a_report(cli, model, line, status, notes, opening):
-    cli("evaluate", "--data", write("t.txt", line), "--models", model(), model("bert", 1), "--out", "run")
+    models = model(), model("bert", 1)
+    cli("evaluate", "--data", write("t.txt", line), "--models", *models, "--out", "run", status=0 if notes else 2)
     contrasts = table("run/contrasts.csv")
     assert table("run/scores.csv")["status"].tolist() == [status] * 2
     assert contrasts["note"].tolist() == notes and contrasts["p"].count() == 0

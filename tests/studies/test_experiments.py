@@ -105,8 +105,8 @@ def clause(verb, pronoun=""):
 
 
 def test_rates_are_counted_and_compared_with_no_model(cli):
-    write("es_a.conllu", *[clause("como", "Yo")] * 10, *[clause("Como")] * 30)
-    write("es_b.conllu", *[clause("como", "Yo")] * 30, *[clause("Como")] * 20)
+    for name, overt, count in (("es_a.conllu", 10, 40), ("es_b.conllu", 30, 50)):
+        write(name, *(clause(f"como{n}", "Yo") if n < overt else clause(f"Como{n}") for n in range(count)))
     shown = cli("evaluate", "--config", "rates", "--data", "es_a.conllu", "es_b.conllu", "--out", "run")
     assert table("run/rates.csv").query("construction == 'pronoun'")[["n", "rate"]].values.tolist() == [
         [40, 0.25],

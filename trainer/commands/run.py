@@ -2,7 +2,7 @@
 
 from trainer.api import job_for
 from trainer.config.settings import RunSettings
-from trainer.errors import ModelsFailed
+from trainer.errors import ClozeprobeError, ModelsFailed
 from trainer.reporting.terminal import Terminal
 from trainer.runs.runner import run_job
 from trainer.runtime import environment
@@ -15,3 +15,5 @@ def run(settings: RunSettings) -> None:
         terminal.show(done.page, done.path, done.tracked_at)
         if failed := [entry.model for entry in done.record.failed_models]:
             raise ModelsFailed(f"{', '.join(failed)} failed. The other results are in {done.path}.")
+        if done.page.failure:
+            raise ClozeprobeError(f"{done.page.failure} The notes above say why, and {done.path} has what was found.")

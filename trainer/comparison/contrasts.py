@@ -11,8 +11,9 @@ import pandas as pd
 from trainer.runs.run import Run
 from trainer.score_names import widest_difference
 from trainer.stats.inference import adjust, clustered_test, contrast_table, paired_test
-from trainer.studies.statistics import by_model, count_estimates, in_condition, score_columns, sources_of
-from trainer.training.classifier.statistics import correctness
+from trainer.studies.statistics import by_model, count_estimates, in_condition, score_columns
+from trainer.studies.units import ItemUnits
+from trainer.training.classifier.statistics import correctness, without_repeats
 
 Row = dict[str, Any]
 Runs = Mapping[str, Run]  # by label
@@ -31,7 +32,7 @@ def paired_contrasts(runs: Runs) -> pd.DataFrame:
         for first, second in itertools.combinations(labels, 2):
             one, other = runs[first], runs[second]
             if "scores" in one.tables:
-                tests = _score_tests(one.tables["scores"], other.tables["scores"])
+                tests = _score_tests(one.tables["scores"], other.tables["scores"], one.record.study)
             elif "predictions" in one.tables:
                 split = one.record.facts["reported_split"]
                 tests = _accuracy_tests(one.tables["predictions"], other.tables["predictions"], split)
@@ -41,22 +42,25 @@ def paired_contrasts(runs: Runs) -> pd.DataFrame:
     return adjust(contrast_table(rows), ["method"])
 
 
-def _score_tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Row]:
+def _score_tests(first: pd.DataFrame, second: pd.DataFrame, study: str) -> Iterator[Row]:
+    units = ItemUnits.of_study(study, first)
     for method in (name for name in score_columns(first) if name in second):
         one, other = by_model(first, method).align(by_model(second, method), join="inner", axis=0)
         for condition, (base, model) in itertools.product(first["condition"].unique(), _matched(one, other)):
             before, after = in_condition(one, condition)[base], in_condition(other, condition)[model]
             if len(before):
                 sides = ((first, base), (second, model))
-                counts = [count_estimates(side, method, before.index, [name], [condition]) for side, name in sides]
-                test = paired_test(before.to_numpy(), after.to_numpy(), sources_of(first)[before.index].to_numpy())
+                own = units.of_items(before.to_frame(), [condition])
+                ids = before.index[own.rows]
+                counts = [count_estimates(side, method, ids, [name], [condition]) for side, name in sides]
+                test = paired_test(own.once(before), own.once(after), own.sources)
                 test = test.within(widest_difference(method))
                 row = test.row(analysis="runs", group=condition, model=model, reference=base, method=method)
                 yield row | {"n_estimated": max(count.get("n_estimated", 0) for count in counts)}
 
 
 def _accuracy_tests(first: pd.DataFrame, second: pd.DataFrame, split: str) -> Iterator[Row]:
-    one, other = (correctness(side[side["split"] == split]) for side in (first, second))
+    one, other = (correctness(without_repeats(side[side["split"] == split])) for side in (first, second))
     one, other = one.align(other, join="inner", axis=0)
     sources = one.index.get_level_values("source_id").to_numpy()
     for base, model in _matched(one, other):

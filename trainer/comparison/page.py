@@ -8,11 +8,14 @@ import pandas as pd
 
 from trainer.comparison.contrasts import Runs, same_data
 from trainer.config.files import flattened
+from trainer.config.paths import MODELS_HOME
 from trainer.corpora.items import OVERALL
 from trainer.reporting import cells, plots
 from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, forest_section, noted, point, rows_of
 from trainer.runs.run import cautions_of
+from trainer.studies.accent.conclusions import verdicts_of
+from trainer.studies.accent.verdict_page import conclusion_cells
 from trainer.studies.sections import TOKENIZER_CAUTION, condition_of
 from trainer.training.classifier import page as classifier
 from trainer.training.fits import loss_curves
@@ -80,17 +83,12 @@ def _score_sections(runs: Runs) -> list[Section]:
 
 def _verdict_table(runs: Runs) -> Table:
     rows = [
-        {
-            "run": row["run"],
-            "construction": row["construction"],
-            "models": f"{row['name']} − {runs[row['run']].names[row['reference']]}",
-            "n": f"{row['n']:,}",
-            f"difference {INTERVAL}": cells.estimate(row, "difference") if pd.notna(row["p_adjusted"]) else "",
-            "verdict": row["verdict"],
-        }
-        for row in rows_of(_stacked(runs, "verdicts"))
+        {"run": label} | conclusion_cells(run, row)
+        for label, run in runs.items()
+        if "verdicts" in run.tables
+        for row in rows_of(verdicts_of(run))
     ]
-    return Table("verdicts", "Verdicts", rows)
+    return Table("verdicts", "Conclusions", rows)
 
 
 def _own_tables(runs: Runs) -> Iterator[Table]:
@@ -157,4 +155,4 @@ def _shown(settings: Mapping[str, Any]) -> dict[str, str]:
     def text(value: Any) -> str:
         return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
 
-    return {key: text(value) or "default" for key, value in flattened(settings).items()}
+    return {key: text(value) or "default" for key, value in flattened(settings).items() if key != MODELS_HOME}

@@ -15,6 +15,8 @@ from trainer.pairs.sets import PairSet
 from trainer.stats import bootstrap
 from trainer.stats.inference import credit
 
+PAIR_SCORES = ("pll_edit", "causal")  # a masked model has the one, and a causal model the other
+
 
 def measure_margins(
     pairs: PairSet, scores: pd.DataFrame, method: str, words: pd.DataFrame | None = None

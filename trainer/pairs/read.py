@@ -2,10 +2,12 @@
 
 import itertools
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from trainer.corpora.columns import Columns
 from trainer.corpora.items import CONTROL, ENGLISH, OTHER, SIDES, Pair
@@ -60,17 +62,43 @@ def sets_from_treebanks(
 def sets_from_tables(
     sources: Sequence[Source], names: Sequence[str] | None, columns: Columns, log: ReadLog
 ) -> list[PairSet]:
-    """Returns a set for each named construction, or else for each that the tables have.
+    """Returns a set for each named construction, or else for each that the tables have. Languages are kept apart.
 
     Their pairs may have been picked evenly, so the originals tell no corpus's rate.
     """
+    pairs = _with_one_spelling(read_pairs(sources, columns, log), log)
+    several_languages = len({pair.language for pair in pairs}) > 1
     found = defaultdict(list)
-    for pair in read_pairs(sources, columns, log):
-        found[pair.construction].append(pair)
+    sets_of: dict[str, dict[str, None]] = defaultdict(dict)  # by each name that may ask for them
+    for pair in pairs:
+        name, suffix = pair.construction, f" ({pair.language or 'no language'})"
+        if several_languages and not name.endswith(suffix):
+            name += suffix
+        found[name].append(replace(pair, construction=name))
+        for asked in (pair.construction, name):
+            sets_of[_folded(asked)][name] = None
     for name in names or ():
-        if name not in found:
+        if _folded(name) not in sets_of:
             raise ClozeprobeError(f"No row has the construction '{name}'. {did_you_mean(name, found)}")
-    return [PairSet(name, f"the English-like form of {name}", found[name]) for name in names or found]
+    chosen = dict.fromkeys(name for asked in names for name in sets_of[_folded(asked)]) if names else found
+    return [PairSet(name, f"the English-like form of {name}", found[name]) for name in chosen]
+
+
+def _with_one_spelling(pairs: list[Pair], log: ReadLog) -> list[Pair]:
+    """Returns the pairs with each name that sorts them, such as `Prefield` and `prefield`, as it was first written."""
+    for role in ("construction", "language", "origin", "person"):
+        first: dict[str, str] = {}
+        written = dict.fromkeys(getattr(pair, role) for pair in pairs)
+        spelling: dict[str, Any] = {name: first.setdefault(_folded(name), name) for name in written}
+        for name in (name for name in written if spelling[name] != name):
+            log.notices.append(f"The {role} '{name}' is taken to be '{spelling[name]}'.")
+        if len(first) < len(written):
+            pairs = [replace(pair, **{role: spelling[getattr(pair, role)]}) for pair in pairs]
+    return pairs
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name).casefold())
 
 
 def build_pairs(construction: Construction, files: Mapping[str, Sequence[Sentence]], seed: int) -> PairSet:
@@ -170,6 +198,8 @@ def _problems(
     elif len(forms) == 1:
         which = "the English-like form" if True in forms else "the form that is unlike English"
         yield f"these sentences have only {which}, so there is no corpus ratio."
+    if isinstance(construction, Described) and (idle := construction.idle_rules()):
+        yield f"no site meets the rule(s) {', '.join(idle)}. If one should, compare its values with the treebank's."
     if isinstance(construction, Described) and natural and skipped["not_adjacent"] == len(natural):
         yield (
             "there are no matched pairs, since the phrases never stand exactly as an order says. "

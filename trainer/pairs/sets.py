@@ -12,6 +12,7 @@ from trainer.corpora.items import CONTROL, SIDES, Item, Pair, Span
 from trainer.corpora.words import UNSPACED, edit_windows
 from trainer.grammar.constructions import ConstructionKind
 from trainer.seeding import sample_evenly
+from trainer.stats.units import Units, count_units, find_units
 
 NATURAL_ENGLISH, NATURAL_OTHER = "natural_english", "natural_other"
 _COLUMNS = (
@@ -64,8 +65,21 @@ class PairSet:
             pair.item_id: dict(zip(SIDES, edit_windows(pair.english, pair.other), strict=True)) for pair in self.pairs
         }
 
+    @cached_property
+    def units(self) -> Units:
+        """Returns the units among the pairs. A context tells two pairs apart only if the model reads it."""
+        content = [(one.english, one.other, one.context if self.shows_context else "") for one in self.pairs]
+        return find_units(content, [one.source_id for one in self.pairs], [one.original for one in self.pairs])
+
+    def without_repeats(self) -> Self:
+        """Returns the set as it is analysed: each pair once, under the source that tests are to cluster by."""
+        kept = zip(self.units.rows.tolist(), self.units.sources.tolist(), strict=True)
+        return replace(self, pairs=[replace(self.pairs[row], source_id=source) for row, source in kept])
+
     def count(self, original: str) -> int:
-        return sum(pair.original == original for pair in self.pairs)
+        """Returns how many independent sources have a pair with this original."""
+        originals = self.units.once([pair.original for pair in self.pairs])
+        return count_units(self.units.sources[originals == original])
 
     def at_most_words(self, most: int | None) -> Self:
         return replace(self, pairs=[pair for pair in self.pairs if not most or _length(pair.english) <= most])
@@ -82,6 +96,7 @@ class PairSet:
                 self.name,
                 pair.source_id,
                 window=self.windows[pair.item_id].get(side),
+                cells=pair.cells,
             )
             for pair in self.pairs
             for side in (*SIDES, CONTROL)
@@ -109,14 +124,20 @@ def sample_sets(sets: Sequence[PairSet], pairs: int | None, natural: int | None,
     """Keeps so many pairs and natural sentences in all.
 
     Rare forms are the scarce evidence, so the sample takes evenly from each construction's directions and forms.
+    A pair that is kept keeps its repeats.
     """
-    kept_pairs = _sample(((one.name, pair.original, pair.item_id) for one in sets for pair in one.pairs), pairs, seed)
+    distinct = ((one.name, pair.original, pair.item_id) for one in sets for pair in one.without_repeats().pairs)
+    kept_pairs = _sample(distinct, pairs, seed)
     sites = ((one.name, str(site.english_like), site.item_id) for one in sets for site in one.natural)
     kept_sites = _sample(sites, natural, seed)
     return [
         replace(
             one,
-            pairs=[pair for pair in one.pairs if pair.item_id in kept_pairs],
+            pairs=[
+                pair
+                for pair, first in zip(one.pairs, one.units.rows[one.units.of_row], strict=True)
+                if one.pairs[first].item_id in kept_pairs
+            ],
             natural=[site for site in one.natural if site.item_id in kept_sites],
         )
         for one in sets

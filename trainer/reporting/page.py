@@ -69,6 +69,7 @@ class Page:
     cautions: list[str] = field(default_factory=list)  # what changes how the numbers are read
     notices: list[str] = field(default_factory=list)  # what was printed during the run
     signatures: list[str] = field(default_factory=list)
+    failure: str = ""  # why the run has nothing of what it was for; the command then exits with an error
 
     @property
     def tables(self) -> list[Table]:

@@ -21,6 +21,7 @@ class Estimate:
     ci_high: float = math.nan
     p: float = math.nan  # of being zero, from the same resamples, so that it agrees with the interval
     se: float = math.nan
+    ci90: tuple[float, float] = (math.nan, math.nan)  # for two one-sided tests of equivalence
 
     def columns(self, name: str) -> dict[str, Any]:
         """Returns the value under this name, and the interval under NAME_ci_low and NAME_ci_high."""
@@ -56,9 +57,19 @@ def bootstrap(
         ).bootstrap_distribution
     if not np.isfinite(draws).all():  # some resample lacked a whole group
         return Estimate(value)
-    low, high = np.percentile(draws, [2.5, 97.5])
-    tail = (min((draws <= 0).sum(), (draws >= 0).sum()) + 1) / (len(draws) + 1)
-    return Estimate(value, float(low), float(high), min(1.0, 2 * float(tail)), float(draws.std(ddof=1)))
+    low, high, low90, high90 = np.percentile(draws, [2.5, 97.5, 5, 95]).tolist()
+    return Estimate(value, low, high, _p_of_zero(value, draws), float(draws.std(ddof=1)), (low90, high90))
+
+
+def _p_of_zero(value: float, draws: np.ndarray) -> float:
+    """Returns the two-sided p. Past the last draw, where counting cannot tell, a normal tail goes on."""
+    beyond = int(min((draws <= 0).sum(), (draws >= 0).sum()))
+    counted = min(1.0, 2 * (beyond + 1) / (len(draws) + 1))
+    if beyond or not np.ptp(draws):
+        return counted
+    # Draws may be skewed, so the tail is as wide as their spread towards zero, if that is more than their SD.
+    towards_zero = (abs(value) - np.percentile(np.abs(draws), 0.5)) / stats.norm.isf(0.005)
+    return min(counted, 2 * float(stats.norm.sf(abs(value) / max(towards_zero, draws.std(ddof=1)))))
 
 
 def mean(values: np.ndarray, seed: int, clusters: np.ndarray | None = None) -> Estimate:

@@ -4,10 +4,12 @@ import math
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special, stats
 from sklearn import metrics
 
 from trainer.stats.inference import FEW, TOO_FEW
+from trainer.stats.units import count_units
 
 MEASURES = {"accuracy": "accuracy", "mcc": "MCC", "f1": "F1", "auroc": "AUROC"}  # and how each is shown
 
@@ -43,16 +45,25 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
     return float(best[np.abs(best).argmin()])
 
 
-def auroc(scores: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
-    """Returns the AUROC with DeLong's 95% interval, taken on the logit scale so that it stays within 0 to 1."""
+def auroc(scores: np.ndarray, labels: np.ndarray, sources: np.ndarray | None = None) -> dict[str, Any]:
+    """Returns the AUROC with DeLong's 95% interval, taken on the logit scale so that it stays within 0 to 1.
+
+    Where items share a source, the variance is Obuchowski's (1997), which is DeLong's for clusters.
+    """
     good, ranks = labels == 1, stats.rankdata(scores)
     row = {"n": len(scores), "n_positive": int(good.sum())} | dict.fromkeys(("auroc", "ci_low", "ci_high"), math.nan)
     if good.all() or not good.any():
         return row | {"note": "not defined: one class"}
+    source = np.arange(len(scores)) if sources is None else pd.factorize(sources)[0]
     # For each sentence, the share of the other class that scores lower.
     beaten = [(ranks[side] - stats.rankdata(scores[side])) / (~side).sum() for side in (good, ~good)]
-    area, fewer = float(beaten[0].mean()), min(map(len, beaten))
-    if fewer > 1 and (error := math.sqrt(sum(side.var(ddof=1) / len(side) for side in beaten))):
-        low, high = special.expit(stats.norm.interval(0.95, special.logit(area), error / (area * (1 - area))))
-        row |= {"ci_low": low, "ci_high": high}
-    return row | {"auroc": area, "note": TOO_FEW if fewer < FEW else ""}
+    area, counts = float(beaten[0].mean()), [count_units(source[side]) for side in (good, ~good)]
+    if min(counts) > 1:
+        gains, losses = (
+            np.bincount(source[side], own - own.mean(), source.max() + 1) / len(own) * math.sqrt(count / (count - 1))
+            for side, own, count in zip((good, ~good), beaten, counts, strict=True)
+        )
+        if error := math.sqrt(((gains - losses) ** 2).sum()):
+            low, high = special.expit(stats.norm.interval(0.95, special.logit(area), error / (area * (1 - area))))
+            row |= {"ci_low": low, "ci_high": high}
+    return row | {"auroc": area, "note": TOO_FEW if min(counts) < FEW else ""}

@@ -36,7 +36,7 @@ def cell_means(cells: np.ndarray) -> list[dict[str, float]]:
 
 
 def factorial_tests(cells: np.ndarray, levels: Levels, widest: float = math.inf, **key: Any) -> list[dict[str, Any]]:
-    """Returns a row of contrasts for each effect in `complete_items`' cells, which lie at most `widest` apart."""
+    """Returns a row of contrasts for each effect. `cells` has a row for each unit, at most `widest` apart."""
     rows = []
     for size in range(1, len(levels) + 1):
         for effect in itertools.combinations(levels, size):
@@ -59,7 +59,7 @@ def _t_test(cells: np.ndarray, levels: Levels, effect: Sequence[str], widest: fl
     for name in effect[1:]:
         first, second = (f"({second} − {first}) in {level}" for level in levels[name])
     test = paired_test(cells @ np.maximum(-weights, 0), cells @ np.maximum(weights, 0))
-    return test.within(widest).row(first=first, second=second)
+    return test.within(widest * 2 ** (len(effect) - 1)).row(first=first, second=second)
 
 
 def _f_test(cells: np.ndarray, levels: Levels, effect: Sequence[str]) -> dict[str, Any]:

@@ -15,13 +15,14 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from trainer.stats import bootstrap
+from trainer.stats.units import count_units
 
 ALPHA = 0.05
 FEW = 30
 TOO_FEW = "too few items to tell"
 CONTRAST_KEY = ["analysis", "group", "model", "reference", "method", "first", "second"]
 _ROUNDING = 1e-9
-_MOST_CROSSED = 6
+MOST_CROSSED = 6
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Contrast:
     p_adjusted: float = math.nan
     d: float = math.nan
     note: str = ""
+    n_units: int | None = None  # the independent sources among the n items, where they are fewer
 
     def within(self, widest: float) -> "Contrast":
         """Cuts the interval to what a difference in this measure can be, which one from a few items can pass."""
@@ -42,7 +44,8 @@ class Contrast:
         return replace(self, ci_low=low, ci_high=high)
 
     def row(self, **key: Any) -> dict[str, Any]:
-        return dict.fromkeys(CONTRAST_KEY, "") | key | asdict(self)
+        units = {"n_units": self.n if self.n_units is None else self.n_units}
+        return dict.fromkeys(CONTRAST_KEY, "") | key | asdict(self) | units
 
 
 def contrast_table(rows: list[dict[str, Any]]) -> pd.DataFrame:
@@ -56,11 +59,11 @@ def paired_test(first: np.ndarray, second: np.ndarray, sources: np.ndarray | Non
 
     Items from one source are not independent, so where there are such, the t is cluster-robust.
     """
-    differences = second - first
+    differences, units = second - first, None if sources is None else count_units(sources)
     if reason := _why_undefined(differences):
-        return Contrast(len(first), _mean(differences), note=reason)
+        return Contrast(len(first), _mean(differences), note=reason, n_units=units)
     d = differences.mean() / math.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
-    if sources is not None and len(set(sources)) < len(sources):
+    if sources is not None and units != len(sources):
         return replace(_robust_test(differences, np.zeros(len(first)), sources), d=d)
     test = stats.ttest_rel(second, first)
     low, high = test.confidence_interval()
@@ -88,6 +91,10 @@ def clustered_test(differences: np.ndarray, strata: np.ndarray, clusters: np.nda
 
 
 def _robust_test(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Contrast:
+    return replace(_robust_t(differences, strata, clusters), n_units=count_units(clusters))
+
+
+def _robust_t(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Contrast:
     n, (codes, distinct) = len(differences), pd.factorize(clusters)
     reason = "not defined: one source sentence" if len(distinct) == 1 else _why_undefined(differences)
     if reason:
@@ -103,11 +110,13 @@ def _robust_test(differences: np.ndarray, strata: np.ndarray, clusters: np.ndarr
     return Contrast(n, test.effect.item(), low, high, test.tvalue.item(), test.pvalue.item(), note=_few(len(distinct)))
 
 
-def bootstrap_test(estimate: bootstrap.Estimate, n: int, smallest_group: int) -> Contrast:
+def bootstrap_test(estimate: bootstrap.Estimate, sources: np.ndarray, strata: np.ndarray) -> Contrast:
     """Tests an estimate against zero by its percentiles. A t would not do: the resamples of a ratio are skewed."""
+    test = Contrast(len(sources), estimate.value, n_units=count_units(sources))
     if not estimate.ci_high - estimate.ci_low > _ROUNDING:
-        return Contrast(n, estimate.value, note="not defined: too few items, or zero variance")
-    return Contrast(n, estimate.value, estimate.ci_low, estimate.ci_high, p=estimate.p, note=_few(smallest_group))
+        return replace(test, note="not defined: too few items, or zero variance")
+    note = _few(min(count_units(sources[strata == stratum]) for stratum in np.unique(strata)))
+    return replace(test, ci_low=estimate.ci_low, ci_high=estimate.ci_high, p=estimate.p, note=note)
 
 
 def regression(x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
@@ -143,9 +152,14 @@ def adjust(contrasts: pd.DataFrame, families: list[str], method: str = "holm") -
 
 def direction(row: Mapping[Any, Any]) -> int | None:
     """Returns 1 or -1 for a clear effect, 0 for none, and None where the data cannot tell."""
-    if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW or row["n"] < FEW:
+    if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW or units_of(row) < FEW:
         return None
     return 0 if row["p_adjusted"] >= ALPHA else 1 if row["difference"] > 0 else -1
+
+
+def units_of(row: Mapping[Any, Any]) -> int:
+    """Returns the independent units of a row of any table. Earlier releases stored only its number of items."""
+    return int(row["n"] if pd.isna(row.get("n_units")) else row["n_units"])
 
 
 def credit(differences: np.ndarray) -> np.ndarray:
@@ -159,7 +173,8 @@ def accuracy(differences: np.ndarray, sources: np.ndarray | None = None) -> dict
     worth = n if sources is None or len(set(sources)) == n else _effective_size(won, sources)
     low, high = proportion_confint(won.mean() * worth, worth, method="wilson") if n else (math.nan, math.nan)
     ties = int((differences == 0).sum())
-    return {"n": n, "accuracy": _mean(credit(differences)), "ties": ties, "ci_low": low, "ci_high": high}
+    units = n if sources is None else count_units(sources)
+    return {"n": n, "accuracy": _mean(won), "ties": ties, "ci_low": low, "ci_high": high, "n_units": units}
 
 
 def _effective_size(values: np.ndarray, sources: np.ndarray) -> float:
@@ -212,5 +227,5 @@ def model_pairs(models: Sequence[str], reference: str | None) -> list[tuple[str,
 def pairs_to_compare(names: Sequence[str]) -> list[tuple[str, str]]:
     """Returns each two of a few names or, of many, the first with each of the others."""
     return list(
-        itertools.combinations(names, 2) if len(names) <= _MOST_CROSSED else itertools.product(names[:1], names[1:])
+        itertools.combinations(names, 2) if len(names) <= MOST_CROSSED else itertools.product(names[:1], names[1:])
     )

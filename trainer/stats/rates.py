@@ -12,13 +12,22 @@ from trainer.stats.inference import FEW, TOO_FEW, Contrast
 
 @dataclass
 class Tally:
-    """Counts clusters, such as sentences, by their numbers of hits and of all sites, so that it stays small."""
+    """Counts clusters, such as sentences, by their numbers of hits and of all sites, so that it stays small.
+
+    A rate is of every occurrence. The copies of a sentence are one cluster, so they add no certainty.
+    """
 
     clusters: Counter[tuple[int, int]] = field(default_factory=Counter)
+    distinct_sites: int = 0
 
-    def add(self, hits: int, sites: int) -> None:
-        if sites:
-            self.clusters[hits, sites] += 1
+    def add(self, hits: int, sites: int, earlier_copies: int = 0) -> None:
+        if not sites:
+            return
+        self.clusters[hits * (earlier_copies + 1), sites * (earlier_copies + 1)] += 1
+        if earlier_copies:
+            self.clusters[hits * earlier_copies, sites * earlier_copies] -= 1
+        else:
+            self.distinct_sites += sites
 
     @property
     def n(self) -> int:
@@ -40,7 +49,7 @@ class Tally:
             return clusters
         squares = sum(count * (hits - rate * sites) ** 2 for (hits, sites), count in self.clusters.items())
         variance = clusters / (clusters - 1) * squares / self.n**2
-        return min(self.n, rate * (1 - rate) / variance) if variance else self.n
+        return min(self.distinct_sites, rate * (1 - rate) / variance if variance else math.inf)
 
     @property
     def interval(self) -> tuple[float, float]:

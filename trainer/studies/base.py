@@ -1,6 +1,7 @@
 """The base classes of the studies that score texts with frozen models."""
 
 from abc import abstractmethod
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,8 +19,10 @@ from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.scoring import scoring_with
 from trainer.score_names import SCORES, check_methods
 from trainer.seeding import sample_evenly
+from trainer.stats.units import find_units, repeats_notice
 from trainer.studies.scores import Scores, log_summary, report_unscored
 from trainer.studies.statistics import summarise
+from trainer.studies.units import ItemUnits
 
 T = TypeVar("T")
 Sampled = TypeVar("Sampled", Item, Passage)
@@ -35,11 +38,16 @@ class ScoringJob(Job[EvaluateSettings, T]):
         inputs.use(cache=not settings.no_cache, no_cache=True, batch_tokens=True)
 
     def limited(self, entries: list[Sampled]) -> list[Sampled]:
-        """Returns the seeded sample that --limit asks for. Entries with one id stay together."""
-        ids = {entry.item_id for entry in entries}
-        kept = sample_evenly([ids], self.settings.limit, self.settings.seed)
+        """Returns the seeded sample that --limit asks for. Entries with one id stay together, and so do repeats."""
+        contents = defaultdict(list)
+        for entry in entries:
+            contents[entry.item_id].append(entry.content)
+        ids, units = list(contents), find_units(map(frozenset, contents.values()))
+        drawn = sample_evenly([[ids[row] for row in units.rows]], self.settings.limit, self.settings.seed)
+        kept = {item_id for item_id, first in zip(ids, units.rows[units.of_row], strict=True) if ids[first] in drawn}
         self.inputs.counts["items"] = {"found": len(ids), "sampled": len(kept)}
         self.inputs.used.add("limit")
+        self.inputs.notice(repeats_notice(len(kept) - len(drawn), "item(s)"))
         return [entry for entry in entries if entry.item_id in kept]
 
 
@@ -76,6 +84,10 @@ class Study(ScoringJob[Scores]):
 
     def score_more(self, scores: Scores) -> None:
         """May call `score` for further models that the first scores call for, such as controls, before `analyse`."""
+
+    def units(self, scores: Scores) -> ItemUnits:
+        """Returns what tells the tests which rows are independent."""
+        return ItemUnits.of_study(self.name, scores.table)
 
     def score(self, model: str, items: Sequence[Item], methods: Sequence[str]) -> Scores:
         """Returns the scores of a model beside the user's own. It gives no notices, which would repeat theirs."""
@@ -122,7 +134,7 @@ class Study(ScoringJob[Scores]):
         results = self.analyse(scores)
 
         signature, cap = context.record.signature, self.settings.max_positions
-        summary = summarise(scores.table, self.settings.seed)
+        summary = summarise(scores.table, self.units(scores), self.settings.seed)
         summary["signature"] = [
             signature(model, method, positions=cap if f"{method}_se" in scores.table else None)
             for model, method in zip(summary["model"], summary["method"], strict=True)

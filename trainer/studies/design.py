@@ -1,6 +1,7 @@
 """What the studies of sentences and of parts make of a user's conditions, factors and ratings."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,7 +14,8 @@ from trainer.runs.job import Results
 from trainer.score_names import widest_difference
 from trainer.stats.correlation import correlate
 from trainer.stats.factorial import cell_means, complete_items, factorial_tests
-from trainer.stats.inference import pairs_to_compare
+from trainer.stats.inference import MOST_CROSSED
+from trainer.studies.units import ItemUnits
 
 
 def design_columns(columns: Columns, settings: EvaluateSettings) -> Columns:
@@ -21,11 +23,27 @@ def design_columns(columns: Columns, settings: EvaluateSettings) -> Columns:
     return replace(columns, part=settings.columns.part, design=design)
 
 
-def steps_between(scores: pd.DataFrame) -> list[tuple[str, str]]:
-    """Returns the conditions to compare: each two that share items or, of many, each with the first."""
-    ids = {str(name): set(part) for name, part in scores.groupby("condition", sort=False)["item_id"]}
-    steps = pairs_to_compare(list(ids))
-    return [(BAD, GOOD) if {a, b} == {BAD, GOOD} else (a, b) for a, b in steps if ids[a] & ids[b]]
+def steps_between(scores: pd.DataFrame, notice: Callable[[str], None]) -> list[tuple[str, str]]:
+    """Returns the conditions to compare: each two that share items or, where many do, each with the first of them."""
+    place = {name: number for number, name in enumerate(scores["condition"].unique())}
+    by_item = defaultdict(set)
+    for item_id, condition in zip(scores["item_id"].tolist(), scores["condition"].tolist(), strict=True):
+        by_item[item_id].add(condition)
+    partners: dict[str, set[str]] = defaultdict(set)
+    for conditions in set(map(frozenset, by_item.values())):
+        for name in conditions:
+            partners[name] |= conditions
+    steps = []
+    for second, shared in partners.items():
+        earlier = sorted((name for name in shared if place[name] < place[second]), key=place.__getitem__)
+        steps += [(first, second) for first in (earlier if len(shared) <= MOST_CROSSED else earlier[:1])]
+    if any(len(shared) > MOST_CROSSED for shared in partners.values()):
+        notice(
+            f"More than {MOST_CROSSED} conditions share items, so each is tested only against the first of them. "
+            "If they are several experiments, give each its own item ids; or test factors, with --columns.factors."
+        )
+    steps.sort(key=lambda step: (place[step[0]], place[step[1]]))
+    return [(BAD, GOOD) if set(step) == {BAD, GOOD} else step for step in steps]
 
 
 @dataclass
@@ -33,6 +51,7 @@ class Factors:
     """Gathers the tests and the cell means of one score or region after another."""
 
     cells: Mapping[tuple[str, str], Mapping[str, str]]  # the levels of each (item, condition)
+    units: ItemUnits
     tests: list[dict[str, Any]] = field(default_factory=list)
     _means: list[dict[str, Any]] = field(default_factory=list)
 
@@ -46,9 +65,12 @@ class Factors:
         if not self._levels or by_model.empty:
             return
         index = pd.MultiIndex.from_tuples([(each[0], *self.cells[each].values()) for each in by_model.index])
+        conditions = list(by_model.index.unique(1))
         for model in by_model:
-            whole = complete_items(by_model[model].set_axis(index), self._levels)
-            left_out = {"n_left_out": self._items - len(whole)}
+            complete = complete_items(by_model[model].set_axis(index), self._levels)
+            left_out = {"n_left_out": self._items - len(complete)}
+            own = self.units.of_items(complete.set_axis(range(complete.shape[1]), axis=1), conditions)
+            whole = complete.iloc[own.rows].groupby(own.sources, sort=False).mean()  # an F test takes no clusters
             widest = widest_difference(key["method"])
             self.tests += factorial_tests(whole.to_numpy(), self._levels, widest, model=model, **key, **left_out)
             for (level, *others), mean in zip(whole.columns, cell_means(whole.to_numpy()), strict=True):

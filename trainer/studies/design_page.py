@@ -7,6 +7,7 @@ from trainer.reporting import cells, plots
 from trainer.reporting.page import Plot, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, MOST_PANELS, contrast_cells, noted, point, rows_of
 from trainer.runs.run import Run
+from trainer.stats.inference import units_of
 
 FEWEST_ITEMS = 6  # under this, not even a sign test could reach .05
 _MOST_NAMED = 4
@@ -25,7 +26,7 @@ def finding(run: Run) -> str:
 
 def significant(tests: Sequence[Row], names: dict[str, str], what: str) -> str:
     """Returns a sentence that names each model's tests with a Holm p under .05. Each row has its `name`."""
-    tests = [row for row in tests if row["n"] >= FEWEST_ITEMS and math.isfinite(row["p"])]
+    tests = [row for row in tests if units_of(row) >= FEWEST_ITEMS and math.isfinite(row["p"])]
     if not tests:
         return f"There are too few items to tell {what}: it takes {FEWEST_ITEMS}, with scores that vary."
     said = []
@@ -34,7 +35,7 @@ def significant(tests: Sequence[Row], names: dict[str, str], what: str) -> str:
         named = [row["name"] for row in own if row["p_adjusted"] < 0.05]
         more = f" and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
         said.append(f"under {names[model]}, {', '.join(named[:_MOST_NAMED]) or 'none'}{more}")
-    return f"Significant {what} (Holm p < .05, up to {max(row['n'] for row in tests):,} items): {'; '.join(said)}."
+    return f"Significant {what} (Holm p < .05, up to {max(map(units_of, tests)):,} items): {'; '.join(said)}."
 
 
 def panels_note(shown: int, found: int) -> str:
@@ -110,7 +111,12 @@ def _correlations(run: Run) -> Table:
         }
         for row in rows_of(run.tables["correlations"])
     ]
-    return Table("correlations", "Correlations", rows, "Bootstrap intervals over items.")
+    return Table(
+        "correlations",
+        "Correlations",
+        rows,
+        "Bootstrap intervals over items. Equal items count once, at the mean of their values.",
+    )
 
 
 def _scatters(run: Run) -> list[Section]:

@@ -44,12 +44,15 @@ def summary_table(summary: pd.DataFrame, names: Mapping[str, str], *, detail: bo
             f"mean {INTERVAL}": cells.estimate(row, "mean"),
             "pieces/word": cells.fixed(row["pieces_per_word"], 2),
             "left out": cells.count(row["n_left_out"]),
+            "repeats": cells.count(row.get("n_repeats", 0)),
         }
         for row in rows_of(ordered)
     ]
     note = "Bootstrap intervals."
     if summary["n_left_out"].any():
         note += " An item is left out unless every model has that score for it; a sampled score needs k pieces."
+    if any(row["repeats"] for row in rows):
+        note += " Equal texts count once."
     return Table("summary", "Scores", rows, noted(note, summary), detail)
 
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainer.corpora.items import BAD, GOOD, OVERALL
 from trainer.score_names import SCORES, is_score, widest_difference
 from trainer.stats import bootstrap
-from trainer.stats.inference import accuracy, credit, model_pairs, paired_test
+from trainer.stats.inference import model_pairs, paired_test
+from trainer.studies.units import ItemUnits
 
+Row = dict[str, Any]
 SUMMARY = ["model", "condition", "method", "n", "mean", "sd", "ci_low", "ci_high", "n_left_out", "pieces_per_word"]
 
 
@@ -36,11 +37,6 @@ def whole_and_per_piece(scores: pd.DataFrame) -> Iterator[tuple[str, bool, pd.Da
             yield method, True, wide / by_model(scores, "n_tokens").reindex_like(wide)
 
 
-def sources_of(scores: pd.DataFrame) -> pd.Series:
-    """Returns each item's source, by its id."""
-    return scores.drop_duplicates("item_id").set_index("item_id")["source_id"]
-
-
 def aligned(wide: pd.DataFrame, first: str, second: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Returns the rows of two conditions, for the items that have both."""
     one, other = (in_condition(wide, condition) for condition in (first, second))
@@ -51,23 +47,25 @@ def in_condition(wide: pd.DataFrame, condition: str) -> pd.DataFrame:
     return wide[wide.index.get_level_values("condition") == condition].droplevel("condition")
 
 
-def summarise(scores: pd.DataFrame, seed: int) -> pd.DataFrame:
+def summarise(scores: pd.DataFrame, units: ItemUnits, seed: int) -> pd.DataFrame:
     rows = []
     shared = {method: by_model(scores, method) for method in score_columns(scores)}
     for (model, condition), part in scores.groupby(["model", "condition"], sort=False):
         for method, wide in shared.items():
             if model not in wide and not wide.columns.empty:
                 continue
-            kept = part[part["item_id"].isin(in_condition(wide, condition).index)]
+            values = in_condition(wide, condition)
+            kept = part[part["item_id"].isin(values.index)]
+            own = units.of_items(values.reindex(kept["item_id"]), [str(condition)])
             row = {"model": model, "condition": condition, "method": method, "n_left_out": len(part) - len(kept)}
-            rows.append(row | _describe(kept, method, seed))
+            rows.append(row | _describe(kept.iloc[own.rows], own.sources, method, seed) | {"n_repeats": own.repeats})
     frame = pd.DataFrame(rows)
     return frame.reindex(columns=[*SUMMARY, *(column for column in frame if column not in SUMMARY)])
 
 
-def _describe(rows: pd.DataFrame, method: str, seed: int) -> dict[str, Any]:
+def _describe(rows: pd.DataFrame, sources: np.ndarray, method: str, seed: int) -> dict[str, Any]:
     values = rows[method]
-    estimate = bootstrap.mean(values.to_numpy(), seed, rows["source_id"].to_numpy())
+    estimate = bootstrap.mean(values.to_numpy(), seed, sources)
     words = rows["text"].str.split().map(len).sum() if len(rows) else np.nan
     described = {
         "n": len(rows),
@@ -94,58 +92,33 @@ def count_estimates(
     return {"n_estimated": int(items.isin(scores.loc[used, "item_id"]).sum())}
 
 
-def compare_conditions(scores: pd.DataFrame, steps: Sequence[tuple[str, str]]) -> list[dict[str, Any]]:
-    rows, sources = [], sources_of(scores)
+def compare_conditions(scores: pd.DataFrame, units: ItemUnits, steps: Sequence[tuple[str, str]]) -> list[Row]:
+    rows = []
     for method in score_columns(scores):
         wide = by_model(scores, method)
         for model, (first, second) in itertools.product(wide, steps):
             one, other = aligned(wide, first, second)
-            test = paired_test(one[model].to_numpy(), other[model].to_numpy(), sources[one.index].to_numpy())
+            own = units.of_items(other - one, [first, second])
+            test = paired_test(own.once(one[model]), own.once(other[model]), own.sources)
             key = {"model": model, "method": method, "first": first, "second": second}
-            estimates = count_estimates(scores, method, one.index, [model], [first, second])
+            estimates = count_estimates(scores, method, one.index[own.rows], [model], [first, second])
             rows.append(test.within(widest_difference(method)).row(analysis="conditions", **key) | estimates)
     return rows
 
 
-def compare_models(scores: pd.DataFrame, reference: str | None) -> list[dict[str, Any]]:
-    rows, sources = [], sources_of(scores)
+def compare_models(scores: pd.DataFrame, units: ItemUnits, reference: str | None) -> list[Row]:
+    rows = []
     for method in score_columns(scores):
         wide = by_model(scores, method)
-        for condition in scores["condition"].unique():
+        for condition, (base, model) in itertools.product(
+            scores["condition"].unique(), model_pairs(list(wide), reference)
+        ):
             part = in_condition(wide, condition)
-            for base, model in model_pairs(list(wide), reference):
-                test = paired_test(part[base].to_numpy(), part[model].to_numpy(), sources[part.index].to_numpy())
-                key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
-                estimates = count_estimates(scores, method, part.index, [base, model], [condition])
-                rows.append(
-                    test.within(widest_difference(method)).row(analysis="models", group=condition, **key) | estimates
-                )
+            own = units.of_items(part, [condition])
+            test = paired_test(own.once(part[base]), own.once(part[model]), own.sources)
+            key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
+            estimates = count_estimates(scores, method, part.index[own.rows], [base, model], [condition])
+            rows.append(
+                test.within(widest_difference(method)).row(analysis="models", group=condition, **key) | estimates
+            )
     return rows
-
-
-def judge_pairs(scores: pd.DataFrame, reference: str | None) -> tuple[pd.DataFrame, list[dict[str, Any]]]:
-    """Returns accuracy on good and bad pairs, overall and by group; and the models' paired differences in it."""
-    rows, contrasts, sources = [], [], sources_of(scores)
-    good_rows = scores[scores["condition"] == GOOD]
-    group_of = good_rows.drop_duplicates("item_id").set_index("item_id")["group"]
-    identical = good_rows[good_rows["identical"]].groupby("model")["item_id"].agg(set)
-    for method in score_columns(scores):
-        bad, good = aligned(by_model(scores, method), BAD, GOOD)
-        margins = good - bad
-        groups = [name for name in group_of.unique() if name not in ("", OVERALL)]
-        parts = {name: margins[group_of[margins.index].to_numpy() == name] for name in groups}
-        for group, part in (parts | {OVERALL: margins}).items():
-            own = sources[part.index].to_numpy()
-            for model in margins:
-                same = part.index.isin(identical.get(model, ()))
-                # Sampled positions could tell apart two texts that the model cannot.
-                part.loc[same, model] = 0.0
-                row = {"model": model, "group": group, "method": method, **accuracy(part[model].to_numpy(), own)}
-                estimates = count_estimates(scores, method, part.index, [model], [GOOD, BAD])
-                rows.append(row | {"n_identical": int(same.sum())} | estimates)
-            for base, model in model_pairs(list(margins), reference):
-                test = paired_test(credit(part[base].to_numpy()), credit(part[model].to_numpy()), own)
-                key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
-                estimates = count_estimates(scores, method, part.index, [base, model], [GOOD, BAD])
-                contrasts.append(test.within(1).row(analysis="pair_accuracy", group=group, **key) | estimates)
-    return pd.DataFrame(rows), contrasts

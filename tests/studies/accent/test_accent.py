@@ -67,7 +67,9 @@ def test_a_causal_model_and_contexts_go_through_the_same_command(cli, model):
 
 def test_a_language_with_no_file_runs_what_needs_none(cli, model):
     data = shared("ud/UD_Finnish-PUD")
-    shown = cli("evaluate", "--config", "accent", "--data", data, "--models", model(), "--limit", 40, "--out", "r")
+    flags = "--data", data, "--models", model(), "--limit", 40, "--out", "r"
+    shown = cli("evaluate", "--config", "accent", *flags, status=2)
+    assert "No pair was scored" in shown.err and "Corpus ratio" in shown.out
     assert "no language file for 'fi'" in shown.err and record("r")["state"] == "finished"
     assert table("r/matched_pairs.csv").empty and set(table("r/ratios.csv")["group"]) == {"adjective", "subject_order"}
 
@@ -105,7 +107,7 @@ def test_the_users_pairs_give_a_verdict_and_skills_that_follow_from_the_scores(c
     page, opening = Path("r/report.html").read_text(), trainer.load_run("r").finding
     stated = re.search(r"(-?[\d.]+) \[(-?[\d.]+), (-?[\d.]+)\] nats a pair", opening).groups()
     assert list(map(float, stated)) == pytest.approx([row["difference"], row["ci_low"], row["ci_high"]], abs=1e-3)
-    assert page.index(stated[0]) < page.index("Preference against skill") < page.index("Verdicts")
+    assert page.index(stated[0]) < page.index("Preference against skill") < page.index("Conclusions")
 
 
 def test_matched_pairs_can_be_fed_back_and_without_originals_there_is_no_verdict(cli, model):
@@ -132,7 +134,7 @@ def test_causal_models_are_never_said_to_differ_from_a_masked_reference(cli, mod
     models = model(), model("gpt2"), model("gpt2", 1)
     shown = cli("evaluate", "--study", "accent", "--data", own_pairs(4), "--models", *models, "--out", "r")
     assert "to tell gpt21 from gpt2 on" in shown.out and "bert has no verdict" in shown.out
-    assert re.search(r"gpt21 − gpt2 +\d+ +too_few", cli("report", "r", "--out", "compared").out)
+    assert re.search(r"gpt21 − gpt2 +\d+ +inconclusive", cli("report", "r", "--out", "compared").out)
 
 
 def test_a_few_sentences_give_no_ratio_in_the_headline_and_none_give_no_run(cli, model):

@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from trainer.config.evaluate import AccentSettings
 from trainer.corpora.items import Pair
 from trainer.pairs.sets import PairSet
+from trainer.studies.accent.conclusions import with_conclusions
 from trainer.studies.accent.controls import Controls
 from trainer.studies.accent.finding import finding
 from trainer.studies.accent.preferences import ConstructionScores
@@ -120,18 +122,19 @@ def test_a_mean_that_the_share_of_pairs_contradicts_is_none(monkeypatch):
 @pytest.mark.parametrize(
     ("traits", "opening"),
     [
-        ((-0.7, 0), "B shows no accent against A on x first: the difference is {} ["),
-        ((-1.4, 0), "B shows no accent: it favours x first less than A does ({} ["),
-        ((-1.4, 1.5), "B has an English accent: it favours x first more than A does ({} ["),
-        ((-1.4, -1), "B has the reverse of an English accent: it favours x first less than A does ({} ["),
+        ((-0.7, 0), "Against A, B has no accent of 0.2 or more on x first: the difference is {} ["),
+        ((-1.4, 0), "Against A, B has no accent of 0.2 or more on x first: the difference is {} ["),
+        ((-1.4, 0.25), "Inconclusive on x first: B less A is {} ["),
+        ((-1.4, 1.5), "B favours x first more than A does: by {} ["),
+        ((-1.4, -1), "B favours x first less than A does: by {} ["),
     ],
 )
-def test_the_opening_sentence_says_what_the_verdict_does(traits, opening):
+def test_the_opening_sentence_says_what_the_conclusion_does(traits, opening):
     row = World({"reference": (-0.7, 0), "model": traits}).verdict()
     run = SimpleNamespace(
         models=["reference", "model"],
         names={"reference": "A", "model": "B"},
-        tables={"verdicts": pd.DataFrame([row])},
+        tables={"verdicts": with_conclusions(pd.DataFrame([row]), AccentSettings())},
         record=SimpleNamespace(facts={"english_forms": {"x": "x first"}}),
     )
     before, after = map(re.escape, opening.split("{}"))

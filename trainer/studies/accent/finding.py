@@ -1,4 +1,4 @@
-"""The accent study's opening sentences. They say no more than the verdicts do."""
+"""The accent study's opening sentences. They say no more than the conclusions do."""
 
 import math
 
@@ -6,7 +6,8 @@ from trainer.reporting import cells
 from trainer.reporting.page import Row
 from trainer.reporting.rows import rows_of
 from trainer.runs.run import Run
-from trainer.stats.inference import FEW, direction
+from trainer.stats.inference import ALPHA, FEW, direction
+from trainer.studies.accent.conclusions import verdicts_of
 
 
 def finding(run: Run) -> str:
@@ -14,16 +15,19 @@ def finding(run: Run) -> str:
         return f"{_alone(run, run.models[0])} Add a second model to measure an accent."
     if "verdicts" not in run.tables:
         return "This run has no verdicts: its differences were not held against a control of equal skill."
-    verdicts = run.tables["verdicts"]
-    sentences = [_verdict(run, row) for row in rows_of(verdicts) if row["verdict"] != "too_few"]
+    verdicts = verdicts_of(run)
+    sentences = [_sentence(run, row) for row in rows_of(verdicts) if row["verdict"] != "too_few"]
     too_few: dict[tuple[str, str], list[str]] = {}
     for (reference, name), part in verdicts[verdicts["verdict"] == "too_few"].groupby(
         ["reference", "construction"], sort=False
     ):
-        models = " or ".join(run.names[model] for model in part["model"])
-        too_few.setdefault((models, run.names[str(reference)]), []).append(form(run, str(name)))
+        models, needed = " or ".join(run.names[model] for model in part["model"]), part["n_needed"].max()
+        cure = f" (about {needed:,.0f} would settle it)" if math.isfinite(needed) else ""
+        too_few.setdefault((models, run.names[str(reference)]), []).append(form(run, str(name)) + cure)
     for (ours, theirs), forms in too_few.items():
-        sentences.append(f"There are too few items to tell {ours} from {theirs} on {' or '.join(forms)}.")
+        sentences.append(
+            f"There are too few items to tell {ours} from {theirs} on {' or '.join(forms)}, so that is inconclusive."
+        )
     for model in (model for model in run.models if model not in {*verdicts["model"], *verdicts["reference"]}):
         sentences.append(f"{run.names[model]} has no verdict, as no other model here has the same kind of score.")
     return " ".join(sentences)
@@ -33,41 +37,65 @@ def form(run: Run, construction: str) -> str:
     return str(run.record.facts.get("english_forms", {}).get(construction, f"the English-like form of {construction}"))
 
 
-def _verdict(run: Run, row: Row) -> str:
+def has_enough(ratio: Row) -> bool:
+    """Tells whether a row of ratios.csv has enough sources in both forms."""
+    return bool(ratio.get("n_units", min(ratio["n_english"], ratio["n_other"])) >= FEW)
+
+
+def unit_of(row: Row) -> str:
+    return "in the corpus ratio" if row["method"] == "corpus_ratio" else "nats a pair"
+
+
+def _sentence(run: Run, row: Row) -> str:
     ours, theirs, what = run.names[row["model"]], run.names[row["reference"]], form(run, row["construction"])
-    unit = "in the corpus ratio" if row["method"] == "corpus_ratio" else "nats a pair"
-    size = f"{cells.estimate(row, 'difference')} {unit}"
-    favours = f"favours {what} {'more' if row['difference'] > 0 else 'less'} than {theirs} does"
-    control = "against a control of equal skill" if row["control"] else "though the two are equally skilled"
-    match row["verdict"]:
-        case "accent":
-            return f"{ours} has an English accent: it {favours} ({size}), even {control}."
-        case "reverse":
-            return f"{ours} has the reverse of an English accent: it {favours} ({size}), even {control}."
-        case "skill":
-            held = cells.with_interval(row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"])
-            return f"{ours} shows no accent: it {favours} ({size}), but that is not confirmed {control} ({held})."
-        case "none":
+    size, smallest = f"{cells.estimate(row, 'difference')} {unit_of(row)}", f"{row['smallest_effect']:g}"
+    if not row["verdict"]:
+        tested = math.isfinite(row["p"])
+        measured = f"differs from {theirs} by {size} on {what}" if tested else f"has too few pairs on {what}"
+        return (
+            f"{ours} {measured}. There is no verdict: with no `original` column, a taste for the original sentence "
+            "cannot be told from an accent."
+        )
+    if row["control"]:
+        held = cells.with_interval(row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"])
+        size += f", and {held} against a control of equal skill"
+    match row["conclusion"]:
+        case "accent" | "reverse":
+            more, name = ("more", "an") if row["conclusion"] == "accent" else ("less", "the reverse of an")
+            alike = "" if row["control"] else ", and the two are equally skilled"
             return (
-                f"{ours} shows no accent against {theirs} on {what}: the difference is {size}, "
-                f"and one under {cells.number(row['detectable'])} could have been missed."
+                f"{ours} favours {what} {more} than {theirs} does: by {size}{alike}. "
+                f"That is {name} English accent only if {theirs} has learnt no English."
             )
-    measured = (
-        f"differs from {theirs} by {size} on {what}" if math.isfinite(row["p"]) else f"has too few pairs on {what}"
-    )
-    return (
-        f"{ours} {measured}. There is no verdict: with no `original` column, a taste for the original sentence "
-        "cannot be told from an accent."
-    )
+        case "absent":
+            return f"Against {theirs}, {ours} has no accent of {smallest} or more on {what}: the difference is {size}."
+    return f"Inconclusive on {what}: {ours} less {theirs} is {size}. {_doubt(row)} {_cure(row)}"
+
+
+def _doubt(row: Row) -> str:
+    """Returns the reason why a row is inconclusive."""
+    smallest = f"{row['smallest_effect']:g}"
+    if row["verdict"] == "skill":
+        return "The control does not confirm it, so it may be an accent or a gap in skill."
+    if row["verdict"] != "none":
+        return f"That is significant, but may be under the smallest effect of interest, {smallest}."
+    if row["p_adjusted"] < ALPHA:
+        return "That is significant, but the share of pairs won points the other way."
+    return f"The run neither shows an accent nor rules out one of {smallest}."
+
+
+def _cure(row: Row) -> str:
+    items = "sentences" if row["method"] == "corpus_ratio" else "pairs"
+    if math.isfinite(row["n_needed"]):
+        return f"It would take about {row['n_needed']:,.0f} {items} to settle it, and there are {row['n']:,}."
+    return f"Its {row['n']:,} {items} could detect {row['smallest_effect']:g}, so more may not settle it."
 
 
 def _alone(run: Run, model: str) -> str:
     readings = {1: "prefers", -1: "disprefers", 0: "has no clear preference for", None: "has too few items to tell on"}
     clauses = []
     for name, kind in run.record.facts["constructions"].items():
-        ratios = [
-            row for row in rows_of(run.tables["ratios"], group=name) if min(row["n_english"], row["n_other"]) >= FEW
-        ]
+        ratios = [row for row in rows_of(run.tables["ratios"], group=name) if has_enough(row)]
         tests = rows_of(run.tables["contrasts"], analysis="preference", group=name) if kind == "order" else []
         if kind != "order" and ratios:
             clauses.append(f"has a corpus ratio of {cells.estimate(ratios[0], 'ratio')} for {form(run, name)}")

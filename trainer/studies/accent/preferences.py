@@ -70,7 +70,11 @@ class ConstructionScores:
 
     def describe(self, model: str) -> dict[str, Any]:
         """Returns a model's row of skill.csv."""
-        estimate = self.preference(self.values([model]).loc[self.units.index], [1])
+        values, units = self.values([model]).loc[self.units.index], self.units
+        estimate = self.preference(values, [1])
+        if not self.is_ratio and math.isfinite(estimate.value):  # the resamples of contrasts.csv, and so its interval
+            strata, sources = ~units["english"].to_numpy(), units["source_id"].to_numpy()
+            estimate = bootstrap.mean_of_strata(values[model].to_numpy(), strata, self.seed, sources)
         return {
             "construction": self.pairs.name,
             "auc": math.nan if self.is_ratio else margins.auc(self.margins[model].loc[self.units.index]),

@@ -20,14 +20,15 @@ from trainer.stats.inference import (
     credit,
     model_pairs,
 )
-from trainer.studies.statistics import aligned, by_model, count_estimates, score_columns, sources_of
+from trainer.stats.units import count_units
+from trainer.studies.statistics import aligned, by_model, count_estimates, score_columns
 
 _STEPS = ((OTHER, ENGLISH), (OTHER, CONTROL), (CONTROL, ENGLISH))
 Row = dict[str, Any]
 
 
 def analyse(scores: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int) -> dict[str, pd.DataFrame]:
-    """Returns the tables of contrasts, shares and ratios. `pairs` is matched_pairs.csv, by item id."""
+    """Returns the tables of contrasts, shares and ratios. `pairs` has those that count, by item id."""
     contrasts: list[Row] = []
     shares: list[Row] = []
     for method in score_columns(scores):
@@ -62,7 +63,7 @@ def _groups(pairs: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
         for suffix, subset in subsets.items():
             directions = {name: subset[subset["direction"] == name] for name in DIRECTION_OF.values()}
             # A model favours any original over its edit, so one direction alone would fake a preference.
-            balanced = all(len(part) >= FEW for part in directions.values())
+            balanced = all(part["source_id"].nunique() >= FEW for part in directions.values())
             if balanced or (len(subset) and (subset["direction"] == "").all()):
                 yield f"{construction}{suffix}", "breakdown" if suffix else "main", subset
             for name, part in directions.items():
@@ -99,7 +100,7 @@ def _corpus_ratios(scores: pd.DataFrame, reference: str, seed: int) -> tuple[pd.
     for construction, part in natural.groupby("group", sort=False):
         probabilities = np.exp(by_model(part, "target"))
         english = np.asarray(probabilities.index.get_level_values("condition") == NATURAL_ENGLISH)
-        source_of = sources_of(part)
+        source_of = part.drop_duplicates("item_id").set_index("item_id")["source_id"]
         clusters = source_of[probabilities.index.get_level_values("item_id")].to_numpy()
         counts = {"n_english": int(english.sum()), "n_other": int((~english).sum())}
         if not min(counts.values()):
@@ -109,11 +110,12 @@ def _corpus_ratios(scores: pd.DataFrame, reference: str, seed: int) -> tuple[pd.
             ratio = bootstrap.weighted_ratios(values[:, None], english, [1], seed, clusters)
             means = {"mean_english": values[english].mean(), "mean_other": values[~english].mean()}
             interval = {"ratio": ratio.value, "ci_low": ratio.ci_low, "ci_high": ratio.ci_high}
-            ratios.append({"model": model, "group": construction} | counts | means | interval)
+            units = {"n_units": min(count_units(clusters[inside]) for inside in (english, ~english))}
+            ratios.append({"model": model, "group": construction} | counts | means | interval | units)
         for base, model in model_pairs(list(probabilities), reference):
             gap = bootstrap.weighted_ratios(probabilities[[model, base]].to_numpy(), english, [1, -1], seed, clusters)
             key = {"group": construction, "model": model, "reference": base, "first": base, "second": model}
-            test = bootstrap_test(gap, len(english), min(counts.values()))
+            test = bootstrap_test(gap, clusters, english)
             contrasts.append(test.row(analysis="corpus_ratio", method="target", tier="main", **key))
-    columns = ["model", "group", "n_english", "n_other", "mean_english", "mean_other", "ratio", "ci_low", "ci_high"]
+    columns = "model group n_english n_other mean_english mean_other ratio ci_low ci_high n_units".split()
     return pd.DataFrame(ratios, columns=columns), contrasts

@@ -1,17 +1,22 @@
 """The accent study: it reads pairs, has them scored, scores the controls that they call for, and judges."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from trainer.corpora.cells import with_own_columns
 from trainer.corpora.items import DIRECTION_OF, Item
 from trainer.errors import ClozeprobeError
+from trainer.pairs.margins import PAIR_SCORES
 from trainer.pairs.sets import PairSet, sample_sets
 from trainer.runs.job import Results
 from trainer.stats.inference import FEW
+from trainer.stats.units import repeats_notice
 from trainer.studies.accent import statistics
+from trainer.studies.accent.conclusions import with_conclusions
 from trainer.studies.accent.controls import Controls, NoisyCopy
 from trainer.studies.accent.page import page
 from trainer.studies.accent.preferences import ConstructionScores
@@ -19,7 +24,6 @@ from trainer.studies.accent.verdicts import Comparison, measure_differences, ver
 from trainer.studies.base import Study
 from trainer.studies.scores import Scores
 
-PAIR_SCORES = ("pll_edit", "causal")  # a masked model has the one, and a causal model the other
 _SKILL_COLUMNS = (
     "model construction auc log_prob_per_character preference corpus_rate ci_low ci_high method copy_of copy".split()
 )
@@ -45,7 +49,9 @@ class AccentStudy(Study):
                 "These sentences give no pair, and no construction in both its forms. Give more data, "
                 "another --language, or other --accent.constructions."
             )
-        for one in self._sets:
+        self._counted = [one.without_repeats() for one in self._sets]  # every row is scored, and these are analysed
+        inputs.log.notices.append(repeats_notice(sum(one.units.repeats for one in self._sets), "pair(s)"))
+        for one in self._counted:
             self._count_directions(one)
         sides = [item for one in self._sets for item in one.pair_items()]
         return sides + [item for one in self._sets for item in one.natural_items()]
@@ -53,7 +59,9 @@ class AccentStudy(Study):
     def methods(self) -> list[str]:
         chosen = self.settings.methods
         if chosen is None:
-            chosen = ["pll_word_l2r", "causal"] if any(one.natural for one in self._sets) else []
+            # A control has no window, so it needs a score of whole sentences.
+            whole = any(one.natural or any(pair.control for pair in one.pairs) for one in self._sets)
+            chosen = ["pll_word_l2r", "causal"] if whole else []
         # The corpus ratio is made of `target`, and the verdict of a pair score.
         for_ratios = ["target"] if any(item.target for item in self.items) else []
         return list(dict.fromkeys([*chosen, *for_ratios, *PAIR_SCORES]))
@@ -86,12 +94,15 @@ class AccentStudy(Study):
                 one.copies = self._controls[one.scores].matching(*one.better_and_weaker, levels)
 
     def analyse(self, scores: Scores) -> Results:
-        pairs = pd.concat([one.table for one in self._sets], ignore_index=True).drop(columns="original")
-        tables = statistics.analyse(scores.table, pairs.set_index("item_id"), self._reference, self.settings.seed)
+        counted = pd.concat([one.table for one in self._counted]).set_index("item_id")
+        tables = statistics.analyse(scores.table, counted, self._reference, self.settings.seed)
         if tables["pairs"].empty and tables["ratios"].empty:
             self.inputs.report()
             raise ClozeprobeError("No pair has both its scores under every model, so there is no result.")
-        verdicts = {name: verdict_table(family) for name, family in self._families.items()}
+        verdicts = {
+            name: with_conclusions(verdict_table(family), self.settings.accent)
+            for name, family in self._families.items()
+        }
         for row in pd.concat(verdicts.values()).query(f"abs(control_miss) > {_POOR_MATCH}").to_dict("records"):
             self.inputs.caution(
                 f"{row['construction']}: the copies {row['control']} miss the weaker model's skill by "
@@ -100,6 +111,8 @@ class AccentStudy(Study):
         verdicts["verdicts"] = verdicts["verdicts"].drop(columns="origin")
         skill = pd.DataFrame(self._skill_rows(), columns=_SKILL_COLUMNS).astype({"copy": "Int64"})
 
+        pairs = pd.concat([one.table for one in self._sets], ignore_index=True).drop(columns="original")
+        pairs = with_own_columns(pairs, [pair.cells for one in self._sets for pair in one.pairs])
         results = Results(tables | {"matched_pairs": pairs} | verdicts | {"skill": skill})
         results.facts["constructions"] = {one.name: one.kind for one in self._sets}
         results.facts["english_forms"] = {one.name: one.english_form for one in self._sets}
@@ -113,7 +126,7 @@ class AccentStudy(Study):
 
     def _checked_table(self, found: PairSet) -> PairSet:
         inputs = self.inputs
-        inputs.used |= {f"accent.{key}" for key in ("constructions", "max_pairs", "max_words", "noise")}
+        inputs.used |= {f"accent.{key}" for key in "constructions max_pairs max_words noise smallest_effect".split()}
         inputs.use_columns("context")
         if any(pair.context for pair in found.pairs):
             inputs.used.add("context")
@@ -126,7 +139,9 @@ class AccentStudy(Study):
             )
         if all(pair.original for pair in found.pairs):
             return found
-        return replace(found, pairs=[replace(pair, original="") for pair in found.pairs])  # a verdict needs them all
+        if any(pair.original for pair in found.pairs):
+            inputs.caution(f"{found.name}: only some files have an `original` column, and a verdict needs it in all.")
+        return replace(found, pairs=[replace(pair, original="") for pair in found.pairs])
 
     def _sampled(self, found: PairSet) -> PairSet:
         options = self.settings.accent
@@ -141,11 +156,16 @@ class AccentStudy(Study):
 
     def _count_directions(self, pairs: PairSet) -> None:
         counts = {direction: pairs.count(original) for original, direction in DIRECTION_OF.items()}
-        self.inputs.counts[pairs.name] |= {f"scored: {direction}": count for direction, count in counts.items()}
+        scored = Counter(pair.direction for pair in pairs.pairs)
+        self.inputs.counts[pairs.name] |= {f"scored: {direction}": scored[direction] for direction in counts}
         if sum(counts.values()) and min(counts.values()) < FEW:
+            told = (
+                f"{scored[way]} pairs {way}" + (f" (from {count} source(s))" if count < scored[way] else "")
+                for way, count in counts.items()
+            )
             self.inputs.log.notices.append(
-                f"{pairs.name}: {' and '.join(f'{count} pairs {way}' for way, count in counts.items())}. A model "
-                f"favours any original over its edit, and under {FEW} pairs cannot offset that, so each direction "
+                f"{pairs.name}: {' and '.join(told)}. A model "
+                f"favours any original over its edit, and under {FEW} sources cannot offset that, so each direction "
                 "stands alone."
             )
 
@@ -164,7 +184,7 @@ class AccentStudy(Study):
                     self.inputs.caution(
                         f"{self._reference} has no {method} score, so for that the reference is {reference}."
                     )
-                for pairs in self._sets:
+                for pairs in self._counted:
                     yield ConstructionScores(pairs, method, models, scores, self.settings.seed), reference
 
     def _skill_rows(self) -> Iterator[dict[str, Any]]:

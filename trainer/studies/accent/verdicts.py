@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from trainer.stats import bootstrap
 from trainer.stats.inference import ALPHA, FEW, adjust, bootstrap_test, clustered_test, credit
+from trainer.stats.units import count_units
 from trainer.studies.accent.controls import NoisyCopy
 from trainer.studies.accent.preferences import ConstructionScores
 
@@ -18,7 +20,7 @@ _POWER = 0.8
 _COLUMNS = (
     "model reference construction n difference ci_low ci_high controlled verdict detectable method p p_adjusted "
     "share_difference controlled_ci_low controlled_ci_high controlled_p control skill_gap n_english n_other "
-    "control_miss origin"
+    "control_miss origin n_units ci90_low ci90_high"
 ).split()
 
 
@@ -73,19 +75,24 @@ def _plain_difference(comparison: Comparison) -> dict[str, Any]:
     row: dict[str, Any] = {"model": comparison.model, "reference": comparison.reference, "origin": comparison.origin}
     row |= {"construction": scores.pairs.name, "method": scores.measure, "control": ""}
     row |= {"n": len(units), "n_english": int(english.sum()), "n_other": int((~english).sum())}
+    sources = units["source_id"].to_numpy()
+    directions = [english, ~english] if scores.has_originals else [~english]
+    row["n_units"] = min(count_units(sources[inside]) for inside in directions)  # in the scarcer direction
     row["skill_gap"] = (ours - theirs) / max(abs(ours), abs(theirs))
     if units.empty:
         return row
     values = comparison.values(models)
     estimate = scores.preference(values, [1, -1])
     if scores.is_ratio:
-        test = bootstrap_test(estimate, len(units), FEW)
+        test, ci90 = bootstrap_test(estimate, sources, english), estimate.ci90
     else:
         differences = (values[comparison.model] - values[comparison.reference]).to_numpy()
-        test = clustered_test(differences, ~english, units["source_id"].to_numpy(), scores.seed)
+        test = clustered_test(differences, ~english, sources, scores.seed)
+        ci90 = bootstrap.mean_of_strata(differences, ~english, scores.seed, sources).ci90  # from the test's resamples
         row["share_difference"] = scores.preference(values.apply(credit), [1, -1]).value
     row |= {"difference": estimate.value, "ci_low": test.ci_low, "ci_high": test.ci_high}
-    if (min(row["n_english"], row["n_other"]) if scores.has_originals else len(units)) >= FEW:
+    row |= {"ci90_low": ci90[0], "ci90_high": ci90[1]}
+    if row["n_units"] >= FEW:
         # With no variance there is no test, and no difference to find either.
         row |= {"p": 1.0 if math.isnan(test.p) else test.p, "se": estimate.se}
     return row
@@ -129,13 +136,16 @@ def _controlled_difference(comparison: Comparison) -> dict[str, Any]:
     means = [scores.preference(values[[copy]], [1]).value for copy in copies]
     sampling, between = estimate.se**2, np.var(means, ddof=1) * (1 + 1 / count)
     # Satterthwaite's degrees of freedom, since a variance from three copies is itself rough.
-    freedom = (sampling + between) ** 2 / (sampling**2 / (len(values) - 1) + between**2 / (count - 1))
+    sources = comparison.units["source_id"].nunique()
+    freedom = (sampling + between) ** 2 / (sampling**2 / (sources - 1) + between**2 / (count - 1))
     spread = stats.t(freedom, estimate.value, math.sqrt(sampling + between))
-    low, high = spread.interval(1 - ALPHA)
+    (low, high), (low90, high90) = spread.interval(1 - ALPHA), spread.interval(1 - 2 * ALPHA)
     return {
         "controlled": estimate.value,
         "controlled_ci_low": low,
         "controlled_ci_high": high,
+        "ci90_low": low90,
+        "ci90_high": high90,
         "controlled_p": 2 * min(spread.cdf(0), spread.sf(0)),
         "control": comparison.copies[0].label,
         "control_miss": np.mean([scores.skill(copy) for copy in copies]) / scores.skill(weaker) - 1,

@@ -25,7 +25,8 @@ def page(run: Run) -> Page:
     cautions = [_MASKED] if run.record.facts["masked"] else []
     if len(run.models) > 1:
         cautions.append(TOKENIZER_CAUTION)
-    return Page("Words and regions", design_page.finding(run) or _finding(run), sections, cautions)
+    failure = "" if len(run.tables["surprisal"]) else "No part was scored."
+    return Page("Words and regions", design_page.finding(run) or _finding(run), sections, cautions, failure=failure)
 
 
 def _finding(run: Run) -> str:

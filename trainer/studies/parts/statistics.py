@@ -9,8 +9,10 @@ from trainer.corpora.items import Passage
 from trainer.runs.job import Results
 from trainer.stats import bootstrap
 from trainer.stats.inference import adjust, contrast_table, paired_test
+from trainer.stats.units import Units
 from trainer.studies.design import Factors, steps_between
-from trainer.studies.statistics import aligned
+from trainer.studies.statistics import aligned, in_condition
+from trainer.studies.units import ItemUnits
 
 SURPRISAL = "surprisal_bits"
 _MEANS = ["model", "condition", "region", "n", "mean", "ci_low", "ci_high"]
@@ -18,17 +20,19 @@ _MEANS = ["model", "condition", "region", "n", "mean", "ci_low", "ci_high"]
 
 def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passage], seed: int) -> None:
     """Adds the means and tests of each region. `parts` has each part once for each model, and a region is their sum."""
-    overall = [
-        _mean(own[SURPRISAL], own["item_id"], seed, model=model)
-        for model, own in parts.dropna(subset=SURPRISAL).groupby("model", sort=False)
-    ]
+    texts = [(each.item_id, each.condition, tuple(each.parts), each.context) for each in passages]
+    units = ItemUnits(pd.DataFrame(texts, columns=["item_id", "condition", "text", "context"]))
+    overall = []
+    for model, scored in parts.dropna(subset=SURPRISAL).groupby("model", sort=False):
+        values = scored.set_index(["item_id", "condition"])
+        overall.append(_mean(values[SURPRISAL], units.of_texts(values[[]], apart=values["place"]), seed, model=model))
     results.tables["surprisal"] = pd.DataFrame(overall, columns=["model", *_MEANS[3:]])
     for row in overall:
         results.log(row["model"], f"{SURPRISAL}/mean", row["mean"])
     if parts["condition"].nunique() < 2:
         return
-    means, tests, steps = [], [], steps_between(parts)
-    factors = Factors({(each.item_id, each.condition): each.levels for each in passages})
+    means, tests, steps = [], [], steps_between(parts, results.notices.append)
+    factors = Factors({(each.item_id, each.condition): each.levels for each in passages}, units)
     regions = dict(iter(parts.groupby("region")))
     for region in parts.groupby("region", sort=False)["place"].mean().sort_values(kind="stable").index:
         sums = regions[region].groupby(["item_id", "condition", "model"])[SURPRISAL].sum(min_count=1)
@@ -36,13 +40,15 @@ def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passag
         factors.add(wide, method=SURPRISAL, region=region)
         for model in wide:
             for condition in parts["condition"].unique():
-                own = wide.loc[wide.index.get_level_values("condition") == condition, model]
+                values = in_condition(wide, condition)
                 key = {"model": model, "condition": condition, "region": region}
-                means.append(_mean(own, own.index.get_level_values("item_id"), seed, **key))
+                means.append(_mean(values[model], units.of_items(values, [condition]), seed, **key))
             for first, second in steps:
-                one, other = (side[model].to_numpy() for side in aligned(wide, first, second))
+                one, other = aligned(wide, first, second)
+                own = units.of_items(other - one, [first, second])
+                test = paired_test(own.once(one[model]), own.once(other[model]), own.sources)
                 key = {"model": model, "method": SURPRISAL, "first": first, "second": second, "region": region}
-                tests.append(paired_test(one, other).row(analysis="conditions", **key))
+                tests.append(test.row(analysis="conditions", **key))
     contrasts = adjust(contrast_table(tests + factors.tests), ["analysis"])
     if "region" in contrasts:
         contrasts.insert(list(contrasts).index("n"), "region", contrasts.pop("region"))  # it is part of the key
@@ -56,6 +62,6 @@ def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passag
         )
 
 
-def _mean(values: pd.Series, items: Any, seed: int, **key: Any) -> dict[str, Any]:
-    estimate = bootstrap.mean(values.to_numpy(float), seed, items.to_numpy())
-    return key | {"n": len(values), "mean": estimate.value, "ci_low": estimate.ci_low, "ci_high": estimate.ci_high}
+def _mean(values: pd.Series, units: Units, seed: int, **key: Any) -> dict[str, Any]:
+    estimate = bootstrap.mean(units.once(values).astype(float), seed, units.sources)
+    return key | {"n": len(units.rows), "mean": estimate.value, "ci_low": estimate.ci_low, "ci_high": estimate.ci_high}

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from trainer.corpora.cells import with_own_columns
+from trainer.corpora.clitics import split_words
 from trainer.corpora.read import read_passages
 from trainer.errors import ClozeprobeError
 from trainer.models.model import LoadedModel
 from trainer.runs.job import Results, RunContext
 from trainer.runs.scoring import scoring_with
+from trainer.stats.units import count_units, find_units
 from trainer.studies.base import ScoringJob
 from trainer.studies.design import add_correlations, design_columns
 from trainer.studies.parts.page import page
@@ -21,7 +24,7 @@ _FEWEST_TEXTS = 10  # a bootstrap over fewer says nothing
 
 
 class PartsStudy(ScoringJob[pd.DataFrame]):
-    uses = ("correlate",)
+    uses = ("correlate", "join_clitics")
     wandb_tables = ("regions", "contrasts", "correlations")
     page = staticmethod(page)
 
@@ -34,6 +37,12 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
         self._passages = self.limited(
             read_passages(inputs.sources, design_columns(inputs.columns, settings), inputs.log)
         )
+        seams = (two for each in self._passages for two in pairwise(filter(None, [each.context, *each.parts])))
+        if not settings.join_clitics and (split := split_words(seams)):
+            inputs.caution(
+                f'{len(split):,} part(s) get a space that people do not write, as in "{split[0]}", which makes them '
+                "far less likely. To join them, give --join-clitics."
+            )
         rows = [(row, number, passage) for number, passage in enumerate(self._passages) for row in passage.rows]
         rows.sort(key=lambda entry: entry[0].number)
         self._rows = [row for row, _, _ in rows]
@@ -49,7 +58,8 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
     def run_model(self, model: LoadedModel, context: RunContext) -> pd.DataFrame:
         with scoring_with(model.name, self.settings, self.inputs) as (engine, bar):
             # A context is one more part, whose score nobody asks for.
-            scored = engine.score_parts([[each.context, *each.parts] for each in self._passages], bar)
+            texts = [[each.context, *each.parts] for each in self._passages]
+            scored = engine.score_parts(texts, bar, join_clitics=self.settings.join_clitics)
         places = zip(self._keys["passage"], self._keys["place"], strict=True)
         table = self._keys.assign(model=model.name, log_prob=[float(scored[n][place + 1]) for n, place in places])
         empty = sum(not row.text for row in self._rows)
@@ -70,20 +80,28 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
         add_regions(results, table.drop_duplicates(["model", "passage", "place"]), self._passages, self.settings.seed)
         if self.settings.correlate:
             self._correlate(results, outputs)
-        results.signatures = [context.record.signature(m, f"parts,{self._methods[m]}") for m in table["model"].unique()]
+        clitics = "joined" if self.settings.join_clitics else None
+        results.signatures = [
+            context.record.signature(model, f"parts,{self._methods[model]}", clitics=clitics)
+            for model in table["model"].unique()
+        ]
         results.facts["masked"] = [model for model, method in self._methods.items() if method != "causal"]
         return results
 
     def _correlate(self, results: Results, outputs: list[pd.DataFrame]) -> None:
-        measures = [row.measures for row in self._rows]
-        unit = self._keys["item_id"]
-        if unit.nunique() < _FEWEST_TEXTS:
-            unit = unit + ":" + self._keys["place"].astype(str)
+        """Adds the correlations. A part with several rows, as one for each reader, has their mean value."""
+        measures, places = [row.measures for row in self._rows], self._keys["place"]
+        texts = find_units(each.content[1:] for each in self._passages).of_row[self._keys["passage"]]
+        units = find_units(texts, self._keys["item_id"], apart=places)
+        sources = pd.Series(units.sources)
+        if count_units(sources) < _FEWEST_TEXTS:
+            sources = sources + ":" + pd.Series(units.once(places)).astype(str)
             results.notices.append(f"With under {_FEWEST_TEXTS} items, a correlation's interval resamples their parts.")
         shared = pd.concat([each[SURPRISAL] for each in outputs], axis=1).notna().all(axis=1)
         points = [
-            each[["model"]].assign(
-                method=SURPRISAL, column=name, unit=unit, score=each[SURPRISAL].where(shared), value=values
+            pd.DataFrame(
+                {"model": units.once(each["model"]), "method": SURPRISAL, "column": name, "unit": sources}
+                | {"score": units.once(each[SURPRISAL].where(shared)), "value": units.mean(values)}
             )
             for each in outputs
             for name, values in pd.DataFrame(measures).items()

@@ -16,6 +16,7 @@ from trainer.grammar.syntax import Tree
 from trainer.runs.job import Job, Results, RunContext
 from trainer.stats.inference import adjust, contrast_table, pairs_to_compare
 from trainer.stats.rates import Tally, compare_rates
+from trainer.stats.units import repeats_notice
 from trainer.studies.rates.page import page
 
 
@@ -35,7 +36,10 @@ class RatesStudy(Job[EvaluateSettings, None]):
         self._constructions = {each.name: each for each in constructions}
         self._tallies = {key: Tally() for key in itertools.product(self._corpora, self._constructions)}
         for corpus, sources in self._corpora.items():
-            inputs.counts[corpus] = dict(sum((self._count(corpus, source) for source in sources), Counter()))
+            seen: Counter[int] = Counter()
+            inputs.counts[corpus] = dict(sum((self._count(corpus, source, seen) for source in sources), Counter()))
+            repeats = inputs.counts[corpus].get("repeats", 0)
+            inputs.notice(repeats_notice(repeats, f"sentence(s) of {corpus}", "interval and test"))
             if not inputs.counts[corpus]:
                 raise inputs.log.nothing_read([corpus])
         if not any(tally.n for tally in self._tallies.values()):
@@ -47,8 +51,11 @@ class RatesStudy(Job[EvaluateSettings, None]):
                 "To treat them alike, put the treebank through `clozeprobe parse` first."
             )
 
-    def _count(self, corpus: str, source: Source) -> Counter[str]:
-        """Adds one file's sites to the corpus's tallies, and returns its numbers of sentences and words."""
+    def _count(self, corpus: str, source: Source, seen: Counter[int]) -> Counter[str]:
+        """Adds one file's sites to the corpus's tallies, and returns its numbers of sentences, words and repeats.
+
+        A corpus streams by, so repeats are found by `seen`, which counts the hash of each sentence that has a site.
+        """
         log, size = self.inputs.log, Counter[str]()
         for construction in self._constructions.values():
             for warning in construction.start_file(read_sentences(source, log.again(), need_trees=True)):
@@ -57,10 +64,15 @@ class RatesStudy(Job[EvaluateSettings, None]):
             bar.start(sum(line.startswith("1\t") for line in source.lines(log.again())))
             for tree in map(Tree, read_sentences(source, log, need_trees=True)):
                 size.update(sentences=1, words=len(tree.words))
-                for name, construction in self._constructions.items():
-                    forms = [site.english_like for site in construction.sites(tree)]
-                    self._tallies[corpus, name].add(sum(forms), len(forms))
                 bar.advance(1)
+                sites = {name: list(each.sites(tree)) for name, each in self._constructions.items()}
+                forms = {name: [site.english_like for site in own] for name, own in sites.items() if own}
+                copies = seen[key := hash((tree.sentence.text, repr(forms)))]
+                for name, own in forms.items():
+                    self._tallies[corpus, name].add(sum(own), len(own), copies)
+                if forms:
+                    seen[key] += 1
+                    size.update(repeats=bool(copies))
         return size
 
     def prepare(self, models: Sequence[Any]) -> Iterable[Any]:

@@ -17,6 +17,7 @@ from trainer.studies.statistics import (
     in_condition,
     score_columns,
 )
+from trainer.studies.units import ItemUnits
 
 BRACKETS = ("flat", "nested")
 _EXTREMES = 10
@@ -35,8 +36,8 @@ def describe_rows(scores: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def contrasts(scores: pd.DataFrame, rows: pd.DataFrame, reference: str | None) -> pd.DataFrame:
-    steps = contrast_table(compare_conditions(scores, list(itertools.pairwise(CORPORA))))
+def contrasts(scores: pd.DataFrame, units: ItemUnits, rows: pd.DataFrame, reference: str | None) -> pd.DataFrame:
+    steps = contrast_table(compare_conditions(scores, units, list(itertools.pairwise(CORPORA))))
     # The paper's family is a model's three steps, whether or not each can be tested.
     steps["p_adjusted"] = (steps["p"] * (len(CORPORA) - 1)).clip(upper=1)
     harder = contrast_table([row for m in score_columns(scores) for row in _harder_tests(scores, rows, m, reference)])

@@ -44,11 +44,14 @@ class RecursionStudy(Study):
         return kept
 
     def analyse(self, scores: Scores) -> Results:
-        rows = statistics.describe_rows(scores.table)
+        units = self.units(scores)
+        by_item = scores.table.drop_duplicates("item_id").set_index("item_id")[[]]
+        table = scores.table[scores.table["item_id"].isin(units.of_items(by_item, CORPORA).once(by_item.index))]
+        rows = statistics.describe_rows(table)
         tables = {
-            "contrasts": statistics.contrasts(scores.table, rows, self.settings.reference),
-            "regressions": statistics.regressions(scores.table, rows),
-            "extremes": statistics.extremes(scores.table, rows),
+            "contrasts": statistics.contrasts(table, units, rows, self.settings.reference),
+            "regressions": statistics.regressions(table, rows),
+            "extremes": statistics.extremes(table, rows),
         }
         counts = {"unchanged": int((~rows["changed"]).sum()), "crossing": int(rows["crossing"].sum())}
         return Results(tables, {"rows": counts})

@@ -8,7 +8,7 @@ from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
 from trainer.runs.sections import overall_first, pairs_table
-from trainer.stats.inference import FEW
+from trainer.stats.inference import FEW, units_of
 from trainer.studies import design_page
 from trainer.studies.sections import (
     TOKENIZER_CAUTION,
@@ -46,8 +46,10 @@ def page(run: Run) -> Page:
     ]
     cautions = [TOKENIZER_CAUTION] if len(run.models) > 1 or not paired else []
     if pairs is None:
-        return Page("Sentence scores", told or _finding(summary, names), sections, cautions)
-    return Page("Minimal pairs", f"{_pair_finding(pairs, names)} {told}".strip(), sections, cautions)
+        failure = "" if summary["n"].any() else "No text was scored under every model."
+        return Page("Sentence scores", told or _finding(summary, names), sections, cautions, failure=failure)
+    failure = "" if pairs["n"].any() else "No pair was scored under every model."
+    return Page("Minimal pairs", f"{_pair_finding(pairs, names)} {told}".strip(), sections, cautions, failure=failure)
 
 
 def _finding(summary: pd.DataFrame, names: dict[str, str]) -> str:
@@ -64,8 +66,9 @@ def _pair_finding(pairs: pd.DataFrame, names: dict[str, str]) -> str:
     if not (rows := rows_of(pairs[pairs["n"] > 0], group=OVERALL)):
         return "No pair has both its scores under every model. The status column of scores.csv says why."
     chosen = [row for row in rows if row["method"] == rows[0]["method"]]
-    if chosen[0]["n"] < FEW:
-        return f"{chosen[0]['n']:,} pair(s) are too few to tell an accuracy. The table has their intervals."
+    if (units := units_of(chosen[0])) < FEW:
+        sources = f" from {units:,} source(s)" if units < chosen[0]["n"] else ""
+        return f"{chosen[0]['n']:,} pair(s){sources} are too few to tell an accuracy. The table has their intervals."
     shares = ", ".join(f"{row['accuracy']:.1%} under {names[row['model']]}" for row in chosen)
     return f"Of {chosen[0]['n']:,} pair(s), the good sentence has the higher {rows[0]['method']} in {shares}."
 
@@ -137,5 +140,5 @@ def _label_sections(run: Run) -> list[Table]:
         }
         for row in rows_of(run.tables["auroc"])
     ]
-    note = "The chance that an acceptable row outscores an unacceptable one. The interval takes rows as independent."
+    note = "The chance that an acceptable row outscores an unacceptable one. Equal rows count once."
     return [Table("auroc", "Scores against the labels", rows, noted(note, run.tables["auroc"]))]

@@ -8,9 +8,10 @@ from trainer.stats.inference import adjust, contrast_table
 from trainer.studies.base import Study
 from trainer.studies.design import Factors, design_columns, steps_between
 from trainer.studies.scores import Scores
+from trainer.studies.sentences.accuracy import judge_pairs
 from trainer.studies.sentences.page import page
 from trainer.studies.sentences.statistics import against_labels, correlate_ratings
-from trainer.studies.statistics import by_model, compare_conditions, compare_models, judge_pairs, score_columns
+from trainer.studies.statistics import by_model, compare_conditions, compare_models, score_columns
 
 
 class SentencesStudy(Study):
@@ -63,18 +64,18 @@ class SentencesStudy(Study):
         return [*masked, "causal", *(["target"] if any(item.target for item in items) else [])]
 
     def analyse(self, scores: Scores) -> Results:
-        table = scores.table
-        steps, reference = steps_between(table), self.settings.reference
-        rows = compare_conditions(table, steps) + compare_models(table, reference)
-        tables = against_labels(table, self.items)
+        table, units = scores.table, self.units(scores)
+        steps, reference = steps_between(table, self.inputs.notice), self.settings.reference
+        rows = compare_conditions(table, units, steps) + compare_models(table, units, reference)
+        tables = against_labels(table, units, self.items)
         if (BAD, GOOD) in steps:
-            tables["pairs"], between_models = judge_pairs(table, reference)
+            tables["pairs"], between_models = judge_pairs(table, units, reference)
             rows += between_models
-        factors = Factors({(item.item_id, item.condition): item.levels for item in self.items})
+        factors = Factors({(item.item_id, item.condition): item.levels for item in self.items}, units)
         for method in score_columns(table) if self.settings.columns.factors else ():
             factors.add(by_model(table, method), method=method)
         results = Results(tables | {"contrasts": adjust(contrast_table(rows + factors.tests), ["analysis", "method"])})
         factors.write_to(results)
         if any(item.measures for item in self.items):
-            correlate_ratings(results, table, self.items, self.settings.seed)
+            correlate_ratings(results, table, units, self.items, self.settings.seed)
         return results

@@ -1,0 +1,71 @@
+"""Adds to each verdict its conclusion, which is what the report says."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+from scipy import stats
+
+from trainer.config.evaluate import AccentSettings
+from trainer.reporting.page import Row
+from trainer.runs.run import Run
+from trainer.stats.inference import FEW
+
+_FEWEST_FOR_A_GUESS = 10
+_NINETY = stats.norm.isf(0.05) / stats.norm.isf(0.025)
+
+
+def with_conclusions(verdicts: pd.DataFrame, settings: AccentSettings) -> pd.DataFrame:
+    rows = [_conclusion(row, settings) for row in verdicts.to_dict("records")]
+    added = pd.DataFrame(rows, verdicts.index, ["conclusion", "smallest_effect", "n_needed"])
+    return pd.concat([verdicts, added], axis=1)
+
+
+def verdicts_of(run: Run, name: str = "verdicts") -> pd.DataFrame:
+    """Returns a run's verdicts with conclusions. 0.2.0 stored none, so they come from its 95% intervals, narrowed."""
+    table = run.tables[name]
+    if "conclusion" in table:
+        return table
+    controlled = table["controlled"].notna()
+    low, high = (table[f"controlled_{end}"].where(controlled, table[end]) for end in ("ci_low", "ci_high"))
+    middle, half = (low + high) / 2, (high - low) / 2 * _NINETY
+    fewest = table[["n_english", "n_other"]].min(axis=1).where(table["verdict"] != "", table["n"])
+    return with_conclusions(
+        table.assign(ci90_low=middle - half, ci90_high=middle + half, n_units=fewest), AccentSettings()
+    )
+
+
+def conclude(confirmed: bool, difference: float, ci90: tuple[float, float], smallest: float) -> str:
+    """Returns the conclusion, given the smallest effect of interest. `confirmed` says that the difference is real.
+
+    It is absent if its 90% interval lies within the smallest effect: two one-sided tests at .05.
+    """
+    if confirmed and abs(difference) >= smallest:
+        return "accent" if difference > 0 else "reverse"
+    return "absent" if -smallest < ci90[0] and ci90[1] < smallest else "inconclusive"
+
+
+def items_needed(n: int, detectable: float, smallest: float) -> float:
+    """Returns about how many items would detect the smallest effect, to two digits, if `n` detect `detectable`."""
+    needed = n * (detectable / smallest) ** 2
+    return float(f"{needed:.2g}") if math.isfinite(needed) else math.nan
+
+
+def _conclusion(row: Row, settings: AccentSettings) -> Mapping[str, Any]:
+    smallest = settings.smallest_ratio if row["method"] == "corpus_ratio" else settings.smallest_effect
+    judged, confirmed = row["verdict"] not in ("too_few", ""), row["verdict"] in ("accent", "reverse")
+    ci90 = (row["ci90_low"], row["ci90_high"]) if judged else (math.nan, math.nan)
+    conclusion = conclude(confirmed, row["controlled"], ci90, smallest)
+    needed = items_needed(row["n"], row["detectable"], smallest) if judged else _needed_by_too_few(row, smallest)
+    # A run that is large enough already is in doubt for another reason.
+    helps = conclusion == "inconclusive" and row["verdict"] and needed > row["n"]
+    return {"conclusion": conclusion, "smallest_effect": smallest, "n_needed": needed if helps else math.nan}
+
+
+def _needed_by_too_few(row: Row, smallest: float) -> float:
+    """Returns a rougher count, from the width of the interval, and no less than it takes to pass the floor."""
+    if row["n_units"] < _FEWEST_FOR_A_GUESS:
+        return math.nan
+    detectable = (row["ci_high"] - row["ci_low"]) / 2 * (1 + stats.norm.ppf(0.8) / stats.norm.isf(0.025))
+    return items_needed(row["n"], max(detectable, smallest * math.sqrt(FEW / row["n_units"])), smallest)
