@@ -3,6 +3,7 @@
 import os
 import pkgutil
 import signal
+import tempfile
 import threading
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,10 @@ from trainer.config.evaluate import EvaluateSettings
 from trainer.config.files import flattened, load_settings
 from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
+from trainer.corpora.frames import with_frames_saved
 from trainer.errors import ClozeprobeError, explain_os_error
 from trainer.reporting.terminal import Terminal
+from trainer.resources import cache_home
 from trainer.runs.inputs import Inputs
 from trainer.runs.job import Job
 from trainer.runs.run import Run, finished_record
@@ -30,7 +33,8 @@ def evaluate(config: str | os.PathLike[str] | None = None, *, progress: bool = T
     """Runs a study with frozen models, as `evaluate.py` does.
 
     `config` is a preset or a YAML file. Any setting overrides it, a section as a dict: `accent={"max_pairs": 100}`.
-    There is no run folder unless `out` names one. With `progress`, notices and progress go to stderr.
+    `data` may be a DataFrame. There is no run folder unless `out` names one.
+    With `progress`, notices and progress go to stderr.
     """
     return _run(EvaluateSettings, "evaluate", config, settings, progress)
 
@@ -61,10 +65,13 @@ def _job_class(name: str) -> Any:
 def _run(
     kind: type[RunSettings], command: str, config: str | os.PathLike[str] | None, given: dict[str, Any], progress: bool
 ) -> Run:
-    settings = load_settings(kind, command, None if config is None else os.fspath(config), flattened(given))
     terminal = Terminal(quiet=not progress)
     try:
-        with _ONE_AT_A_TIME, environment_kept():
+        with _ONE_AT_A_TIME, environment_kept(), tempfile.TemporaryDirectory(prefix="clozeprobe-") as scratch:
+            if "data" in given:  # a run that is kept needs its data for as long as its config.yaml is to work
+                folder = cache_home() / "frames" if given.get("out") else Path(scratch)
+                given = given | {"data": with_frames_saved(given["data"], folder)}
+            settings = load_settings(kind, command, None if config is None else os.fspath(config), flattened(given))
             run = run_job(job_for(settings, terminal), terminal, from_python=True)
     except Interrupted as stop:
         signal.raise_signal(stop.signal_number)  # it waited for a fit to be saved, and is now the caller's

@@ -160,7 +160,7 @@ def _for_each(texts: Texts, given: Any, count: int, missing: Any) -> list[Any]:
         return [missing] * count
     if isinstance(given, str):
         return _column(texts, given, missing) if isinstance(texts, pd.DataFrame) else [given]
-    return _cells(given, missing) if isinstance(given, pd.Series) else list(given)
+    return _cells(given, missing)
 
 
 def _column(frame: pd.DataFrame, name: Hashable, missing: Any) -> list[Any]:
@@ -172,8 +172,8 @@ def _column(frame: pd.DataFrame, name: Hashable, missing: Any) -> list[Any]:
     return _cells(frame[name], missing)
 
 
-def _cells(column: pd.Series, missing: Any) -> list[Any]:
-    return [missing if absent else cell for cell, absent in zip(column, column.isna(), strict=True)]
+def _cells(column: Iterable[Any], missing: Any) -> list[Any]:
+    return [missing if pd.isna(cell) is True else cell for cell in column]
 
 
 def _candidates(texts: Texts, given: Any, count: int) -> list[list[str]]:
@@ -196,6 +196,8 @@ def _span(text: str, target: str | Span) -> Span:
     scored = _composed(text).strip()
     if isinstance(target, str):
         return locate(scored, _composed(target), "", "")
+    if np.shape(target) != (2,) or not all(isinstance(offset, int | np.integer) for offset in target):
+        raise TargetError(f"the target {target!r} is neither a word nor (start, end).")
     if not 0 <= target[0] < target[1] <= len(text):
         raise TargetError(f"the target {target} is not a span of its {len(text)} characters.")
     start, end = (min(len(_composed(text[:offset]).lstrip()), len(scored)) for offset in target)

@@ -87,3 +87,21 @@ def test_the_environment_names_the_project_and_finishing_has_a_limit(cli, model,
     monkeypatch.setattr(wandb, "init", lambda **options: asked.update(options) or 1 / 0)
     cli("evaluate", "--models", model(), "--limit", 2, *flag, "--out", "r")
     assert asked["project"] == project and 0 < asked["settings"].finish_timeout <= 120
+
+
+@pytest.mark.parametrize(("key", "mode"), [("a" * 40, "online"), (None, "offline")])
+def test_a_run_of_the_callers_own_does_not_hide_that_they_are_logged_in(cli, model, monkeypatch, tmp_path, key, mode):
+    from wandb.sdk.lib import wbauth
+
+    modes = []
+    monkeypatch.setenv("NETRC", str(tmp_path / "none"))
+    monkeypatch.setenv("WANDB_API_KEY", key) if key else monkeypatch.delenv("WANDB_API_KEY", raising=False)
+    monkeypatch.setattr(wandb, "run", MagicMock())
+    monkeypatch.setattr(wandb, "init", lambda **options: modes.append(options["mode"]) or MagicMock(offline=False))
+    try:
+        cli("evaluate", "--models", model(), "--limit", 2, "--out", "r")
+    finally:
+        wbauth.unauthenticate_session()
+        monkeypatch.undo()
+        wandb.teardown()
+    assert modes == [mode]

@@ -22,6 +22,8 @@ class AccentSettings(Settings):
     max_natural: Count | None = setting(None, "use a seeded sample of N unedited sentences for each corpus ratio")
     max_words: Count | None = setting(None, "leave out pairs of over N words; cost grows with the square of length")
     noise: list[NonNegative] = setting([], "the levels of noise to try for the controls (default: found by bisection)")
+    smallest_effect: float = setting(0.2, "the smallest accent of interest, in nats a pair", gt=0)
+    smallest_ratio: float = setting(0.02, "the smallest accent of interest, as a difference of corpus ratios", gt=0)
     translated: list[str] = setting([], "the entries of --data that are translations (PUD's are known)")
 
 
@@ -36,6 +38,7 @@ class EvaluateSettings(RunSettings):
     pairs: Literal["good-first", "bad-first", "labelled"] | None = setting(
         None, "read each two adjacent rows as a minimal pair, in this order"
     )
+    join_clitics: bool = setting(False, "in a table of words, put no space before n't or 's, or after l' or ¿")
     correlate: list[str] = setting([], "columns of ratings or reading times to correlate with the scores")
     reference: str | None = setting(None, "the model that the others are compared with")
     cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")

@@ -1,6 +1,5 @@
 """From a preset or a config file, and what overrides it, to settings; and from settings back to a file."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 
 from trainer import resources
 from trainer.config.base import Settings, flag
+from trainer.config.paths import anchored, with_models_found, with_models_home
 from trainer.config.settings import RunSettings
 from trainer.corpora.yaml_files import ConfigLoader, read_yaml
 from trainer.errors import ClozeprobeError, InputError, did_you_mean
@@ -76,7 +76,8 @@ def _read_config(command: str, name: str) -> tuple[dict[str, Any], dict[str, int
         if (key := written.replace("-", "_")) in lines_by_key:
             raise InputError(name, line, f"'{key}' is set twice. Keep one.")
         lines_by_key[key] = line
-    return {key.replace("-", "_"): value for key, value in flattened(content).items()}, lines_by_key
+    values = {key.replace("-", "_"): value for key, value in flattened(content).items()}
+    return with_models_found(values), lines_by_key
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -100,18 +101,4 @@ def to_yaml(saved: Mapping[str, Any] | None) -> str:
 
 def as_saved(settings: RunSettings) -> dict[str, Any]:
     """Returns the settings as a config that repeats the run from any working directory."""
-    saved = settings.model_dump(exclude=_NOT_SAVED)
-    saved["data"] = [_anchored(given) for given in settings.data]
-    saved["language"] = settings.language and _anchored(settings.language)
-    saved["parser"] = settings.parser and _anchored(settings.parser)
-    for key in ("constructions", "translated"):
-        if saved.get("accent", {}).get(key):
-            saved["accent"][key] = [
-                _anchored(one) if Path(one).suffix or key == "translated" else one for one in saved["accent"][key]
-            ]
-    return saved
-
-
-def _anchored(given: str) -> str:
-    looks_like_a_name = re.fullmatch(r"sample(-de)?|[a-z]{2,3}", given) and not Path(given).is_file()
-    return str(Path(given).absolute()) if Path(given).exists() and not looks_like_a_name else given
+    return with_models_home(anchored(settings.model_dump(exclude=_NOT_SAVED)))

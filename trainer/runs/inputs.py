@@ -34,6 +34,7 @@ class Inputs:
         self.notices: list[str] = []
         self.cautions: list[str] = []  # the notices that change how the numbers are read
         self.used: set[str] = set()  # the settings that have had an effect
+        self.roles: dict[str, dict[str, str]] = {}  # the columns that the user has been told of
         self.counts = self.log.counts
         self._settings, self.terminal = settings, terminal
 
@@ -94,6 +95,10 @@ class Inputs:
 
     def report(self) -> None:
         """Passes on what the readers have logged."""
+        for table, roles in self.log.columns().items():
+            if table not in self.roles:
+                self.roles[table] = roles
+                self.terminal.status(f"Columns of {table}: {', '.join(f'{k} = {v!r}' for k, v in roles.items())}")
         for message in self.log.notices:
             self.notice(message)
         if skipped := self.log.skipped:

@@ -55,6 +55,7 @@ class Record(BaseModel):
     data_hash: str
     demonstration: bool
     skipped_input: list[str] = []
+    columns: dict[str, dict[str, str]] = {}  # by table: the column that was read for each role
     versions: dict[str, str]
     precision: str
     device: str

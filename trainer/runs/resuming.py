@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trainer.config.files import as_saved, flattened
+from trainer.config.paths import MODELS_HOME, anchored
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError
 from trainer.runs.record import Record
@@ -33,10 +34,10 @@ def differences(path: Path, earlier: Record, settings: RunSettings, command: str
             f"Restore it, or {_AFRESH}."
         )
     before, now = (
-        settings.defaults() | flattened(stored),
+        settings.defaults() | flattened(anchored(stored)),  # 0.2.0 left some paths relative
         flattened(as_saved(settings)),
     )
-    keys = (key for key in now | flattened(stored) if key.partition(".")[0] not in (*_INCIDENTAL, "job"))
+    keys = (key for key in now | flattened(stored) if key.partition(".")[0] not in (*_INCIDENTAL, "job", MODELS_HOME))
     return {key: before.get(key) for key in keys if before.get(key) != now.get(key)}
 
 

@@ -10,7 +10,7 @@ import yaml
 
 from trainer.errors import ClozeprobeError, InputError, cause_of, did_you_mean
 from trainer.reporting import cells, documents, files
-from trainer.reporting.page import Page
+from trainer.reporting.page import Page, Table
 from trainer.runs.folder import owned_files
 from trainer.runs.record import Record
 
@@ -100,6 +100,12 @@ class Run:
     @cached_property
     def page(self) -> Page:
         page = self._page_of(self)
+        roles = [
+            {"data": table, "part": role, "column": name}
+            for table, names in self.record.columns.items()
+            for role, name in names.items()
+        ]
+        page.sections.append(Table("columns", "The part that each column plays", roles, detail=True))
         page.cautions = cautions_of(self.record) + page.cautions
         page.notices = [notice for notice in self.record.notices if notice not in page.cautions]
         page.signatures = self.record.signatures

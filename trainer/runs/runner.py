@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from trainer.errors import ClozeprobeError, InputError, ModelsFailed, StorageError, cause_of
+from trainer.errors import ClozeprobeError, InputError, ModelRefused, ModelsFailed, StorageError, cause_of
 from trainer.models.model import LoadedModel
 from trainer.reporting import documents
 from trainer.reporting.terminal import Terminal
@@ -130,7 +130,7 @@ def _recording_state(folder: RunFolder, job: Job[Any, Any]) -> Iterator[None]:
 
 def _run_models(job: Job[Any, T], models: Sequence[LoadedModel], context: RunContext) -> list[T]:
     """Runs the job on each model and returns the outputs. A model that fails is recorded, and the others go on."""
-    outputs, failed = [], context.record.failed_models
+    outputs, failed, refusals = [], context.record.failed_models, []
     for model in models:
         try:
             outputs.append(job.run_model(model, context))
@@ -139,10 +139,14 @@ def _run_models(job: Job[Any, T], models: Sequence[LoadedModel], context: RunCon
             # and a damaged file is for the user to mend.
             if context.record.processes > 1 or isinstance(error, StorageError | InputError | OSError):
                 raise
+            if isinstance(error, ModelRefused):
+                refusals.append(str(error))
             reason = str(error) if isinstance(error, ClozeprobeError) else cause_of(error)  # ours end with the cure
             failed.append(LostModel(model=model.name, reason=reason))
             context.terminal.notice(f"{model.name} failed: {failed[-1].reason}")
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
+    if models and len(refusals) == len(models):
+        raise ModelRefused(refusals[0])
     if models and not outputs:
         raise ModelsFailed(f"Every model failed. {failed[0].reason}")
     return outputs

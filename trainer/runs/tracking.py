@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from trainer.config.paths import MODELS_HOME
 from trainer.config.settings import PROJECT
 from trainer.errors import cause_of
 from trainer.reporting.cells import short_names
@@ -140,7 +141,7 @@ class Tracker:
         logger.setLevel(logging.ERROR)
         self._wandb = wandb
         if self._mode != "offline":
-            logged_in = wandb.login(prompt=False, verify=False)
+            logged_in = _is_logged_in(wandb)
             if self._mode == "online" and not logged_in:
                 self._notice("You are not logged in to wandb (`wandb login`), so it logs offline.")
             self._mode = "online" if logged_in else "offline"
@@ -150,7 +151,7 @@ class Tracker:
         config = record.settings or {}
         name = short_names(entry.model for entry in record.models)[model]
         name += "".join(f" {key}={value}" for key, value in varied.items())
-        shared = {key: value for key, value in config.items() if key not in ("models", "seeds", "wandb")}
+        shared = {key: value for key, value in config.items() if key not in ("models", "seeds", "wandb", MODELS_HOME)}
         own = {"model": model, "revision": record.revision(model), "data_hash": record.data_hash, **varied}
         return self._wandb.init(
             project=(project == PROJECT and os.environ.get("WANDB_PROJECT")) or project,
@@ -185,6 +186,15 @@ class Tracker:
             self._notice(f"wandb failed ({cause_of(error)}). The run goes on, and its folder has every result.")
             self._mode = "disabled"
             self.finish(exit_code=1)
+
+
+def _is_logged_in(wandb: Any) -> bool:
+    if wandb.run is None:
+        return bool(wandb.login(prompt=False, verify=False))
+    # While the caller has a run open, `login` says no to everyone. This is what it would have asked.
+    from wandb.sdk.lib.wbauth import authenticate_session
+
+    return authenticate_session(host=wandb.setup().settings.base_url, source=PROJECT, prompt=False) is not None
 
 
 def _defined(value: Any) -> bool:

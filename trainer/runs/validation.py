@@ -78,6 +78,7 @@ def new_record(
         data_hash=hashlib.sha256(b"".join(digests)).hexdigest(),
         demonstration=any(source.is_sample for source in inputs.sources),
         skipped_input=inputs.log.skipped,
+        columns=inputs.roles,
         versions={"clozeprobe": __version__, "python": platform.python_version()}
         | {name: metadata.version(name) for name in _LIBRARIES},
         precision=str(lightning.precision),

@@ -12,7 +12,7 @@ from typing import Any
 import pytorch_lightning as pl
 
 from trainer.config.train import TrainSettings
-from trainer.errors import ClozeprobeError, InputError
+from trainer.errors import ClozeprobeError, FitDiverged, InputError
 from trainer.models.encoding import OK, accent_warning, encode_texts
 from trainer.models.files import revision_of
 from trainer.models.loading import load_config
@@ -67,7 +67,13 @@ def fit(spec: FitSpec, setup: Callable[[], FitSetup], context: RunContext) -> Fi
         context.tracker.start(spec.model, spec.seed, spec.varied)
         if context.is_global_zero:
             context.folder.claim(scratch)
-        history, best, signal = _train(spec, setup(), context.folder.path / scratch, context)
+        try:
+            history, best, signal = _train(spec, setup(), context.folder.path / scratch, context)
+        except FitDiverged:
+            context.tracker.finish(exit_code=1)
+            if context.is_global_zero:  # resumed, it would only diverge again
+                delete(context.folder.path, [scratch])
+            raise
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
         if context.is_global_zero:
             history_rows = {"chosen_epoch": history.chosen, "steps": history.steps, "epochs": history.epochs}

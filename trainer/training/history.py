@@ -7,7 +7,7 @@ from typing import Any
 
 import pytorch_lightning as pl
 
-from trainer.errors import ClozeprobeError
+from trainer.errors import ClozeprobeError, FitDiverged
 from trainer.progress import ProgressBar
 from trainer.runtime.devices import is_out_of_memory
 
@@ -57,7 +57,7 @@ class HistoryCallback(pl.Callback):
         # Lightning has divided the loss by the number of batches that make a step.
         loss = float(trainer.strategy.reduce(outputs["loss"].clone())) * trainer.accumulate_grad_batches
         if not math.isfinite(loss):
-            raise ClozeprobeError("The training loss is not a number. Lower --lr, or train in float32.")
+            raise FitDiverged("The training loss is not a number. Lower --lr, or train in float32.")
         self._seconds += time.monotonic() - self._since
         self.steps.append({"epoch": len(self.epochs) + 1, "step": len(self.steps) + 1, "loss": loss})
         self._tell(self.steps[-1])
@@ -71,7 +71,7 @@ class HistoryCallback(pl.Callback):
         times = {"train_seconds": self._seconds, "val_seconds": time.monotonic() - self._since}
         row = {"epoch": epoch, "train_loss": math.fsum(losses) / len(losses), **pl_module.validation_results()}
         if not math.isfinite(row["val_loss"]):
-            raise ClozeprobeError("The validation loss is not a number. Lower --lr, or train in float32.")
+            raise FitDiverged("The validation loss is not a number. Lower --lr, or train in float32.")
         self.epochs.append(row | times)
         self._seconds = 0.0
         self._tell(self.epochs[-1])

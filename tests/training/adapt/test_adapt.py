@@ -12,6 +12,7 @@ import torch
 import transformers as hf
 from support import record, table, write
 
+import trainer
 from trainer.corpora.items import SIDES
 from trainer.modules.masked_lm import MaskedLM
 from trainer.training.adapt.cure import find_cure
@@ -134,3 +135,10 @@ def test_the_cure_is_interpolated_and_never_extrapolated(level, outcome, share):
     by_share = {dose: [pd.DataFrame({"margin": [value] * 30})] for dose, value in ((1, 5.0), (0, 0.0), (0.5, 1.0))}
     found = find_cure(by_share, made(30).assign(margin=level), 0)
     assert found["outcome"] == outcome and found["english_share"] == pytest.approx(share, nan_ok=True)
+
+
+def test_max_words_counts_two_chinese_characters_as_a_word(model, no_figures):
+    rows = [(f"今天我{'很' * n}忙", f"我今天{'很' * n}忙", ("english", "other")[n % 2]) for n in range(30)]
+    pairs = pd.DataFrame(rows, columns=["english", "other", "original"])
+    run = trainer.train(data=pairs, models=model(), epochs=1, adapt={"max_words": 12, "english_share": 1})
+    assert len(run.tables["train_pairs"]) + len(run.tables["test_pairs"]) == 21

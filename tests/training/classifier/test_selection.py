@@ -115,7 +115,7 @@ def test_inserted_pronouns_are_paired_and_kept_apart_from_natural_sentences():
         *[("original", "overt", p) for p in (0.9, 0.1)],
         *[("pronoun_agreement", "overt", 0.1)] * 5,
     ]
-    ids = {"item_id": range(11), "source_id": range(11)}
+    ids = dict.fromkeys(("item_id", "source_id", "text"), range(11))
     predictions = pd.DataFrame(rows, columns=["kind", "subject", "p_acceptable"]).assign(
         **ids, model="m", seed=0, split="test", label=1
     )
@@ -157,3 +157,13 @@ def test_predict_keeps_the_gold_and_reads_the_models_labels(cli, classifier):
     ):
         cli(*command, *reversed_())
         np.testing.assert_allclose(table("p.csv")["p_acceptable"], 1 - plain["p_acceptable"])
+
+
+def test_a_setting_that_diverges_is_recorded_and_the_sweep_goes_on(cli, model, no_figures):
+    flags = ["train", "--models", model(), "--limit", 20, "--epochs", 2, "--batch-size", 4, "--sweep.lr"]
+    shown = cli(*flags, 1e30, 0.01, "--out", "r")
+    sweep = table("r/sweep.csv")
+    assert sweep[["lr", "status", "chosen"]].to_numpy().tolist() == [[0.01, "ok", True], [1e30, "failed", False]]
+    assert "failed at lr 1e+30, seed 0" in shown.out and not Path("r/checkpoints").exists()
+    cli("predict", "--model", "r", "--data", "sample", "--out", "rated.csv")
+    assert "at every setting of the sweep" in cli(*flags, 1e30, 1e31, status=1).err

@@ -9,6 +9,7 @@ from trainer.errors import ClozeprobeError
 from trainer.pairs.sets import PairSet, sample_sets
 from trainer.runs.inputs import Inputs
 from trainer.seeding import seeded_order
+from trainer.stats.units import find_units, repeats_notice
 
 _FEWEST = 16
 
@@ -29,6 +30,7 @@ def choose_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
     inputs.log.notices += chosen.warnings
     short = chosen.at_most_words(settings.adapt.max_words)
     inputs.counts[chosen.name] = {"pairs": len(chosen.pairs), "over_max_words": len(chosen.pairs) - len(short.pairs)}
+    inputs.notice(repeats_notice(short.units.repeats, "pair(s)", "test"))
     return sample_sets([short], settings.limit, 0, settings.seed)[0]
 
 
@@ -41,9 +43,9 @@ def split_pairs(pairs: pd.DataFrame, settings: TrainSettings) -> pd.DataFrame:
     ]
     drawn = split_afresh(sentences, {"test": settings.test_fraction}, settings.seed)
     table = pairs.assign(split=[one.split for one in drawn[::2]])
-    if len(table) < _FEWEST or table["split"].nunique() < 2:
+    if (count := len(find_units(table[list(SIDES)]).rows)) < _FEWEST or table["split"].nunique() < 2:
         raise ClozeprobeError(
-            f"{len(table)} usable pair(s) from {table['source_id'].nunique()} source(s) are too few to train on and "
+            f"{count} usable pair(s) from {table['source_id'].nunique()} source(s) are too few to train on and "
             f"test. It takes {_FEWEST} pairs, and a few hundred for a clear answer. Give more data, another "
             "--adapt.construction, or a higher --limit or --adapt.max-words."
         )

@@ -67,7 +67,8 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         table = table[~table["source_id"].isin(unreadable_sources(readers, texts, inputs))]
         self._table = table = split_pairs(table, self.settings).sort_values("item_id")  # whatever the input's order
         by_id = {pair.item_id: pair for pair in self._pairs.pairs}
-        self._test = replace(self._pairs, pairs=[by_id[key] for key in table.query("split == 'test'")["item_id"]])
+        held_out = [by_id[key] for key in table.query("split == 'test'")["item_id"]]
+        self._test = replace(self._pairs, pairs=held_out).without_repeats()
         for item in self._test.pair_items():
             if item.window and not window_words(item.text, item.window):
                 raise ClozeprobeError(
@@ -176,7 +177,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
             )
         elif min(counts) < FEW:
             caution(
-                f"Of the held-out originals {counts[0]} are English-like and {counts[1]} are not. A verdict takes "
+                f"Of the held-out sources {counts[0]} are English-like and {counts[1]} are not. A verdict takes "
                 f"{FEW} of each: give more data, or a higher --test-fraction."
             )
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from trainer.corpora.items import Example
 from trainer.corpora.splits import SPLITS
-from trainer.errors import ClozeprobeError
+from trainer.errors import ClozeprobeError, FitDiverged
 from trainer.models.model import LoadedModel
 from trainer.runs.job import Results, RunContext
 from trainer.runs.run import read_table
@@ -88,16 +88,23 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
             context.folder.write("examples.csv", self._table)
         settings, output, split = self.settings, ClassifierOutput(), self._reported_split()
         for number, examples in enumerate(self._folds, 1):
-            fold, tried = {"fold": number} if settings.folds else {}, []
+            fold, tried, failed = {"fold": number} if settings.folds else {}, [], []
             for varied in settings.sweep.grid():
                 for seed in settings.seeds:
                     spec = FitSpec(model.name, seed, settings.with_values(varied), varied | fold)
-                    tried.append(fitting.fit(spec, partial(fit_setup, spec, examples), context))
+                    try:
+                        tried.append(fitting.fit(spec, partial(fit_setup, spec, examples), context))
+                    except FitDiverged as error:
+                        if not varied:
+                            raise
+                        failed.append(spec)
+                        told = ", ".join(f"{key} {value}" for key, value in (spec.varied | {"seed": seed}).items())
+                        self.inputs.caution(f"{model.name} failed at {told}, so that setting is not chosen. {error}")
                     if not varied:
                         self._test(tried[-1], examples, output, context)
             if settings.sweep.swept:
-                output.tried += tried
-                for fit in selection.best_setting(tried):
+                output.tried += [*tried, *failed]
+                for fit in selection.best_setting(tried, failed):
                     self._test(fit, examples, output, context)
             if self._has_frozen[model.name]:
                 rated = frozen_baseline(model.name, examples, split, settings, self.inputs)

@@ -12,6 +12,7 @@ from trainer.runs.sections import pairs_table
 from trainer.stats.classification import MEASURES
 from trainer.stats.inference import FEW
 from trainer.training.classifier.baselines import FROZEN, LENGTH, MAJORITY, NGRAMS, is_baseline
+from trainer.training.classifier.statistics import without_repeats
 from trainer.training.fits import loss_curves
 
 ONE_CLASS = (
@@ -60,7 +61,9 @@ def _finding(run: Run, results: pd.DataFrame, metrics: pd.DataFrame, names: dict
     folds = f" in {results['fold'].nunique()} folds" if "fold" in results else ""
     chosen = ", at the setting chosen on validation" if "sweep" in run.tables else ""
     count, split = _tested(results), run.record.facts["reported_split"]
-    doubt = " These are too few examples to tell how good a classifier is." if count < FEW else ""
+    tested = run.tables["predictions"]
+    few = without_repeats(tested[tested["split"] == split])["source_id"].nunique() < FEW
+    doubt = " These are too few examples to tell how good a classifier is." if few else ""
     return f"MCC on {count:,} {split} examples{folds}{chosen}: {ours}{rival}.{doubt}"
 
 
@@ -140,7 +143,11 @@ def _sweep_table(sweep: pd.DataFrame, names: dict[str, str]) -> Table:
     rows = [
         {"model": names[str(model)]}
         | {key: str(value) for key, value in zip(varied, values, strict=True)}
-        | {"val MCC": _over_seeds(part["val_mcc"]), "val loss": f"{part['val_loss'].mean():.3e}"}
+        | (
+            {"val MCC": _over_seeds(part["val_mcc"]), "val loss": f"{part['val_loss'].mean():.3e}"}
+            if part["epoch"].notna().all()
+            else {"status": "failed"}
+        )
         | {"chosen": "yes" if part["chosen"].any() else ""}
         for (model, *values), part in sweep.groupby(["model", *varied], sort=False)
     ]

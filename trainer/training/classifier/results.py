@@ -9,10 +9,11 @@ from trainer.config.train import TrainSettings
 from trainer.runs.job import Results
 from trainer.runs.record import Record
 from trainer.stats.classification import MEASURES
+from trainer.stats.units import repeats_notice
 from trainer.training.classifier import statistics
 from trainer.training.classifier.baselines import predict_baselines
 from trainer.training.classifier.selection import sweep_table
-from trainer.training.fits import FitResult, history_tables, signatures
+from trainer.training.fits import FitResult, FitSpec, history_tables, signatures
 
 _PREDICTIONS = "model seed split item_id kind text label p_acceptable source_id subject fold data".split()
 _PRONOUNS = "model seed item_id source_id edit overt dropped p_overt p_dropped fold".split()
@@ -26,7 +27,7 @@ class ClassifierOutput:
     predictions: list[pd.DataFrame] = field(default_factory=list)
     pronouns: list[pd.DataFrame] = field(default_factory=list)
     frozen: list[pd.DataFrame] = field(default_factory=list)
-    tried: list[FitResult] = field(default_factory=list)  # every fit of a sweep
+    tried: list[FitResult | FitSpec] = field(default_factory=list)  # every fit of a sweep; a failed one has no result
 
 
 def results(
@@ -57,6 +58,10 @@ def results(
 
     means = measured[measured["split"] == split].groupby("model", sort=False)[list(MEASURES)].mean()
     found = Results(tables, signatures=signatures(fits, record, "classifier"))
+    tested = reported.drop_duplicates("item_id")
+    found.notices.append(
+        repeats_notice(len(tested) - len(statistics.without_repeats(tested)), f"{split} example(s)", "test")
+    )
     found.bars = {f"{split}/{name}": means[name].to_dict() for name in means}
     if settings.sweep.swept:
         sweep = sweep_table([fit for one in outputs for fit in one.tried])

@@ -18,9 +18,19 @@ from trainer.stats.inference import (
     paired_test,
     unpaired_test,
 )
+from trainer.stats.units import find_units
 from trainer.training.classifier.baselines import FROZEN, is_baseline
 
 _FIT = ["model", "seed", "split"]
+
+
+def without_repeats(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Returns the predictions of the examples that count in a test, under the sources that it is to cluster by."""
+    examples = predictions.drop_duplicates("item_id").sort_values("item_id")  # the same choice in any two runs
+    units = find_units(examples["text"], examples["source_id"], apart=examples["label"])
+    source_of = pd.Series(units.sources, units.once(examples["item_id"]))
+    kept = predictions[predictions["item_id"].isin(source_of.index)]
+    return kept.assign(source_id=kept["item_id"].map(source_of))
 
 
 def results(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -60,13 +70,18 @@ def pair_accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
         groups = dict(iter(margins.groupby(bad["kind"]))) | {OVERALL: margins}
         for group, values in groups.items():
             key = {"model": model, "group": group, "method": "classifier"}
-            rows.append(key | accuracy(values.to_numpy()) | {"seed": seed})
+            units = find_units(zip(good["text"][values.index], bad["text"][values.index], strict=True))
+            rows.append(key | accuracy(units.once(values)) | {"seed": seed})
     return pd.DataFrame(rows)
 
 
 def contrasts(predictions: pd.DataFrame, pronouns: pd.DataFrame, seed: int) -> pd.DataFrame:
     """Tests on one split. `pronouns` has each fit's ratings of sentences with and without their subject pronoun."""
-    rows = [*_between_models(predictions, seed), *_with_and_without(pronouns, seed), *_natural_subjects(predictions)]
+    rows = [
+        *_between_models(predictions, seed),
+        *_with_and_without(pronouns, seed),
+        *_natural_subjects(without_repeats(predictions)),
+    ]
     return adjust(contrast_table(rows), ["analysis"])
 
 
@@ -99,7 +114,7 @@ def _measure(predictions: pd.DataFrame) -> dict[str, Any]:
 
 
 def _between_models(predictions: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
-    by_item = correctness(predictions)
+    by_item = correctness(without_repeats(predictions))
     by_seed = results(predictions).pivot(index="seed", columns="model", values="mcc")
     trained = [model for model in predictions["model"].unique() if not is_baseline(model)]
     simple = [name for name in predictions["model"].unique() if is_baseline(name) and not name.startswith(FROZEN)]

@@ -1,0 +1,67 @@
+"""Keeps the paths among a saved config's settings valid in any working directory."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+MODELS_HOME = "models_relative_to"  # a key of saved configs alone
+# The settings that may name a file or a folder, and those that name models.
+_PATHS = {"data", "language", "parser", "cache", "accent.constructions", "accent.translated", "adapt.construction"}
+_MODELS = {"models", "reference", "adapt.reference"}
+_NAMES = {"data": re.compile(r"sample(-de)?"), "language": re.compile(r"[a-z]{2,3}")}  # even beside such a folder
+_CONTROLS = re.compile(r"^(random:|noisy:[^:]*:)+")
+
+
+def anchored(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Returns nested settings in which each path to a file or a folder is absolute."""
+
+    def one(key: str, value: Any) -> Any:
+        if isinstance(value, Mapping) and not prefix:
+            return anchored(value, f"{key}.")
+        if isinstance(value, list):
+            return [one(key, entry) for entry in value]
+        return _absolute(prefix + key, value) if prefix + key in _PATHS and isinstance(value, str) and value else value
+
+    return {key: one(key, value) for key, value in settings.items()}
+
+
+def with_models_home(saved: dict[str, Any]) -> dict[str, Any]:
+    """Adds the folder that local models are relative to. Their names stay as given, since every table has them."""
+    models = [*saved["models"], saved.get("adapt", {}).get("reference")]
+    return saved | {MODELS_HOME: str(Path.cwd())} if any(_is_model_in(Path(), one) for one in models) else saved
+
+
+def with_models_found(values: dict[str, Any]) -> dict[str, Any]:
+    """Returns a config's values by dotted key, with the whole path of each local model that is not to be found here."""
+    home = Path(str(values.pop(MODELS_HOME, "")))
+
+    def found(model: Any) -> Any:
+        if isinstance(model, list):
+            return list(map(found, model))
+        if _is_model_in(Path(), model) or not _is_model_in(home, model):
+            return model
+        place = _CONTROLS.sub("", model)
+        return model.removesuffix(place) + str(home / place)
+
+    return values | {key: found(values[key]) for key in values.keys() & _MODELS}
+
+
+def _absolute(key: str, given: str) -> str:
+    scheme = "hf:" if key == "data" and given.startswith("hf:") else ""
+    path = Path(given.removeprefix(scheme))
+    if key == "cache":  # which need not exist yet
+        return given if given.startswith("~") else str(path.absolute())
+    if "construction" in key:
+        is_name = not path.suffix and len(path.parts) == 1
+    else:
+        is_name = bool(_NAMES.get(key) and _NAMES[key].fullmatch(given)) and not path.is_file()
+    return scheme + str(path.absolute()) if os.path.lexists(path) and not is_name else given
+
+
+def _is_model_in(folder: Path, model: object) -> bool:
+    """Tells whether a model's name is a relative path that leads from this folder to a model."""
+    if not isinstance(model, str) or (place := Path(_CONTROLS.sub("", model))).is_absolute():
+        return False
+    return os.path.lexists(folder / place / "config.json")
