@@ -1,4 +1,5 @@
 import functools
+import gc
 import os
 import shutil
 import sys
@@ -20,6 +21,13 @@ settings.load_profile("seeded")
 def private_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CLOZEPROBE_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.delenv("CLOZEPROBE_UD_DIR", raising=False)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def quick_collections():
+    """A run collects garbage after each model, which is slow if it has to walk through all of torch's objects."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from statsmodels.stats.multitest import multipletests
 
 from trainer.stats import bootstrap, inference
 from trainer.stats.classification import measure
@@ -137,3 +138,10 @@ def test_the_interval_of_very_many_items_is_the_normal_one():
     estimate = bootstrap.mean(values, 0)
     assert estimate.value == pytest.approx(values.mean())
     assert estimate.ci_high - estimate.ci_low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.06)
+
+
+@pytest.mark.parametrize("method", ["holm", "bonferroni"])
+def test_corrections_are_those_of_statsmodels(method):
+    p = np.round(np.random.default_rng(0).uniform(size=40) ** 4, 3)  # with ties
+    adjusted = inference.adjust(pd.DataFrame({"p": [*p, np.nan], "family": 0}), ["family"], method)["p_adjusted"]
+    np.testing.assert_allclose(adjusted, [*multipletests(p, method=method)[1], np.nan])

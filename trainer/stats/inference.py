@@ -5,13 +5,12 @@ import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from trainer.stats import bootstrap
@@ -142,11 +141,15 @@ def controlled_test(differences: np.ndarray, covariate: np.ndarray) -> Contrast:
     return Contrast(len(differences), fit.params[0], low, high, fit.tvalues[0], fit.pvalues[0])
 
 
-def adjust(contrasts: pd.DataFrame, families: list[str], method: str = "holm") -> pd.DataFrame:
+def adjust(
+    contrasts: pd.DataFrame, families: list[str], method: Literal["holm", "bonferroni"] = "holm"
+) -> pd.DataFrame:
     """Fills `p_adjusted` within each family of tests."""
     adjusted = pd.Series(math.nan, contrasts.index)
     for _, family in contrasts[contrasts["p"].notna()].groupby(families):
-        adjusted[family.index] = multipletests(family["p"].to_numpy(float), method=method)[1]
+        # Not statsmodels' multipletests, which collects all garbage at each call: a third of a second beside torch.
+        p = family["p"].astype(float).sort_values()
+        adjusted[p.index] = (p * (np.arange(len(p), 0, -1) if method == "holm" else len(p))).cummax().clip(upper=1)
     return contrasts.assign(p_adjusted=adjusted)
 
 
