@@ -106,6 +106,7 @@ def test_a_list_of_contexts_is_joined_with_a_notice(files, context):
     ("row", "told"),
     [
         ({"text": "Yes.", "context": '[{"role": "user", "content": "Hi."}]'}, "'context' holds records"),
+        ({"text": "Yes.", "context": '["Hi.", null]'}, "'context' holds records or a broken list"),
         ({"text": '["Yes.", "No."]'}, "'text' holds a list"),
     ],
 )

@@ -116,7 +116,10 @@ def test_a_row_for_each_participant_gives_each_item_its_mean_rating(model, no_fi
     items = run.tables["scores"].astype({"rating": float}).groupby("text")[["causal", "rating"]].mean()
     row = run.tables["correlations"].iloc[0]
     assert row["n"] == len(items) == 8 and row["note"] == "too few items to tell"
-    assert row["pearson"] == pytest.approx(stats.pearsonr(items["causal"], items["rating"]).statistic)
+    expected = stats.pearsonr(items["causal"], items["rating"])
+    low, high = expected.confidence_interval()
+    assert row["pearson"] == pytest.approx(expected.statistic)
+    assert row["ci_low"] <= low + 1e-9 and high - 1e-9 <= row["ci_high"]
 
 
 def test_two_pairs_forty_times_and_one_source_are_too_few(model, no_figures):

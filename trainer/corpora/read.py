@@ -53,7 +53,8 @@ def read_items(
     def read_whole(source: Source, ids: UniqueIds) -> list[Item]:
         return by_file.setdefault(source.name, list(read(source, ids)))
 
-    items = _read_all(distinct_sources(sources, columns, log), read_whole, lambda one: (one.item_id, one.text), log)
+    distinct = distinct_sources(sources, columns, log)
+    items = _read_all(distinct, read_whole, lambda one: (one.item_id, one.context + one.text), log)
     written = (item for one in sources if one.kind != "treebank" for item in by_file.get(one.name, ()))
     log.notices += doubts_about_texts(list(written))
     if columns.design:

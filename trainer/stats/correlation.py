@@ -8,6 +8,7 @@ from scipy import stats
 
 from trainer.stats.bootstrap import Estimate, bootstrap
 from trainer.stats.inference import FEW, TOO_FEW
+from trainer.stats.units import count_units
 
 
 def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> dict[str, Any]:
@@ -22,7 +23,13 @@ def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> 
     else:
         pearson = _pearson(x, y, clusters, seed)
         spearman = _pearson(stats.rankdata(x), stats.rankdata(y), clusters, seed)
-        note = TOO_FEW if len(set(clusters)) < FEW else ""
+        note = ""
+        if (units := count_units(clusters)) < FEW:
+            pearson, spearman, note = (
+                _no_narrower_than_fisher(pearson, units),
+                _no_narrower_than_fisher(spearman, units),
+                TOO_FEW,
+            )
     return {
         "n": len(x),
         "pearson": pearson.value,
@@ -34,6 +41,15 @@ def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> 
         "n_left_out": int((~both).sum()),
         "note": note,
     }
+
+
+def _no_narrower_than_fisher(r: Estimate, units: int) -> Estimate:
+    """Widens an interval to cover Fisher's, since a bootstrap of a few units is too sure of itself."""
+    if units <= 3:
+        return Estimate(r.value)
+    half = stats.norm.isf(0.025) / math.sqrt(units - 3)
+    low, high = np.tanh(np.arctanh(np.clip(r.value, -1 + 1e-12, 1 - 1e-12)) + np.array([-half, half]))
+    return Estimate(r.value, float(np.fmin(low, r.ci_low)), float(np.fmax(high, r.ci_high)))
 
 
 def _pearson(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> Estimate:

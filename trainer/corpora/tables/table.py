@@ -1,7 +1,6 @@
 """A grid with its header found, so that cells can be asked for by their role."""
 
 import difflib
-import re
 from collections.abc import Sequence
 
 from trainer.corpora.columns import USUAL_NAMES, Columns, fold, is_number
@@ -10,7 +9,7 @@ from trainer.corpora.sources import Source
 from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable, to_row
 from trainer.corpora.tables.header import Header, mark_ragged, split_header
 from trainer.corpora.tables.layouts import Layout
-from trainer.corpora.tables.values import parse_list
+from trainer.corpora.tables.values import is_nested, parse_list
 from trainer.corpora.words import joined
 from trainer.errors import InputError, did_you_mean
 
@@ -113,7 +112,7 @@ class InputTable:
         if role == "context":
             return self._context(row, place)
         cell = self.at(row, place, needed=role in ("text", "good", "bad", "part"))
-        if role in _SCORED and parse_list(cell):
+        if role in _SCORED and (parse_list(cell) or is_nested(cell)):
             raise self.error(row, f"'{self._own_names[place]}' holds a list, not text. Give each text its own row.")
         return cell
 
@@ -167,8 +166,8 @@ class InputTable:
         if (sentences := parse_list(written)) is not None:
             self.log.notice(self.name, f"'{name}' holds lists, whose texts are joined into one context.")
             return self.at(to_row(row.line, [""] * place + [joined(sentences)]), place)
-        if re.match(r"""(\[\s*[\[{]|\{)\s*["'].*[\]}]$""", written, re.DOTALL):
-            raise self.error(row, f"'{name}' holds records, not text. Write the context out as plain text.")
+        if is_nested(written):
+            raise self.error(row, f"'{name}' holds records or a broken list. Write the context as plain text.")
         if end := (row.breaks or {}).get(place, ""):
             self.log.notice(self.name, f"a line break at the end of '{name}' is kept, and no space follows it.")
         return self.at(row, place) + end

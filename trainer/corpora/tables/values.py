@@ -24,6 +24,7 @@ _THOUSANDS = re.compile(
 )
 _STRING = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
 _LIST = re.compile(rf"\[\s*(?:{_STRING}[\s,]*)*\]|c\((?:{_STRING}[\s,]*)+\)")  # as JSON, Python, NumPy and R write one
+_NESTED = re.compile(rf"\[\s*{_STRING}\s*,|(\[\s*[\[{{]|\{{)\s*{_STRING}\s*[:,\]]")
 
 
 def parse_label(cell: str) -> int | None:
@@ -69,3 +70,8 @@ def parse_list(cell: str) -> list[str] | None:
         return string[1:-1]
 
     return [unquoted(string) for string in re.findall(_STRING, cell)]
+
+
+def is_nested(cell: str) -> bool:
+    """Tells whether a cell begins as a list or a record does, whatever follows."""
+    return bool(_NESTED.match(cell))

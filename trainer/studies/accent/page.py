@@ -74,7 +74,7 @@ def _directions_table(orders: pd.DataFrame, names: dict[str, str]) -> Table:
         for row in rows_of(tests, tier="direction")
         if row["group"].rpartition("/")[0] not in set(pooled)
     ]
-    note = "A model favours any original over its edit, so one direction alone shows no taste for either form."
+    note = "A model favours any original over its edit, so one direction alone cannot show a taste for a form."
     return Table("directions", "Each direction of edit alone", rows, note)
 
 
