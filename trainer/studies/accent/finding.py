@@ -87,7 +87,8 @@ def _doubt(row: Row) -> str:
 def _cure(row: Row) -> str:
     items = "sentences" if row["method"] == "corpus_ratio" else "pairs"
     if math.isfinite(row["n_needed"]):
-        return f"It would take about {row['n_needed']:,.0f} {items} to settle it, and there are {row['n']:,}."
+        more = ", or more if the control's copies differ" if row["control"] else ""
+        return f"Settling it would take about {row['n_needed']:,.0f} {items}{more}; there are {row['n']:,}."
     return f"Its {row['n']:,} {items} could detect {row['smallest_effect']:g}, so more may not settle it."
 
 
