@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from trainer.reporting.cells import control_and_source
+
 MODELS_HOME = "models_relative_to"  # a key of saved configs alone
 # The settings that may name a file or a folder, and those that name models.
 _PATHS = {"data", "language", "parser", "cache", "accent.constructions", "accent.translated", "adapt.construction"}
 _MODELS = {"models", "reference", "adapt.reference"}
 _NAMES = {"data": re.compile(r"sample(-de)?"), "language": re.compile(r"[a-z]{2,3}")}  # even beside such a folder
-_CONTROLS = re.compile(r"^(random:|noisy:[^:]*:)+")
 
 
 def anchored(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -42,8 +43,8 @@ def with_models_found(values: dict[str, Any]) -> dict[str, Any]:
             return list(map(found, model))
         if _is_model_in(Path(), model) or not _is_model_in(home, model):
             return model
-        place = _CONTROLS.sub("", model)
-        return model.removesuffix(place) + str(home / place)
+        control, place = control_and_source(model)
+        return control + str(home / place)
 
     return values | {key: found(values[key]) for key in values.keys() & _MODELS}
 
@@ -62,6 +63,6 @@ def _absolute(key: str, given: str) -> str:
 
 def _is_model_in(folder: Path, model: object) -> bool:
     """Tells whether a model's name is a relative path that leads from this folder to a model."""
-    if not isinstance(model, str) or (place := Path(_CONTROLS.sub("", model))).is_absolute():
+    if not isinstance(model, str) or (place := Path(control_and_source(model)[1])).is_absolute():
         return False
     return os.path.lexists(folder / place / "config.json")

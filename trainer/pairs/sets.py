@@ -135,7 +135,7 @@ def sample_sets(sets: Sequence[PairSet], pairs: int | None, natural: int | None,
             one,
             pairs=[
                 pair
-                for pair, first in zip(one.pairs, one.units.rows[one.units.of_row], strict=True)
+                for pair, first in zip(one.pairs, one.units.firsts, strict=True)
                 if one.pairs[first].item_id in kept_pairs
             ],
             natural=[site for site in one.natural if site.item_id in kept_sites],

@@ -73,7 +73,7 @@ def display_names(models: Iterable[str]) -> dict[str, str]:
     short = short_names(models)
     usual = {}
     for model, name in short.items():
-        control, source = _control_and_source(model)
+        control, source = control_and_source(model)
         usual[model] = control + _USUAL_NAMES[source] if source in _USUAL_NAMES else name
     return usual if len(set(usual.values())) == len(usual) else short
 
@@ -82,13 +82,14 @@ def short_names(models: Iterable[str]) -> dict[str, str]:
     """Returns names without their owner or folder, unless two would then look alike."""
     short = {}
     for model in models:
-        control, source = _control_and_source(model)
+        control, source = control_and_source(model)
         short[model] = control + (re.sub(r"^[^@]*/(?=[^/])", "", source.rstrip("/")) or source)
     names = list(short.values())
     return {model: name if names.count(name) == 1 else model for model, name in short.items()} | {"": ""}
 
 
-def _control_and_source(model: str) -> tuple[str, str]:
+def control_and_source(model: str) -> tuple[str, str]:
+    """Splits a model's name into its `random:` and `noisy:R:` prefixes, and the rest."""
     source = re.sub(r"^(random:|noisy:[^:]*:)+", "", model)
     return model.removesuffix(source), source
 

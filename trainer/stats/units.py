@@ -25,6 +25,11 @@ class Units:
     def repeats(self) -> int:
         return len(self.of_row) - len(self.rows)
 
+    @property
+    def firsts(self) -> np.ndarray:
+        """Returns, for every row, the place of the first row with its content."""
+        return self.rows[self.of_row]
+
     def once(self, values: Any) -> np.ndarray:
         """Returns the values of the rows that count, from those of all rows."""
         return np.asarray(values)[self.rows]

@@ -44,7 +44,7 @@ class ScoringJob(Job[EvaluateSettings, T]):
             contents[entry.item_id].append(entry.content)
         ids, units = list(contents), find_units(map(frozenset, contents.values()))
         drawn = sample_evenly([[ids[row] for row in units.rows]], self.settings.limit, self.settings.seed)
-        kept = {item_id for item_id, first in zip(ids, units.rows[units.of_row], strict=True) if ids[first] in drawn}
+        kept = {item_id for item_id, first in zip(ids, units.firsts, strict=True) if ids[first] in drawn}
         self.inputs.counts["items"] = {"found": len(ids), "sampled": len(kept)}
         self.inputs.used.add("limit")
         self.inputs.notice(repeats_notice(len(kept) - len(drawn), "item(s)"))
