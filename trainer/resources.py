@@ -12,6 +12,7 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 CONFIGS = _ROOT / "configs"
 CONSTRUCTIONS = _ROOT / "data" / "constructions"
 LANGUAGES = _ROOT / "data" / "languages"
+ORDERS = _ROOT / "data" / "orders.yaml"
 PAPER_RULE = _ROOT / "data" / "paper_rule.yaml"
 TABLE_WORDS = _ROOT / "data" / "tables.yaml"
 SAMPLE = _ROOT / "data" / "samples" / "es_sample.conllu"

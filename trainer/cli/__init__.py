@@ -18,6 +18,7 @@ from trainer.runtime import environment, interrupts
 _COMMANDS: dict[str, tuple[type, str, str]] = {
     "evaluate": (EvaluateSettings, "", "Score sentences or pairs with frozen language models."),
     "train": (TrainSettings, "", "Fine-tune acceptability classifiers, or plant and cure an accent."),
+    "pairs": (settings.PairsSettings, "data out", "Write a treebank's pairs, to read or edit. Loads no model."),
     "extract": (settings.ExtractSettings, "data out", "Label the clauses of a treebank by their subject."),
     "parse": (settings.ParseSettings, "data parser out", "Turn running text into sentences and trees, with spaCy."),
     "fill": (settings.FillSettings, "data out", "Give the likeliest fillers of a blank, ___, or rank your own."),

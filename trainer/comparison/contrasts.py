@@ -2,15 +2,18 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from trainer.corpora.items import ALL
 from trainer.runs.run import Run
 from trainer.score_names import widest_difference
-from trainer.stats.inference import adjust, clustered_test, contrast_table, paired_test
+from trainer.stats.inference import Contrast, adjust, clustered_test, contrast_table, paired_test
+from trainer.studies.atlas.pull import Comparison
+from trainer.studies.atlas.tilts import difference_table
 from trainer.studies.statistics import by_model, count_estimates, in_condition, score_columns
 from trainer.studies.units import ItemUnits
 from trainer.training.classifier.statistics import correctness, without_repeats
@@ -31,7 +34,9 @@ def paired_contrasts(runs: Runs) -> pd.DataFrame:
     for labels in same_data(runs):
         for first, second in itertools.combinations(labels, 2):
             one, other = runs[first], runs[second]
-            if "scores" in one.tables:
+            if one.record.study == other.record.study == "atlas":
+                tests = _pull_tests(one, other)
+            elif "scores" in one.tables:
                 tests = _score_tests(one.tables["scores"], other.tables["scores"], one.record.study)
             elif "predictions" in one.tables:
                 split = one.record.facts["reported_split"]
@@ -59,6 +64,17 @@ def _score_tests(first: pd.DataFrame, second: pd.DataFrame, study: str) -> Itera
                 yield row | {"n_estimated": max(count.get("n_estimated", 0) for count in counts)}
 
 
+def _pull_tests(first: Run, second: Run) -> Iterator[Row]:
+    one, other = (dict(iter(run.tables["margins"].groupby("model", sort=False))) for run in (first, second))
+    measured = (run.tables["pull"]["model"].unique() for run in (first, second))
+    for base, model in _matched(*measured):
+        cells = difference_table(other[model], one[base], first.config["atlas"]["min_pairs"])
+        row = next(Comparison(model, base, cells[cells["pooled"]]).scopes())
+        test = Contrast(row["n_cells"], row["pull"], row["ci_low"], row["ci_high"], p=row["p"])
+        note = "" if np.isfinite(test.p) else "not defined: too few cells, or no difference"
+        yield test.row(analysis="runs", group=ALL, model=model, reference=base, method="pull") | {"note": note}
+
+
 def _accuracy_tests(first: pd.DataFrame, second: pd.DataFrame, split: str) -> Iterator[Row]:
     one, other = (correctness(without_repeats(side[side["split"] == split])) for side in (first, second))
     one, other = one.align(other, join="inner", axis=0)
@@ -68,7 +84,7 @@ def _accuracy_tests(first: pd.DataFrame, second: pd.DataFrame, split: str) -> It
         yield test.within(1).row(analysis="runs", group=split, model=model, reference=base, method="accuracy")
 
 
-def _matched(one: pd.DataFrame, other: pd.DataFrame) -> Sequence[tuple[str, str]]:
+def _matched(one: Collection[Any], other: Collection[Any]) -> Sequence[tuple[str, str]]:
     """Returns the models to compare: each with itself if the two runs have the same ones, or else every pair."""
     if set(one) == set(other):
         return [(model, model) for model in one]

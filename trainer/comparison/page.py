@@ -16,6 +16,7 @@ from trainer.reporting.rows import INTERVAL, contrast_cells, forest_section, not
 from trainer.runs.run import cautions_of
 from trainer.studies.accent.conclusions import verdicts_of
 from trainer.studies.accent.verdict_page import conclusion_cells
+from trainer.studies.atlas import page as atlas
 from trainer.studies.sections import TOKENIZER_CAUTION, condition_of
 from trainer.training.classifier import page as classifier
 from trainer.training.fits import loss_curves
@@ -23,9 +24,11 @@ from trainer.training.fits import loss_curves
 
 def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
     trained = {label: run for label, run in runs.items() if run.record.command == "train"}
-    scored = {label: run for label, run in runs.items() if "scores" in run.tables}
+    scored = {label: run for label, run in runs.items() if "summary" in run.tables}
+    atlases = {label: run for label, run in runs.items() if run.record.study == "atlas"}
     sections = [
         _verdict_table(runs),
+        *_pull_sections(atlases),
         *(_training_sections(trained) if trained else []),
         *(_score_sections(scored) if scored else []),
         _contrast_table(contrasts, runs),
@@ -48,6 +51,8 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
     cautions = [f"{', '.join(labels)}: {caution}" for caution, labels in labels_of.items()]
     if scored:
         cautions.append(TOKENIZER_CAUTION)
+    if atlases:
+        cautions.append(atlas.LIMITS)
     signatures = [f"{label}: {line}" for label, run in runs.items() for line in run.record.signatures]
     return Page("Runs compared", finding, sections, cautions, [], signatures)
 
@@ -89,6 +94,18 @@ def _verdict_table(runs: Runs) -> Table:
         for row in rows_of(verdicts_of(run))
     ]
     return Table("verdicts", "Conclusions", rows)
+
+
+def _pull_sections(runs: Runs) -> list[Section]:
+    rows = [
+        (run, {**row, "run": label}) for label, run in runs.items() for row in rows_of(run.tables["pull"], kind="all")
+    ]
+    points = [point(row, atlas.series(run, row), row["run"], "pull") for run, row in rows]
+    panel = plots.ForestPanel("Pull towards English, in nats", points, null=0)
+    return [
+        atlas.pull_table("pull", panel.title, rows),
+        *forest_section("pull", "Pulls side by side", [panel], "Lines are 95% intervals."),
+    ]
 
 
 def _own_tables(runs: Runs) -> Iterator[Table]:
@@ -137,6 +154,8 @@ def _contrast_table(contrasts: pd.DataFrame, runs: Runs) -> Table:
         for row in rows_of(contrasts)
     ]
     note = noted("Second minus first, item by item, with Holm's correction within each measure.", contrasts)
+    if (contrasts["method"] == "pull").any():
+        note += " For a pull, n counts cells."
     return Table("differences", "Paired differences between runs", rows, note)
 
 

@@ -1,9 +1,10 @@
 """The settings of `evaluate`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from trainer.config.base import Count, NonNegative, Settings, setting
 from trainer.config.settings import ColumnSettings, CorpusSettings, Rule, RunSettings
@@ -27,6 +28,35 @@ class AccentSettings(Settings):
     translated: list[str] = setting([], "the entries of --data that are translations (PUD's are known)")
 
 
+class AtlasSettings(Settings):
+    orders: list[str] | None = setting(None, "the orders' names, or YAML files of orders (default: all that ship)")
+    max_pairs: Count | None = setting(None, "use a seeded sample of N pairs for each language and order")
+    min_pairs: Count = setting(100, "the fewest pairs with which a cell enters the pull")
+    varying_only: bool = setting(False, "score only the cells that have each order at least one time in ten")
+    references: list[str] = setting([], "monolingual models, each with its language, as in de=NAME")
+    smallest_effect: float = setting(0.2, "the smallest pull of interest, in nats", gt=0)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_a_mapping(cls, values: Any) -> Any:
+        if isinstance(values, dict) and isinstance(given := values.get("references"), Mapping):
+            return values | {"references": [f"{language}={model}" for language, model in given.items()]}
+        return values
+
+    @field_validator("references")
+    @classmethod
+    def _check_references(cls, references: list[str]) -> list[str]:
+        for given in references:
+            if not all(given.partition("=")):
+                raise ValueError(f"takes a language's code, = and a model, as in de=NAME, not '{given}'.")
+        return references
+
+    @property
+    def monolingual(self) -> list[tuple[str, str]]:
+        """Returns each reference as (language, model)."""
+        return [given.partition("=")[::2] for given in self.references]
+
+
 class EvaluateSettings(RunSettings):
     study: str = setting("sentences", "the study to run")
     methods: list[str] | None = setting(None, f"the scores: {', '.join(METHODS)} (default: those that suit the study)")
@@ -47,6 +77,7 @@ class EvaluateSettings(RunSettings):
     columns: DesignColumnSettings = DesignColumnSettings()
     corpus: CorpusSettings = CorpusSettings()
     accent: AccentSettings = AccentSettings()
+    atlas: AtlasSettings = AtlasSettings()
 
     @model_validator(mode="after")
     def _check(self) -> Self:

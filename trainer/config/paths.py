@@ -10,8 +10,10 @@ from trainer.reporting.cells import control_and_source
 
 MODELS_HOME = "models_relative_to"  # a key of saved configs alone
 # The settings that may name a file or a folder, and those that name models.
-_PATHS = {"data", "language", "parser", "cache", "accent.constructions", "accent.translated", "adapt.construction"}
+_CONSTRUCTIONS = {"accent.constructions", "adapt.construction", "atlas.orders"}
+_PATHS = {"data", "language", "parser", "cache", "accent.translated", *_CONSTRUCTIONS}
 _MODELS = {"models", "reference", "adapt.reference"}
+_MONOLINGUAL = "atlas.references"  # each is LANGUAGE=MODEL
 _NAMES = {"data": re.compile(r"sample(-de)?"), "language": re.compile(r"[a-z]{2,3}")}  # even beside such a folder
 
 
@@ -31,6 +33,7 @@ def anchored(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def with_models_home(saved: dict[str, Any]) -> dict[str, Any]:
     """Adds the folder that local models are relative to. Their names stay as given, since every table has them."""
     models = [*saved["models"], saved.get("adapt", {}).get("reference")]
+    models += [given.partition("=")[2] for given in saved.get("atlas", {}).get("references", [])]
     return saved | {MODELS_HOME: str(Path.cwd())} if any(_is_model_in(Path(), one) for one in models) else saved
 
 
@@ -46,6 +49,9 @@ def with_models_found(values: dict[str, Any]) -> dict[str, Any]:
         control, place = control_and_source(model)
         return control + str(home / place)
 
+    if isinstance(references := values.get(_MONOLINGUAL), list):
+        split = (str(given).partition("=") for given in references)
+        values[_MONOLINGUAL] = [language + equals + found(model) for language, equals, model in split]
     return values | {key: found(values[key]) for key in values.keys() & _MODELS}
 
 
@@ -54,7 +60,7 @@ def _absolute(key: str, given: str) -> str:
     path = Path(given.removeprefix(scheme))
     if key == "cache":  # which need not exist yet
         return given if given.startswith("~") else str(path.absolute())
-    if "construction" in key:
+    if key in _CONSTRUCTIONS:
         is_name = not path.suffix and len(path.parts) == 1
     else:
         is_name = bool(_NAMES.get(key) and _NAMES[key].fullmatch(given)) and not path.is_file()

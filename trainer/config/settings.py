@@ -120,6 +120,18 @@ class ParseSettings(DataSettings):
     columns: TextColumnSettings = TextColumnSettings()
 
 
+class PairsSettings(DataSettings):
+    constructions: list[str] | None = setting(
+        None, "orders of the atlas, constructions, or YAML files of either (default: all the atlas's orders)"
+    )
+    by_rule: bool = setting(False, "take every name for a construction; `adjective` is also an order")
+    max_pairs: Count | None = setting(None, "write a seeded sample of N pairs for each language and construction")
+    language: str | None = setting(None, _LANGUAGE)
+    seed: Whole = setting(0, "the seed of the sample and of the edits")
+    out: str = setting("", "the CSV file to write")
+    columns: TextColumnSettings = TextColumnSettings()
+
+
 class FillSettings(DataSettings):
     models: list[str] = setting([MBERT], "Hugging Face names or local folders; also NAME@REVISION")
     top: Count | None = setting(None, "how many fillers to give for a text that has no candidates (default: 5)")

@@ -21,7 +21,11 @@ class AdaptSettings(Settings):
     english_share: list[float] | None = setting(
         None, "the shares of pairs to train on in their English-like form, a fit each (default: 0 0.5 1)", min_length=1
     )
-    construction: str | None = setting(None, "its name or YAML file (default: the one with most pairs both ways)")
+    keep_written: bool = setting(False, "leave English-like originals as written, and turn that share of the others")
+    construction: str | None = setting(
+        None, "its name or YAML file, or `atlas` (default: atlas for several languages, else the one with most pairs)"
+    )
+    max_pairs: Count | None = setting(None, "use a seeded sample of N of the atlas's pairs in each language and order")
     reference: str | None = setting(None, "a frozen model; the report gives the share that matches its preference")
     mask_rate: float = setting(0.25, "the share of a sentence's tokens that are masked", gt=0, le=1)
     max_words: Count | None = setting(None, "leave out pairs of over N words")

@@ -57,6 +57,12 @@ class Source:
         return _unpacked(self.path).stem.strip()
 
     @property
+    def language_name(self) -> str:
+        """Returns the language as the treebank's folder spells it out, or ''."""
+        folder = self.path and _LANGUAGE_FOLDER.match(self.path.resolve().parent.name)
+        return folder[1].replace("_", " ") if folder else ""
+
+    @property
     def suffix(self) -> str:
         return _suffix(self.path) if self.path else ""
 
@@ -92,6 +98,21 @@ def resolve(data: Sequence[str], encoding: str | None = None) -> list[Source]:
         except OSError as error:
             raise InputError(given, None, f"cannot be read ({error.strerror or error}).") from None
     return list(unique.values())
+
+
+def with_inner_treebanks(data: Sequence[str]) -> list[str]:
+    """Returns what --data names, with the treebanks in the place of a folder that holds a folder for each."""
+
+    def has_trees(folder: Path) -> bool:
+        return folder.is_dir() and any(_KINDS.get(_suffix(path)) == "treebank" for path in folder.iterdir())
+
+    found = []
+    for given in data:
+        path = Path(os.path.expanduser(given))  # noqa: PTH111
+        inside = sorted(path.iterdir()) if given.strip() and path.is_dir() else []
+        inner = [str(Path(given, one.name)) for one in inside if not _NOT_DATA.match(one.name) and has_trees(one)]
+        found += [given, *inner] if not inner or has_trees(path) else inner
+    return found
 
 
 def _resolve_one(given: str, encoding: str | None) -> list[Source]:

@@ -24,10 +24,8 @@ from trainer.errors import InputError
 
 MAX_SENTENCE_LINES = 20_000
 _NO_HEAD = -sys.maxsize
-_NO_TEXT = (
-    "every word here is '_': this treebank is distributed without its text. "
-    "Restore the text as its README says, or choose another treebank."
-)
+_RESTORE = "Restore the text as its README says, or choose another treebank."
+_NO_TEXT = f"every word here is '_': this treebank is distributed without its text. {_RESTORE}"
 
 _Block = list[tuple[int, str]]  # the numbered lines of one sentence
 
@@ -64,9 +62,12 @@ def read_by_file(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Sour
         yield source, log.notice_invisible(source.name, sentences, lambda one: (one.sent_id, one.text))
 
 
-def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterator[Sentence]:
-    """Yields one file's sentences in constant memory, with their ids as the file gives them."""
-    name, previous, count = source.name, "", 0
+def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blanked: bool = False) -> Iterator[Sentence]:
+    """Yields one file's sentences in constant memory, with their ids as the file gives them.
+
+    With `skip_blanked`, sentences that are distributed without their text get a notice and not an error.
+    """
+    name, previous, count, blanked = source.name, "", 0, 0
     columns: list[str] | None = None
     for block in _blocks(source.lines(log), name):
         columns = _declared_columns(block, name) or columns
@@ -83,7 +84,10 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterato
             words, tokens = _parse_rows(_as_standard(rows, columns, name) if columns else rows, name, need_trees)
             text = comments.get("text") or "".join(f"{t.form} " if t.space_after else t.form for t in tokens).strip()
             if (need_trees or not text.strip("_ ")) and _is_blanked(words):
-                raise InputError(name, rows[0][0], _NO_TEXT)
+                if not skip_blanked:
+                    raise InputError(name, rows[0][0], _NO_TEXT)
+                previous, blanked = "", blanked + 1
+                continue
         except InputError as error:
             log.reject(error)
             previous = ""
@@ -92,6 +96,10 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool) -> Iterato
         previous = text
     if not count:
         log.notice(name, "has no sentences.")
+    if blanked:
+        log.notice(
+            name, f"{blanked:,} of its {count:,} sentence(s) have no text, only '_', and are left out. {_RESTORE}"
+        )
 
 
 def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:

@@ -88,13 +88,25 @@ def edit_windows(first: str, second: str) -> tuple[Span, Span]:
 
     Punctuation does not serve as that word. Texts with the same words have empty windows.
     """
+    spans, before, after = _common_ends(first, second)
+    if before == len(spans[0]) == len(spans[1]):
+        return (0, 0), (0, 0)
+    return _widened(first, spans[0], before, after), _widened(second, spans[1], before, after)
+
+
+def differing_spans(first: str, second: str) -> tuple[Span | None, Span | None]:
+    """Returns each text's span from the first to the last word in which the two differ, or None if it has none."""
+    spans, before, after = _common_ends(first, second)
+    one, other = (own[before : len(own) - after] for own in spans)
+    return (one[0][0], one[-1][1]) if one else None, (other[0][0], other[-1][1]) if other else None
+
+
+def _common_ends(first: str, second: str) -> tuple[tuple[list[Span], list[Span]], int, int]:
+    """Returns the words of both texts, and how many they share at the start and then at the end."""
     spans = word_spans(first), word_spans(second)
     one, other = ([text[start:end] for start, end in each] for text, each in zip((first, second), spans, strict=True))
-    if one == other:
-        return (0, 0), (0, 0)
     before = _shared(one, other)
-    after = _shared(one[before:][::-1], other[before:][::-1])
-    return _widened(first, spans[0], before, after), _widened(second, spans[1], before, after)
+    return spans, before, _shared(one[before:][::-1], other[before:][::-1])
 
 
 def window_words(text: str, window: Span) -> list[Span]:

@@ -15,7 +15,7 @@ Edit = Sequence[Word]
 
 NEW = -1  # the id of an inserted word
 _APOSTROPHES = ("'", "’")
-_BEFORE_A_CAPITAL = frozenset(":\"'«“‘¿¡.?!…—–-(")
+BEFORE_A_CAPITAL = frozenset(":\"'«“‘¿¡.?!…—–-(")
 
 
 class Unsafe(Exception):
@@ -74,7 +74,7 @@ class Surface:
             raise Unsafe("text_differs_from_tokens")
         self.original = Written(text, spans)
         # Chinese, Japanese and Thai have no capitals, and are mostly written with no spaces.
-        self._unspaced = any(
+        self.unspaced = any(
             _is_caseless(left.form[-1]) and _is_caseless(right.form[0]) and not self._gaps[right.first]
             for left, right in pairwise(sentence.tokens)
         )
@@ -92,6 +92,10 @@ class Surface:
             spans.update({word.id: (len(text), len(text) + len(piece.form)) for word in piece.words})
             text += piece.form
         return Written(text, spans, initial)
+
+    def keeps_capital(self, word: Word) -> bool:
+        """Tells whether a capital on this word is its own, and not the sentence's."""
+        return word.upos == "PROPN" or word.upos.lower() in self._language.capitalised or word.lemma[:1].isupper()
 
     def _is_untouched(self, word: Word) -> bool:
         return word.id != NEW and word.form == self._sentence.word(word.id).form
@@ -122,7 +126,7 @@ class Surface:
                 elif _shouts(token.form):
                     raise Unsafe("unclear_capital")
                 elif word.id == token.first and token.form[0].isupper():
-                    piece.form = _capitalised(word.form)
+                    piece.form = capitalised(word.form)
             pieces.append(piece)
             position += len(piece.words)
         return pieces
@@ -133,7 +137,7 @@ class Surface:
             last = done[-1]
             fused = self._language.fused.get((last.form.lower(), piece.form))
             if fused and last.words[-1].upos == "ADP" and self._is_seam(last.words[-1], piece.words[0]):
-                form = _capitalised(fused) if last.form[0].isupper() else fused
+                form = capitalised(fused) if last.form[0].isupper() else fused
                 done[-1] = _Piece(form, last.words + piece.words)
             else:
                 done.append(piece)
@@ -147,11 +151,10 @@ class Surface:
             return False
         initial = not any(character.isalnum() for word in words[: old.id - 1] for character in word.form)
         form = self._tokens[old.id].form
-        if form[0].islower() or self._unspaced:
+        if form[0].islower() or self.unspaced:
             return initial
-        always_capital = old.upos == "PROPN" or old.upos.lower() in self._language.capitalised
-        keeps_its_form = always_capital or old.lemma[:1].isupper() or not form[0].isupper()
-        if not initial and words[old.id - 2].form[-1] not in _BEFORE_A_CAPITAL:
+        keeps_its_form = self.keeps_capital(old) or not form[0].isupper()
+        if not initial and words[old.id - 2].form[-1] not in BEFORE_A_CAPITAL:
             if old.upos in (*VERBAL, "ADV", "PRON") and not keeps_its_form:
                 raise Unsafe("unclear_capital")  # a sentence begins here, with no full stop before it
             return False
@@ -159,7 +162,7 @@ class Surface:
             raise Unsafe("unclear_capital")
         for piece in pieces:
             if piece.words[0].id == new.id:
-                piece.form = _capitalised(piece.form)
+                piece.form = capitalised(piece.form)
             elif piece.words[0].id == old.id and not keeps_its_form:
                 piece.form = piece.form.lower()
         return initial
@@ -168,8 +171,8 @@ class Surface:
         before, after = left.words[-1], right.words[0]
         if before.id + 1 == after.id:
             return self._gaps.get(after.id, " ")
-        if self._unspaced:
-            if _is_spaced_script(left.form[-1]) and _is_spaced_script(right.form[0]):
+        if self.unspaced:
+            if is_spaced_script(left.form[-1]) and is_spaced_script(right.form[0]):
                 raise Unsafe("joined_words")
             return ""
         if after.id == NEW and after.upos == "PUNCT":
@@ -194,7 +197,7 @@ def _is_caseless(character: str) -> bool:
     return unicodedata.category(character) == "Lo"
 
 
-def _is_spaced_script(character: str) -> bool:
+def is_spaced_script(character: str) -> bool:
     return character.isalnum() and not _is_caseless(character)
 
 
@@ -202,5 +205,5 @@ def _shouts(form: str) -> bool:
     return any(character.isupper() for character in form[1:])
 
 
-def _capitalised(form: str) -> str:
-    return form[0].upper() + form[1:]
+def capitalised(form: str) -> str:
+    return form[0].title() + form[1:]

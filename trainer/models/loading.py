@@ -119,6 +119,8 @@ def _open_language_model(name: str) -> tuple[LoadedModel, Any]:
     skeleton, missing = _skeleton(name, _HEADS[model.kind], config)
     check_complete(name, skeleton, missing)
     start = start_tokens_of(model, config.get_text_config()) if model.kind == "causal" else ()
+    head = sum(table.weight.numel() for table in filter(None, [skeleton.get_output_embeddings()]))
+    model = replace(model, body_weights=skeleton.base_model.num_parameters(exclude_embeddings=True), head_weights=head)
     return replace(model, max_length=max_length_of(skeleton, model), start_tokens=start), config
 
 

@@ -64,6 +64,8 @@ class LoadedModel:
     revision: str  # the Hub commit, or a hash of a folder's files
     start_tokens: tuple[str, ...] = ()  # what a causal model reads before a text
     notices: tuple[str, ...] = ()  # of weights in its files that it does not use
+    body_weights: int = 0  # those that each piece of an input is multiplied by
+    head_weights: int = 0  # and each prediction
 
     @property
     def start_token(self) -> str | None:

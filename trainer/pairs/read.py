@@ -66,7 +66,7 @@ def sets_from_tables(
 
     Their pairs may have been picked evenly, so the originals tell no corpus's rate.
     """
-    pairs = _with_one_spelling(read_pairs(sources, columns, log), log)
+    pairs = pairs_from_tables(sources, columns, log)
     several_languages = len({pair.language for pair in pairs}) > 1
     found = defaultdict(list)
     sets_of: dict[str, dict[str, None]] = defaultdict(dict)  # by each name that may ask for them
@@ -84,8 +84,9 @@ def sets_from_tables(
     return [PairSet(name, f"the English-like form of {name}", found[name]) for name in chosen]
 
 
-def _with_one_spelling(pairs: list[Pair], log: ReadLog) -> list[Pair]:
-    """Returns the pairs with each name that sorts them, such as `Prefield` and `prefield`, as it was first written."""
+def pairs_from_tables(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Pair]:
+    """Returns the pairs, with each name that sorts them, such as `Prefield` and `prefield`, as it was first written."""
+    pairs = read_pairs(sources, columns, log)
     for role in ("construction", "language", "origin", "person"):
         first: dict[str, str] = {}
         written = dict.fromkeys(getattr(pair, role) for pair in pairs)

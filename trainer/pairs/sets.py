@@ -11,6 +11,7 @@ import pandas as pd
 from trainer.corpora.items import CONTROL, SIDES, Item, Pair, Span
 from trainer.corpora.words import UNSPACED, edit_windows
 from trainer.grammar.constructions import ConstructionKind
+from trainer.pairs.swapped import swapped_spans
 from trainer.seeding import sample_evenly
 from trainer.stats.units import Units, count_units, find_units
 
@@ -46,6 +47,7 @@ class PairSet:
     skipped: dict[str, int] = field(default_factory=dict)  # the sites that gave no pair, by reason
     warnings: list[str] = field(default_factory=list)
     shows_context: bool = False  # whether a model reads each sentence's context before it
+    swaps: bool = False  # the atlas's pairs, of any languages and orders
 
     @property
     def differ_in_length(self) -> bool:
@@ -56,14 +58,14 @@ class PairSet:
     def table(self) -> pd.DataFrame:
         """Returns a row for each pair."""
         rows = [[getattr(pair, name) for name in _COLUMNS] for pair in self.pairs]
-        return pd.DataFrame(rows, columns=_COLUMNS).astype({"initial": bool})
+        table = pd.DataFrame(rows, columns=_COLUMNS).astype({"initial": bool})
+        return table.assign(language=[pair.language for pair in self.pairs]) if self.swaps else table
 
     @cached_property
     def windows(self) -> dict[str, dict[str, Span]]:
         """Returns, by item id and side, the stretch of text in which a pair's two sides differ."""
-        return {
-            pair.item_id: dict(zip(SIDES, edit_windows(pair.english, pair.other), strict=True)) for pair in self.pairs
-        }
+        spans = (swapped_spans(one) if self.swaps else edit_windows(one.english, one.other) for one in self.pairs)
+        return {pair.item_id: dict(zip(SIDES, own, strict=True)) for pair, own in zip(self.pairs, spans, strict=True)}
 
     @cached_property
     def units(self) -> Units:

@@ -16,6 +16,7 @@ _USUAL_NAMES = {
     "dccuchile/bert-base-spanish-wwm-uncased": "BETO uncased",
     "google-bert/bert-base-german-cased": "German BERT",
     "google-bert/bert-base-chinese": "Chinese BERT",
+    "distilbert/distilbert-base-multilingual-cased": "distilled mBERT",
     "FacebookAI/xlm-roberta-base": "XLM-R",
 }
 

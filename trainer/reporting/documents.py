@@ -10,7 +10,7 @@ import jinja2
 
 from trainer.errors import printable
 from trainer.reporting import files, plots
-from trainer.reporting.page import Page, Plot, Table
+from trainer.reporting.page import Folds, Page, Plot, Table
 
 _DARKEST = 15.0  # nats of surprise at which a word's shade stops deepening
 _LATEX = str.maketrans(
@@ -62,7 +62,10 @@ def write_documents(page: Page, folder: Path) -> None:
 def fragment(page: Page) -> str:
     """Returns HTML for a notebook: the finding, the first plot and the main tables, in the notebook's own style."""
     plot = page.plots[:1]
-    brief = replace(page, sections=[*plot, *(table for table in page.tables if not table.detail)])
+    brief = replace(
+        page,
+        sections=[*(replace(one, links=()) for one in plot), *(table for table in page.tables if not table.detail)],
+    )
     return _html("body.html", brief, {one.name: plots.render(one.figure, "svg") for one in plot})
 
 
@@ -76,6 +79,7 @@ def _html(template: str, page: Page, images: dict[str, bytes]) -> str:
     )
     environment.tests["table"] = lambda section: isinstance(section, Table)
     environment.tests["plot"] = lambda section: isinstance(section, Plot)
+    environment.tests["folds"] = lambda section: isinstance(section, Folds)
     environment.filters["shade"] = lambda log_prob: f"{0.8 * min(1.0, abs(log_prob) / _DARKEST):.2f}"
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     return environment.get_template(template).render(page=page, images=images)

@@ -1,7 +1,7 @@
 """What a report says, apart from how it is shown."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -37,10 +37,29 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Link:
+    """A part of a plot that leads to a fold on the same page."""
+
+    box: tuple[float, float, float, float]  # left, top, width and height, as shares of the plot
+    anchor: str
+    label: str
+
+
+@dataclass(frozen=True)
 class Plot:
     name: str
     title: str
     figure: "Figure"
+    note: str = ""
+    links: Sequence[Link] = ()
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Small tables that open one at a time. A table's name is its anchor, and it has no files."""
+
+    title: str
+    tables: list[Table]
     note: str = ""
 
 
@@ -58,7 +77,7 @@ class Shaded:
     note: str = ""
 
 
-Section = Table | Plot | Shaded
+Section = Table | Plot | Shaded | Folds
 
 
 @dataclass

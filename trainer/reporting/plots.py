@@ -21,7 +21,7 @@ from trainer.errors import printable
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "osD^vPX*"
 _DASHES = ("-", "--", "-.", ":")
-_WIDTH = 9.0
+WIDTH = 9.0
 _STYLE: Any = {
     "text.parse_math": False,  # a $ in a name is a dollar
     "text.usetex": False,
@@ -109,19 +109,19 @@ class CloudPanel:
 
 
 @contextmanager
-def _styled() -> Iterator[None]:
+def styled() -> Iterator[None]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # of glyphs the font lacks
         yield
 
 
-@_styled()
+@styled()
 def render(figure: Figure, file_format: str) -> bytes:
     buffer = io.BytesIO()
     figure.savefig(buffer, format=file_format, metadata={"Date" if file_format == "svg" else "CreationDate": None})
     return buffer.getvalue()
 
 
-@_styled()
+@styled()
 def distributions(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
     """Draws a histogram for each series, in a panel for each title."""
     series = list(dict.fromkeys(name for panel in panels.values() for name in panel))
@@ -140,7 +140,7 @@ def distributions(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
     return figure
 
 
-@_styled()
+@styled()
 def curves(panels: Sequence[CurvePanel]) -> Figure:
     series = list(dict.fromkeys(name for panel in panels for name in panel.lines))
     figure, grid = _grid(len(panels), series, lines=True)
@@ -156,12 +156,12 @@ def curves(panels: Sequence[CurvePanel]) -> Figure:
     return figure
 
 
-@_styled()
+@styled()
 def forest(panels: Sequence[ForestPanel]) -> Figure:
     """Draws estimates with their intervals, in panels one above another."""
     series = list(dict.fromkeys(point.series for panel in panels for point in panel.points))
     heights = [0.8 + 0.17 * len(p.points) + 0.12 * len({point.row for point in p.points}) for p in panels]
-    figure = Figure((_WIDTH, min(60, sum(heights) + 0.5)), layout="constrained")
+    figure = Figure((WIDTH, min(60, sum(heights) + 0.5)), layout="constrained")
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights, gridspec_kw={"hspace": 0.08})[:, 0]
     for axes, panel in zip(grid, panels, strict=True):
         rows = list(dict.fromkeys(point.row for point in panel.points))
@@ -183,7 +183,7 @@ def forest(panels: Sequence[ForestPanel]) -> Figure:
     return figure
 
 
-@_styled()
+@styled()
 def scatter(panels: Sequence[ScatterPanel]) -> Figure:
     """Draws estimates with their intervals, each at its own x."""
     spots = sorted((spot for panel in panels for spot in panel.spots), key=lambda spot: spot.faint)
@@ -214,7 +214,7 @@ def _plain_log_ticks(axis: Any) -> None:
     axis.set_minor_formatter(NullFormatter())
 
 
-@_styled()
+@styled()
 def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str, float]) -> Figure:
     """Draws lines through estimates, with x from 0 to 1. `marks` are labelled vertical lines."""
     series = list(dict.fromkeys(name for p in panels for name in (*(point.series for point in p.points), *p.levels)))
@@ -236,7 +236,7 @@ def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str,
     return figure
 
 
-@_styled()
+@styled()
 def profiles(panels: Sequence[ProfilePanel]) -> Figure:
     """Draws a line for each series across named places, with intervals."""
     series = list(dict.fromkeys(point.series for panel in panels for point in panel.points))
@@ -259,7 +259,7 @@ def profiles(panels: Sequence[ProfilePanel]) -> Figure:
     return figure
 
 
-@_styled()
+@styled()
 def clouds(panels: Sequence[CloudPanel]) -> Figure:
     """Draws points with their least-squares line."""
     series = list(dict.fromkeys(panel.series for panel in panels))
@@ -277,7 +277,7 @@ def clouds(panels: Sequence[CloudPanel]) -> Figure:
 def _grid(count: int, series: list[str], lines: bool, height: float = 2.4) -> tuple[Figure, list[Axes]]:
     columns = 2 if count == 4 else min(count, 3)
     rows = -(-count // columns)
-    figure = Figure((_WIDTH, height * rows + 0.3 + 0.2 * -(-len(series) // 2)), layout="constrained")
+    figure = Figure((WIDTH, height * rows + 0.3 + 0.2 * -(-len(series) // 2)), layout="constrained")
     _legend(figure, series, lines)
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 

@@ -8,14 +8,16 @@ from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
 from trainer.corpora.parser import Parser
 from trainer.corpora.parses import has_trees, parsed
-from trainer.corpora.sources import Source, resolve
+from trainer.corpora.sources import Source, resolve, with_inner_treebanks
 from trainer.errors import ClozeprobeError
 from trainer.grammar.language import Language, load_language
+from trainer.grammar.orders import load_orders
 from trainer.grammar.prodrop.clauses import (
     LabelledSentence,
     label_treebanks,
 )
-from trainer.pairs.read import sets_from_tables, sets_from_treebanks
+from trainer.pairs.cells import Cell, by_language, cells_from_pairs, cells_from_treebanks
+from trainer.pairs.read import pairs_from_tables, sets_from_tables, sets_from_treebanks
 from trainer.pairs.sets import PairSet
 from trainer.reporting import files
 from trainer.reporting.terminal import Terminal
@@ -38,12 +40,13 @@ class Inputs:
         self.counts = self.log.counts
         self._settings, self.terminal = settings, terminal
 
-    def resolve(self, *, out: Path | None = None, parse_trees: bool = False) -> list[Source]:
+    def resolve(self, *, out: Path | None = None, parse_trees: bool = False, nested: bool = False) -> list[Source]:
         """Returns the files that --data names, as treebanks if --parser is given.
 
-        `out` is checked before that slow work.
+        `out` is checked before that slow work. With `nested`, a folder may hold a folder for each treebank.
         """
-        self.sources = resolve(self._settings.data, self._settings.encoding)
+        data = with_inner_treebanks(self._settings.data) if nested else self._settings.data
+        self.sources = resolve(data, self._settings.encoding)
         if not self.sources:
             raise self.log.nothing_read([])
         if out:
@@ -126,17 +129,34 @@ class Inputs:
 
     def pair_sets(self, names: Sequence[str] | None, seed: int, translated: Sequence[str] = ()) -> list[PairSet]:
         """Returns the pairs of the named constructions, or of all. `translated` names the translated treebanks."""
-        tables = [source.is_table for source in self.resolve()]
-        if all(tables):
-            self.use_columns("id", "group")
+        if self.has_tables():
             return sets_from_tables(self.sources, names, self.columns, self.log)
-        if any(tables):
-            raise ClozeprobeError("Give treebanks or tables of pairs, not both.")
         named = {_place(source) for source in resolve(translated, self._settings.encoding)}
         chosen = {source for source in self.sources if _place(source) in named}
         if len(chosen) < len(named):
             raise ClozeprobeError("--accent.translated names a file that is not in --data. Give it in both.")
         return sets_from_treebanks(self.sources, names, self.language(), seed, self.log, chosen)
+
+    def treebanks(self) -> dict[str, list[Source]]:
+        """Returns the files of each language, by its code."""
+        self.used.add("language")
+        return by_language(self.sources, getattr(self._settings, "language", None), self.log)
+
+    def cells(self, orders: Sequence[str] | None, most: int | None, seed: int) -> list[Cell]:
+        """Returns the atlas's cells of the named orders, or of all, with at most so many pairs in each."""
+        if not self.has_tables():
+            return cells_from_treebanks(self.treebanks(), load_orders(orders), most, seed, self.log)
+        pairs = pairs_from_tables(self.sources, self.columns, self.log)
+        language = self.language().code if not all(pair.language for pair in pairs) else ""
+        return cells_from_pairs(pairs, orders, language or self.sources[0].stem, most, seed)
+
+    def has_tables(self) -> bool:
+        """Tells whether the pairs are to come from tables, and not from treebanks."""
+        tables = [source.is_table for source in self.sources or self.resolve()]
+        if any(tables) and not all(tables):
+            raise ClozeprobeError("Give treebanks or tables of pairs, not both.")
+        self.use_columns("id", "group")
+        return all(tables)
 
 
 def _place(source: Source) -> Path | str:

@@ -70,6 +70,10 @@ class Job(ABC, Generic[S, T]):
     def read_data(self) -> None:
         """Reads the data. It imports no torch, so that a bad file is refused at once."""
 
+    def model_names(self) -> list[str]:
+        """Returns the models to open and run."""
+        return self.settings.models
+
     def open_model(self, name: str) -> LoadedModel:
         """Fetches and checks a model, and returns it without its weights."""
         from trainer.models.loading import open_language_model

@@ -45,7 +45,7 @@ def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> 
 def open_models(job: Job[Any, Any], terminal: Terminal) -> tuple[list[LoadedModel], list[LostModel]]:
     """Fetches and checks every model before any work. Returns them, and those that were skipped as out of reach."""
     models, skipped = [], []
-    for name in job.settings.models if job.needs_models else ():
+    for name in job.model_names() if job.needs_models else ():
         terminal.status(f"Checking {name}")
         try:
             models.append(job.open_model(name))

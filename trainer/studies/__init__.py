@@ -9,6 +9,7 @@ STUDIES = {
     "recursion": "trainer.studies.recursion.study:RecursionStudy",
     "repetition": "trainer.studies.repetition.study:RepetitionStudy",
     "accent": "trainer.studies.accent.study:AccentStudy",
+    "atlas": "trainer.studies.atlas.study:AtlasStudy",
     "parts": "trainer.studies.parts.study:PartsStudy",
     "rates": "trainer.studies.rates.study:RatesStudy",
 }

@@ -1,4 +1,4 @@
-"""BERT, RoBERTa and XLM-R: the masked copies of a sentence need less work in the first and last layers."""
+"""BERT, its kin and DistilBERT: the masked copies of a sentence need less work in the first and last layers."""
 
 from typing import Any
 
@@ -10,14 +10,30 @@ from trainer.models.linear import FrozenLinear
 from trainer.models.packed import BERT_FAMILY
 from trainer.scoring.forward import SplitPath
 
+# A layer's parts, in the order in which BertLayer takes them.
+_BERT_PARTS = (
+    "attention.self.query attention.self.key attention.self.value attention.output.dense attention.output.LayerNorm "
+    "intermediate.dense output.dense output.LayerNorm"
+).split()
+_DISTILBERT_PARTS = (
+    "attention.q_lin attention.k_lin attention.v_lin attention.out_lin sa_layer_norm "
+    "ffn.lin1 ffn.lin2 output_layer_norm"
+).split()
+
 
 class BertPath(SplitPath):
     def __init__(self, network: Any) -> None:
         config = network.config
-        if config.model_type not in BERT_FAMILY or config.hidden_act != "gelu":
+        if config.model_type in BERT_FAMILY and config.hidden_act == "gelu":
+            stack, names = network.base_model.encoder.layer, _BERT_PARTS
+        elif config.model_type == "distilbert" and config.activation == "gelu":
+            stack, names = network.base_model.transformer.layer, _DISTILBERT_PARTS
+        else:
             raise NotImplementedError
         super().__init__(network)
-        layers = [BertLayer(layer, config.num_attention_heads) for layer in network.base_model.encoder.layer]
+        layers = [
+            BertLayer([layer.get_submodule(name) for name in names], config.num_attention_heads) for layer in stack
+        ]
         self._first, *self._middle, self._last = layers
 
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
@@ -28,12 +44,10 @@ class BertPath(SplitPath):
 
 
 class BertLayer:
-    def __init__(self, layer: Any, heads: int) -> None:
-        self._attention, self._heads = layer.attention.self, heads
-        self._projections = [FrozenLinear(getattr(self._attention, name)) for name in ("query", "key", "value")]
-        self._mix, self._first_norm = FrozenLinear(layer.attention.output.dense), layer.attention.output.LayerNorm
-        self._widen, self._narrow = FrozenLinear(layer.intermediate.dense), FrozenLinear(layer.output.dense)
-        self._second_norm = layer.output.LayerNorm
+    def __init__(self, parts: list[Any], heads: int) -> None:
+        query, self._key, self._value, mix, self._first_norm, widen, narrow, self._second_norm = parts
+        self._heads, self._projections = heads, [FrozenLinear(one) for one in (query, self._key, self._value)]
+        self._mix, self._widen, self._narrow = map(FrozenLinear, (mix, widen, narrow))
 
     def __call__(self, hidden: Tensor) -> Tensor:
         return self._attend(hidden, [project(hidden) for project in self._projections])
@@ -53,11 +67,9 @@ class BertLayer:
         same to every position, which the softmax ignores.
         """
         query = self._projections[0](wanted).unflatten(-1, (self._heads, -1))
-        key, value = (
-            one.weight.unflatten(0, (self._heads, -1)) for one in (self._attention.key, self._attention.value)
-        )
+        key, value = (one.weight.unflatten(0, (self._heads, -1)) for one in (self._key, self._value))
         weights = (torch.einsum("nhd,hdw->nhw", query, key) @ context.mT * query.shape[-1] ** -0.5).softmax(-1)
-        attended = torch.einsum("nhw,hdw->nhd", weights @ context, value).flatten(1) + self._attention.value.bias
+        attended = torch.einsum("nhw,hdw->nhd", weights @ context, value).flatten(1) + self._value.bias
         return self._finish(wanted, attended)
 
     def _attend(self, hidden: Tensor, projected: list[Tensor]) -> Tensor:

@@ -11,6 +11,7 @@ from trainer.config.evaluate import AccentSettings
 from trainer.reporting.page import Row
 from trainer.runs.run import Run
 from trainer.stats.inference import FEW
+from trainer.studies.conclusions import conclude, items_needed
 
 _FEWEST_FOR_A_GUESS = 10
 _NINETY = stats.norm.isf(0.05) / stats.norm.isf(0.025)
@@ -34,22 +35,6 @@ def verdicts_of(run: Run, name: str = "verdicts") -> pd.DataFrame:
     return with_conclusions(
         table.assign(ci90_low=middle - half, ci90_high=middle + half, n_units=fewest), AccentSettings()
     )
-
-
-def conclude(confirmed: bool, difference: float, ci90: tuple[float, float], smallest: float) -> str:
-    """Returns the conclusion, given the smallest effect of interest. `confirmed` says that the difference is real.
-
-    It is absent if its 90% interval lies within the smallest effect: two one-sided tests at .05.
-    """
-    if confirmed and abs(difference) >= smallest:
-        return "accent" if difference > 0 else "reverse"
-    return "absent" if -smallest < ci90[0] and ci90[1] < smallest else "inconclusive"
-
-
-def items_needed(n: int, detectable: float, smallest: float) -> float:
-    """Returns about how many items would detect the smallest effect, to two digits, if `n` detect `detectable`."""
-    needed = n * (detectable / smallest) ** 2
-    return float(f"{needed:.2g}") if math.isfinite(needed) else math.nan
 
 
 def _conclusion(row: Row, settings: AccentSettings) -> Mapping[str, Any]:

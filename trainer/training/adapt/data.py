@@ -1,26 +1,37 @@
 """Chooses the construction to train on, splits its pairs by source, and picks the side of each that is trained on."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from trainer.config.train import TrainSettings
 from trainer.corpora.items import ENGLISH, OTHER, SIDES, Example
 from trainer.corpora.splits import split_afresh
 from trainer.errors import ClozeprobeError
+from trainer.grammar.catalog import CONSTRUCTIONS
+from trainer.grammar.language import load_language
+from trainer.grammar.orders import load_orders, names_orders
+from trainer.pairs.cells import pairs_of, sample_cells
+from trainer.pairs.read import pairs_from_tables
 from trainer.pairs.sets import PairSet, sample_sets
 from trainer.runs.inputs import Inputs
 from trainer.seeding import seeded_order
 from trainer.stats.units import find_units, repeats_notice
 
+ATLAS = "atlas"
 _FEWEST = 16
 
 
 def choose_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
-    """Returns the pairs of the named construction, or else of the word order with most in its rarer direction."""
+    """Returns the named construction's pairs; else the atlas's, or the order's with most in its rarer direction."""
 
     def merit(one: PairSet) -> tuple[bool, int, int]:
         return bool(one.pairs) and not one.differ_in_length, min(map(one.count, SIDES)), len(one.pairs)
 
     wanted = settings.adapt.construction
+    inputs.resolve(nested=True)
+    if wanted == ATLAS or (_names_orders(wanted) if wanted else _is_for_atlas(inputs)):
+        return _atlas_pairs(settings, inputs)
     if not (found := inputs.pair_sets([wanted] if wanted else None, settings.seed)):
         raise ClozeprobeError("This language has no construction. Give a YAML file with --adapt.construction.")
     chosen = max(found, key=merit)
@@ -28,10 +39,40 @@ def choose_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
         names = ", ".join(one.name for one in found)
         inputs.notice(f"Training on {chosen.name}. --adapt.construction chooses among: {names}.")
     inputs.log.notices += chosen.warnings
-    short = chosen.at_most_words(settings.adapt.max_words)
-    inputs.counts[chosen.name] = {"pairs": len(chosen.pairs), "over_max_words": len(chosen.pairs) - len(short.pairs)}
+    if settings.adapt.max_pairs:
+        inputs.notice("--adapt.max-pairs is ignored: it is for the atlas's pairs. Use --limit.")
+    return sample_sets([_short(chosen, settings, inputs)], settings.limit, 0, settings.seed)[0]
+
+
+def _names_orders(construction: str) -> bool:
+    """Tells whether it is the atlas's. `adjective` is also a construction with rules, which it has always meant."""
+    return construction not in CONSTRUCTIONS and names_orders(construction)
+
+
+def _is_for_atlas(inputs: Inputs) -> bool:
+    """Tells whether the data is treebanks of several languages, or a table of the atlas's pairs."""
+    if not inputs.has_tables():
+        return len({load_language(source.language).code for source in inputs.sources} - {""}) > 1
+    pairs = pairs_from_tables(inputs.sources, inputs.columns, inputs.log.again())
+    found = {pair.construction for pair in pairs}
+    return all(pair.language for pair in pairs) and bool(found & (load_orders().keys() - CONSTRUCTIONS.keys()))
+
+
+def _atlas_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
+    """Returns the pairs of every cell. The held-out ones are to give tilts, so the directions are never evened out."""
+    wanted = settings.adapt.construction
+    cells = inputs.cells([wanted] if wanted and wanted != ATLAS else None, settings.adapt.max_pairs, settings.seed)
+    found = _short(PairSet(wanted or ATLAS, "English order", pairs_of(cells), swaps=True), settings, inputs)
+    languages = len({cell.language for cell in cells})
+    inputs.terminal.status(f"The atlas's pairs: {len(cells):,} cell(s) of {languages:,} language(s)")
+    return replace(found, pairs=sample_cells(found.pairs, settings.limit, settings.seed))
+
+
+def _short(found: PairSet, settings: TrainSettings, inputs: Inputs) -> PairSet:
+    short = found.at_most_words(settings.adapt.max_words)
+    inputs.counts[found.name] = {"pairs": len(found.pairs), "over_max_words": len(found.pairs) - len(short.pairs)}
     inputs.notice(repeats_notice(short.units.repeats, "pair(s)", "test"))
-    return sample_sets([short], settings.limit, 0, settings.seed)[0]
+    return short
 
 
 def split_pairs(pairs: pd.DataFrame, settings: TrainSettings) -> pd.DataFrame:
@@ -52,9 +93,12 @@ def split_pairs(pairs: pd.DataFrame, settings: TrainSettings) -> pd.DataFrame:
     return table
 
 
-def training_texts(train: pd.DataFrame, share: float, seed: int) -> list[str]:
-    """Returns one side of each pair. A higher share only turns more of them, and as many of each direction."""
-    english: set[str] = set()
+def training_texts(train: pd.DataFrame, share: float, seed: int, keep_written: bool = False) -> list[str]:
+    """Returns one side of each pair. A higher share only turns more of them, and as many of each direction.
+
+    With `keep_written`, an English-like original is never turned, so a share of 0 is the text as it was written.
+    """
+    english = set(train.loc[train["original"] == ENGLISH, "item_id"] if keep_written else ())
     for _, ids in train.groupby("original")["item_id"]:
         english.update(seeded_order(ids, seed, "share")[: round(share * len(ids))])
     return train[ENGLISH].where(train["item_id"].isin(english), train[OTHER]).tolist()

@@ -14,6 +14,7 @@ from trainer.errors import ClozeprobeError
 from trainer.models.encoding import encode_texts
 from trainer.models.model import LoadedModel
 from trainer.pairs import margins
+from trainer.pairs.swapped import SWAP_SCORES, swap_items
 from trainer.reporting.cells import display_name
 from trainer.runs.job import Results, RunContext
 from trainer.runs.scoring import scoring_with
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from trainer.training.fitting import FitSetup
 
 
-_PAIR_COLUMNS = ["item_id", "construction", "source_id", *SIDES, "original"]
+_PAIR_COLUMNS = ["item_id", "construction", "source_id", *SIDES, "original", "language"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class AdaptJob(TrainingJob[AdaptOutput]):
     def read_data(self) -> None:
         self._pairs = choose_pairs(self.settings, self.inputs)
         self.inputs.report()
+        if self.settings.adapt.keep_written and not all(pair.original for pair in self._pairs.pairs):
+            raise ClozeprobeError("--adapt.keep-written needs to know what was written. Add an `original` column.")
         split_pairs(self._pairs.table, self.settings)  # to refuse too few before any model is fetched
 
     def open_model(self, model: str) -> LoadedModel:
@@ -61,7 +64,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         from trainer.training.fitting import unreadable_sources
 
-        table, inputs, reference = self._pairs.table[_PAIR_COLUMNS], self.inputs, self.settings.adapt.reference
+        table, inputs, reference = self._pairs.table.filter(_PAIR_COLUMNS), self.inputs, self.settings.adapt.reference
         readers = [*models, *([_open_masked(reference)] if reference else [])]
         texts = [(row["source_id"], row[side]) for row in table.to_dict("records") for side in SIDES]
         table = table[~table["source_id"].isin(unreadable_sources(readers, texts, inputs))]
@@ -81,7 +84,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         return table.itertuples(index=False)
 
     def facts(self) -> dict[str, Any]:
-        return {"construction": self._table["construction"].iloc[0], "corpus_rate": self._pairs.corpus_rate}
+        return {"construction": self._pairs.name, "corpus_rate": self._pairs.corpus_rate}
 
     def run_model(self, model: LoadedModel, context: RunContext) -> AdaptOutput:
         from trainer.training.fitting import fit, log_results
@@ -147,7 +150,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
 
         settings, test, model = spec.settings, self._test.table, load_language_model(spec.model, self.settings.seed)
         train = self._table[self._table["split"] == "train"]
-        texts = training_texts(train, spec.varied["english_share"], spec.seed)
+        texts = training_texts(train, spec.varied["english_share"], spec.seed, settings.adapt.keep_written)
         originals = test[ENGLISH].where(test["original"] == ENGLISH, test[OTHER]).tolist()
         held_out, trained_on = (as_dataset(encode_texts(model, side)) for side in (originals, texts))
         data = MaskedLMDataModule(
@@ -156,10 +159,14 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         return FitSetup(MaskedLM(model.network, hyperparameters_of(settings, spec.seed)), data, partial(export, model))
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
-        """Returns a model's margins on the held-out pairs."""
-        items = [item for item in self._test.pair_items() if item.condition in SIDES]
+        """Returns a model's margins on the held-out pairs. The atlas's are scored as that study scores them."""
+        test = self._test
         with scoring_with(name, self.settings, self.inputs, label=f"Scoring with {label}") as (engine, bar):
-            return margins.measure_margins(self._test, engine.score(items, ["pll_edit"], bar).scores(), "pll_edit")
+            if test.swaps:
+                items, method = swap_items(test.pairs, engine.model), SWAP_SCORES[engine.model.kind]
+            else:
+                items, method = [item for item in test.pair_items() if item.condition in SIDES], "pll_edit"
+            return margins.measure_margins(test, engine.score(items, [method], bar).scores(), method)
 
     def _describe(self, scored: pd.DataFrame) -> dict[str, Any]:
         preference, won = (measure(scored, self.settings.seed) for measure in (margins.preference, margins.share_won))
@@ -194,4 +201,4 @@ def _open_masked(name: str) -> LoadedModel:
 
 
 def _for_evaluate(table: pd.DataFrame) -> pd.DataFrame:
-    return table[[name for name in _PAIR_COLUMNS if table[name].ne("").all()]]
+    return table[[name for name in _PAIR_COLUMNS if name in table and table[name].ne("").all()]]

@@ -18,8 +18,9 @@ _UNMET = {
 def page(run: Run) -> Page:
     doses, start = run.tables["doses"], run.tables["start"]
     names = cells.display_names(start["model"])
+    keeps_written = run.config.get("adapt", {}).get("keep_written", False)
     sections: list[Section] = [
-        _plot(doses, start, names, run.record.facts.get("corpus_rate")),
+        _plot(doses, start, names, None if keeps_written else run.record.facts.get("corpus_rate"), keeps_written),
         _table(doses, start, names),
         loss_curves({"": run}),
         counts_table(run.record.counts),
@@ -53,7 +54,9 @@ def _cure(row: Row, doses: pd.DataFrame, names: dict[str, str]) -> str:
     )
 
 
-def _plot(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str], corpus_rate: float | None) -> Plot:
+def _plot(
+    doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str], corpus_rate: float | None, keeps_written: bool
+) -> Plot:
     several = doses["seed"].nunique() > 1
 
     def points(value: str, low: str, high: str) -> list[plots.Spot]:
@@ -75,7 +78,8 @@ def _plot(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str], corpu
         ),
         plots.ResponsePanel("Change in skill, nats a character", changes, {}, null=0),
     ]
-    figure = plots.responses(panels, "English share of the training sentences", marks)
+    dose = "Share of the other forms that is turned" if keeps_written else "English share of the training sentences"
+    figure = plots.responses(panels, dose, marks)
     return Plot("doses", "Dose and response", figure, "95% bootstrap intervals over held-out sources.")
 
 
@@ -99,7 +103,7 @@ def _table(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str]) -> T
         for row in rows_of(start, model=model) + rows_of(doses, model=model)
     ]
     note = (
-        "Preference is pll_edit of the English-like form less the other's. Skill is the log-probability per character "
+        "Preference is the English-like form's score less the other's. Skill is the log-probability per character "
         "of the originals' windows; a gain may be no more than getting used to this corpus. Changes are paired, and "
         "the directions weigh the same."
     )

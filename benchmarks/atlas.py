@@ -1,0 +1,98 @@
+"""Whether the atlas's pull finds what is there, and nothing else: nulls, planted accents, and English that leaks."""
+
+import argparse
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import trainer
+from benchmarks.harness import SMALL_BERT, show
+from benchmarks.null import GPT, MULTILINGUAL, weakened
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import resolve
+from trainer.grammar.orders import load_orders
+from trainer.pairs.cells import by_language, cells_from_treebanks, pair_table, pairs_of, varies
+from trainer.reporting import cells, files
+from trainer.studies.atlas.finding import in_nats
+
+Row = dict[Any, Any]
+
+# The languages here that an English tokenizer spells in few pieces, so that English-only models can be nulls.
+TREEBANKS = (
+    "UD_Basque-BDT UD_Dutch-Alpino UD_French-GSD UD_German-GSD UD_German-PUD UD_Italian-ISDT UD_Portuguese-Bosque "
+    "UD_Spanish-AnCora UD_Spanish-GSD UD_Spanish-PUD"
+).split()
+ENGLISH = ["UD_English-EWT", "UD_English-PUD"]
+COPIES = [f"noisy:0.1#1:{MULTILINGUAL}", f"noisy:0.2#2:{MULTILINGUAL}", f"noisy:0.3#3:{MULTILINGUAL}"]
+PRUNED = ["prune:0.2", "prune:0.3", "prune:0.4"]
+IGNORANT = [GPT, "openai-community/gpt2", SMALL_BERT, *(f"random:{name}" for name in (MULTILINGUAL, GPT, SMALL_BERT))]
+DOSES = [0, 0.1, 0.25, 0.5]
+PAIRS_A_CELL = 100
+
+
+def pooled_pairs(treebanks: Sequence[str], most: int, least: int, path: Path) -> Path:
+    """Writes a sample of each cell that varies and has at least so many pairs."""
+    log = ReadLog()
+    found = cells_from_treebanks(by_language(resolve(treebanks), None, log), load_orders(), most, 0, log)
+    files.write_table(path, pair_table(pairs_of(one for one in found if varies(one.rate) and len(one.pairs) >= least)))
+    return path
+
+
+def pulls(data: Path, models: Sequence[str], reference: str | None = None) -> list[Row]:
+    everyone = [reference, *models] if reference else models
+    run = trainer.evaluate(study="atlas", data=data, models=everyone, reference=reference)
+    return run.tables["pull"].query("kind == 'all'").to_dict("records")
+
+
+def nulls(scratch: Path) -> Iterator[Row]:
+    """Models that only lack skill: weakened copies against their original, and ignorant ones against the corpus."""
+    data = pooled_pairs(TREEBANKS, PAIRS_A_CELL, PAIRS_A_CELL, scratch / "pairs.csv")
+    pruned = [weakened(MULTILINGUAL, way, scratch / way.replace(":", "-")) for way in PRUNED]
+    yield from (row for row in pulls(data, [*COPIES, *pruned], MULTILINGUAL) if row["reference"] != "corpus")
+    yield from pulls(data, IGNORANT)
+
+
+def planted(scratch: Path) -> Iterator[Row]:
+    """Twins tuned on several languages, with a share of their other orders turned English. Dose 0 is as written."""
+    data = pooled_pairs(TREEBANKS, 330, 330, scratch / "pairs.csv")
+    dosed = {"english_share": DOSES, "keep_written": True}
+    twin, *others = tuned(scratch / "planted", data=data, adapt=dosed, test_fraction=0.36)
+    yield from pulls(scratch / "planted" / "test_pairs.csv", others, twin)
+
+
+def leak(scratch: Path) -> Iterator[Row]:
+    """Twins tuned on English alone, as written and swapped, and measured in the other languages. One pair a seed."""
+    data = pooled_pairs(TREEBANKS, PAIRS_A_CELL, PAIRS_A_CELL, scratch / "pairs.csv")
+    orders = {"construction": "atlas", "english_share": [0, 1], "max_pairs": 200}
+    models = tuned(scratch / "leak", data=ENGLISH, adapt=orders, seeds=[0, 1, 2], test_fraction=0.05)
+    for swapped, written in zip(models[:3], models[3:], strict=True):
+        yield from (row for row in pulls(data, [written], swapped) if row["reference"] != "corpus")
+
+
+def tuned(out: Path, **settings: Any) -> list[str]:
+    run = trainer.train("adapt", models=MULTILINGUAL, out=out, resume=out.exists(), **settings)
+    return [str(out / folder) for folder in run.tables["doses"]["folder"]]
+
+
+def main() -> None:
+    checks = {check.__name__: check for check in (nulls, planted, leak)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checks", nargs="+", choices=checks)
+    parser.add_argument("--keep", type=Path, help="a folder for the tuned models, from which a stopped run goes on")
+    options = parser.parse_args()
+    for name in options.checks:
+        with tempfile.TemporaryDirectory() as scratch:
+            rows = list(checks[name](options.keep or Path(scratch)))
+        names = cells.display_names({row[key] for row in rows for key in ("model", "reference")})
+        shown = [
+            {"model": names[row["model"]], "against": names[row["reference"]], "cells": str(row["n_cells"])}
+            | {"pull": in_nats(row), "drift": cells.fixed(row["drift"], 2), "conclusion": row["conclusion"]}
+            for row in rows
+        ]
+        calls = sum(row["conclusion"] in ("accent", "reverse") for row in rows)
+        show(f"{name}: {calls} of {len(rows)} get accent or reverse", shown)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""From the cells' tilts to a model's pull towards English: what is left of them once its drift is taken out.
+
+A weak model drifts towards 50%, and so tilts towards English wherever the English order is the rarer.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from trainer.corpora.items import ALL
+from trainer.stats.inference import ALPHA, adjust
+from trainer.stats.meta import MetaRegression, Pooled
+from trainer.studies.conclusions import conclude
+
+CORPUS = "corpus"
+LEAST_CELLS = 8
+_COLUMNS = (
+    "model reference scope n_cells pull ci_low ci_high drift detectable conclusion kind se df p p_adjusted "
+    "sd_cells sd_languages smallest_effect"
+).split()
+
+
+def can_pool(cells: pd.DataFrame) -> bool:
+    """Tells whether these pooled cells can tell a pull from a drift."""
+    rates = cells["corpus_rate"]
+    return len(cells) >= LEAST_CELLS and rates.min() < 0.5 < rates.max()
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A model's pooled cells against the corpus, or their differences from another model's."""
+
+    model: str
+    reference: str
+    cells: pd.DataFrame
+
+    def fit(self, cells: pd.DataFrame) -> MetaRegression | None:
+        if not can_pool(cells):
+            return None
+        tilts, errors, languages = (cells[name].to_numpy() for name in ("tilt", "se", "language"))
+        terms = _drift_terms(cells, cells["auc"])
+        return MetaRegression(tilts, errors, terms if self.reference == CORPUS else terms[:, :1], languages)
+
+    def scopes(self) -> Iterator[dict[str, Any]]:
+        """Yields the pull over all cells, and then in each order and each language."""
+        cells = self.cells
+        if (fit := self.fit(cells)) is None:
+            yield self._row(ALL, ALL, len(cells), Pooled())
+            return
+        whole = self._of_fit(fit, cells)
+        yield self._row(ALL, ALL, len(cells), fit.intercept()) | whole
+        for kind, column in (("order", "construction"), ("language", "language")):
+            for scope in cells[column].unique():
+                rows = (cells[column] == scope).to_numpy()
+                yield self._row(kind, scope, rows.sum(), fit.intercept(rows, is_group=kind == "language")) | whole
+
+    def without_each_order(self) -> Iterator[dict[str, Any]]:
+        for order in self.cells["construction"].unique() if can_pool(self.cells) else ():
+            rest = self.cells[self.cells["construction"] != order]
+            fit = self.fit(rest)
+            row = self._row(f"without {order}", order, len(rest), fit.intercept() if fit else Pooled())
+            yield row | (self._of_fit(fit, rest) if fit else {})
+
+    def in_one_language(self, language: str, corpus: "Comparison") -> dict[str, Any]:
+        """Returns the pull against a monolingual model, whose cells are too few for a drift of their own.
+
+        So each of the two is given the drift that the model's fit against the corpus has at that AUC.
+        """
+        cells, fit, pull = self.cells, corpus.fit(corpus.cells), Pooled()
+        if fit and len(cells):
+            terms = _drift_terms(cells, cells["auc"]) - _drift_terms(cells, cells["reference_auc"])
+            pull = fit.intercept_of_others(cells["tilt"].to_numpy(), cells["se"].to_numpy(), terms)
+        return self._row("monolingual", language, len(cells), pull)
+
+    def _row(self, kind: str, scope: str, n_cells: int, pull: Pooled) -> dict[str, Any]:
+        key = {"model": self.model, "reference": self.reference, "kind": kind, "scope": scope, "n_cells": n_cells}
+        low, high = pull.interval()
+        estimate = {"pull": pull.value, "ci_low": low, "ci_high": high, "se": pull.se, "df": pull.df}
+        return key | estimate | {"p": pull.p, "detectable": pull.detectable}
+
+    def _of_fit(self, fit: MetaRegression, cells: pd.DataFrame) -> dict[str, float]:
+        drift = fit.slopes @ [1, 2 * (1 - cells["auc"].mean())][: len(fit.slopes)]
+        return {"drift": drift} | dict(zip(("sd_cells", "sd_languages"), np.sqrt(fit.variances), strict=False))
+
+
+def pull_table(rows: list[dict[str, Any]], smallest: float) -> pd.DataFrame:
+    """Returns the rows with their conclusions. A comparison's orders share Holm's correction, as do its languages."""
+    table = adjust(pd.DataFrame(rows, columns=_COLUMNS), ["model", "reference", "kind"])
+    conclusions = [
+        conclude(p < ALPHA, pull, Pooled(pull, se, df).interval(1 - 2 * ALPHA), smallest)
+        for pull, se, df, p in table[["pull", "se", "df", "p_adjusted"]].itertuples(index=False)
+    ]
+    return table.assign(conclusion=conclusions, smallest_effect=smallest)
+
+
+def _drift_terms(cells: pd.DataFrame, auc: pd.Series) -> np.ndarray:
+    """Returns the tilt of a model that always says 50%, and the same weighed by how little this one knows."""
+    blind = -special.logit(cells["corpus_rate"].to_numpy())
+    return np.column_stack([blind, blind * 2 * (1 - auc.to_numpy())])
