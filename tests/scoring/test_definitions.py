@@ -71,7 +71,7 @@ def test_real_models_match_the_reference_scores(name):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_family_takes_a_fast_path(model, family):
-    expected = forward.SplitPath if family in ("distilbert", "albert", "modernbert") else BertPath
+    expected = forward.SplitPath if family in ("albert", "modernbert") else BertPath
     assert type(fastest_path(load_language_model(model(family)))) is expected
 
 

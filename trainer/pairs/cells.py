@@ -55,7 +55,7 @@ class Cell:
     @property
     def repeats(self) -> int:
         """Returns how many of its pairs repeat another. Under a limit, only repeats of those that it keeps are seen."""
-        return sum(self._repeated[key] for key in self._kept)
+        return self._repeated.total()
 
     def offer(self, pair: Pair) -> None:
         self.found += 1
@@ -67,7 +67,7 @@ class Cell:
             self._kept[key] = pair
             heapq.heappush(self._heap, key)
             if self.most and len(self._heap) > self.most:
-                del self._kept[heapq.heappop(self._heap)]
+                del self._kept[dropped := heapq.heappop(self._heap)], self._repeated[dropped]
 
 
 def by_language(sources: Sequence[Source], given: str | None, log: ReadLog) -> dict[str, list[Source]]:

@@ -142,3 +142,11 @@ def test_max_words_counts_two_chinese_characters_as_a_word(model, no_figures):
     pairs = pd.DataFrame(rows, columns=["english", "other", "original"])
     run = trainer.train(data=pairs, models=model(), epochs=1, adapt={"max_words": 12, "english_share": 1})
     assert len(run.tables["train_pairs"]) + len(run.tables["test_pairs"]) == 21
+
+
+def test_with_keep_written_only_the_other_forms_are_turned():
+    originals = ["english"] * 6 + ["other"] * 4
+    train = pd.DataFrame({"item_id": list("abcdefghij"), "english": "english", "other": "other", "original": originals})
+    assert training_texts(train, 0, 0, keep_written=True) == originals
+    half = training_texts(train, 0.5, 0, keep_written=True)
+    assert half[:6] == originals[:6] and half[6:].count("english") == 2

@@ -93,7 +93,8 @@ def _scopes(run: Run, kind: str, title: str, *, detail: bool = True) -> Table:
 
 
 def _picture(run: Run, model: str, number: int, examples: dict[tuple[str, str], Table]) -> Plot:
-    rows = rows_of(run.tables["tilts"], model=model)
+    own = run.tables["tilts"].loc[lambda rows: rows["model"] == model]
+    rows = rows_of(own[own.groupby("language")["n"].transform("any")])
     tiles = {
         (_language(run, row["language"]), row["construction"]): Tile(
             row["tilt"], row["ci_high"] - row["tilt"], not row["pooled"], f"{row['corpus_rate']:.0%}"
