@@ -61,7 +61,7 @@ def capped_gpu(model: str, texts: list[str], gigabytes: float) -> Work:
     scorer = Scorer(model, device="cuda", precision="bfloat16")
     return lambda: {
         "mean score": f"{scorer.score(texts)['causal'].mean(skipna=False):.2f}",
-        "batch halvings": str(scorer._engine._module._halvings),
+        "batch halvings": str(scorer._engine and scorer._engine._module._halvings),
         "GPU GB": f"{torch.cuda.max_memory_reserved() / 1e9:.1f}",
     }
 

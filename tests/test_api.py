@@ -42,8 +42,8 @@ def test_runs_give_the_released_tables_and_leave_the_caller_alone(stored, capsys
 
 
 def test_a_run_loads_each_model_once_and_can_be_opened_again(stored, monkeypatch):
-    loaded, load = [], loading._load_weights
-    monkeypatch.setattr(loading, "_load_weights", lambda *given, **more: loaded.append(1) or load(*given, **more))
+    loaded, load = [], loading._load_base
+    monkeypatch.setattr(loading, "_load_base", lambda *given, **more: loaded.append(1) or load(*given, **more))
     write("t.csv", "a,b", "<b>la</b>,1", "de ayer,2")
     run = trainer.evaluate(data=Path("t.csv"), models="bert", methods="pll", columns={"text": "a"}, out="r")
     again = trainer.load_run("r")

@@ -97,3 +97,24 @@ def _save_like_beto(folder):
     (folder / "vocab.txt").write_text("\n".join(pieces) + "\n", encoding="utf-8")
     (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": True, "strip_accents": False}))
     return str(folder)
+
+
+def adapter(base, folder, **options):
+    """Writes a LoRA adapter that is far from doing nothing. Returns peft's model with it."""
+    import peft
+
+    torch.manual_seed(1)
+    masked = type(hf.AutoConfig.from_pretrained(base)) in hf.MODEL_FOR_MASKED_LM_MAPPING
+    network = (hf.AutoModelForMaskedLM if masked else hf.AutoModelForCausalLM).from_pretrained(base)
+    settings = {"r": 2, "lora_alpha": 6, "init_lora_weights": False, "lora_dropout": 0.2} | options
+    wrapped = peft.get_peft_model(network, peft.LoraConfig(**settings))
+    wrapped.save_pretrained(folder, save_embedding_layers=False)
+    return wrapped.eval()
+
+
+@torch.no_grad()
+def log_prob(network, before, ids):
+    """The plain definition: the log-probability of `ids` after `before`, under a causal model."""
+    whole = torch.tensor([[*before, *ids]])
+    chosen = network(input_ids=whole).logits[0, :-1].float().log_softmax(-1).gather(1, whole[0, 1:, None])
+    return chosen[len(before) - 1 :].sum().item()

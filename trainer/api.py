@@ -5,15 +5,18 @@ import pkgutil
 import signal
 import tempfile
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from trainer.comparison.prompts import BY_PROMPT, PromptedJob, prompts_page
 from trainer.config.evaluate import EvaluateSettings
 from trainer.config.files import flattened, load_settings
 from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
 from trainer.corpora.frames import with_frames_saved
 from trainer.errors import ClozeprobeError, explain_os_error
+from trainer.models.model import remote_code
 from trainer.reporting.terminal import Terminal
 from trainer.resources import cache_home
 from trainer.runs.inputs import Inputs
@@ -47,12 +50,16 @@ def train(config: str | os.PathLike[str] | None = None, *, progress: bool = True
 def load_run(path: str | os.PathLike[str]) -> Run:
     """Returns the finished run in a folder. It needs no model."""
     record = finished_record(folder := Path(path).expanduser())
-    return Run(folder, record, _job_class(record.study).page)
+    page = _job_class(record.study).page
+    return Run(folder, record, partial(prompts_page, page) if BY_PROMPT in record.facts else page)
 
 
 def job_for(settings: RunSettings, terminal: Terminal) -> Job[Any, Any]:
     """Returns the study or the training job that the settings ask for."""
-    job: Job[Any, Any] = _job_class(settings.job_name)(settings.job_name, settings, Inputs(settings, terminal))
+    kind, inputs = _job_class(settings.job_name), Inputs(settings, terminal)
+    if isinstance(settings, EvaluateSettings) and len(settings.prompt) > 1 and getattr(kind, "takes_context", False):
+        return PromptedJob(kind, settings, inputs)
+    job: Job[Any, Any] = kind(settings.job_name, settings, inputs)
     return job
 
 
@@ -72,7 +79,8 @@ def _run(
                 folder = cache_home() / "frames" if given.get("out") else Path(scratch)
                 given = given | {"data": with_frames_saved(given["data"], folder)}
             settings = load_settings(kind, command, None if config is None else os.fspath(config), flattened(given))
-            run = run_job(job_for(settings, terminal), terminal, from_python=True)
+            with remote_code(settings.trust_remote_code):
+                run = run_job(job_for(settings, terminal), terminal, from_python=True)
     except Interrupted as stop:
         signal.raise_signal(stop.signal_number)  # it waited for a fit to be saved, and is now the caller's
         raise KeyboardInterrupt from None

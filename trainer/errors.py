@@ -2,6 +2,7 @@
 
 import difflib
 import errno
+import importlib.util
 import re
 from collections.abc import Iterable
 
@@ -66,3 +67,9 @@ def explain_os_error(error: OSError) -> str:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     cure = " The disk is full. What was stored is intact: free some space and run again." if full else ""
     return f"{error.filename or 'cannot go on'}: {error.strerror or error}.{cure}"
+
+
+def require(package: str, purpose: str) -> None:
+    """Refuses in one line if an optional package is not installed."""
+    if not importlib.util.find_spec(package.replace("-", "_")):
+        raise ClozeprobeError(f"{purpose} needs the package {package}. Run: pip install {package}")

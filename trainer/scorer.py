@@ -2,19 +2,24 @@
 
 import unicodedata
 import warnings
-from collections.abc import Hashable, Iterable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+import torch
 
 from trainer.corpora.cells import prefix_taken
 from trainer.corpora.items import Item, Span
 from trainer.corpora.targets import TargetError, find_blank, locate
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.models.borrowed import borrow, evaluating
+from trainer.models.chat import in_chat
+from trainer.models.model import LoadedModel, remote_code
 from trainer.progress import ProgressBar
 from trainer.reporting.terminal import Terminal
 from trainer.runtime.devices import unusable_gpu
@@ -31,24 +36,46 @@ class Scorer:
     It writes nothing and prints nothing, unless given a `cache` folder or `progress=True`. `device` is "auto", "cpu",
     "cuda" or "mps". `precision` is "float32", "bfloat16", "float16", or one of Lightning's, such as "bf16-mixed".
     `seed` decides sampled positions, random weights and noise.
+
+    It also takes a loaded transformers or PEFT model, with its `tokenizer`. That is run as it stands at each call, and
+    is left as it was found.
     """
 
     def __init__(
         self,
-        model: str | PathLike[str],
+        model: str | PathLike[str] | torch.nn.Module,
         *,
+        tokenizer: Any = None,
         seed: int = 0,
         device: str = "auto",
         precision: str = "float32",
         cache: str | PathLike[str] | None = None,
         progress: bool = False,
+        device_map: Literal["auto"] | None = None,
+        max_memory: Mapping[str | int, str] | None = None,
+        trust_remote_code: bool = False,
     ) -> None:
+        self._seed, self._progress, self._engine = seed, progress, None
+        if not isinstance(model, str | PathLike):
+            if (device, precision, cache, device_map, max_memory) != ("auto", "float32", None, None, None):
+                raise ClozeprobeError(
+                    "A loaded model is run where it is, in its own precision, and with no cache, as its weights may "
+                    "change. Leave out device, precision, cache and device_map."
+                )
+            self._model = borrow(model, tokenizer)
+            return
+        if tokenizer is not None:
+            raise ClozeprobeError("`tokenizer` goes with a loaded model. A name or a folder has its own.")
+        if device_map not in (None, "auto") or (max_memory and not device_map):
+            raise ClozeprobeError("device_map is 'auto' or None, and max_memory needs 'auto'.")
         if device != "cpu" and (notice := unusable_gpu()):
             warnings.warn(notice, stacklevel=2)
         folder = None if cache is None else Path(cache).expanduser()
         options = {"accelerator": device, "precision": _PRECISIONS.get(precision, precision)}
-        self._engine = Engine(fspath(model), warnings.warn, seed=seed, trainer=options, cache=folder)
-        self._progress = progress
+        spread = {str(key): size for key, size in (max_memory or {}).items()} if device_map else None
+        with remote_code(trust_remote_code):
+            self._engine = Engine(fspath(model), warnings.warn, seed=seed, trainer=options, cache=folder, spread=spread)
+        self._model = self._engine.model
 
     def score(
         self,
@@ -60,33 +87,41 @@ class Scorer:
         max_positions: int | None = None,
         contexts: Iterable[str] | None = None,
         targets: Iterable[str | Span] | None = None,
+        chat: bool = False,
     ) -> pd.DataFrame:
         """Returns a row for each text, in order, with the columns of scores.csv. A Series keeps its index.
 
         A DataFrame keeps its index and its columns. `text` names one of them, and `contexts` and `targets` may.
         A context is seen and not scored. A target is a word that stands once in its text, or (start, end).
+        With `chat`, each text is the assistant's reply to its context, under the model's own template.
         """
         if methods is None:
-            suited = [name for name in DEFAULT_METHODS if not self._engine.model.why_no_score(name)]
+            suited = [name for name in DEFAULT_METHODS if not self._model.why_no_score(name)]
             methods = suited if targets is None else [*suited, "target"]
         names = [methods] if isinstance(methods, str) else list(methods)
         if "target" in names and targets is None:
             raise ClozeprobeError("The target score needs `targets`: one word or span for each text.")
         items = _items(texts, text, contexts, targets)
-        scores = self._run(items, names, np.atleast_1d(k).tolist(), max_positions).scores()
+        scores = self._run(items, names, np.atleast_1d(k).tolist(), max_positions, chat).scores()
         if isinstance(texts, pd.DataFrame):
             scores = scores.drop(columns=["item_id", "condition", "text"])
             return prefix_taken(texts, set(scores)).assign(**{name: scores[name].array for name in scores})
         return scores.set_axis(texts.index) if isinstance(texts, pd.Series) else scores
 
     def words(
-        self, texts: Texts, method: str | None = None, *, text: Hashable = None, contexts: Iterable[str] | None = None
+        self,
+        texts: Texts,
+        method: str | None = None,
+        *,
+        text: Hashable = None,
+        contexts: Iterable[str] | None = None,
+        chat: bool = False,
     ) -> pd.DataFrame:
         """Returns a row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
-        method = method or self._engine.model.word_method
+        method = method or self._model.word_method
         if method in SCORES and not SCORES[method].adds_up_by_word:
             raise ClozeprobeError(f"{method} is no sum over words. Use one of: {', '.join(WORD_METHODS.values())}.")
-        return self._run(_items(texts, text, contexts, None), [method], [], None).words()
+        return self._run(_items(texts, text, contexts, None), [method], [], None, chat).words()
 
     def fill(
         self,
@@ -109,28 +144,39 @@ class Scorer:
                 find_blank(one)
             except TargetError as error:
                 raise ClozeprobeError(f"Text {row}: {error}") from None
-        with self._bar() as bar:
-            found = fill_blanks(self._engine, given, _candidates(texts, candidates, len(given)), top, bar)
+        with self._running(chat=False) as (engine, bar):
+            found = fill_blanks(engine, given, _candidates(texts, candidates, len(given)), top, bar)
         if isinstance(texts, pd.Series | pd.DataFrame):
             return found.set_axis(texts.index[found.index])
         return found.reset_index(drop=True)
 
-    def _run(self, items: list[Item], methods: list[str], k: list[int], max_positions: int | None) -> ItemScores:
-        model = self._engine.model
+    def _run(
+        self, items: list[Item], methods: list[str], k: list[int], max_positions: int | None, chat: bool
+    ) -> ItemScores:
         check_methods(methods, k, max_positions)
         for method in methods:
-            if reason := model.why_no_score(method):
+            if reason := self._model.why_no_score(method):
                 raise ClozeprobeError(reason)
             if SCORES[method].over == "window":
                 raise ClozeprobeError(f"{method} compares the sides of a pair. Use trainer.evaluate, or pll_word_l2r.")
-        with self._bar() as bar:
-            scored = self._engine.score(items, methods, bar, k=k, max_positions=max_positions)
-        for problem in self._engine.diagnose(scored):
+        with self._running(chat) as (engine, bar):
+            scored = engine.score(items, methods, bar, k=k, max_positions=max_positions)
+        for problem in engine.diagnose(scored):
             warnings.warn(problem, stacklevel=3)
         return scored
 
-    def _bar(self) -> AbstractContextManager[ProgressBar]:
-        return Terminal(quiet=not self._progress).progress(self._engine.model.name)
+    @contextmanager
+    def _running(self, chat: bool) -> Iterator[tuple[Engine, ProgressBar]]:
+        """Yields an engine and its bar. A loaded model gets a new engine, since its short cuts copy the weights."""
+        model = self._in_chat if chat else self._model
+        with evaluating(model.network), Terminal(quiet=not self._progress).progress(model.name) as bar:
+            engine = self._engine or Engine(model, warnings.warn, seed=self._seed)
+            engine.model = model
+            yield engine, bar
+
+    @cached_property
+    def _in_chat(self) -> LoadedModel:
+        return in_chat(self._model)
 
 
 def _items(texts: Texts, column: Hashable, contexts: Any, targets: Any) -> list[Item]:

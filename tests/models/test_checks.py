@@ -84,13 +84,6 @@ def test_a_scale_beside_a_matrix_is_refused_and_a_layer_too_many_gets_a_notice(t
         open_language_model(folder)
 
 
-def test_an_adapter_beside_the_weights_gets_a_notice(tmp_path, monkeypatch):
-    monkeypatch.setattr(hf.utils, "is_peft_available", lambda: False)
-    (Path(tiny.save("llama", tmp_path)) / "adapter_config.json").write_text("{}")
-    with pytest.warns(UserWarning, match="holds an adapter beside its weights, and is scored without it"):
-        Scorer(tmp_path)
-
-
 @pytest.mark.parametrize("key", ["attn_implementation", "_attn_implementation"])
 @pytest.mark.parametrize("kernel", ["flash_attention_2", "someone/kernel"])
 def test_a_config_cannot_ask_for_a_kernel(tmp_path, model, monkeypatch, key, kernel):

@@ -22,6 +22,7 @@ from trainer import ClozeprobeError, Scorer
 from trainer.corpora.items import Item
 from trainer.errors import ModelUnavailable, StorageError
 from trainer.models import loading
+from trainer.models.opening import as_classifier
 from trainer.runtime import devices
 from trainer.runtime.lightning import make_trainer
 from trainer.scoring.engine import Engine
@@ -118,7 +119,7 @@ def test_a_missing_head_is_found_in_shards_without_reading_a_weight(model, tmp_p
     hf.AutoModel.from_pretrained(model()).save_pretrained(tmp_path / "m@1", max_shard_size="20KB")
     with pytest.raises(ClozeprobeError, match="no trained language-model head"):
         loading.open_language_model(str(tmp_path / "m@1"))
-    assert loading.open_classifier(str(tmp_path / "m@1")).max_length == tiny.LIMIT
+    assert as_classifier(str(tmp_path / "m@1"), None).model.max_length == tiny.LIMIT
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from trainer.models.loading import load_classifier, load_language_model
 from trainer.models.packed import Padded, can_be_packed, packed_logits
 from trainer.modules.classifier import LABELS, Classifier
 from trainer.modules.fine_tuning import Hyperparameters
-from trainer.modules.masked_lm import MaskedLM
+from trainer.modules.language_model import LanguageModel
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.stats.classification import best_threshold
 
@@ -81,7 +81,7 @@ def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, m
     encoded, tokenizer = encode_texts(ours, TEXTS), ours.tokenizer
     data = masked_lm.as_dataset(encoded)
     sentences = masked_lm.MaskedLMDataModule(tokenizer, data, data, 32, 0, 0.25)
-    spy = one_step(MaskedLM(ours.network, Hyperparameters(lr=0.0, dropout=False)), sentences)
+    spy = one_step(LanguageModel(ours.network, Hyperparameters(lr=0.0, dropout=False)), sentences)
 
     seen = [ids[mask.bool()] for part in spy.batch.parts for ids, mask in zip(*part, strict=True)]
     count = sum(max(1, round(one.n_tokens / 4)) for one in encoded)

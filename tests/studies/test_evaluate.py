@@ -13,7 +13,7 @@ from support import record, table, write
 
 from trainer import Scorer, load_run, resources
 from trainer.errors import ModelUnavailable
-from trainer.models import loading
+from trainer.models import opening
 from trainer.scoring.engine import Engine
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -125,14 +125,14 @@ def test_a_finished_run_is_replaced_only_on_request(cli, model, texts):
 
 
 def test_an_unavailable_model_is_skipped_only_where_that_is_set(cli, model, monkeypatch):
-    load = loading.load_config
+    load = opening.find_checkpoint
 
     def offline(name):
         if name == "far/away":
             raise ModelUnavailable("far/away could not be downloaded.")
         return load(name)
 
-    monkeypatch.setattr(loading, "load_config", offline)
+    monkeypatch.setattr(opening, "find_checkpoint", offline)
     shown = cli("evaluate", "--models", "far/away", model(), "--limit", 3, "--out", "run")
     assert record("run")["skipped_models"][0]["model"] == "far/away"
     for text in (shown.out, Path("run/report.html").read_text()):

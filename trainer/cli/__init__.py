@@ -12,6 +12,7 @@ from trainer.config import settings
 from trainer.config.evaluate import EvaluateSettings
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, explain_os_error, printable
+from trainer.models.model import remote_code
 from trainer.runtime import environment, interrupts
 
 # Each command's settings, those that it needs, and its summary. Its code is `run` in a module of trainer.commands.
@@ -65,7 +66,8 @@ def _dispatch(words: list[str]) -> int:
     kind, required, summary = _COMMANDS[command]
     chosen: object = parse(command, summary, kind, required.split(), rest)
     module = "run" if issubclass(kind, settings.RunSettings) else command
-    importlib.import_module(f"trainer.commands.{module}").run(chosen)
+    with remote_code(getattr(chosen, "trust_remote_code", False)):
+        importlib.import_module(f"trainer.commands.{module}").run(chosen)
     return 0
 
 

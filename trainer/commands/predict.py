@@ -77,7 +77,7 @@ def _acceptable_class(names: Mapping[int, str], settings: PredictSettings) -> in
 
 def _model_folder(given: str) -> str:
     """Returns the model to load. A run folder stands for its only model, or for the one that its sweep chose."""
-    found = sorted(config.parent for config in Path(given).glob("models/*/config.json"))
+    found = sorted({config.parent for config in Path(given).glob("models/*/*config.json")})
     if (sweep := Path(given, "sweep.csv")).is_file():
         found = [Path(given, folder) for folder in read_table(sweep).query("chosen")["folder"]]
     if len(found) > 1:

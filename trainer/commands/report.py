@@ -5,6 +5,7 @@ from pathlib import Path
 from trainer.api import load_run
 from trainer.comparison.contrasts import paired_contrasts
 from trainer.comparison.page import page
+from trainer.comparison.prompts import BY_PROMPT, by_prompt
 from trainer.config.settings import ReportSettings
 from trainer.errors import ClozeprobeError
 from trainer.reporting import files
@@ -21,6 +22,10 @@ def run(settings: ReportSettings) -> None:
     runs = dict(
         zip(names if len(set(names)) == len(names) else settings.runs, map(load_run, settings.runs), strict=True)
     )
+    for name, one in list(runs.items()):
+        if BY_PROMPT in one.record.facts:
+            del runs[name]
+            runs |= {f"{name}, {label}": view for label, view in by_prompt(one).items()}
     contrasts = paired_contrasts(runs)
     shown = page(runs, contrasts)
     files.write_table(out / "contrasts.csv", contrasts)

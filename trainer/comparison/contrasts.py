@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainer.corpora.items import ALL
+from trainer.corpora.items import ALL, BAD, ENGLISH, GOOD, OTHER
 from trainer.runs.run import Run
 from trainer.score_names import widest_difference
-from trainer.stats.inference import Contrast, adjust, clustered_test, contrast_table, paired_test
+from trainer.stats.inference import FEW, TOO_FEW, Contrast, adjust, clustered_test, contrast_table, paired_test
+from trainer.stats.units import count_units
 from trainer.studies.atlas.pull import Comparison
 from trainer.studies.atlas.tilts import difference_table
-from trainer.studies.statistics import by_model, count_estimates, in_condition, score_columns
+from trainer.studies.parts.statistics import SURPRISAL
+from trainer.studies.statistics import aligned, by_model, count_estimates, in_condition, score_columns
 from trainer.studies.units import ItemUnits
 from trainer.training.classifier.statistics import correctness, without_repeats
 
 Row = dict[str, Any]
 Runs = Mapping[str, Run]  # by label
+Tables = Mapping[str, pd.DataFrame]
 
 
 def same_data(runs: Runs) -> list[list[str]]:
@@ -34,10 +37,9 @@ def paired_contrasts(runs: Runs) -> pd.DataFrame:
     for labels in same_data(runs):
         for first, second in itertools.combinations(labels, 2):
             one, other = runs[first], runs[second]
-            if one.record.study == other.record.study == "atlas":
-                tests = _pull_tests(one, other)
-            elif "scores" in one.tables:
-                tests = _score_tests(one.tables["scores"], other.tables["scores"], one.record.study)
+            if "scores" in one.tables:
+                least = one.config.get("atlas", {}).get("min_pairs")
+                tests = tests_between(one.tables, other.tables, one.record.study, least)
             elif "predictions" in one.tables:
                 split = one.record.facts["reported_split"]
                 tests = _accuracy_tests(one.tables["predictions"], other.tables["predictions"], split)
@@ -45,6 +47,46 @@ def paired_contrasts(runs: Runs) -> pd.DataFrame:
                 continue
             rows += [row | {"first": first, "second": second} for row in tests]
     return adjust(contrast_table(rows), ["method"])
+
+
+def tests_between(first: Tables, second: Tables, study: str, least_pairs: int) -> Iterator[Row]:
+    """Yields the tests of the second's scores less the first's, from two sets of one study's tables."""
+    if study == "atlas":
+        yield from _pull_tests(first, second, least_pairs)
+    elif study == "parts":
+        yield from _surprisal_tests(first["parts"], second["parts"])
+    else:
+        yield from _score_tests(first["scores"], second["scores"], study)
+        yield from _margin_tests(first["scores"], second["scores"], first.get("matched_pairs"), study)
+
+
+def _margin_tests(first: pd.DataFrame, second: pd.DataFrame, pairs: pd.DataFrame | None, study: str) -> Iterator[Row]:
+    """Tests the change in the margins of pairs. Where edits go in two directions, the two weigh the same."""
+    sides = (BAD, GOOD) if pairs is None else (OTHER, ENGLISH)
+    if not set(sides) <= set(first["condition"]):
+        return
+    units, kinds = ItemUnits.of_study(study, first), None if pairs is None else pairs.set_index("item_id")
+    for method in (name for name in score_columns(first) if name in second):
+        wide = by_model(first, method), by_model(second, method)
+        one, other = (high - low for low, high in (aligned(each, *sides) for each in wide))
+        one, other = one.align(other, join="inner", axis=0)
+        groups = pd.Series(ALL, one.index) if kinds is None else kinds["construction"].reindex(one.index)
+        for (base, model), (group, ids) in itertools.product(_matched(one, other), groups.groupby(groups, sort=False)):
+            changes = (other[model] - one[base]).loc[ids.index]
+            own = units.of_items(changes.to_frame(), sides)
+            directions = np.zeros(len(ids)) if kinds is None else kinds.loc[ids.index, "direction"].to_numpy()
+            test = clustered_test(own.once(changes), own.once(directions), own.sources, seed=0)
+            fewest = min(count_units(own.sources[own.once(directions) == way]) for way in set(directions))
+            row = test.row(analysis="runs", group=group, model=model, reference=base, method=f"{method} margin")
+            yield row | ({"note": TOO_FEW} if fewest < FEW and not test.note else {})
+
+
+def _surprisal_tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Row]:
+    """Tests the change in each item's mean surprisal."""
+    changes = (second[SURPRISAL] - first[SURPRISAL]).groupby([first["model"], first["item_id"]], sort=False).mean()
+    for model, own in changes.dropna().groupby(level="model", sort=False):
+        test = clustered_test(own.to_numpy(), np.zeros(len(own)), np.arange(len(own)), seed=0)
+        yield test.row(analysis="runs", group=ALL, model=model, reference=model, method=SURPRISAL)
 
 
 def _score_tests(first: pd.DataFrame, second: pd.DataFrame, study: str) -> Iterator[Row]:
@@ -64,11 +106,11 @@ def _score_tests(first: pd.DataFrame, second: pd.DataFrame, study: str) -> Itera
                 yield row | {"n_estimated": max(count.get("n_estimated", 0) for count in counts)}
 
 
-def _pull_tests(first: Run, second: Run) -> Iterator[Row]:
-    one, other = (dict(iter(run.tables["margins"].groupby("model", sort=False))) for run in (first, second))
-    measured = (run.tables["pull"]["model"].unique() for run in (first, second))
+def _pull_tests(first: Tables, second: Tables, least_pairs: int) -> Iterator[Row]:
+    one, other = (dict(iter(tables["margins"].groupby("model", sort=False))) for tables in (first, second))
+    measured = (tables["pull"]["model"].unique() for tables in (first, second))
     for base, model in _matched(*measured):
-        cells = difference_table(other[model], one[base], first.config["atlas"]["min_pairs"])
+        cells = difference_table(other[model], one[base], least_pairs)
         row = next(Comparison(model, base, cells[cells["pooled"]]).scopes())
         test = Contrast(row["n_cells"], row["pull"], row["ci_low"], row["ci_high"], p=row["p"])
         note = "" if np.isfinite(test.p) else "not defined: too few cells, or no difference"

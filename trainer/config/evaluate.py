@@ -1,5 +1,6 @@
 """The settings of `evaluate`."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -65,6 +66,8 @@ class EvaluateSettings(RunSettings):
     rule: Rule | None = setting(None, "keep a treebank's sentences by their subject, under this rule (default: all)")
     subjects: list[Literal["dropped", "pronoun", "noun"]] = setting(["dropped"], "the subjects that --rule keeps")
     context: bool = setting(False, "show the model a treebank's previous sentence")
+    prompt: list[str] = setting([], "each text's context, with {column} for a cell of its row; several are compared")
+    chat: bool = setting(False, "score each text as the assistant's reply to its context, under the model's template")
     pairs: Literal["good-first", "bad-first", "labelled"] | None = setting(
         None, "read each two adjacent rows as a minimal pair, in this order"
     )
@@ -74,6 +77,8 @@ class EvaluateSettings(RunSettings):
     cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")
     no_cache: bool = setting(False, "neither read nor write cached scores")
     batch_tokens: Count | None = setting(None, "the number of tokens in a batch (default: what suits the device)")
+    device_map: Literal["auto"] | None = setting(None, "spread each model over the GPUs, the CPU and the disk")
+    max_memory: list[str] = setting([], "with --device-map, the most to put on a device, as in 0=20GiB cpu=30GiB")
     columns: DesignColumnSettings = DesignColumnSettings()
     corpus: CorpusSettings = CorpusSettings()
     accent: AccentSettings = AccentSettings()
@@ -83,10 +88,20 @@ class EvaluateSettings(RunSettings):
     def _check(self) -> Self:
         if self.columns.part and self.study == "sentences":
             self.study = "parts"
+        if self.max_memory and not self.device_map:
+            raise ClozeprobeError("max_memory says how to spread a model. Give --device-map auto too.")
         if self.reference is not None and self.reference not in self.models:
             hint = did_you_mean(self.reference, self.models)
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")
         return self
+
+    @field_validator("max_memory")
+    @classmethod
+    def _check_memory(cls, limits: list[str]) -> list[str]:
+        for given in limits:
+            if not re.fullmatch(r"(cpu|mps|\d+)=\d+(\.\d+)?[KMG]i?B", given):
+                raise ValueError(f"takes a GPU's number or cpu, = and a size, as in cpu=30GiB, not '{given}'.")
+        return limits
 
     @classmethod
     def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
@@ -98,7 +113,9 @@ class EvaluateSettings(RunSettings):
 
     @property
     def engine_options(self) -> dict[str, Any]:
-        options = super().engine_options | {"batch_tokens": self.batch_tokens}
+        options = super().engine_options | {"batch_tokens": self.batch_tokens, "chat": self.chat}
+        if self.device_map:
+            options["spread"] = dict(given.split("=") for given in self.max_memory)
         if self.no_cache:
             return options | {"cache": None}
         return options | {"cache": Path(self.cache).expanduser()} if self.cache else options

@@ -18,6 +18,7 @@ from trainer.validation import first_fault
 S = TypeVar("S", bound=Settings)
 # These say where a run goes, not what it is; in a saved config they would stop it from being repeated.
 _NOT_SAVED = {"out", "overwrite", "resume"}
+_FLAG_ALONE = "trust_remote_code"  # a config may come from anyone
 
 
 def presets(command: str) -> dict[str, Path]:
@@ -35,6 +36,9 @@ def load_settings(
     def refusal(key: str, message: str) -> ClozeprobeError:
         return ClozeprobeError(message) if key in given else InputError(str(config), lines.get(key), message)
 
+    if stored.pop(_FLAG_ALONE, False):
+        cure = f"Remove it. If you trust the model's code, give {flag(_FLAG_ALONE)} on the command line."
+        raise InputError(str(config), lines.get(_FLAG_ALONE), f"{_FLAG_ALONE} is never read from a file. {cure}")
     values = kind.merge(stored, given) if issubclass(kind, RunSettings) else given
     nested: dict[str, Any] = {}
     known = kind.defaults()
@@ -101,4 +105,4 @@ def to_yaml(saved: Mapping[str, Any] | None) -> str:
 
 def as_saved(settings: RunSettings) -> dict[str, Any]:
     """Returns the settings as a config that repeats the run from any working directory."""
-    return with_models_home(anchored(settings.model_dump(exclude=_NOT_SAVED)))
+    return with_models_home(anchored(settings.model_dump(exclude={*_NOT_SAVED, _FLAG_ALONE})))

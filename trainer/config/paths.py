@@ -71,4 +71,6 @@ def _is_model_in(folder: Path, model: object) -> bool:
     """Tells whether a model's name is a relative path that leads from this folder to a model."""
     if not isinstance(model, str) or (place := Path(control_and_source(model)[1])).is_absolute():
         return False
-    return os.path.lexists(folder / place / "config.json")
+    return any(os.path.lexists(folder / place / file) for file in ("config.json", "adapter_config.json")) or (
+        place.suffix == ".gguf" and os.path.lexists(folder / place)
+    )

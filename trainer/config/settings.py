@@ -57,7 +57,11 @@ class DataSettings(Settings):
     parser: str | None = setting(None, "a spaCy pipeline's name or folder, which turns running text into trees")
 
 
-class RunSettings(DataSettings):
+class ModelSettings(DataSettings):
+    trust_remote_code: bool = setting(False, "run the code that comes with a model; never read from a config file")
+
+
+class RunSettings(ModelSettings):
     models: list[str] = setting(
         [MBERT], "Hugging Face names or local folders; also NAME@REVISION, random:NAME, noisy:R:NAME", min_length=1
     )
@@ -132,7 +136,7 @@ class PairsSettings(DataSettings):
     columns: TextColumnSettings = TextColumnSettings()
 
 
-class FillSettings(DataSettings):
+class FillSettings(ModelSettings):
     models: list[str] = setting([MBERT], "Hugging Face names or local folders; also NAME@REVISION")
     top: Count | None = setting(None, "how many fillers to give for a text that has no candidates (default: 5)")
     seed: Whole = setting(0, "the seed of the weights of random:NAME and noisy:R:NAME")
@@ -150,7 +154,7 @@ class GenerateSettings(CorpusSettings):
     overwrite: bool = setting(False, "replace other corpora in that folder")
 
 
-class PredictSettings(DataSettings):
+class PredictSettings(ModelSettings):
     model: str = setting("", "a training run, a folder under its models/, or a two-class model on the Hub")
     acceptable: str | None = setting(None, "the model's label for acceptable, where the labels' names do not say")
     out: str = setting("", "the CSV file to write")

@@ -29,6 +29,8 @@ class AdaptSettings(Settings):
     reference: str | None = setting(None, "a frozen model; the report gives the share that matches its preference")
     mask_rate: float = setting(0.25, "the share of a sentence's tokens that are masked", gt=0, le=1)
     max_words: Count | None = setting(None, "leave out pairs of over N words")
+    watch_pairs: Whole = setting(32, "the held-out pairs whose preference is logged as a fit goes; 0 for none")
+    watch_every: Count | None = setting(None, "the steps between two such logs (default: a quarter of the fit)")
 
     @field_validator("english_share")
     @classmethod
@@ -41,6 +43,13 @@ class AdaptSettings(Settings):
     @property
     def shares(self) -> list[float]:
         return self.english_share or [0.0, 0.5, 1.0]
+
+
+class LoraSettings(Settings):
+    rank: Count | None = setting(None, "train a LoRA adapter of this rank, and leave the model's own weights frozen")
+    alpha: float | None = setting(None, "the adapter is scaled by alpha / rank (default: twice the rank)", gt=0)
+    dropout: float = setting(0.0, "the dropout on the adapter's input", ge=0, lt=1)
+    modules: list[str] = setting([], "the layers that get one, such as q_proj v_proj (default: every linear layer)")
 
 
 class SweepSettings(Settings):
@@ -69,7 +78,7 @@ class SweepSettings(Settings):
 class TrainSettings(RunSettings):
     job: Literal["classifier", "adapt"] = setting(
         "classifier",
-        "classifier: learn which sentences are acceptable; adapt: go on training a masked LM on one form of a "
+        "classifier: learn which sentences are acceptable; adapt: go on training a language model on one form of a "
         "construction. Without --job, any --adapt setting means adapt",
     )
     epochs: Count = setting(3, "the number of passes over the training split")
@@ -95,10 +104,12 @@ class TrainSettings(RunSettings):
     val_fraction: float = setting(0.1, "the share held out for validation", gt=0)
     test_fraction: NonNegative = setting(0.1, "the share held out for the test")
     folds: int | None = setting(None, "cross-validate: test each example in one of N folds", ge=2)
+    gradient_checkpointing: bool = setting(False, "save memory by computing each layer again for its gradient")
     checkpoint_minutes: NonNegative = setting(10.0, "the time between checkpoints inside an epoch")
     resume: bool = setting(False, "continue the run in --out, or the latest one with these settings")
     sweep: SweepSettings = SweepSettings()
     adapt: AdaptSettings = AdaptSettings()
+    lora: LoraSettings = LoraSettings()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -108,6 +119,10 @@ class TrainSettings(RunSettings):
             raise ClozeprobeError("patience needs a measure to watch: set select to val_mcc or val_loss.")
         if self.job == "adapt" and not self.test_fraction:
             raise ClozeprobeError("adapt measures the preference on held-out pairs, so test_fraction must be above 0.")
+        if not self.lora.rank and self.lora != LoraSettings():
+            raise ClozeprobeError("The lora settings need a rank. Give --lora.rank, such as 8.")
+        if self.lora.rank and (self.layers or self.sweep.layers):
+            raise ClozeprobeError("An adapter needs the whole of its base, so give --lora.rank or --layers, not both.")
         for key in self.sweep.swept:
             if _TWINS.get(key) in self.trainer:
                 raise ClozeprobeError(f"trainer.{_TWINS[key]} would overrule sweep.{key}. Give the sweep alone.")
@@ -143,10 +158,12 @@ class TrainSettings(RunSettings):
         return {theirs: getattr(self, ours) for ours, theirs in _TWINS.items()} | self.trainer
 
     def overruled(self) -> Iterator[str]:
-        """Yields a notice for each of Lightning's settings that takes the place of one of ours."""
+        """Yields a notice for each setting that another overrules, or makes unsuitable."""
         for ours, theirs in _TWINS.items():
             if self.lightning[theirs] != getattr(self, ours):
                 yield f"trainer.{theirs} is {self.trainer[theirs]}, which overrules {ours} ({getattr(self, ours)})."
+        if self.lora.rank and self.lr < 1e-4 and not self.sweep.lr:
+            yield f"lr is {self.lr:g}, at which an adapter hardly moves. LoRA usually takes 1e-4 to 1e-3."
         for key in ("max_steps", "max_time"):
             if self.trainer.get(key) not in (None, -1):
                 yield f"trainer.{key} is {self.trainer[key]}, and ends a fit there even if it has epochs left."

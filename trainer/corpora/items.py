@@ -76,6 +76,11 @@ class Passage:
         return self.condition, self.context, *self.parts
 
     @property
+    def cells(self) -> Mapping[str, str]:
+        """Returns the cells of its first row."""
+        return self.rows[0].cells
+
+    @property
     def parts(self) -> list[str]:
         return [text for _, text in sorted({row.place: row.text for row in self.rows}.items())]
 

@@ -1,16 +1,13 @@
 """Refuses a model whose scores would be plausible and wrong: by its config, its files, and what it computes."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
-from transformers.quantizers.auto import AUTO_QUANTIZATION_CONFIG_MAPPING
 
 from trainer.errors import ClozeprobeError, ModelRefused
 from trainer.models.model import LoadedModel
-from trainer.models.properties import plain_inputs
+from trainer.models.properties import device_of, plain_inputs
 
 # Heads for other tasks of pretraining, and buffers that older releases of transformers saved.
 _NO_PART_IN_A_SCORE = re.compile(
@@ -50,18 +47,6 @@ def check_complete(name: str, network: Any, missing: list[str]) -> None:
         )
 
 
-def check_quantization(name: str, config: Any) -> None:
-    """Refuses a format that transformers would pass over, reading the raw values as if they were the weights."""
-    given = (getattr(one, "quantization_config", None) for one in (config, config.get_text_config()))
-    for settings in filter(None, given):
-        is_bitsandbytes = settings.get("load_in_8bit") or settings.get("load_in_4bit")
-        if not is_bitsandbytes and (method := settings.get("quant_method")) not in AUTO_QUANTIZATION_CONFIG_MAPPING:
-            raise ModelRefused(
-                f"{name} is quantized with the quant_method '{method}', which transformers {transformers.__version__} "
-                "cannot read. Use the model's unquantized weights, or another quantization of them."
-            )
-
-
 def unused_weights(name: str, network: Any, unexpected: list[str]) -> list[str]:
     """Returns the weights of the files that the network did not take, unless they are known to change no score.
 
@@ -81,21 +66,11 @@ def unused_weights(name: str, network: Any, unexpected: list[str]) -> list[str]:
     return unused
 
 
-def notices_of_files(name: str, folder: Path, unused: list[str]) -> tuple[str, ...]:
-    """Returns a notice for each kind of weights in a model's folder that may not be used as the user expects."""
-    notices = []
-    if unused:
-        notices.append(
-            f"{name} has {len(unused):,} weight(s) that its config.json has no place for, such as {unused[0]}. "
-            "It is scored without them."
-        )
-    if (folder / "adapter_config.json").is_file():
-        effect = "with" if transformers.utils.is_peft_available() else "without"
-        notices.append(
-            f"{name} holds an adapter beside its weights, and is scored {effect} it. "
-            "To leave no doubt, merge the adapter into the weights, or move it to another folder."
-        )
-    return tuple(notices)
+def unused_notice(name: str, unused: list[str]) -> str:
+    return (
+        f"{name} has {len(unused):,} weight(s) that its config.json has no place for, such as {unused[0]}. "
+        "It is scored without them."
+    )
 
 
 @torch.no_grad()
@@ -104,7 +79,7 @@ def check_direction(model: LoadedModel) -> None:
     network, tokenizer = model.network, model.tokenizer
     ordinary = sorted(set(range(tokenizer.vocab_size)) - set(tokenizer.all_special_ids))
     length = min(_PROBE_LENGTH, model.max_length)
-    spread = torch.tensor(ordinary)[torch.linspace(0, 0.9 * len(ordinary), 2 * length).long()].to(network.device)
+    spread = torch.tensor(ordinary)[torch.linspace(0, 0.9 * len(ordinary), 2 * length).long()].to(device_of(network))
     ids, half = spread[None, :length], length // 2
     changed = torch.cat([ids[:, :half], spread[None, length + half :]], 1)
     # One pass each, of the same shape, so that a causal model does the very same arithmetic for the first half.

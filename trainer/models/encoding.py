@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -65,12 +66,17 @@ class _Encoder:
         self._model, tokenizer = model, model.tokenizer
         self._fast, self._unknown, self._unknown_id = tokenizer.is_fast, tokenizer.unk_token, tokenizer.unk_token_id
         self._reserved = set(tokenizer.all_special_ids) - {self._unknown_id}
-        self._start = tokenizer.convert_tokens_to_ids(list(model.start_tokens))
+        self._start = [] if model.chat else tokenizer.convert_tokens_to_ids(list(model.start_tokens))
 
     def __call__(self, items: Sequence[Item]) -> list[Encoded]:
-        contexts = [trim_context(item.context) for item in items]
-        wholes = [before + seam(before, item.text) + item.text for before, item in zip(contexts, items, strict=True)]
-        batch = self._model.tokenizer(
+        contexts, chat = [trim_context(item.context) for item in items], self._model.chat
+        if chat:
+            contexts = list(map(cache(chat.before_reply), contexts))
+        wholes = [
+            before + ("" if chat else seam(before, item.text)) + item.text
+            for before, item in zip(contexts, items, strict=True)
+        ]
+        batch = (chat or self._model).tokenizer(
             wholes,
             add_special_tokens=self._model.kind == "masked",
             split_special_tokens=True,
@@ -107,6 +113,8 @@ class _Encoder:
             return Encoded(TOO_LONG, *counts)
         if reserved:
             return Encoded(RESERVED, *counts)
+        if self._model.chat:
+            ids = [self._model.chat.real_ids.get(one, one) for one in ids]
         plain = OK, *counts, np.array(self._start + ids, np.int32), len(self._start) + first
         if not self._fast:
             return Encoded(*plain)

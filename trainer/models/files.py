@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -11,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import transformers
-from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
+from huggingface_hub import constants, errors, hf_hub_download, snapshot_download, try_to_load_from_cache
 from huggingface_hub import logging as hub_logging
 
 from trainer.errors import ClozeprobeError, ModelUnavailable, StorageError, cause_of
-from trainer.models.model import parse_name
+from trainer.models.model import REMOTE_CODE, parse_name
 from trainer.runtime.environment import environment_kept
 
 # In the order in which transformers looks for them.
@@ -23,7 +24,7 @@ _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.
 # A model's folder may also hold an optimiser's state, notes or data.
 _MODEL_FILES = re.compile(
     r"config\.json|(model|pytorch_model)\b.*\.(safetensors|bin)|.*\.model|merges\.txt|vocab\.(txt|json)"
-    r"|(tokenizer|tokenizer_config|added_tokens|special_tokens_map)\.json"
+    r"|(tokenizer|tokenizer_config|added_tokens|special_tokens_map)\.json|adapter_(config\.json|model\.\w+)"
 )
 
 
@@ -39,23 +40,36 @@ def find_folder(name: str, *markers: str) -> Path:
             return Path(model.place)
         with explained(name, "configuration"), suppress(errors.RemoteEntryNotFoundError):
             if not model.is_local:
-                return Path(hf_hub_download(model.place, marker, revision=model.revision)).parent
+                return Path(hf_hub_download(model.place, marker, revision=model.revision)).parents[marker.count("/")]
+    if model.gguf:
+        raise ClozeprobeError(f"{name}: no such file. A GGUF file is a path, or OWNER/REPOSITORY/FILE.gguf on the Hub.")
     raise ClozeprobeError(f"{name} is not a model folder: it has no {markers[0]}.")
+
+
+def fetch_code(name: str, folder: Path) -> None:
+    """Puts a model's own Python files in its folder."""
+    if not (model := parse_name(name)).is_local:
+        snapshot_download(model.place, revision=folder.name, allow_patterns="*.py")
 
 
 def fetch_weights(name: str, folder: Path) -> list[Path]:
     """Returns the checkpoint's files, which are all in `folder` afterwards."""
     with explained(name, "weights"):
-        found = next(filter(None, (_fetch(name, folder, file) for file in _WEIGHTS)), None)
+        found = next(filter(None, (fetch_file(name, folder, file) for file in _WEIGHTS)), None)
         if found is None:
             raise ClozeprobeError(f"{name} has no weights: neither {_WEIGHTS[0]} nor {_WEIGHTS[2]}.")
         if found.suffix != ".json":
             return [found]
         shards = sorted(set(json.loads(found.read_bytes())["weight_map"].values()))
-        return [_fetch(name, folder, shard) or folder / shard for shard in shards]
+        return [fetch_file(name, folder, shard) or folder / shard for shard in shards]
 
 
-def _fetch(name: str, folder: Path, file: str) -> Path | None:
+def has_weights(name: str, folder: Path) -> bool:
+    return any(fetch_file(name, folder, file) for file in _WEIGHTS)
+
+
+def fetch_file(name: str, folder: Path, file: str) -> Path | None:
+    """Returns one of a model's files, or None if it has no such file."""
     model = parse_name(name)
     # The cache also remembers which files a commit lacks, so a model that was used once needs no network.
     if not model.is_local and try_to_load_from_cache(model.place, file, revision=folder.name) is None:
@@ -95,12 +109,12 @@ def _explanation(name: str, part: str, error: BaseException) -> ClozeprobeError:
     if any_is(MemoryError) or any("out of memory" in str(one) or "allocate memory" in str(one) for one in causes):
         return ClozeprobeError(
             f"{name} does not fit in the device's memory. The precision bf16-true needs half as much as "
-            "float32: give --trainer.precision bf16-true, or use a smaller model."
+            "float32: give --trainer.precision bf16-true. To score, --device-map auto can also spread it."
         )
     if "trust_remote_code" in str(error) or "does not recognize this architecture" in str(error):
         return ClozeprobeError(
-            f"{name} needs code that transformers {transformers.__version__} does not have, and code that comes with "
-            "a model is never run. Use a version of it that transformers supports, or upgrade transformers."
+            f"{name} needs code that transformers {transformers.__version__} does not have. Upgrade transformers; or, "
+            "if the model comes with its code and you have read that, give --trust-remote-code."
         )
     if any_is(ImportError):
         return ClozeprobeError(f"{name} needs a package that is not installed. ({cause_of(error)})")
@@ -140,7 +154,7 @@ def _deepest(causes: list[BaseException]) -> str:
 @contextmanager
 def quiet() -> Iterator[None]:
     """Silences the libraries' advice and their bars for loading and saving. Download bars stay."""
-    loggers = transformers.logging.get_logger(), hub_logging.get_logger()
+    loggers = transformers.logging.get_logger(), hub_logging.get_logger(), logging.getLogger("accelerate")
     levels = [logger.level for logger in loggers]
     for logger in loggers:
         logger.setLevel("ERROR")
@@ -157,12 +171,15 @@ def _without_bar(factory: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) ->
     return factory(*args, **{**kwargs, "disable": True})
 
 
-def revision_of(folder: Path) -> str:
-    """Returns a hash of a local model's files, which is the same on any machine."""
-    files = [path for path in sorted(folder.iterdir(), key=lambda path: path.name) if _MODEL_FILES.fullmatch(path.name)]
+def revision_of(folder: Path, file: str | None = None) -> str:
+    """Returns a hash of a local model's files, or of its one file, which is the same on any machine."""
+
+    def counts(name: str) -> bool:
+        return bool(_MODEL_FILES.fullmatch(name)) or (REMOTE_CODE.get() and name.endswith(".py"))
+
     digest = hashlib.sha256()
-    for path in files:
-        if path.is_file():
-            with path.open("rb") as file:
-                digest.update(path.name.encode() + hashlib.file_digest(file, "sha256").digest())
+    for name in [file] if file else sorted(filter(counts, (path.name for path in folder.iterdir()))):
+        if (folder / name).is_file():
+            with (folder / name).open("rb") as content:
+                digest.update(name.encode() + hashlib.file_digest(content, "sha256").digest())
     return f"sha256:{digest.hexdigest()}"

@@ -61,7 +61,7 @@ class FrozenLinear:
 class _Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        ctx.save_for_backward(x, weight)
+        ctx.save_for_backward(x if ctx.needs_input_grad[1] else None, weight)  # a frozen layer can let its input go
         return multiply(x, weight, bias)
 
     @staticmethod
@@ -70,7 +70,7 @@ class _Linear(torch.autograd.Function):
         rows = grads[0].reshape(-1, weight.shape[0])
         for_x, for_weight, for_bias = ctx.needs_input_grad
         return (
-            multiply(rows, weight.T).view(x.shape) if for_x else None,
+            multiply(rows, weight.T).view(*grads[0].shape[:-1], -1) if for_x else None,
             multiply(rows.T, x.reshape(-1, weight.shape[1]).T) if for_weight else None,
             rows.sum(0) if for_bias else None,
         )

@@ -1,190 +1,143 @@
-"""Open and check Hugging Face models, and then load their weights. No remote code runs, and no unsafe pickle opens.
+"""Loads an opened model's weights, with its adapter and its noise; and saves a model."""
 
-To open a model is to fetch its files and check all that can be checked without its weights in memory.
-"""
-
+import shutil
+import tempfile
+import weakref
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 import torch
-import transformers
-from transformers.modeling_utils import load_state_dict
+from accelerate.utils import get_max_memory
 
 from trainer.errors import ClozeprobeError
-from trainer.models.checks import (
-    check_body,
-    check_complete,
-    check_direction,
-    check_quantization,
-    check_tokenizer_suits,
-    notices_of_files,
-    unused_weights,
-)
-from trainer.models.files import explained, fetch_weights, find_folder, quiet, revision_of
-from trainer.models.model import LoadedModel, parse_name
+from trainer.models import adapters
+from trainer.models.adapters import Lora
+from trainer.models.checks import check_complete, check_direction, unused_notice
+from trainer.models.files import explained, quiet
+from trainer.models.model import REMOTE_CODE, LoadedModel, parse_name
 from trainer.models.noise import add_noise
-from trainer.models.properties import kind_of, max_length_of, start_tokens_of
-from trainer.score_names import Kind
+from trainer.models.opening import Loaded, Opened, as_classifier, as_language_model, from_pretrained
+from trainer.resources import cache_home
 
-_HEADS: dict[Kind, Any] = {"masked": transformers.AutoModelForMaskedLM, "causal": transformers.AutoModelForCausalLM}
-_CLASSIFIER = transformers.AutoModelForSequenceClassification
-_TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json", "vocab.txt")
-
-
-class _Loaded(NamedTuple):
-    network: Any
-    missing: list[str]  # the weights that the files lack
-    unused: list[str]  # those that the files have, and the network does not
+# One device; or the memory to use on each, to spread a model over them.
+Placement: TypeAlias = torch.device | str | Mapping[str, str]
 
 
 def open_language_model(name: str) -> LoadedModel:
-    return _open_language_model(name)[0]
+    return as_language_model(name).model
 
 
 def load_language_model(
-    name: str, seed: int = 0, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
+    name: str, seed: int = 0, dtype: torch.dtype = torch.float32, device: Placement = "cpu"
 ) -> LoadedModel:
     """Loads a frozen masked or causal LM, each weight straight into that precision on that device."""
-    model, config = _open_language_model(name)
-    network, missing, unused = _load_weights(name, _HEADS[model.kind], config, seed, dtype, device)
+    opened = as_language_model(name)
+    network, missing, unused = _load_whole(opened, seed, dtype, device)
     check_complete(name, network, missing)
-    notices = () if parse_name(name).random else notices_of_files(name, _folder(config), unused)
-    model = replace(model, network=network.eval().requires_grad_(False), notices=notices)
+    notices = [unused_notice(name, unused)] if unused else []
+    if (adapter := opened.checkpoint.adapter) and adapter.base == name:
+        notices.append(
+            f"{name} holds an adapter beside its weights, and is scored with it. "
+            "If the adapter is merged into those weights already, move it to another folder."
+        )
+    model = replace(opened.model, network=network.eval().requires_grad_(False), notices=tuple(notices))
     with explained(name, "weights"):
         check_direction(model)
     return model
 
 
-def open_classifier(name: str) -> LoadedModel:
-    return _open_classifier(name, ["0", "1"])[0]
-
-
 def load_classifier(name: str, labels: list[str], seed: int = 0) -> LoadedModel:
-    """Loads an encoder under a classification head. A head that the checkpoint lacks is seeded."""
-    model, config = _open_classifier(name, labels)
-    return replace(model, network=_load_weights(name, _CLASSIFIER, config, seed).network)
+    """Loads a model under a classification head. A head that the checkpoint lacks is seeded."""
+    opened = as_classifier(name, labels)
+    return replace(opened.model, network=_load_whole(opened, seed).network)
 
 
 def load_trained_classifier(name: str) -> LoadedModel:
     """Loads a two-class model with its own trained head."""
-    config = load_config(name)
-    network, missing, _ = _load_weights(name, _CLASSIFIER, config, 0)
-    if missing or config.num_labels != 2 or parse_name(name).random:
+    opened = as_classifier(name, None)
+    (network, missing, _), adapter = _load_whole(opened, 0), opened.checkpoint.adapter
+    has_head = not missing or (adapter and adapter.is_classifier)
+    if not has_head or network.config.num_labels != 2 or parse_name(name).random:
         raise ClozeprobeError(
             f"{name} is not a trained two-class classifier. Give a folder under models/ of a training run."
         )
-    model = _with_tokenizer(name, _folder(config))
-    return replace(model, network=network.eval(), max_length=max_length_of(network, model))
+    return replace(opened.model, network=network.eval())
 
 
-def open_tokenizer(name: str) -> LoadedModel:
-    """Opens a model's tokenizer alone, so the weights are not fetched."""
-    return _with_tokenizer(name, find_folder(name, "config.json", *_TOKENIZER_FILES))
+def load_with_lora(name: str, lora: Lora, seed: int, labels: list[str] | None = None) -> tuple[LoadedModel, Any]:
+    """Loads a language model, or a classifier, of which an adapter alone can learn. Returns it, and peft's wrapper.
+
+    If the name is an adapter's, that one goes on learning.
+    """
+    opened = as_classifier(name, labels) if labels else as_language_model(name)
+    network, missing, _ = _load_base(opened, seed, torch.float32, "cpu")
+    with explained(name, "adapter"):
+        if adapter := opened.checkpoint.adapter:
+            wrapped = adapters.with_adapter(network, adapter, trainable=True)
+        else:
+            # The head, and any pooler that the base lacks, are not to be had from the base later.
+            head = [
+                key for key, part in network.named_children() if part is not network.base_model and [*part.parameters()]
+            ]
+            new = [*head, *{key.rpartition(".")[0] for key in missing if "pooler" in key}] if labels else []
+            wrapped = adapters.with_new_adapter(network, lora, name, opened.model.revision, seed, new)
+    return replace(opened.model, network=wrapped.get_base_model()), wrapped
 
 
-def export(model: LoadedModel, folder: Path) -> None:
+def export(model: LoadedModel, folder: Path, wrapped: Any = None) -> None:
+    """Saves a model with its tokenizer; or, given peft's wrapper, its adapter alone."""
     with quiet():
-        model.network.save_pretrained(folder)
+        if wrapped is None:
+            model.network.save_pretrained(folder)
+        else:
+            adapters.save_adapter(wrapped, folder)
         model.tokenizer.save_pretrained(folder)
 
 
-def load_config(name: str) -> Any:
-    folder = find_folder(name, "config.json")
-    with explained(name, "configuration"):
-        config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
-        _without_kernels(config)
-        if not parse_name(name).random:
-            check_quantization(name, config)
-    return config
-
-
-def _without_kernels(config: Any) -> None:
-    """Drops a config's choice of attention or of experts, for which transformers may fetch code from the Hub."""
-    for key in ("_attn_implementation", "_experts_implementation"):
-        if getattr(config, key, None) not in (None, "eager", "sdpa"):
-            setattr(config, key, None)
-    for inner in filter(None, (getattr(config, key, None) for key in config.sub_configs)):
-        _without_kernels(inner)
-
-
-def _folder(config: Any) -> Path:
-    return Path(config.name_or_path)
-
-
-def _open_language_model(name: str) -> tuple[LoadedModel, Any]:
-    config = load_config(name)
-    model = replace(_with_tokenizer(name, _folder(config)), kind=kind_of(name, config))
-    check_tokenizer_suits(model, config)
-    skeleton, missing = _skeleton(name, _HEADS[model.kind], config)
-    check_complete(name, skeleton, missing)
-    start = start_tokens_of(model, config.get_text_config()) if model.kind == "causal" else ()
-    head = sum(table.weight.numel() for table in filter(None, [skeleton.get_output_embeddings()]))
-    model = replace(model, body_weights=skeleton.base_model.num_parameters(exclude_embeddings=True), head_weights=head)
-    return replace(model, max_length=max_length_of(skeleton, model), start_tokens=start), config
-
-
-def _open_classifier(name: str, labels: list[str]) -> tuple[LoadedModel, Any]:
-    config = load_config(name)
-    model = _with_tokenizer(name, _folder(config))
-    config.id2label = dict(enumerate(labels))
-    config.label2id = {label: index for index, label in enumerate(labels)}
-    config.problem_type = "single_label_classification"
-    if model.tokenizer.pad_token is None:
-        model.tokenizer.pad_token = model.tokenizer.eos_token
-    config.pad_token_id = model.tokenizer.pad_token_id
-    skeleton, missing = _skeleton(name, _CLASSIFIER, config)
-    check_body(name, skeleton, missing)
-    return replace(model, max_length=max_length_of(skeleton, model)), config
-
-
-def _with_tokenizer(name: str, folder: Path) -> LoadedModel:
-    given = parse_name(name)
-    with explained(name, "tokenizer"):
-        commit = None if given.is_local else folder.name
-        tokenizer = transformers.AutoTokenizer.from_pretrained(given.place, revision=commit, trust_remote_code=False)
-    # With no files, transformers makes up a tokenizer that knows its special tokens alone.
-    if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
-        raise ClozeprobeError(f"{name} has no tokenizer. Save one beside the weights, with save_pretrained.")
-    limit = int(min(tokenizer.model_max_length, 1e9))
-    return LoadedModel(name, None, tokenizer, "masked", limit, commit or revision_of(folder))
-
-
-def _skeleton(name: str, head: Any, config: Any) -> tuple[Any, list[str]]:
-    """Returns the network with shapes for weights, and the names of those that the checkpoint does not supply."""
-    files = [] if parse_name(name).random else fetch_weights(name, _folder(config))
-    with explained(name, "weights"):
-        with torch.device("meta"):
-            skeleton = head.from_config(config, trust_remote_code=False)
-        if not files or hasattr(config, "quantization_config"):  # quantized weights have other names and shapes
-            return skeleton, []
-        shapes = {key: shape for file in files for key, shape in load_state_dict(file, map_location="meta").items()}
-        return _from_pretrained(name, type(skeleton), None, config=config, state_dict=shapes, device_map="meta")[:2]
-
-
-def _load_weights(
-    name: str, head: Any, config: Any, seed: int, dtype: torch.dtype = torch.float32, device: torch.device | str = "cpu"
-) -> _Loaded:
-    given = parse_name(name)
-    with explained(name, "weights"), torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        if given.random:
-            # Each precision draws other numbers from one seed. Buffers, such as rotary frequencies, stay as they are.
-            network = head.from_config(config, dtype=torch.float32, trust_remote_code=False)
-            for weight in network.parameters():
-                weight.data = weight.data.to(dtype)
-            loaded = _Loaded(network.to(device), [], [])
-        else:
-            fetch_weights(name, _folder(config))
-            loaded = _from_pretrained(name, head, _folder(config), config=config, dtype=dtype, device_map=device)
+def _load_whole(opened: Opened, seed: int, dtype: torch.dtype = torch.float32, device: Placement = "cpu") -> Loaded:
+    name, adapter = opened.model.name, opened.checkpoint.adapter
+    loaded, given = _load_base(opened, seed, dtype, device), parse_name(name)
+    with explained(name, "adapter" if adapter else "weights"), torch.random.fork_rng(devices=[]):
+        if adapter and not given.random:
+            loaded = loaded._replace(network=adapters.merged(adapters.with_adapter(loaded.network, adapter)))
+        if given.noise and any(one.is_meta or not one.is_floating_point() for one in loaded.network.parameters()):
+            raise ClozeprobeError(f"{name}: noise needs plain weights in memory, and these are quantized or on disk.")
         add_noise(loaded.network, given.noise, seed)
     return loaded
 
 
-def _from_pretrained(name: str, head: Any, folder: Path | None, **options: Any) -> _Loaded:
-    safely = {"trust_remote_code": False, "weights_only": True, "use_kernels": False}  # kernels are code from the Hub
-    network, report = head.from_pretrained(
-        folder, output_loading_info=True, ignore_mismatched_sizes=True, **safely, **options
-    )
-    missing = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
-    return _Loaded(network, missing, unused_weights(name, network, sorted(report["unexpected_keys"])))
+def _load_base(opened: Opened, seed: int, dtype: torch.dtype, device: Placement) -> Loaded:
+    (model, checkpoint, head), is_spread = opened, isinstance(device, Mapping)
+    with explained(model.name, "weights"), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        if parse_name(model.name).random:
+            if is_spread:
+                raise ClozeprobeError(f"{model.name} has no files to spread over devices. Leave out --device-map.")
+            # Each precision draws other numbers from one seed. Buffers, such as rotary frequencies, stay as they are.
+            network = head.from_config(checkpoint.config, dtype=torch.float32, trust_remote_code=REMOTE_CODE.get())
+            for weight in network.parameters():
+                weight.data = weight.data.to(dtype)
+            return Loaded(network.to(device), [], [])
+
+        options = {"config": checkpoint.config, "dtype": dtype, **checkpoint.gguf}
+        options |= _spreading(device) if isinstance(device, Mapping) else {"device_map": device}
+        if checkpoint.adapter and checkpoint.adapter.folder == checkpoint.folder:
+            # Given the folder, transformers would put the adapter on by itself, and unchecked.
+            with torch.device("meta"):
+                head = type(head.from_config(checkpoint.config, trust_remote_code=REMOTE_CODE.get()))
+            loaded = from_pretrained(model.name, head, None, state_dict=checkpoint.weights(), **options)
+        else:
+            loaded = from_pretrained(model.name, head, checkpoint.folder, **options)
+    if is_spread:
+        weakref.finalize(loaded.network, shutil.rmtree, options["offload_folder"], ignore_errors=True)
+    return loaded
+
+
+def _spreading(memory: Mapping[str, str]) -> dict[str, Any]:
+    """Returns the options with which accelerate fills the GPUs, then the CPU, and then the disk."""
+    cache_home().mkdir(parents=True, exist_ok=True)
+    limits = {int(device) if device.isdecimal() else device: size for device, size in memory.items()}
+    folder = tempfile.mkdtemp(prefix="offload-", dir=cache_home())  # the usual temporary folder may be in memory
+    return {"device_map": "auto", "max_memory": get_max_memory() | limits, "offload_folder": folder}

@@ -1,6 +1,9 @@
 """What is known of a model without torch: what its name says, and what was found when it was opened."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +12,17 @@ from trainer.errors import ClozeprobeError
 from trainer.score_names import METHODS, SCORES, Kind
 
 RANDOM, NOISY = "random:", "noisy:"
+REMOTE_CODE: ContextVar[bool] = ContextVar("remote_code", default=False)
+
+
+@contextmanager
+def remote_code(trusted: bool) -> Iterator[None]:
+    """Says whether the models that are opened inside the block may run code of their own."""
+    token = REMOTE_CODE.set(trusted)
+    try:
+        yield
+    finally:
+        REMOTE_CODE.reset(token)
 
 
 @dataclass(frozen=True)
@@ -19,6 +33,7 @@ class ModelName:
     revision: str | None  # a branch, a tag or a commit
     random: bool
     noise: tuple[tuple[float, str], ...]  # each R and which copy it is, in the order in which they are added
+    gguf: str | None = None  # the one file in that place that holds the whole model
 
     @property
     def is_local(self) -> bool:
@@ -39,7 +54,12 @@ def parse_name(name: str) -> ModelName:
         raise ClozeprobeError(f"{name}: only a model on the Hub has revisions. Give the checkpoint's own folder.")
     elif not revision:
         raise ClozeprobeError(f"{name}: put a branch, a tag or a commit after the @, or leave the @ out.")
-    return ModelName(place, revision or None, rest.startswith(RANDOM), tuple(reversed(noise)))
+    gguf = None
+    if place.lower().endswith(".gguf") and not Path(place).is_dir():
+        parts = Path(place).parts
+        cut = 2 if len(parts) > 2 and not Path(parts[0]).exists() else len(parts) - 1  # OWNER/REPOSITORY/FILE
+        place, gguf = Path(*parts[:cut]).as_posix(), "/".join(parts[cut:])
+    return ModelName(place, revision or None, rest.startswith(RANDOM), tuple(reversed(noise)), gguf)
 
 
 def _level(name: str, level: str, rest: str) -> float:
@@ -66,6 +86,9 @@ class LoadedModel:
     notices: tuple[str, ...] = ()  # of weights in its files that it does not use
     body_weights: int = 0  # those that each piece of an input is multiplied by
     head_weights: int = 0  # and each prediction
+    base: str | None = None  # under an adapter, as NAME@REVISION
+    quantization: str | None = None
+    chat: Any = None  # a ChatTemplate, if each text is to be read as the reply to its context
 
     @property
     def start_token(self) -> str | None:

@@ -13,6 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from trainer.models.properties import plain_inputs
+
 BERT_FAMILY = ("bert", "roberta", "xlm-roberta", "camembert")
 _TOLERANCE = 1e-4  # rounding moves a logit by about 1e-6
 
@@ -25,7 +27,7 @@ class Padded(NamedTuple):
 
 
 def padded_logits(network: Any, parts: Sequence[Padded]) -> Tensor:
-    return torch.cat([network(input_ids=part.ids, attention_mask=part.mask).logits for part in parts])
+    return torch.cat([network(**plain_inputs(network, part.ids, part.mask)).logits for part in parts])
 
 
 def packed_logits(network: Any, parts: Sequence[Padded]) -> Tensor:

@@ -9,7 +9,7 @@ import torch
 import transformers
 
 from trainer.errors import ClozeprobeError
-from trainer.models.model import LoadedModel
+from trainer.models.model import REMOTE_CODE, LoadedModel
 from trainer.score_names import Kind
 
 _LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")  # as families name it
@@ -18,9 +18,10 @@ _LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")  # 
 def kind_of(name: str, config: Any) -> Kind:
     if not getattr(config, "is_encoder_decoder", False):
         decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)  # XLM has the second
-        if type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not decodes:
+        own = getattr(config, "auto_map", None) or {} if REMOTE_CODE.get() else {}  # the classes in its own code
+        if (type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or "AutoModelForMaskedLM" in own) and not decodes:
             return "masked"
-        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "AutoModelForCausalLM" in own:
             return "causal"
     raise ClozeprobeError(f"{name} is a {config.model_type} model; scoring needs a masked or a causal LM.")
 
@@ -72,7 +73,18 @@ def long_rope_from(config: Any) -> int | None:
     return None
 
 
-def plain_inputs(network: Any, ids: torch.Tensor) -> dict[str, Any]:
-    """Returns the arguments of one forward pass over unpadded ids. Some hybrid models fail if they keep a cache."""
+def device_of(network: Any) -> torch.device:
+    """Returns where a network takes its inputs. Weights that wait on disk are on no device."""
+    return next((weight.device for weight in network.parameters() if not weight.is_meta), torch.device("cpu"))
+
+
+def is_spread(network: Any) -> bool:
+    """Tells whether accelerate moves this network's weights or activations between devices as it runs."""
+    return any(hasattr(module, "_hf_hook") for module in network.modules())
+
+
+def plain_inputs(network: Any, ids: torch.Tensor, mask: torch.Tensor | None = None) -> dict[str, Any]:
+    """Returns the arguments of one forward pass. Some hybrid models fail if they keep a cache."""
     caches = "use_cache" in inspect.signature(type(network).forward).parameters
-    return {"input_ids": ids, "attention_mask": torch.ones_like(ids)} | ({"use_cache": False} if caches else {})
+    given = {"input_ids": ids, "attention_mask": torch.ones_like(ids) if mask is None else mask}
+    return given | ({"use_cache": False} if caches else {})

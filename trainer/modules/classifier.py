@@ -1,4 +1,4 @@
-"""The acceptability classifier: a pretrained encoder, fine-tuned under a two-class head."""
+"""The acceptability classifier: a pretrained model, fine-tuned under a two-class head."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -42,7 +42,11 @@ class Classifier(FineTuningModule):
 
     @cached_property
     def _logits(self) -> Callable[[Any, list[Padded]], Tensor]:
-        return packed_logits if can_be_packed(self.network) else padded_logits
+        return (
+            packed_logits
+            if not self._hyperparameters.gradient_checkpointing and can_be_packed(self.network)
+            else padded_logits
+        )
 
     def on_train_start(self) -> None:
         super().on_train_start()

@@ -39,8 +39,8 @@ class FrozenLM(pl.LightningModule):
                         "Try --trainer.precision bf16-true, or a device with more memory."
                     ) from error
             self._halvings += 1
-            if self.device.type in ("cuda", "mps"):
-                getattr(torch, self.device.type).empty_cache()
+            if (device := blocks[0].ids.device.type) in ("cuda", "mps"):
+                getattr(torch, device).empty_cache()
         return torch.empty(0)
 
     def _groups(self, blocks: list[Block]) -> list[list[Block]]:

@@ -1,7 +1,7 @@
 """The pairs and the unedited sentences of one construction, and the items that a model scores for them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -32,6 +32,7 @@ class NaturalSentence:
     target: Span
     context: str
     origin: str = ""
+    cells: Mapping[str, str] = field(default_factory=dict, compare=False)  # it is from no table
 
 
 @dataclass(frozen=True)

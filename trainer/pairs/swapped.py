@@ -23,7 +23,16 @@ def swapped_spans(pair: Pair) -> tuple[Span, Span]:
 def swap_items(pairs: Sequence[Pair], model: LoadedModel) -> list[Item]:
     """Returns both sides of each pair, one after the other, with targets that this model's pieces can spell."""
     items = [
-        Item(pair.item_id, getattr(pair, side), side, "", span, pair.construction, pair.source_id, cells=pair.cells)
+        Item(
+            pair.item_id,
+            getattr(pair, side),
+            side,
+            pair.context,
+            span,
+            pair.construction,
+            pair.source_id,
+            cells=pair.cells,
+        )
         for pair in pairs
         for side, span in zip(SIDES, swapped_spans(pair), strict=True)
     ]

@@ -58,8 +58,8 @@ class Job(ABC, Generic[S, T]):
     """
 
     command: ClassVar[str] = "evaluate"
-    uses: ClassVar[tuple[str, ...]] = ()  # the settings that it always honours; `accent` covers `accent.*`
-    wandb_tables: ClassVar[tuple[str, ...]] = ()
+    uses: tuple[str, ...] = ()  # the settings that it always honours; `accent` covers `accent.*`
+    wandb_tables: tuple[str, ...] = ()
     needs_models: ClassVar[bool] = True
     interrupted_note = "Nothing was written."  # tells an interrupted user what is kept
 

@@ -20,6 +20,13 @@ class ModelEntry(BaseModel):
     model: str
     revision: str
     start_token: str | None = None  # of a causal model
+    base: str | None = None  # of an adapter, as NAME@REVISION
+    quantization: str | None = None
+    chat_template: str | None = None  # its hash, where it was used
+
+    @property
+    def identity(self) -> tuple[str | None, ...]:
+        return self.revision, self.base, self.chat_template
 
 
 class LostModel(BaseModel):
@@ -61,6 +68,7 @@ class Record(BaseModel):
     device: str
     processes: int
     slurm_job: str | None = None
+    trust_remote_code: bool = False
     # Runs of 0.1.0 have neither of these.
     settings: dict[str, Any] | None = None  # config.yaml as it was written, since that file may be edited
     files: list[str] | None = None  # what the run wrote, and so may delete
@@ -92,9 +100,12 @@ class Record(BaseModel):
         return next(entry.revision for entry in self.models if entry.model == model)
 
     def signature(self, model: str, method: str, **details: object) -> str:
+        entry = next(entry for entry in self.models if entry.model == model)
+        details |= {"base": entry.base and _short(entry.base), "quantized": entry.quantization}
+        details |= {"chat": entry.chat_template, "code": "remote" if self.trust_remote_code else None}
         parts = {
             "clozeprobe": __version__,
-            "model": f"{model}@{self.revision(model).removeprefix('sha256:')[:8]}",
+            "model": _short(f"{model}@{entry.revision}"),
             "method": method,
             **{key: value for key, value in details.items() if value is not None},
             "seed": self.seeds["data"],
@@ -102,6 +113,11 @@ class Record(BaseModel):
             "data": self.data_hash[:12],
         }
         return "|".join(f"{key}:{value}" for key, value in parts.items())
+
+
+def _short(revised: str) -> str:
+    name, _, revision = revised.rpartition("@")
+    return f"{name}@{revision.removeprefix('sha256:')[:8]}"
 
 
 def now() -> str:

@@ -12,7 +12,10 @@ from trainer.runs.record import Record
 from trainer.runs.run import stored_settings
 
 # These change no result, or only through the data, whose rows are compared.
-_INCIDENTAL = "wandb checkpoint_minutes skip_unavailable cache no_cache batch_tokens encoding".split()
+_INCIDENTAL = (
+    "wandb checkpoint_minutes skip_unavailable cache no_cache batch_tokens encoding device_map max_memory "
+    "gradient_checkpointing"
+).split()
 # A config.yaml of 0.1.0 is the only record of its settings, so none of these may be missing from it.
 _FIRST_TRAINING_KEYS = (
     "data skip_invalid models limit seed language negatives columns trainer epochs batch_size lr eps weight_decay "
@@ -56,13 +59,13 @@ def check_inputs(path: Path, earlier: Record, record: Record, data_change: Calla
     def refusal(what: str, how: str) -> ClozeprobeError:
         return ClozeprobeError(f"{what} has changed since the run in {path} began: {how}. Restore it, or {_AFRESH}.")
 
-    revisions = {entry.model: entry.revision for entry in record.models}
+    entries = {entry.model: entry for entry in record.models}
     # Nothing is kept of a model that failed to score, so it may have been mended.
     mended = {entry.model for entry in earlier.failed_models if earlier.command == "evaluate"}
     for entry in (entry for entry in earlier.models if entry.model not in mended):
-        if entry.model not in revisions:
+        if entry.model not in entries:
             raise ClozeprobeError(f"{entry.model} is part of the run in {path}, but cannot be reached now. Try later.")
-        if revisions[entry.model] != entry.revision:
+        if entries[entry.model].identity != entry.identity:
             raise refusal(entry.model, "its files are not the same")
     before, now = ([file.sha256 for file in one.data] for one in (earlier, record))
     same_rows = earlier.data_hash == record.data_hash

@@ -18,7 +18,8 @@ from trainer.runs.record import Record
 _TEXT_COLUMNS = (
     "model reference item_id source_id condition group text status kind subject split first second analysis "
     "method note word tier by data flat nested flat_shape nested_shape construction direction person "
-    "verdict origin control copy_of english other region column level other_levels language scope conclusion original"
+    "verdict origin control copy_of english other region column level other_levels "
+    "language scope conclusion original prompt"
 ).split()
 
 
@@ -72,7 +73,7 @@ class Run:
         self.record, self._page_of = record, page_of
         self.config = stored_settings(path, record) or {}  # the tables can be read without it
         self.tracked_at = ""  # where wandb has this run, in a sentence
-        self.tables = Tables(path, owned_files(path))
+        self.tables: Mapping[str, pd.DataFrame] = Tables(path, owned_files(path))
 
     @property
     def finding(self) -> str:
@@ -147,6 +148,11 @@ def cautions_of(record: Record) -> list[str]:
         found.append("This is a demonstration on a small model-written sample. Do not cite its figures.")
     found += [f"Skipped, as it could not be downloaded: {entry.model}." for entry in record.skipped_models]
     found += [f"Failed: {entry.model}. {entry.reason}" for entry in record.failed_models]
+    found += [
+        f"{entry.model} is quantized ({entry.quantization}), so its numbers differ from those of the original."
+        for entry in record.models
+        if entry.quantization
+    ]
     if record.precision not in ("32-true", "64-true"):
         found.append(f"The precision was {record.precision}, so the numbers differ from those in float32.")
     return found + record.cautions

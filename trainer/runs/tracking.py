@@ -76,6 +76,7 @@ class Tracker:
                 self._address = self._run.project_url
             if seed is not None:
                 self._run.define_metric("train/loss", step_metric="step")
+                self._run.define_metric("held_out/preference", step_metric="step")
                 self._run.define_metric("epoch/*", step_metric="epoch")
 
     def log(self, values: Mapping[str, Any]) -> None:

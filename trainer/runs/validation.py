@@ -20,7 +20,9 @@ from trainer.runs.record import DataFile, LostModel, ModelEntry, Record, now
 from trainer.runtime import environment
 
 _LIBRARIES = ("torch", "pytorch-lightning", "transformers", "tokenizers", "scipy", "statsmodels", "scikit-learn")
-_ALWAYS_USED = "data skip_invalid encoding study job seed skip_unavailable out overwrite wandb".split()
+_ALWAYS_USED = (
+    "data skip_invalid encoding study job seed skip_unavailable out overwrite wandb trust_remote_code".split()
+)
 # These alone of Lightning's settings mean something to a frozen model.
 _FOR_SCORING = ("accelerator", "strategy", "devices", "num_nodes", "precision", "deterministic", "benchmark")
 # Lightning takes these, but they have nothing to act on here.
@@ -36,6 +38,8 @@ def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> 
     environment.check_processes(lightning.num_devices, lightning.num_nodes)
     if from_python and lightning.world_size > 1:
         raise ClozeprobeError(f"Each device runs the whole program again, so use several from {job.command}.py.")
+    if getattr(job.settings, "device_map", None) and lightning.world_size > 1:
+        raise ClozeprobeError("--device-map spreads one model over the devices, so leave out --trainer.devices.")
     if job.needs_models:
         terminal.status(devices.describe(lightning))
         job.inputs.notice(devices.unusable_gpu())
@@ -72,7 +76,7 @@ def new_record(
         id=f"{job.name}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}",
         started=now(),
         seeds={"data": settings.seed} | ({"fits": settings.seeds} if hasattr(settings, "seeds") else {}),
-        models=[ModelEntry(model=one.name, revision=one.revision, start_token=one.start_token) for one in models],
+        models=list(map(_entry, models)),
         skipped_models=skipped,
         data=[DataFile(name=source.name, sha256=source.sha256()) for source in inputs.sources],
         data_hash=hashlib.sha256(b"".join(digests)).hexdigest(),
@@ -85,12 +89,24 @@ def new_record(
         device=lightning.strategy.root_device.type,
         processes=lightning.world_size,
         slurm_job=environment.slurm_job(),
+        trust_remote_code=settings.trust_remote_code,
         settings=as_saved(settings),
         **job.facts(),
     )
     # The same objects, so that what is noted later is recorded too.
     record.counts, record.notices, record.cautions = inputs.counts, inputs.notices, inputs.cautions
     return record
+
+
+def _entry(model: LoadedModel) -> ModelEntry:
+    return ModelEntry(
+        model=model.name,
+        revision=model.revision,
+        start_token=None if model.chat else model.start_token,
+        base=model.base,
+        quantization=model.quantization,
+        chat_template=model.chat and model.chat.digest,
+    )
 
 
 def notice_unused_settings(job: Job[Any, Any]) -> None:

@@ -64,11 +64,11 @@ def _nvidia_card() -> str:
     return ""
 
 
-def block_tokens(network: Any) -> int:
+def block_tokens(network: Any, device: torch.device) -> int:
     """Returns how many tokens to run at once: what suits a CPU's cache, or half of a GPU's free memory."""
-    if network.device.type != "cuda":
-        return 1536 if network.device.type == "cpu" else 8192
-    free, _ = torch.cuda.mem_get_info(network.device)
+    if device.type != "cuda":
+        return 1536 if device.type == "cpu" else 8192
+    free, _ = torch.cuda.mem_get_info(device)
     token = _VECTORS_A_TOKEN * getattr(network.config.get_text_config(), "hidden_size", 4096) * network.dtype.itemsize
     return min(max(free // 2 // token, 512), 16384)
 

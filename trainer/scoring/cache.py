@@ -10,12 +10,13 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import torch
 
 from trainer.errors import StorageError
+from trainer.models.model import LoadedModel, parse_name
 
 _FORMAT = 2
 _SECONDS_BETWEEN_SAVES = 2.0
@@ -98,12 +99,20 @@ def _checksum(key: bytes, value: float) -> int:
     return zlib.crc32(key + struct.pack("<d", value + 0.0))  # SQLite does not keep the sign of zero
 
 
-def weights_hash(network: Any) -> str:
-    """Returns the identity of a network: its weights as loaded, and the settings that give them meaning."""
+def weights_hash(model: LoadedModel) -> str:
+    """Returns the identity of a network: its weights as loaded, and the settings that give them meaning.
+
+    Where those do not say all, as of an adapter's scale or of weights on disk, its files count too.
+    """
+    network, tensors = model.network, sorted([*model.network.named_parameters(), *model.network.named_buffers()])
     incidental = ("_name_or_path", "transformers_version")
     settings = {key: value for key, value in network.config.to_dict().items() if key not in incidental}
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())
-    for key, tensor in sorted([*network.named_parameters(), *network.named_buffers()]):
+    is_own_code = not type(network).__module__.startswith("transformers.")
+    if model.base or model.quantization or is_own_code or any(tensor.is_meta for _, tensor in tensors):
+        digest.update(f"{model.revision} {model.base} {parse_name(model.name).gguf}".encode())
+    for key, tensor in tensors:
         digest.update(key.encode())
-        digest.update(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
+        if type(tensor) in (torch.Tensor, torch.nn.Parameter) and not tensor.is_meta:
+            digest.update(tensor.detach().cpu().reshape(-1).view(torch.uint8).numpy().data)
     return digest.hexdigest()

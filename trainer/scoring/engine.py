@@ -4,6 +4,7 @@ import math
 import signal
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,12 +13,15 @@ from typing import Any
 import numpy as np
 import pytorch_lightning as pl
 import torch
+from lightning_fabric.utilities import move_data_to_device
 
 from trainer.corpora.items import Item
-from trainer.datamodules.frozen import FrozenDataModule
+from trainer.datamodules.frozen import FrozenDataModule, Step
+from trainer.models.chat import in_chat
 from trainer.models.encoding import accent_warning, encode
 from trainer.models.loading import load_language_model
-from trainer.models.properties import long_rope_from
+from trainer.models.model import LoadedModel
+from trainer.models.properties import device_of, is_spread, long_rope_from
 from trainer.modules.frozen import FrozenLM
 from trainer.progress import ProgressBar
 from trainer.runtime.devices import block_tokens, weight_type
@@ -34,34 +38,42 @@ from trainer.scoring.pieces import Pieces
 from trainer.scoring.plan import Plan, in_whole_texts, make_plan, requests_for, wanted_pieces
 from trainer.scoring.tables import ItemScores
 
+_SPREAD_BLOCK = 4096
 _STEP_OPERATIONS = 7e11  # a few seconds on a laptop, which bounds what a kill can cost
 
 
 class Engine:
     """Loads a model once, in the precision and on the device that Lightning's `trainer` options ask for.
 
-    `seed` decides sampled positions, random weights and noise. `warn` is given each notice for the user.
+    `seed` decides sampled positions, random weights and noise. `warn` is given each notice for the user. `spread` has
+    the memory to use on each device, for a model that is to lie across several. A model that is loaded already is run
+    where it is, with no Trainer, as its owner may be in the middle of a fit. Its weights must not change meanwhile.
     """
 
     def __init__(
         self,
-        name: str,
+        model: str | LoadedModel,
         warn: Callable[[str], None],
         *,
         seed: int = 0,
         trainer: Mapping[str, Any] | None = None,
         cache: Path | None = None,
         batch_tokens: int | None = None,
+        chat: bool = False,
+        spread: Mapping[str, str] | None = None,
     ) -> None:
         self.warn, self._seed, self._trainer_options = warn, seed, trainer or {}
-        self._cache_folder, self._batch_tokens = cache, batch_tokens
-        with environment_kept():
-            lightning = make_trainer(self._trainer_options)
-            self.model = load_language_model(name, seed, weight_type(lightning), lightning.strategy.root_device)
-        for notice in self.model.notices:
+        self._cache_folder, self._batch_tokens, self._precision = cache, batch_tokens, None
+        if isinstance(model, str):
+            with environment_kept():
+                lightning = make_trainer(self._trainer_options)
+                place, self._precision = lightning.strategy.root_device, lightning.precision_plugin
+                model = load_language_model(model, seed, weight_type(lightning), place if spread is None else spread)
+        for notice in model.notices:
             warn(notice)
-        self._long_rope_from = long_rope_from(self.model.network.config)
-        self._module, self._precision = FrozenLM(name, fastest_path(self.model)), lightning.precision_plugin
+        self.model, self._device = in_chat(model) if chat else model, device_of(model.network)
+        self._long_rope_from = long_rope_from(model.network.config)
+        self._module = FrozenLM(model.name, fastest_path(model))
 
     def score(
         self,
@@ -91,15 +103,15 @@ class Engine:
             self.warn(problem)
         return parts.totals(log_probs)
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def score_vocabulary(self, before: list[int], after: list[int]) -> np.ndarray:
         """Returns the log-probability of every token of the vocabulary, as the one piece between these ids."""
         model, path = self.model, self._module.path
         masked = model.kind == "masked"
         ids = torch.tensor([[*before, model.tokenizer.mask_token_id, *after] if masked else before])
-        ids = ids.to(model.network.device)
+        ids = ids.to(self._device)
         position = len(before) if masked else len(before) - 1
-        with self._precision.forward_context():
+        with self._precision.forward_context() if self._precision else nullcontext():
             vector = path.body(ids, ids.new_zeros(1), ids.new_tensor([position]))
             return torch.cat(list(path.logits(vector)), -1)[0].log_softmax(-1).cpu().numpy()
 
@@ -130,31 +142,44 @@ class Engine:
             requests = in_whole_texts(pieces, requests, self._long_rope_from)
         plan = make_plan(pieces, requests, model.tokenizer.mask_token_id or 0)
         log_probs = np.full(len(plan.reads), math.nan)
-        trainer = make_trainer(self._trainer_options, [_ScoreWriter(plan, log_probs, cache, progress)])
+        writer = _ScoreWriter(plan, log_probs, cache, progress)
+        trainer = make_trainer(self._trainer_options, [writer]) if self._precision else None
+        rank, processes = (trainer.global_rank, trainer.world_size) if trainer else (0, 1)
 
         # Shares are fixed before the cache is asked, as it may tell each process something else.
-        mine = share_of_process(plan, causal, trainer.global_rank, trainer.world_size)
+        mine = share_of_process(plan, causal, rank, processes)
         if cache:
             log_probs[mine] = cache.get(plan.keys[mine].tolist())
         steps, tokens = make_steps(plan, mine[np.isnan(log_probs[mine])], causal, self._batch_sizes())
 
         of_classes = (requests["token"] < 0).any()
-        self._module.classes = torch.from_numpy(self._token_classes).to(model.network.device) if of_classes else None
+        self._module.classes = torch.from_numpy(self._token_classes).to(self._device) if of_classes else None
         progress.start(tokens)
         try:
-            with quiet_lightning():
-                trainer.predict(self._module, datamodule=FrozenDataModule(steps), return_predictions=False)
+            self._predict(steps, trainer, writer)
         finally:
             if cache:
                 cache.save()
-        if trainer.world_size > 1:  # a caller's own process group is none of ours
+        if processes > 1:  # a caller's own process group is none of ours
             log_probs = np.fmax.reduce(gather(log_probs))  # each process has NaN outside its own share
         return log_probs[plan.read_of]
 
+    def _predict(self, steps: list[Step], trainer: pl.Trainer | None, writer: "_ScoreWriter") -> None:
+        if trainer:
+            with quiet_lightning():
+                trainer.predict(self._module, datamodule=FrozenDataModule(steps), return_predictions=False)
+            return
+        for number, step in enumerate(steps):
+            blocks = move_data_to_device([build() for build in step], self._device)
+            with torch.no_grad():
+                writer.on_predict_batch_end(None, None, self._module.predict_step(blocks, number), blocks, number)
+
     def _batch_sizes(self) -> BatchSizes:
         network, path = self.model.network, self._module.path
-        block = self._batch_tokens or block_tokens(network)
-        step = int(_STEP_OPERATIONS / (2 * network.num_parameters(exclude_embeddings=True)))
+        block = self._batch_tokens or block_tokens(network, self._device)
+        step = int(_STEP_OPERATIONS / (2 * self.model.body_weights))
+        if is_spread(network):  # each pass may read the weights from disk
+            block = self._batch_tokens or max(block, _SPREAD_BLOCK)
         return BatchSizes(block, min(step, 65536), path.head_rows // 2, path.reach)
 
     @cached_property
@@ -163,10 +188,10 @@ class Engine:
 
     @cached_property
     def _weights_hash(self) -> str:
-        return weights_hash(self.model.network)
+        return weights_hash(self.model)
 
     def _open_cache(self) -> ScoreCache | None:
-        if self._cache_folder is None:
+        if self._cache_folder is None or self._precision is None:
             return None
         precision = str(self._precision.precision)
         if (matmul := torch.get_float32_matmul_precision()) != "highest":

@@ -35,5 +35,5 @@ def multiplications_a_second(trainer: Mapping[str, Any]) -> float:
 def multiplications(model: LoadedModel, encoded: Sequence[Encoded]) -> float:
     """Returns the work of scoring these targets with a masked model, or these whole texts with a causal one."""
     if model.kind == "causal":
-        return sum(len(one.ids) for one in encoded) * float(model.body_weights + model.head_weights)
+        return sum(one.n_tokens for one in encoded) * float(model.body_weights + model.head_weights)
     return sum(len(one.target or ()) * (len(one.ids) * model.body_weights + model.head_weights) for one in encoded)

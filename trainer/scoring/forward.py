@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from trainer.models.linear import FastLinears
-from trainer.models.properties import plain_inputs
+from trainer.models.properties import device_of, plain_inputs
 
 # The logits in memory at once: so many vectors by so many tokens. A CPU's stay in its cache.
 _SLICE = {"cpu": (1024, 2048), "gpu": (4096, 16384)}
@@ -61,21 +61,22 @@ class SplitPath(PlainPath):
 
     def __init__(self, network: Any) -> None:
         super().__init__(network)
-        ids = torch.zeros(1, 4, dtype=torch.long, device=network.device)
+        ids = torch.zeros(1, 4, dtype=torch.long, device=device_of(network))
         output = network.base_model(**plain_inputs(network.base_model, ids))
         self._output_type, self._decoder = type(output), None
         with suppress(Exception):
             decoder, vector = network.get_output_embeddings(), output.last_hidden_state[0, :1]
             wide = torch.linspace(-200, 200, decoder.out_features).to(vector)[None, None]
             with replaced(decoder, lambda features: wide.clone()):  # some models go on to cap or scale their logits
-                if type(decoder) is nn.Linear and torch.equal(self._own_head(vector), wide[0]):
+                is_plain = type(decoder) is nn.Linear and not (hasattr(decoder, "_hf_hook") or decoder._forward_hooks)
+                if is_plain and torch.equal(self._own_head(vector), wide[0]):
                     self._decoder = decoder
-                    self.head_rows, self._width = _SLICE["cpu" if network.device.type == "cpu" else "gpu"]
+                    self.head_rows, self._width = _SLICE["cpu" if device_of(network).type == "cpu" else "gpu"]
 
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
         with FastLinears():
             output = self.network.base_model(**plain_inputs(self.network.base_model, ids))
-        return output.last_hidden_state[rows, positions]
+        return output.last_hidden_state.to(ids.device)[rows, positions]
 
     def logits(self, vectors: Tensor) -> Iterator[Tensor]:
         if self._decoder is None:
@@ -111,8 +112,10 @@ def _in_float32(tensor: Tensor) -> torch.autocast:
 
 @contextmanager
 def replaced(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
-    module.forward = forward
+    own, module.forward = vars(module).get("forward"), forward  # accelerate gives a module a forward of its own
     try:
         yield
     finally:
         del module.forward
+        if own:
+            module.forward = own

@@ -40,8 +40,10 @@ class PartedTexts:
         if not model.tokenizer.is_fast:
             raise ClozeprobeError(f"{model.name} has a tokenizer that gives no character offsets, which parts need.")
         self.masking = "word_l2r" if model.kind == "masked" else "causal"
-        joined = [_joined(parts, join_clitics) for parts in texts]
-        items = [Item(str(number), text) for number, (text, _) in enumerate(joined)]
+        # In a chat the first part, which is the context, is the user's turn, and no part of the text.
+        turns = [parts[0] if model.chat else "" for parts in texts]
+        joined = [_joined(["", *parts[1:]] if model.chat else parts, join_clitics) for parts in texts]
+        items = [Item(str(number), text, context=turns[number]) for number, (text, _) in enumerate(joined)]
         self._ends, self._whole = [ends for _, ends in joined], encode(replace(model, max_length=sys.maxsize), items)
         windows = [window for pair in zip(items, self._whole, strict=True) for window in _windows(model, *pair)]
         self.pieces = Pieces([item for item, _, _ in windows], [one for _, one, _ in windows])
@@ -112,6 +114,10 @@ def _windows(model: LoadedModel, item: Item, whole: Encoded) -> Iterator[tuple[I
         return
     before, own, after = np.split(whole.ids, [whole.first, whole.first + whole.n_tokens])
     room = model.max_length - len(before) - len(after)
+    if room < 2:
+        raise ClozeprobeError(
+            f"A user's turn fills all {model.max_length:,} pieces that {model.name} reads. Shorten it."
+        )
     overlap = min(_OVERLAP, room * 3 // 4)
     ahead = overlap // 2 if model.kind == "masked" else 0  # a masked model needs to see past a piece, too
     done = 0

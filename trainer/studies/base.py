@@ -1,5 +1,6 @@
 """The base classes of the studies that score texts with frozen models."""
 
+import hashlib
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,10 +10,12 @@ from typing import Any, ClassVar, TypeVar
 
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.cells import with_own_columns
-from trainer.corpora.items import Item, Passage
+from trainer.corpora.items import Item, Pair, Passage
+from trainer.corpora.prompts import columns_in, filled
 from trainer.corpora.words import edit_windows
 from trainer.errors import ClozeprobeError
 from trainer.models.model import LoadedModel
+from trainer.pairs.sets import NaturalSentence
 from trainer.progress import duration
 from trainer.runs.inputs import Inputs
 from trainer.runs.job import Job, Results, RunContext
@@ -26,16 +29,43 @@ from trainer.studies.units import ItemUnits
 
 T = TypeVar("T")
 Sampled = TypeVar("Sampled", Item, Passage)
+Prompted = TypeVar("Prompted", Item, Passage, Pair, NaturalSentence)
 _LONG_SECONDS = 20  # work that takes longer gets an estimate
 
 
 class ScoringJob(Job[EvaluateSettings, T]):
     """A job whose scores go to the cache, and whose items can be sampled."""
 
+    takes_context: ClassVar[bool] = True  # and so --prompt and --chat
+
     def __init__(self, name: str, settings: EvaluateSettings, inputs: Inputs) -> None:
         super().__init__(name, settings, inputs)
         self.interrupted_note = "No scores are cached." if settings.no_cache else "The scores so far are in the cache."
         inputs.use(cache=not settings.no_cache, no_cache=True, batch_tokens=True)
+        inputs.use(device_map=True, max_memory=True, chat=True, prompt=self.takes_context)
+
+    def open_model(self, name: str) -> LoadedModel:
+        from trainer.models.chat import in_chat
+
+        return in_chat(super().open_model(name)) if self.settings.chat else super().open_model(name)
+
+    def prompted(self, entries: Sequence[Prompted]) -> list[Prompted]:
+        """Returns the entries, with the contexts that --prompt builds from their rows. One job has one prompt."""
+        if not self.settings.prompt:
+            if self.settings.chat and not any(entry.context for entry in entries):
+                self.inputs.notice("With no context, the user's turn in each chat is empty. --prompt gives one.")
+            return list(entries)
+        [prompt], rows = self.settings.prompt, [{"context": entry.context, **entry.cells} for entry in entries]
+        found = [replace(entry, context=filled(prompt, row)) for entry, row in zip(entries, rows, strict=True)]
+        for column in columns_in(prompt):
+            if empty := sum(not row[column].strip() for row in rows):
+                self.inputs.notice(f"--prompt has {{{column}}}, which is empty for {empty:,} text(s).")
+        return found
+
+    def signature(self, context: RunContext, model: str, method: str, **details: object) -> str:
+        prompts = self.settings.prompt if self.takes_context else []
+        digest = hashlib.sha256("".join(prompts).encode()).hexdigest()[:8] if prompts else None
+        return context.record.signature(model, method, **details, prompt=digest)
 
     def limited(self, entries: list[Sampled]) -> list[Sampled]:
         """Returns the seeded sample that --limit asks for. Entries with one id stay together, and so do repeats."""
@@ -58,7 +88,7 @@ class Study(ScoringJob[Scores]):
     """
 
     default_methods: ClassVar[tuple[str, ...]] = ("pll", "causal")
-    wandb_tables: ClassVar[tuple[str, ...]] = ("summary", "contrasts", "pairs")
+    wandb_tables: tuple[str, ...] = ("summary", "contrasts", "pairs")
     items: list[Item]
     methods_of: dict[str, list[str]]  # those that each model is scored with
 
@@ -133,7 +163,7 @@ class Study(ScoringJob[Scores]):
         self.score_more(scores)
         results = self.analyse(scores)
 
-        signature, cap = context.record.signature, self.settings.max_positions
+        signature, cap = partial(self.signature, context), self.settings.max_positions
         summary = summarise(scores.table, self.units(scores), self.settings.seed)
         summary["signature"] = [
             signature(model, method, positions=cap if f"{method}_se" in scores.table else None)

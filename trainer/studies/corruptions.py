@@ -10,4 +10,4 @@ class CorruptionsStudy(SentencesStudy):
     def read_items(self) -> list[Item]:
         self.inputs.resolve()
         examples, _ = generated_examples(self.settings, self.inputs, self.settings.rule or "strict")
-        return as_pairs(examples)
+        return self.prompted(as_pairs(examples))

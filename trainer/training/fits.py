@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -22,9 +22,9 @@ class TrainingJob(Job[TrainSettings, T]):
     """A job of `train`. Its `run_model` calls `fitting.fit` for each fit that it wants."""
 
     command = "train"
-    uses: ClassVar[tuple[str, ...]] = (
+    uses: tuple[str, ...] = (
         *"epochs batch_size lr eps weight_decay warmup clip freeze dropout seeds".split(),
-        *"limit trainer checkpoint_minutes resume".split(),
+        *"limit trainer checkpoint_minutes resume lora gradient_checkpointing".split(),
     )
     interrupted_note = "The run is saved up to its last step."
 
@@ -74,6 +74,7 @@ def signatures(fits: Sequence[FitResult], record: Record, method: str) -> list[s
         settings = spec.settings
         recipe = {"epochs": settings.lightning["max_epochs"], "steps": settings.trainer.get("max_steps")}
         recipe |= {"lr": settings.lr, "layers": settings.layers, "freeze": settings.freeze, "folds": settings.folds}
+        recipe["lora"] = settings.lora.rank
         return record.signature(spec.model, method, **recipe, fits=",".join(map(str, settings.seeds)))
 
     return list(dict.fromkeys(signature(fit.spec) for fit in fits))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ import pytorch_lightning as pl
 
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, FitDiverged, InputError
+from trainer.models.adapters import Lora, find_adapter
 from trainer.models.encoding import OK, accent_warning, encode_texts
 from trainer.models.files import revision_of
-from trainer.models.loading import load_config
-from trainer.models.model import LoadedModel
+from trainer.models.loading import export, load_classifier, load_language_model, load_with_lora
+from trainer.models.model import LoadedModel, parse_name
+from trainer.models.opening import find_checkpoint
 from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
 from trainer.reporting import files
 from trainer.reporting.cells import display_name, fixed, folder_names
@@ -40,16 +43,50 @@ class FitSetup:
     module: FineTuningModule
     data: pl.LightningDataModule
     export: Callable[[Path], None]
+    watch: Callable[[], Row] | None = None  # measures the model as it learns
 
 
 def hyperparameters_of(settings: TrainSettings, seed: int) -> Hyperparameters:
     steps = settings.lr, settings.eps, settings.weight_decay, settings.warmup
-    return Hyperparameters(*steps, seed, settings.freeze, settings.dropout)
+    return Hyperparameters(*steps, seed, settings.freeze, settings.dropout, settings.gradient_checkpointing)
+
+
+def load_to_train(spec: FitSpec, labels: list[str] | None = None) -> tuple[LoadedModel, Callable[[Path], None]]:
+    """Returns a fit's language model or, with labels, its classifier; and the function that saves what it learns."""
+    options, wrapped = spec.settings.lora, None
+    if options.rank:
+        lora = Lora(options.rank, options.alpha or 2 * options.rank, options.dropout, options.modules)
+        model, wrapped = load_with_lora(spec.model, lora, spec.seed, labels)
+    elif labels:
+        model = load_classifier(spec.model, labels, spec.seed)
+    else:
+        model = load_language_model(spec.model, spec.settings.seed)
+    return model, partial(export, model, wrapped=wrapped)
+
+
+def check_trainable(model: LoadedModel, settings: TrainSettings) -> None:
+    """Refuses a model that cannot learn in this way, or that an adapter could not name as its base."""
+    name, rank = parse_name(model.name), settings.lora.rank
+    if rank and (name.random or name.noise or name.gguf):
+        raise ClozeprobeError(
+            f"An adapter needs a base that peft can load, which {model.name} is not. Leave out --lora.rank."
+        )
+    if not rank and model.quantization and not name.gguf:
+        raise ClozeprobeError(f"{model.name} is quantized, so its own weights cannot learn. Give --lora.rank.")
+    if rank and (adapter := find_adapter(model.name)):
+        if adapter.is_classifier != (settings.job == "classifier") or adapter.settings.get("peft_type") != "LORA":
+            raise ClozeprobeError(
+                f"{model.name} is an adapter of another kind. Train its base, or leave out --lora.rank."
+            )
+        if (own := adapter.settings.get("r")) != rank:
+            raise ClozeprobeError(
+                f"{model.name} is an adapter of rank {own}, and would go on learning. Give that rank."
+            )
 
 
 def check_layers(model: str, settings: TrainSettings) -> None:
     """Refuses a count of layers that the model lacks, from its configuration alone."""
-    config = load_config(model)
+    config = find_checkpoint(model).config.get_text_config()
     for key, most in (("layers", config.num_hidden_layers), ("freeze", settings.layers or config.num_hidden_layers)):
         if (getattr(settings, key) or 0) > most:
             raise ClozeprobeError(f"{key} is {getattr(settings, key)}, but {model} has {most} layer(s). Lower --{key}.")
@@ -108,7 +145,8 @@ def _train(spec: FitSpec, setup: FitSetup, scratch: Path, context: RunContext) -
 
     settings, told = spec.settings, (f"{key} {value}" for key, value in (spec.varied | {"seed": spec.seed}).items())
     with context.terminal.progress(f"Training {display_name(spec.model)}, {', '.join(told)}") as bar:
-        history = HistoryCallback(settings.select, settings.patience, bar, tell)
+        watch = setup.watch and (setup.watch, settings.adapt.watch_every)
+        history = HistoryCallback(settings.select, settings.patience, bar, tell, watch)
         checkpoints = CheckpointCallback(scratch, history, setup.export, settings.checkpoint_minutes)
         resumed, trainer = checkpoints.resume_from(), make_trainer(settings.lightning, [history, checkpoints])
         with interrupts.handled(), quiet_lightning():
@@ -118,7 +156,8 @@ def _train(spec: FitSpec, setup: FitSetup, scratch: Path, context: RunContext) -
 
 def _track(row: Row, context: RunContext) -> None:
     if "step" in row:
-        context.tracker.log({"step": row["step"], "train/loss": row["loss"]})
+        watched = {"held_out/preference": row["preference"]} if "preference" in row else {}
+        context.tracker.log({"step": row["step"], "train/loss": row["loss"], **watched})
     else:
         context.tracker.log({key if key == "epoch" else f"epoch/{key}": value for key, value in row.items()})
 

@@ -19,7 +19,16 @@ class HistoryCallback(pl.Callback):
 
     state_key = "History"  # stored checkpoints have its state under this name
 
-    def __init__(self, select: str, patience: int | None, progress: ProgressBar, tell: Callable[[Row], None]) -> None:
+    def __init__(
+        self,
+        select: str,
+        patience: int | None,
+        progress: ProgressBar,
+        tell: Callable[[Row], None],
+        watch: tuple[Callable[[], Row], int | None] | None = None,
+    ) -> None:
+        """`watch` is a further measure, and the steps between two takings of it; by default a quarter of the fit."""
+        self._watch, self._planned = watch, 0
         self._select, self._patience, self._progress, self._tell = select, patience, progress, tell
         self.steps: list[Row] = []
         self.epochs: list[Row] = []
@@ -48,7 +57,8 @@ class HistoryCallback(pl.Callback):
         for row in in_order(self.steps, self.epochs):
             self._tell(row)
         planned = trainer.estimated_stepping_batches * trainer.accumulate_grad_batches
-        self._progress.start(min(planned, abs(trainer.max_epochs) * trainer.num_training_batches) - len(self.steps))
+        self._planned = min(planned, abs(trainer.max_epochs) * trainer.num_training_batches)
+        self._progress.start(self._planned - len(self.steps))
 
     def on_train_batch_start(self, trainer: Any, pl_module: Any, batch: Any, batch_idx: int) -> None:
         self._since = time.monotonic()
@@ -60,6 +70,10 @@ class HistoryCallback(pl.Callback):
             raise FitDiverged("The training loss is not a number. Lower --lr, or train in float32.")
         self._seconds += time.monotonic() - self._since
         self.steps.append({"epoch": len(self.epochs) + 1, "step": len(self.steps) + 1, "loss": loss})
+        if self._watch:
+            measure, every = self._watch
+            if len(self.steps) in (1, self._planned) or not len(self.steps) % (every or -(-self._planned // 4)):
+                self.steps[-1] |= measure()
         self._tell(self.steps[-1])
         self._progress.advance(1)
         trainer.should_stop |= trainer.global_step == trainer.max_steps  # else the last steps are never validated

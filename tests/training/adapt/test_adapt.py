@@ -14,7 +14,7 @@ from support import record, table, write
 
 import trainer
 from trainer.corpora.items import SIDES
-from trainer.modules.masked_lm import MaskedLM
+from trainer.modules.language_model import LanguageModel
 from trainer.training.adapt.cure import find_cure
 from trainer.training.adapt.data import training_texts
 
@@ -61,14 +61,14 @@ def test_the_preference_follows_the_share_and_a_stopped_run_resumes(cli, model, 
     before, after = (hf.AutoModel.from_pretrained(one) for one in (model(), Path("r", found["folder"][1])))
     assert before.get_input_embeddings().weight.equal(after.get_input_embeddings().weight)
 
-    plain, steps = MaskedLM.loss, itertools.count()
+    plain, steps = LanguageModel.loss, itertools.count()
 
     def loss(self, batch):
         if next(steps) == 22:  # inside an epoch of the second share
             os.kill(os.getpid(), signal.SIGTERM)
         return plain(self, batch)
 
-    monkeypatch.setattr(MaskedLM, "loss", loss)
+    monkeypatch.setattr(LanguageModel, "loss", loss)
     cli(*command, "--out", "cut", status=143)
     cli("train", "--resume", "--out", "cut")
     assert next(steps) == len(table("r/steps.csv"))

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from trainer.datamodules.frozen import PrefixTree
 from trainer.models.model import LoadedModel
+from trainer.models.properties import device_of
 from trainer.scoring.fast.bert import BertPath
 from trainer.scoring.fast.tree import TreePath
 from trainer.scoring.forward import PlainPath, SplitPath
@@ -16,10 +17,10 @@ _TOLERANCE = 1e-3  # in nats; float32 rounding moves a log-probability by about 
 _TOKENS = 16  # asked for at each position, from all over the vocabulary
 
 
-@torch.inference_mode()
+@torch.no_grad()
 def fastest_path(model: LoadedModel) -> PlainPath:
     network = model.network
-    first = torch.tensor(model.tokenizer("a b, c d e")["input_ids"], device=network.device)[: model.max_length]
+    first = torch.tensor(model.tokenizer("a b, c d e")["input_ids"], device=device_of(network))[: model.max_length]
     ids = torch.stack([first, first.flip(0), first.roll(1)])
     ids[:, 0] = first[0]
     rows, positions = ids.new_tensor([0, 1, 2]), ids.new_tensor([1, 0, len(first) - 2])

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from trainer.models.linear import FrozenLinear
 from trainer.models.packed import BERT_FAMILY
+from trainer.models.properties import is_spread
 from trainer.scoring.forward import SplitPath
 
 # A layer's parts, in the order in which BertLayer takes them.
@@ -30,6 +31,8 @@ class BertPath(SplitPath):
             stack, names = network.base_model.transformer.layer, _DISTILBERT_PARTS
         else:
             raise NotImplementedError
+        if is_spread(network) or any(one._forward_hooks or one._forward_pre_hooks for one in network.modules()):
+            raise NotImplementedError  # this path calls no layer, so it would pass them by
         super().__init__(network)
         layers = [
             BertLayer([layer.get_submodule(name) for name in names], config.num_attention_heads) for layer in stack
@@ -46,6 +49,8 @@ class BertPath(SplitPath):
 class BertLayer:
     def __init__(self, parts: list[Any], heads: int) -> None:
         query, self._key, self._value, mix, self._first_norm, widen, narrow, self._second_norm = parts
+        if any(type(one) is not torch.nn.Linear for one in (query, self._key, self._value, mix, widen, narrow)):
+            raise NotImplementedError  # it is quantized, or has an adapter
         self._heads, self._projections = heads, [FrozenLinear(one) for one in (query, self._key, self._value)]
         self._mix, self._widen, self._narrow = map(FrozenLinear, (mix, widen, narrow))
 

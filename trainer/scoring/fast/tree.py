@@ -42,7 +42,8 @@ class TreePath(SplitPath):
         with ExitStack() as stack, FastLinears():
             for module in self._slow_gelus:  # GPT-2 spells the same function out in eight steps
                 stack.enter_context(replaced(module, nn.GELU("tanh").forward))
-            return self.network.base_model(input_ids=ids, use_cache=False, **given).last_hidden_state[rows, positions]
+            output = self.network.base_model(input_ids=ids, use_cache=False, **given)
+        return output.last_hidden_state.to(ids.device)[rows, positions]
 
 
 def shared_lengths(sequences: Iterable[list[int]]) -> list[int]:

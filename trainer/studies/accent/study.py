@@ -43,6 +43,8 @@ class AccentStudy(Study):
         else:
             inputs.use(rule=settings.rule == "strict", context=True, accent=True)
         self._sets = sample_sets([self._sampled(one) for one in found], settings.limit, settings.limit, settings.seed)
+        if settings.prompt or settings.chat:
+            self._sets = [self._prompted(one) for one in self._sets]
         if not any(one.pairs or len({site.english_like for site in one.natural}) == 2 for one in self._sets):
             inputs.report()
             raise ClozeprobeError(
@@ -130,7 +132,7 @@ class AccentStudy(Study):
         inputs.use_columns("context")
         if any(pair.context for pair in found.pairs):
             inputs.used.add("context")
-            if not self.settings.context:
+            if not (self.settings.context or self.settings.prompt):
                 inputs.notice("The context column is shown to the models only with --context.")
         if found.differ_in_length:
             inputs.caution(
@@ -153,6 +155,10 @@ class AccentStudy(Study):
             "natural": len(found.natural),
         }
         return sample_sets([short], options.max_pairs, options.max_natural, self.settings.seed)[0]
+
+    def _prompted(self, one: PairSet) -> PairSet:
+        pairs, natural = one.pairs and self.prompted(one.pairs), one.natural and self.prompted(one.natural)
+        return replace(one, pairs=pairs, natural=natural, shows_context=one.shows_context or bool(self.settings.prompt))
 
     def _count_directions(self, pairs: PairSet) -> None:
         counts = {direction: pairs.count(original) for original, direction in DIRECTION_OF.items()}

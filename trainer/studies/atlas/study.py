@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -34,6 +35,10 @@ class AtlasStudy(ScoringJob[Scores]):
 
     def read_data(self) -> None:
         self._cells, self._pairs = choose_pairs(self.settings, self.inputs)
+        if not (self.settings.context or self.settings.prompt):
+            self._pairs = [replace(pair, context="") for pair in self._pairs]
+        self.inputs.use(context=any(pair.context for pair in self._pairs))
+        self._pairs = self.prompted(self._pairs)
         self._languages = language_names(self._cells, self.inputs)
         self._monolingual = self.settings.atlas.monolingual
         for language, model in self._monolingual:
@@ -57,7 +62,8 @@ class AtlasStudy(ScoringJob[Scores]):
             self._items[model.name], encoded = self._readable(model)
             times.append(f"{duration(max(1, multiplications(model, encoded) / rate))} for {display_name(model.name)}")
         self.inputs.terminal.status(f"Expected time: about {', '.join(times)}; less if scores are in the cache.")
-        return pair_table(self._pairs).itertuples(index=False)
+        rows = zip(pair_table(self._pairs).itertuples(index=False), self._pairs, strict=True)
+        return ((*row, pair.context) for row, pair in rows)
 
     def facts(self) -> dict[str, Any]:
         return {"languages": self._languages}
@@ -94,7 +100,7 @@ class AtlasStudy(ScoringJob[Scores]):
         written = with_own_columns(scores.table, [item.cells for name in by_model for item in self._items[name]])
         tables |= {"margins": margins, "scores": written, "tokens.parquet": scores.tokens}
         results = Results(tables | {"matched_pairs": with_own_columns(pairs, [pair.cells for pair in self._pairs])})
-        results.signatures = [context.record.signature(one.models[0], f"atlas,{_method(one)}") for one in outputs]
+        results.signatures = [self.signature(context, one.models[0], f"atlas,{_method(one)}") for one in outputs]
         for row in tables["pull"].query("kind != 'language'").dropna(subset="pull").to_dict("records"):
             key = f"pull/{display_name(row['reference'])}/{row['scope']}"
             results.log(row["model"], key, row["pull"], charted=row["kind"] == "all")

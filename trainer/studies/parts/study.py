@@ -34,9 +34,8 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
             raise ClozeprobeError("Name the column that holds each word or region: --columns.part NAME.")
         inputs.resolve()
         inputs.use_columns("part", "factors", "id", "condition", "group", "context")
-        self._passages = self.limited(
-            read_passages(inputs.sources, design_columns(inputs.columns, settings), inputs.log)
-        )
+        passages = read_passages(inputs.sources, design_columns(inputs.columns, settings), inputs.log)
+        self._passages = self.prompted(self.limited(passages))
         seams = (two for each in self._passages for two in pairwise(filter(None, [each.context, *each.parts])))
         if not settings.join_clitics and (split := split_words(seams)):
             inputs.caution(
@@ -82,7 +81,7 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
             self._correlate(results, outputs)
         clitics = "joined" if self.settings.join_clitics else None
         results.signatures = [
-            context.record.signature(model, f"parts,{self._methods[model]}", clitics=clitics)
+            self.signature(context, model, f"parts,{self._methods[model]}", clitics=clitics)
             for model in table["model"].unique()
         ]
         results.facts["masked"] = [model for model, method in self._methods.items() if method != "causal"]

@@ -18,6 +18,7 @@ from trainer.studies.scores import Scores
 class RecursionStudy(Study):
     default_methods = ("itct", "causal")
     wandb_tables = (*Study.wandb_tables, "regressions", "extremes")
+    takes_context = False
     page = staticmethod(page)
 
     def read_items(self) -> list[Item]:

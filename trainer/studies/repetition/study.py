@@ -80,7 +80,7 @@ class RepetitionStudy(Job[EvaluateSettings, list[dict[str, Any]]]):
         inputs.counts["sentences"] = self._sizes
 
     def open_model(self, model: str) -> LoadedModel:
-        from trainer.models.loading import open_tokenizer
+        from trainer.models.opening import open_tokenizer
 
         opened = open_tokenizer(model)
         if not opened.tokenizer.is_fast:

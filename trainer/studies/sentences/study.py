@@ -28,13 +28,12 @@ class SentencesStudy(Study):
                 raise ClozeprobeError(f"The {settings.rule} rule needs trees, so give treebanks alone, or none.")
             inputs.notice(f"The {settings.rule} rule needs a treebank, so every sentence is scored.")
         if settings.rule and trees:
-            return self.limited(self._by_subject(settings.rule))
+            return self.prompted(self.limited(self._by_subject(settings.rule)))
         inputs.used |= {"pairs", "correlate", "columns.factors"}
         inputs.use_columns("label")
         columns = design_columns(inputs.columns, settings)
-        return self.limited(
-            read_items(sources, columns, inputs.log, context=settings.context, labels=not settings.pairs)
-        )
+        items = read_items(sources, columns, inputs.log, context=settings.context, labels=not settings.pairs)
+        return self.prompted(self.limited(items))
 
     def _by_subject(self, rule: str) -> list[Item]:
         settings, inputs = self.settings, self.inputs

@@ -1,1 +1,1 @@
-"""Planting and curing an accent: masked-LM training at each share of the English-like form."""
+"""Planting and curing an accent: language-model training at each share of the English-like form."""

@@ -62,7 +62,8 @@ def _atlas_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
     """Returns the pairs of every cell. The held-out ones are to give tilts, so the directions are never evened out."""
     wanted = settings.adapt.construction
     cells = inputs.cells([wanted] if wanted and wanted != ATLAS else None, settings.adapt.max_pairs, settings.seed)
-    found = _short(PairSet(wanted or ATLAS, "English order", pairs_of(cells), swaps=True), settings, inputs)
+    pairs = [replace(pair, context="") for pair in pairs_of(cells)]
+    found = _short(PairSet(wanted or ATLAS, "English order", pairs, swaps=True), settings, inputs)
     languages = len({cell.language for cell in cells})
     inputs.terminal.status(f"The atlas's pairs: {len(cells):,} cell(s) of {languages:,} language(s)")
     return replace(found, pairs=sample_cells(found.pairs, settings.limit, settings.seed))

@@ -14,8 +14,11 @@ from trainer.errors import ClozeprobeError
 from trainer.models.encoding import encode_texts
 from trainer.models.model import LoadedModel
 from trainer.pairs import margins
+from trainer.pairs.sets import PairSet, sample_sets
 from trainer.pairs.swapped import SWAP_SCORES, swap_items
+from trainer.progress import ProgressBar
 from trainer.reporting.cells import display_name
+from trainer.reporting.terminal import Terminal
 from trainer.runs.job import Results, RunContext
 from trainer.runs.scoring import scoring_with
 from trainer.stats.inference import FEW
@@ -25,6 +28,7 @@ from trainer.training.adapt.page import page
 from trainer.training.fits import FitResult, FitSpec, TrainingJob, history_tables, signatures
 
 if TYPE_CHECKING:
+    from trainer.scoring import Engine
     from trainer.training.fitting import FitSetup
 
 
@@ -55,9 +59,10 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         split_pairs(self._pairs.table, self.settings)  # to refuse too few before any model is fetched
 
     def open_model(self, model: str) -> LoadedModel:
-        from trainer.training.fitting import check_layers
+        from trainer.training.fitting import check_layers, check_trainable
 
-        opened = _open_masked(model)
+        opened = _open(model)
+        check_trainable(opened, self.settings)
         check_layers(model, self.settings.with_values({"layers": None}))
         return opened
 
@@ -65,7 +70,9 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         from trainer.training.fitting import unreadable_sources
 
         table, inputs, reference = self._pairs.table.filter(_PAIR_COLUMNS), self.inputs, self.settings.adapt.reference
-        readers = [*models, *([_open_masked(reference)] if reference else [])]
+        readers = [*models, *([_open(reference)] if reference else [])]
+        if len({model.kind for model in readers}) > 1 and reference:
+            raise ClozeprobeError(f"Masked and causal models have no one scale, so all must be of {reference}'s kind.")
         texts = [(row["source_id"], row[side]) for row in table.to_dict("records") for side in SIDES]
         table = table[~table["source_id"].isin(unreadable_sources(readers, texts, inputs))]
         self._table = table = split_pairs(table, self.settings).sort_values("item_id")  # whatever the input's order
@@ -143,30 +150,37 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         return row | found | {"skill_change": np.interp(found["english_share"], cost.index, cost)}
 
     def _setup(self, spec: FitSpec) -> "FitSetup":
-        from trainer.datamodules.masked_lm import MaskedLMDataModule, as_dataset
-        from trainer.models.loading import export, load_language_model
-        from trainer.modules.masked_lm import MaskedLM
-        from trainer.training.fitting import FitSetup, hyperparameters_of
+        from trainer.datamodules.language_model import CausalLMDataModule, MaskedLMDataModule, as_dataset
+        from trainer.modules.language_model import LanguageModel
+        from trainer.training.fitting import FitSetup, hyperparameters_of, load_to_train
 
-        settings, test, model = spec.settings, self._test.table, load_language_model(spec.model, self.settings.seed)
+        settings, test, (model, export) = spec.settings, self._test.table, load_to_train(spec)
         train = self._table[self._table["split"] == "train"]
         texts = training_texts(train, spec.varied["english_share"], spec.seed, settings.adapt.keep_written)
         originals = test[ENGLISH].where(test["original"] == ENGLISH, test[OTHER]).tolist()
         held_out, trained_on = (as_dataset(encode_texts(model, side)) for side in (originals, texts))
-        data = MaskedLMDataModule(
-            model.tokenizer, held_out, trained_on, settings.batch_size, spec.seed, settings.adapt.mask_rate
-        )
-        return FitSetup(MaskedLM(model.network, hyperparameters_of(settings, spec.seed)), data, partial(export, model))
+        batches = held_out, trained_on, settings.batch_size, spec.seed
+        if model.kind == "masked":
+            data: Any = MaskedLMDataModule(model.tokenizer, *batches, settings.adapt.mask_rate)
+        else:
+            data = CausalLMDataModule(model.tokenizer.pad_token_id or 0, *batches)
+        watch = partial(self._watch, model) if settings.adapt.watch_pairs else None
+        return FitSetup(LanguageModel(model.network, hyperparameters_of(settings, spec.seed)), data, export, watch)
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
-        """Returns a model's margins on the held-out pairs. The atlas's are scored as that study scores them."""
-        test = self._test
+        """Returns a model's margins on the held-out pairs."""
         with scoring_with(name, self.settings, self.inputs, label=f"Scoring with {label}") as (engine, bar):
-            if test.swaps:
-                items, method = swap_items(test.pairs, engine.model), SWAP_SCORES[engine.model.kind]
-            else:
-                items, method = [item for item in test.pair_items() if item.condition in SIDES], "pll_edit"
-            return margins.measure_margins(test, engine.score(items, [method], bar).scores(), method)
+            return _margins(engine, self._test, bar)
+
+    def _watch(self, model: LoadedModel) -> dict[str, float]:
+        """Returns the preference of a model in the middle of its fit, on the same few held-out pairs each time."""
+        from trainer.models.borrowed import evaluating
+        from trainer.scoring import Engine
+
+        [sample] = sample_sets([self._test], self.settings.adapt.watch_pairs, 0, self.settings.seed)
+        with evaluating(model.network), Terminal(quiet=True).progress("") as bar:
+            scored = _margins(Engine(replace(model, notices=()), lambda notice: None), sample, bar)
+        return {"preference": float(scored.groupby("original")["margin"].mean().mean())}
 
     def _describe(self, scored: pd.DataFrame) -> dict[str, Any]:
         preference, won = (measure(scored, self.settings.seed) for measure in (margins.preference, margins.share_won))
@@ -176,7 +190,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
     def _caution(self) -> None:
         counts, caution = [self._test.count(side) for side in SIDES], self.inputs.caution
         if self._pairs.differ_in_length:
-            caution("The forms differ in length, which a masked LM cannot weigh. Read the change, not the preference.")
+            caution("The forms differ in length, and a longer one scores lower. Read the change, not the preference.")
         if not all(counts):
             caution(
                 "The held-out pairs are not known to have originals of both forms, and a model favours any original "
@@ -189,15 +203,25 @@ class AdaptJob(TrainingJob[AdaptOutput]):
             )
 
 
-def _open_masked(name: str) -> LoadedModel:
+def _open(name: str) -> LoadedModel:
     from trainer.models.loading import open_language_model
 
     model = open_language_model(name)
-    if model.kind != "masked":
-        raise ClozeprobeError(f"{name} is not a masked language model, which adapt needs. Give one such as BERT.")
-    if reason := model.why_no_score("pll_edit"):
-        raise ClozeprobeError(reason)
+    if not model.tokenizer.is_fast:
+        raise ClozeprobeError(f"{name} has a tokenizer that gives no character offsets, which adapt needs.")
     return model
+
+
+def _margins(engine: "Engine", pairs: PairSet, bar: ProgressBar) -> pd.DataFrame:
+    """Returns a model's margins. The atlas's pairs are scored as that study scores them."""
+    kind = engine.model.kind
+    if pairs.swaps:
+        items, method = swap_items(pairs.pairs, engine.model), SWAP_SCORES[kind]
+    else:
+        items = [item for item in pairs.pair_items() if item.condition in SIDES]
+        method = "pll_edit" if kind == "masked" else "causal"
+    scored = engine.score(items, [method], bar)
+    return margins.measure_margins(pairs, scored.scores(), method, scored.words())
 
 
 def _for_evaluate(table: pd.DataFrame) -> pd.DataFrame:

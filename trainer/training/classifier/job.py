@@ -38,10 +38,11 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
         self._examples, self._pronoun_pairs = training_examples(self.settings, self.inputs)
 
     def open_model(self, model: str) -> LoadedModel:
-        from trainer.models.loading import open_classifier
-        from trainer.training.fitting import check_layers
+        from trainer.models.opening import as_classifier
+        from trainer.training.fitting import check_layers, check_trainable
 
-        opened = open_classifier(model)
+        opened = as_classifier(model, ["0", "1"]).model
+        check_trainable(opened, self.settings)
         for varied in self.settings.sweep.grid():
             check_layers(model, self.settings.with_values(varied))
         return opened

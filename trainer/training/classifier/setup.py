@@ -14,7 +14,7 @@ from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
 from trainer.errors import ClozeprobeError
 from trainer.models.encoding import encode_texts
 from trainer.models.layers import keep_layers
-from trainer.models.loading import export, load_classifier, load_trained_classifier, open_language_model
+from trainer.models.loading import load_trained_classifier, open_language_model
 from trainer.models.model import LoadedModel
 from trainer.modules.classifier import LABELS, Classifier
 from trainer.reporting.cells import display_name
@@ -24,11 +24,11 @@ from trainer.seeding import seeded_order
 from trainer.stats.classification import best_threshold
 from trainer.training.classifier.rating import rate
 from trainer.training.fits import FitSpec
-from trainer.training.fitting import FitSetup, hyperparameters_of
+from trainer.training.fitting import FitSetup, hyperparameters_of, load_to_train
 
 
 def fit_setup(spec: FitSpec, examples: pd.DataFrame) -> FitSetup:
-    settings, model = spec.settings, load_classifier(spec.model, LABELS, spec.seed)
+    settings, (model, export) = spec.settings, load_to_train(spec, LABELS)
     if settings.layers:
         keep_layers(model.network, settings.layers)
     train, val = short_enough(model, examples, settings.max_pieces), examples[examples["split"] == "val"]
@@ -40,7 +40,7 @@ def fit_setup(spec: FitSpec, examples: pd.DataFrame) -> FitSetup:
 
     def save(folder: Path) -> None:
         with module.thresholded():
-            export(model, folder)
+            export(folder)
 
     return FitSetup(module, data, save)
 

@@ -1,0 +1,49 @@
+"""Tiny chat models, whose templates are stand-ins of each family's form, and their plain scores."""
+
+import tiny
+import transformers as hf
+
+FORMS = {
+    "llama3": (
+        ["<|begin_of_text|>", "<|start_header_id|>", "<|end_header_id|>", "<|eot_id|>"],
+        "<|begin_of_text|>{{ strftime_now('%d %b') }}{% for m in messages %}<|start_header_id|>{{ m.role }}"
+        "<|end_header_id|>\n\n{{ m.content | trim }}<|eot_id|>{% endfor %}"
+        "{% if add_generation_prompt %}<|start_header_id|>assistant<|end_header_id|>{{ '\n\n' }}{% endif %}",
+    ),
+    "qwen": (
+        ["<|im_start|>", "<|im_end|>"],
+        "<|im_start|>system\nHelp.<|im_end|>\n{% for m in messages %}<|im_start|>{{ m.role + '\n' + m.content }}"
+        "<|im_end|>\n{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}",
+    ),
+    "gemma": (
+        ["<start_of_turn>", "<end_of_turn>"],
+        "{{ bos_token }}{% for m in messages %}<start_of_turn>{{ m.role + '\n' + m.content | trim }}<end_of_turn>\n"
+        "{% endfor %}{% if add_generation_prompt %}<start_of_turn>model\n{% endif %}",
+    ),
+}
+
+
+def chat_model(form, folder):
+    specials, template = FORMS[form]
+    if form == "gemma":  # SentencePiece's pieces, and a start token that the tokenizer would add again
+        pieces = ["<unk>", "<s>", "</s>", "▁", "\n", "_", *tiny.LETTERS, *tiny.MARKS, "▁d", "▁de"]
+        vocabulary = {piece: number for number, piece in enumerate(pieces)}
+        tokenizer = hf.LlamaTokenizer(vocab=vocabulary, merges=[("▁", "d"), ("▁d", "e")], add_bos_token=True)
+    else:
+        tokenizer = tiny.byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"])
+    tokenizer.add_tokens(specials, special_tokens=form != "gemma")
+    tokenizer.chat_template = template
+    tiny.save("llama", folder, vocab_size=len(tokenizer))
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def plain_scores(name, turns, replies):
+    tokenizer = hf.AutoTokenizer.from_pretrained(name)
+    network = hf.AutoModelForCausalLM.from_pretrained(name, dtype="float32")
+    template = tokenizer.chat_template.replace("strftime_now('%d %b')", "'26 Jul'")
+    for turn, reply in zip(turns, replies, strict=True):
+        options = {"add_generation_prompt": True, "tokenize": False, "chat_template": template}
+        before = tokenizer.apply_chat_template([{"role": "user", "content": turn}], **options)
+        start, whole = tokenizer([before, before + reply], add_special_tokens=False)["input_ids"]
+        yield tiny.log_prob(network, start, whole[len(start) :])
