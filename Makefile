@@ -25,20 +25,22 @@ test: install
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-# minicons needs transformers 4, so it has an environment of its own.
-.venv-minicons/ready: benchmarks/minicons-requirements.txt
-	$(PYTHON) -m venv .venv-minicons
-	.venv-minicons/bin/python -m pip install --quiet --requirement $<
+# Each rival has an environment of its own: minicons needs transformers 4.
+.venv-%/ready: benchmarks/%-requirements.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --requirement $<
 	touch $@
 
 TREEBANK ?= UD_Spanish-GSD
 # The folder of BLiMP's .jsonl files, as its repository has them.
 BLIMP ?= blimp/data
 
-bench: install .venv-minicons/ready
+bench: install .venv-minicons/ready .venv-lm-eval/ready
 	$(BIN)/python -m benchmarks.scoring --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.causal --blimp $(BLIMP)
+	$(BIN)/python -m benchmarks.lm_eval_harness --blimp $(BLIMP)
 	$(BIN)/python -m benchmarks.edits --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.training --data $(TREEBANK)
+	$(BIN)/python -m benchmarks.lora --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.growth --data $(TREEBANK)

@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import AutoTokenizer
 
-from benchmarks.harness import GPT2, MINICONS, SMOLLM, beside_minicons, measure, minimal_pairs, show
+from benchmarks.harness import GPT2, MINICONS, SMOLLM, beside, measure, minimal_pairs, show
 
 CONTEXT_PIECES, CONTINUATIONS = 200, 20
 
@@ -24,7 +24,7 @@ def main() -> None:
         job: dict[str, Any] = {"model": model, "texts": texts, "contexts": contexts}
         ours = measure("clozeprobe", methods=["causal"], **job)
         theirs = {size: measure("minicons_causal", MINICONS, batch=size, **job) for size in options.batches or batches}
-        show(f"{model}: {title} ({sum(ours.answer['n_tokens']):,} pieces)", beside_minicons(ours, theirs, "causal"))
+        show(f"{model}: {title} ({sum(ours.answer['n_tokens']):,} pieces)", beside("minicons", ours, theirs, "causal"))
 
     if "pairs" in options.jobs:
         texts = [text for pair in minimal_pairs(options.blimp, options.pairs) for text in pair]

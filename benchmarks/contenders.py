@@ -4,9 +4,9 @@ Imports are inside the functions because minicons' environment has neither cloze
 """
 
 import json
+import pkgutil
 import resource
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -16,12 +16,12 @@ Work = Callable[[], Any]
 _WARM_UP = "Una frase corta."
 
 
-def clozeprobe(model: str, texts: list[str], methods: list[str], contexts: list[str] | None = None) -> Work:
+def clozeprobe(model: str, texts: list[str], methods: list[str], **given: Any) -> Work:
     from trainer import Scorer
 
     scorer = Scorer(model, device="cpu")
-    scorer.score([_WARM_UP], methods)
-    return lambda: scorer.score(texts, methods, contexts=contexts).select_dtypes("number").to_dict("list")
+    scorer.score([_WARM_UP], methods, targets=["frase"])
+    return lambda: scorer.score(texts, methods, **given).select_dtypes("number").to_dict("list")
 
 
 def clozeprobe_edits(model: str, pairs: list[list[str]]) -> Work:
@@ -92,6 +92,45 @@ def minicons(model: str, texts: list[str], metric: str, batch: int) -> Work:
     return lambda: [value for start in range(0, len(texts), batch) for value in score(texts[start : start + batch])]
 
 
+def minicons_targets(model: str, inputs: list[tuple[list[int], list[int]]], batch: int) -> Work:
+    """minicons has no such masking of its own, so it is given the masked copies. Each input is ids and their target."""
+    import torch
+    from minicons.scorer import MaskedLMScorer
+
+    scorer = MaskedLMScorer(model, "cpu")
+
+    def copies(ids: list[int], target: list[int], width: int) -> tuple[Any, ...]:
+        rows, places = torch.tensor(ids + [0] * (width - len(ids))).repeat(len(target), 1), torch.tensor(target)
+        for row, place in enumerate(target):
+            rows[row, place : target[-1] + 1] = scorer.tokenizer.mask_token_id
+        return rows, (rows != 0).long(), torch.tensor(ids)[places], places
+
+    def score(part: list[tuple[list[int], list[int]]]) -> list[float]:
+        width = max(len(ids) for ids, _ in part)
+        return list(map(sum, scorer.compute_stats([copies(*one, width) for one in part])))
+
+    score(inputs[:1])
+    return lambda: [value for start in range(0, len(inputs), batch) for value in score(inputs[start : start + batch])]
+
+
+def lm_eval_harness(model: str, texts: list[str], contexts: list[str], batch: int) -> Work:
+    from lm_eval.api.instance import Instance
+    from lm_eval.models.huggingface import HFLM
+
+    scorer = HFLM(model, device="cpu", dtype="float32", batch_size=batch)
+
+    def score(contexts: list[str], texts: list[str]) -> list[float]:
+        # It puts the start token before a text only where there is no context.
+        joined = (
+            (scorer.tokenizer.bos_token + one, f" {text}") if one else ("", text)
+            for one, text in zip(contexts, texts, strict=True)
+        )
+        return [value for value, _ in scorer.loglikelihood([Instance("loglikelihood", {}, one, 0) for one in joined])]
+
+    score([""], [_WARM_UP])
+    return lambda: score(contexts, texts)
+
+
 def loop(model: str, texts: list[str]) -> Work:
     """The papers' way: one forward pass for each mask."""
     import torch
@@ -133,44 +172,6 @@ def matrix_rate() -> Work:
     )
 
 
-def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
-    from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
-    from trainer.models.encoding import encode_texts
-    from trainer.models.loading import load_classifier
-    from trainer.modules.classifier import LABELS, Classifier
-    from trainer.modules.fine_tuning import Hyperparameters
-    from trainer.runtime.lightning import make_trainer
-
-    loaded = load_classifier(model, LABELS)
-    data = as_dataset([one.ids for one in encode_texts(loaded, texts)], [len(text) % 2 for text in texts])
-    trainer = make_trainer({"max_epochs": 1, "gradient_clip_val": 1.0, "accelerator": "cpu"})
-    batches = ClassifierDataModule(loaded.tokenizer.pad_token_id, data.select([]), data, batch)
-    return lambda: trainer.fit(Classifier(loaded.network, Hyperparameters()), batches)
-
-
-def transformers_training(model: str, texts: list[str], batch: int) -> Work:
-    """transformers' Trainer with dynamic padding, on the very same batches."""
-    import transformers as hf
-
-    from trainer.datamodules.sentences import training_order
-
-    tokenizer = hf.AutoTokenizer.from_pretrained(model)
-    served = (texts[row] for row in training_order(range(len(texts)), seed=0, epoch=0))
-    rows = [{**tokenizer(text), "label": len(text) % 2} for text in served]
-    options = hf.TrainingArguments(
-        per_device_train_batch_size=batch,
-        num_train_epochs=1,
-        learning_rate=2e-5,
-        train_sampling_strategy="sequential",
-        save_strategy="no",
-        use_cpu=True,
-        output_dir=tempfile.gettempdir(),
-    )
-    network = hf.AutoModelForSequenceClassification.from_pretrained(model, num_labels=2)
-    trainer = hf.Trainer(network, options, hf.DataCollatorWithPadding(tokenizer), rows)
-    return lambda: trainer.train().global_step
-
-
 def command(words: list[str]) -> Work:
     """A whole command, less the time to import its libraries."""
     import importlib
@@ -188,7 +189,8 @@ def _peak_bytes() -> int:
 
 
 if __name__ == "__main__":
-    work = globals()[sys.argv[1]](**json.load(sys.stdin))
+    contender = globals().get(sys.argv[1]) or pkgutil.resolve_name(f"benchmarks.training_contenders:{sys.argv[1]}")
+    work = contender(**json.load(sys.stdin))
     began = time.perf_counter()
     answer = work()
     print(

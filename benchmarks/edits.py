@@ -1,7 +1,7 @@
 """An accent study's pairs under pll_edit, beside minicons' pll_word_l2r of the whole sentences: a cheaper score."""
 
 import trainer
-from benchmarks.harness import MBERT, MINICONS, SMALL_BERT, arguments, beside_minicons, measure, show
+from benchmarks.harness import MBERT, MINICONS, SMALL_BERT, arguments, beside, measure, show
 
 
 def main() -> None:
@@ -17,7 +17,7 @@ def main() -> None:
     theirs = {size: measure("minicons", MINICONS, batch=size, **job) for size in options.batches}
     scored, pieces = ours.answer
     title = f"{options.model}: {len(pairs)} pairs. pll_edit scores {scored} of their {pieces} pieces, and minicons all"
-    show(title, beside_minicons(ours, theirs, None))
+    show(title, beside("minicons", ours, theirs, None))
 
 
 if __name__ == "__main__":

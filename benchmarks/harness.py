@@ -27,6 +27,7 @@ MBERT = "google-bert/bert-base-multilingual-cased"
 SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
 GPT2, SMOLLM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"
 MINICONS = ROOT / ".venv-minicons" / "bin" / "python"
+LM_EVAL = ROOT / ".venv-lm-eval" / "bin" / "python"
 TOLERANCE = 0.002
 
 
@@ -60,7 +61,7 @@ def minimal_pairs(data: str, count: int | None) -> list[tuple[str, str]]:
 
 
 def measure(contender: str, python: str | Path = sys.executable, **job: Any) -> Measured:
-    """Runs the function of that name in contenders.py."""
+    """Runs the function of that name in contenders.py or training_contenders.py."""
     command = [str(python), "-m", "benchmarks.contenders", contender]
     done = subprocess.run(command, input=json.dumps(job), capture_output=True, text=True, cwd=ROOT, check=False)
     if done.returncode:
@@ -81,10 +82,10 @@ def compared(label: str, ours: Measured, theirs: Measured, method: str | None = 
     return row | {"largest gap": f"{gap:.1e}"}
 
 
-def beside_minicons(ours: Measured, by_batch: dict[int, Measured], method: str | None) -> list[dict[str, str]]:
+def beside(rival: str, ours: Measured, by_batch: dict[int, Measured], method: str | None) -> list[dict[str, str]]:
     """Its fastest batch size comes first."""
     ranked = sorted(by_batch, key=lambda size: by_batch[size].seconds)
-    theirs = [compared(f"minicons, batch {size}", ours, by_batch[size], method) for size in ranked]
+    theirs = [compared(f"{rival}, batch {size}", ours, by_batch[size], method) for size in ranked]
     return [{"contender": "clozeprobe"} | ours.cells(), *theirs]
 
 

@@ -1,13 +1,36 @@
-"""How far bfloat16 moves sentence scores and BLiMP accuracy, and the memory of loading a model in each precision."""
+"""How far bfloat16 and quantization move scores and BLiMP accuracy, and the memory of loading in each precision."""
 
 import argparse
+import tempfile
 
 import numpy as np
+import transformers
 
 from benchmarks.harness import SMOLLM, measure, minimal_pairs, show
 from trainer import Scorer
 
 MASKED = "distilbert/distilbert-base-uncased"
+
+
+def drift(exact: np.ndarray, rough: np.ndarray) -> dict[str, str]:
+    wins, moved = [scores[::2] > scores[1::2] for scores in (exact, rough)], np.abs(rough - exact)
+    sizes = {"mean change": moved.mean(), "largest": moved.max(), "float32": wins[0].mean(), "rough": wins[1].mean()}
+    counts = {"pairs": len(wins[0]), "pairs that flip": (wins[0] != wins[1]).sum()}
+    return {name: f"{size:.3f}" for name, size in sizes.items()} | {name: str(n) for name, n in counts.items()}
+
+
+def quantized(model: str, texts: list[str]) -> None:
+    exact, rows = Scorer(model).score(texts)["causal"].to_numpy(), []
+    for name, options in (
+        ("int8", {"load_in_8bit": True}),
+        ("nf4", {"load_in_4bit": True, "bnb_4bit_quant_type": "nf4"}),
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            config = transformers.BitsAndBytesConfig(**options)
+            transformers.AutoModelForCausalLM.from_pretrained(model, quantization_config=config).save_pretrained(folder)
+            transformers.AutoTokenizer.from_pretrained(model).save_pretrained(folder)
+            rows.append({"bitsandbytes": name} | drift(exact, Scorer(folder).score(texts)["causal"].to_numpy()))
+    show(f"{model}, quantized, against float32", rows)
 
 
 def main() -> None:
@@ -25,13 +48,9 @@ def main() -> None:
             Scorer(model, device=options.device, precision=precision).score(texts, method)[method].to_numpy()
             for precision in ("float32", "bfloat16")
         )
-        wins, moved = [scores[::2] > scores[1::2] for scores in (exact, rough)], np.abs(rough - exact)
-        rows.append(
-            {"model": model, "pairs": str(len(texts) // 2), "mean change": f"{moved.mean():.3f}"}
-            | {"largest": f"{moved.max():.3f}", "float32": f"{wins[0].mean():.3f}", "bfloat16": f"{wins[1].mean():.3f}"}
-            | {"pairs that flip": str((wins[0] != wins[1]).sum())}
-        )
+        rows.append({"model": model} | drift(exact, rough))
     show("bfloat16 against float32: a sentence's score in nats, and accuracy", rows)
+    quantized(options.causal, [text for pair in minimal_pairs(options.blimp, options.pairs[1]) for text in pair])
     rows = []
     for precision in ("float32", "bfloat16", "float16"):
         loaded = measure("loading", model=options.causal, precision=precision)

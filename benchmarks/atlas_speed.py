@@ -1,0 +1,68 @@
+"""The atlas's speed: making its pairs from ten times the trees, and its scores beside the same from minicons."""
+
+import argparse
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from benchmarks.growth import tenfold
+from benchmarks.harness import MBERT, MINICONS, Measured, beside, measure, show
+from trainer.corpora.log import ReadLog
+from trainer.corpora.sources import resolve, with_inner_treebanks
+from trainer.grammar.orders import load_orders
+from trainer.models.encoding import encode
+from trainer.models.loading import open_language_model
+from trainer.pairs.cells import by_language, cells_from_treebanks, pairs_of, varies
+from trainer.pairs.swapped import swap_items
+
+
+def growth(data: str) -> None:
+    """The copies' words are respelt, so that their pairs are new ones."""
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def pairs(copies: int) -> Measured:
+            folder = Path(scratch, str(copies))
+            folder.mkdir()
+            for source in resolve([data]):
+                text = source.content().decode()
+                respelt = (
+                    text.replace("ó", "o" * number + "ó").replace("é", "e" * number + "é") for number in range(copies)
+                )
+                (folder / f"{source.stem}.conllu").write_text("".join(respelt), encoding="utf-8")
+            return measure(
+                "command", words=["pairs", "--data", str(folder), "--max-pairs", "100", "--out", f"{folder}.csv"]
+            )
+
+        show("Making pairs, 100 a cell", list(tenfold(f"copies of {Path(data).name}", 1, pairs)))
+
+
+def scores(data: list[str], batches: list[int]) -> None:
+    """One pair from each cell that varies."""
+    log, model = ReadLog(), open_language_model(MBERT)
+    cells = cells_from_treebanks(by_language(resolve(with_inner_treebanks(data)), None, log), load_orders(), 1, 0, log)
+    items = swap_items(pairs_of(cell for cell in cells if varies(cell.rate)), model)
+    ours = measure(
+        "clozeprobe",
+        model=MBERT,
+        texts=[one.text for one in items],
+        methods=["target"],
+        targets=[one.target for one in items],
+    )
+    inputs = [(one.ids.tolist(), [one.first + piece for piece in one.target or ()]) for one in encode(model, items)]
+    job: dict[str, Any] = {"model": MBERT, "inputs": inputs}
+    theirs = {size: measure("minicons_targets", MINICONS, batch=size, **job) for size in batches}
+    show(f"mBERT on {len(items) // 2} pairs", beside("minicons", ours, theirs, "target"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", nargs="+", required=True, help="treebanks, or a folder of them")
+    parser.add_argument("--grown", default="UD_Spanish-GSD", help="the treebank that is taken ten times")
+    parser.add_argument("--batches", type=int, nargs="+", default=[1, 2], help="minicons gets the best of these")
+    options = parser.parse_args()
+    growth(options.grown)
+    scores(options.data, options.batches)
+
+
+if __name__ == "__main__":
+    main()
