@@ -16,7 +16,7 @@ $(READY): pyproject.toml constraints.txt
 
 demo: install
 	$(BIN)/python train.py --models google-bert/bert-base-multilingual-cased --limit 60 --epochs 1
-	$(BIN)/python evaluate.py --config accent-demo
+	$(BIN)/python evaluate.py --config atlas-demo
 
 test: install
 	$(BIN)/ruff check .

@@ -14,7 +14,6 @@ from trainer.corpora.sources import resolve
 from trainer.grammar.orders import load_orders
 from trainer.pairs.cells import by_language, cells_from_treebanks, pair_table, pairs_of, varies
 from trainer.reporting import cells, files
-from trainer.studies.atlas.finding import in_nats
 
 Row = dict[Any, Any]
 
@@ -56,7 +55,7 @@ def nulls(scratch: Path) -> Iterator[Row]:
 def planted(scratch: Path) -> Iterator[Row]:
     """Twins tuned on several languages, with a share of their other orders turned English. Dose 0 is as written."""
     data = pooled_pairs(TREEBANKS, 330, 330, scratch / "pairs.csv")
-    dosed = {"english_share": DOSES, "keep_written": True}
+    dosed = {"english_share": DOSES, "keep_written": True, "watch_pairs": 0}
     twin, *others = tuned(scratch / "planted", data=data, adapt=dosed, test_fraction=0.36)
     yield from pulls(scratch / "planted" / "test_pairs.csv", others, twin)
 
@@ -64,7 +63,7 @@ def planted(scratch: Path) -> Iterator[Row]:
 def leak(scratch: Path) -> Iterator[Row]:
     """Twins tuned on English alone, as written and swapped, and measured in the other languages. One pair a seed."""
     data = pooled_pairs(TREEBANKS, PAIRS_A_CELL, PAIRS_A_CELL, scratch / "pairs.csv")
-    orders = {"construction": "atlas", "english_share": [0, 1], "max_pairs": 200}
+    orders = {"construction": "atlas", "english_share": [0, 1], "max_pairs": 100, "watch_pairs": 0}
     models = tuned(scratch / "leak", data=ENGLISH, adapt=orders, seeds=[0, 1, 2], test_fraction=0.05)
     for swapped, written in zip(models[:3], models[3:], strict=True):
         yield from (row for row in pulls(data, [written], swapped) if row["reference"] != "corpus")
@@ -87,7 +86,11 @@ def main() -> None:
         names = cells.display_names({row[key] for row in rows for key in ("model", "reference")})
         shown = [
             {"model": names[row["model"]], "against": names[row["reference"]], "cells": str(row["n_cells"])}
-            | {"pull": in_nats(row), "drift": cells.fixed(row["drift"], 2), "conclusion": row["conclusion"]}
+            | {
+                "pull": cells.signed(row, "pull"),
+                "drift": cells.fixed(row["drift"], 2),
+                "conclusion": row["conclusion"],
+            }
             for row in rows
         ]
         calls = sum(row["conclusion"] in ("accent", "reverse") for row in rows)

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from chats import chat_model
 from support import ROOT, shared, write
 
 from trainer import Scorer, resources
@@ -26,7 +27,7 @@ def commands(text):
     return [shlex.split(script + rest, comments=True) for script, rest in lines]
 
 
-@pytest.mark.parametrize("page", ["your-table.md", "your-design.md", "your-text.md"])
+@pytest.mark.parametrize("page", ["your-table.md", "your-design.md", "your-text.md", "chat.md"])
 def test_the_worked_pages_run_on_their_own_files(cli, model, page):
     text = PAGES[page].read_text(encoding="utf-8")
     if "--parser" in text:
@@ -34,6 +35,7 @@ def test_the_worked_pages_run_on_their_own_files(cli, model, page):
     for name, content in re.findall(r"this as\s`(.+?)`:\n\n```\w+\n(.*?)```", text, re.DOTALL):
         write(name, content.rstrip())
     stand_ins = {MBERT: model(), "distilbert/distilgpt2": model("gpt2")}
+    stand_ins["HuggingFaceTB/SmolLM2-135M-Instruct"] = chat_model("qwen", Path("chat"))
     for words in commands("".join(blocks(page, "bash"))):
         cli(*(stand_ins.get(word, word) for word in words))
         assert Path(words[words.index("--out") + 1]).exists()
@@ -67,7 +69,9 @@ def test_the_documented_commands_run(cli, model, page, monkeypatch):
 
 
 def test_the_commands_behind_the_figures_and_the_demo_parse(cli):
-    results = [block for page in PAGES if page.startswith("results/") for block in blocks(page, "bash")]
+    results = [
+        block for page in PAGES if page.startswith(("results/", "atlas", "lora")) for block in blocks(page, "bash")
+    ]
     found = commands("".join(results) + (ROOT / "Makefile").read_text())
     assert len(found) > 8
     for words in (words for words in found if words[0] in ("train", "evaluate")):

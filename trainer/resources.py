@@ -12,11 +12,16 @@ _ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
 CONFIGS = _ROOT / "configs"
 CONSTRUCTIONS = _ROOT / "data" / "constructions"
 LANGUAGES = _ROOT / "data" / "languages"
+LANGUAGE_NAMES = _ROOT / "data" / "language_names.yaml"
 ORDERS = _ROOT / "data" / "orders.yaml"
 PAPER_RULE = _ROOT / "data" / "paper_rule.yaml"
 TABLE_WORDS = _ROOT / "data" / "tables.yaml"
 SAMPLE = _ROOT / "data" / "samples" / "es_sample.conllu"
-SAMPLES = {"sample": SAMPLE, "sample-de": SAMPLE.with_name("de_pairs.csv")}  # by their names after --data
+SAMPLES = {
+    "sample": SAMPLE,
+    "sample-de": SAMPLE.with_name("de_pairs.csv"),
+    "sample-atlas": SAMPLE.with_name("atlas_pairs.csv"),
+}  # by their names after --data
 
 
 def cache_home() -> Path:

@@ -1,5 +1,7 @@
 """Flags, config files and presets."""
 
+import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +10,8 @@ import pytest
 import yaml
 from support import ROOT, write
 
+from trainer.cli.commands import COMMANDS
+from trainer.cli.parsing import parse
 from trainer.config.files import presets
 
 
@@ -130,3 +134,14 @@ def test_flags_are_read_however_they_are_written(cli):
 def test_a_fault_in_a_config_is_named_with_its_line(cli, line, message):
     shown = cli("train", "--config", write("mine.yaml", "batch_size: 4", line), status=2)
     assert f"mine.yaml:2: {message}" in shown.err
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_is_short_opens_with_examples_that_parse_and_names_every_flag(cli, command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "100")
+    shown, whole = cli(command, "--help").out, cli(command, "--help-all").out
+    assert len(shown.splitlines()) <= 70 and shown.splitlines()[2] == "examples:"
+    assert set(re.findall(r"^  (--[\w.-]+)", whole, re.MULTILINE)) <= set(shown.split())
+    assert f"  {command} " in cli("--help").out
+    for flags in COMMANDS[command].examples.values():
+        assert isinstance(parse(command, shlex.split(flags)), COMMANDS[command].kind)

@@ -10,6 +10,9 @@ from trainer.corpora.parses import MAX_CHARS, has_trees, paragraphs, parsed
 from trainer.corpora.sources import resolve
 from trainer.corpora.treebank import read_treebanks
 from trainer.errors import ClozeprobeError
+from trainer.grammar.fused import parts_of
+from trainer.grammar.prodrop import adjective
+from trainer.grammar.syntax import Tree
 
 LONG = "Una línea bastante larga que el editor ha cortado justo antes de"
 
@@ -17,7 +20,7 @@ LONG = "Una línea bastante larga que el editor ha cortado justo antes de"
 @pytest.fixture(scope="module")
 def spanish():
     try:
-        return Parser("es_core_news_md")
+        return Parser("es_core_news_md", parts_of)
     except ClozeprobeError as error:
         pytest.skip(str(error))
 
@@ -48,12 +51,12 @@ def parse(files, parser, name, content):
     ],
 )
 def test_a_broken_line_is_joined(lines, expected):
-    assert list(paragraphs(lines)) == expected
+    assert [text for *_, text in paragraphs(lines)] == expected
 
 
 @pytest.mark.parametrize("unit", ["Ana vino. ", "palabra ", "字"])
 def test_an_endless_line_is_cut_and_nothing_is_lost(unit):
-    pieces = list(paragraphs([unit * 25_000]))
+    pieces = [text for *_, text in paragraphs([unit * 25_000])]
     assert max(map(len, pieces)) <= MAX_CHARS
     assert sum(piece.count(unit.strip()) for piece in pieces) == 25_000
 
@@ -108,3 +111,20 @@ def test_missing_spacy_gets_its_command(monkeypatch):
     monkeypatch.setattr(importlib.metadata, "version", lambda name: importlib.metadata.distribution("no-such-thing"))
     with pytest.raises(ClozeprobeError, match=r"pip install .spacy.*download es_core_news_md"):
         Parser("es_core_news_md")
+
+
+def test_each_paragraph_has_its_lines_and_none_is_joined_on_request():
+    lines = ["", LONG, "Madrid.", "", "Fin."]
+    assert [numbers for *numbers, _ in paragraphs(lines)] == [[2, 3], [5, 5]]
+    assert list(paragraphs(lines, join=False)) == [(2, 2, LONG), (3, 3, "Madrid."), (5, 5, "Fin.")]
+
+
+def test_contractions_and_clitics_are_split_as_in_ud(files, spanish):
+    text = "Del edificio nuevo salió Ana para llamarme."
+    _, [sentence], _ = parse(files, spanish, "a.txt", text)
+    assert sentence.text == text and [token.form for token in sentence.tokens][::6] == ["Del", "llamarme"]
+    found = [(word.form, word.deprel, sentence.word(word.head).form) for word in sentence.words if word.head]
+    assert found[:2] == [("De", "case", "edificio"), ("el", "det", "edificio")] and ("me", "obj", "llamar") in found
+    # A bare singular noun is taken for a set phrase, which is what a whole *del* made of this one.
+    phrase = [word for word in sentence.words if word.form in ("nuevo", "edificio")]
+    assert adjective._check_phrase(Tree(sentence), *phrase[::-1], *phrase) is None

@@ -60,10 +60,8 @@ def test_a_constant_rating_has_no_correlation():
 
 
 def tally(hits, total, copies=1):
-    counted = Tally()
-    for number in range(total):
-        counted.add(copies * (number < hits), copies)
-    return counted
+    sentences = np.repeat(np.arange(total), copies)
+    return Tally.of(sentences < hits, sentences, total * copies)
 
 
 @pytest.mark.parametrize("copies", [1, 5])

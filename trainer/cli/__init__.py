@@ -7,26 +7,12 @@ import sys
 from collections.abc import Sequence
 
 from trainer import __version__
+from trainer.cli.commands import COMMANDS, overview
 from trainer.cli.parsing import parse
 from trainer.config import settings
-from trainer.config.evaluate import EvaluateSettings
-from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, explain_os_error, printable
 from trainer.models.model import remote_code
 from trainer.runtime import environment, interrupts
-
-# Each command's settings, those that it needs, and its summary. Its code is `run` in a module of trainer.commands.
-_COMMANDS: dict[str, tuple[type, str, str]] = {
-    "evaluate": (EvaluateSettings, "", "Score sentences or pairs with frozen language models."),
-    "train": (TrainSettings, "", "Fine-tune acceptability classifiers, or plant and cure an accent."),
-    "pairs": (settings.PairsSettings, "data out", "Write a treebank's pairs, to read or edit. Loads no model."),
-    "extract": (settings.ExtractSettings, "data out", "Label the clauses of a treebank by their subject."),
-    "parse": (settings.ParseSettings, "data parser out", "Turn running text into sentences and trees, with spaCy."),
-    "fill": (settings.FillSettings, "data out", "Give the likeliest fillers of a blank, ___, or rank your own."),
-    "generate": (settings.GenerateSettings, "out", "Write the four artificial corpora of the recursion study."),
-    "predict": (settings.PredictSettings, "model data out", "Rate sentences with a classifier that `train` exported."),
-    "report": (settings.ReportSettings, "out", "Compare finished runs. Loads no model."),
-}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,18 +40,16 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _dispatch(words: list[str]) -> int:
     if not words or words[0] in ("-h", "--help"):
-        lines = "\n".join(f"  {name:9} {summary}" for name, (*_, summary) in _COMMANDS.items())
-        print(f"usage: clozeprobe COMMAND [options]\n\n{lines}\n\nEach command has its own --help.")
+        print(overview())
         return 0 if words else 2
     command, *rest = words
     if command == "--version":
         print(f"clozeprobe {__version__}")
         return 0
-    if command not in _COMMANDS:
-        raise ClozeprobeError(f"There is no command '{command}'. {did_you_mean(command, _COMMANDS)}")
-    kind, required, summary = _COMMANDS[command]
-    chosen: object = parse(command, summary, kind, required.split(), rest)
-    module = "run" if issubclass(kind, settings.RunSettings) else command
+    if command not in COMMANDS:
+        raise ClozeprobeError(f"There is no command '{command}'. {did_you_mean(command, COMMANDS)}")
+    chosen = parse(command, rest)
+    module = "run" if isinstance(chosen, settings.RunSettings) else command
     with remote_code(getattr(chosen, "trust_remote_code", False)):
         importlib.import_module(f"trainer.commands.{module}").run(chosen)
     return 0

@@ -2,19 +2,21 @@
 
 import argparse
 import json
-from collections.abc import Sequence
+import shutil
+import textwrap
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NoReturn, TypeVar, get_args
+from typing import Any, NoReturn, get_args
 
 import yaml
+from pydantic.fields import FieldInfo
 
+from trainer.cli.commands import COMMANDS
 from trainer.config.base import Settings, element_type, flag, is_list
 from trainer.config.files import as_saved, load_settings, presets, to_yaml
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.studies import STUDIES, check_study
-
-S = TypeVar("S", bound=Settings)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -22,8 +24,12 @@ class _Parser(argparse.ArgumentParser):
         raise ClozeprobeError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
 
 
-def parse(command: str, summary: str, kind: type[S], required: Sequence[str], words: Sequence[str]) -> S:
-    parser = _parser(command, summary, kind, required)
+def parse(command: str, words: Sequence[str]) -> Settings:
+    kind, required = COMMANDS[command].kind, COMMANDS[command].required.split()
+    if {"-h", "--help"} & set(words):
+        print(_short_help(command))
+        raise SystemExit(0)
+    parser = _parser(command, dict(kind.dotted_fields()))
     known = parser._option_string_actions
     split: list[str] = []
     for word in words:
@@ -47,22 +53,41 @@ def parse(command: str, summary: str, kind: type[S], required: Sequence[str], wo
     return settings
 
 
-def _parser(command: str, summary: str, kind: type[Settings], required: Sequence[str]) -> _Parser:
-    """Returns a parser with a flag for each setting. Values stay text, for pydantic to check."""
+def _short_help(command: str) -> str:
+    """Returns the examples, then the common flags with their meanings, and then the names of the rest."""
+    own, width = COMMANDS[command], min(shutil.get_terminal_size().columns, 120)
+    fields, common = dict(own.kind.dotted_fields()), f"{own.required} {own.common}".split()
+    examples = "\n".join(f"  # {aim}\n  clozeprobe {command} {flags}" for aim, flags in own.examples.items())
+    parser = _parser(command, {key: fields[key] for key in common}, grouped=False)
+    parser.usage, parser.description, parser.epilog = argparse.SUPPRESS, None, None
+    rare = [flag(key) for key in fields if key not in common] + ["--trainer.KEY"] * issubclass(own.kind, RunSettings)
+    names = textwrap.fill(" ".join(rare), width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+    more = f"\nother flags, which --help-all explains:\n{names}" if rare else ""
+    return f"clozeprobe {command}: {own.summary}\n\nexamples:\n{examples}\n\n{parser.format_help()}{more}"
+
+
+def _parser(command: str, fields: Mapping[str, FieldInfo], grouped: bool = True) -> _Parser:
+    """Returns a parser with a flag for each of these settings. Values stay text, for pydantic to check."""
+    kind, summary, _, required, _ = COMMANDS[command]
     parser = _Parser(
-        f"clozeprobe {command}", description=summary, allow_abbrev=False, argument_default=argparse.SUPPRESS
+        f"clozeprobe {command}",
+        description=summary,
+        allow_abbrev=False,
+        argument_default=argparse.SUPPRESS,
+        add_help=False,
     )
+    parser.add_argument("--help-all", action="help", help=argparse.SUPPRESS)
     if issubclass(kind, RunSettings):
         parser.usage = "%(prog)s [--config NAME|FILE] [--data X ...] [--models M ...] [--out DIR] [options]"
         parser.epilog = kind.model_fields["trainer"].description
         parser.add_argument("--config", metavar="NAME|FILE", help=f"a YAML file, or: {', '.join(presets(command))}")
         parser.add_argument("--print-config", action="store_true", help="print the resolved settings and stop")
     groups: dict[str, Any] = {"": parser}
-    for key, field in kind.dotted_fields():
-        if (section := key.rpartition(".")[0]) not in groups:
+    for key, field in fields.items():
+        if (section := key.rpartition(".")[0] * grouped) not in groups:
             groups[section] = parser.add_argument_group(section)
         default = " ".join(map(str, field.default)) if isinstance(field.default, list) else field.default
-        note = f" (default: {default})" if default else " (required)" if key in required else ""
+        note = f" (default: {default})" if default else " (required)" if key in required.split() else ""
         element = element_type(field.annotation)
         choices = STUDIES if key == "study" else get_args(element)
         options: dict[str, Any] = {"metavar": "|".join(choices) or ("N" if element in (int, float) else "X")}

@@ -58,6 +58,12 @@ class AtlasSettings(Settings):
         return [given.partition("=")[::2] for given in self.references]
 
 
+class RatesSettings(Settings):
+    aligned: bool = setting(False, "line n of each corpus, or its row with one id, is a version of one source")
+    documents: str | None = setting(None, "a file with each line's document, or its group, a tab and its document")
+    gold: str | None = setting(None, "a treebank on which to measure how far --parser's errors move each rate")
+
+
 class EvaluateSettings(RunSettings):
     study: str = setting("sentences", "the study to run")
     methods: list[str] | None = setting(None, f"the scores: {', '.join(METHODS)} (default: those that suit the study)")
@@ -73,7 +79,7 @@ class EvaluateSettings(RunSettings):
     )
     join_clitics: bool = setting(False, "in a table of words, put no space before n't or 's, or after l' or ¿")
     correlate: list[str] = setting([], "columns of ratings or reading times to correlate with the scores")
-    reference: str | None = setting(None, "the model that the others are compared with")
+    reference: str | None = setting(None, "the model that the others are compared with; in rates, the corpus")
     cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")
     no_cache: bool = setting(False, "neither read nor write cached scores")
     batch_tokens: Count | None = setting(None, "the number of tokens in a batch (default: what suits the device)")
@@ -83,6 +89,7 @@ class EvaluateSettings(RunSettings):
     corpus: CorpusSettings = CorpusSettings()
     accent: AccentSettings = AccentSettings()
     atlas: AtlasSettings = AtlasSettings()
+    rates: RatesSettings = RatesSettings()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -90,7 +97,7 @@ class EvaluateSettings(RunSettings):
             self.study = "parts"
         if self.max_memory and not self.device_map:
             raise ClozeprobeError("max_memory says how to spread a model. Give --device-map auto too.")
-        if self.reference is not None and self.reference not in self.models:
+        if self.reference is not None and self.reference not in self.models and self.study != "rates":
             hint = did_you_mean(self.reference, self.models)
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")
         return self

@@ -11,10 +11,13 @@ from trainer.reporting.cells import control_and_source
 MODELS_HOME = "models_relative_to"  # a key of saved configs alone
 # The settings that may name a file or a folder, and those that name models.
 _CONSTRUCTIONS = {"accent.constructions", "adapt.construction", "atlas.orders"}
-_PATHS = {"data", "language", "parser", "cache", "accent.translated", *_CONSTRUCTIONS}
+_PATHS = {"data", "language", "parser", "cache", "accent.translated", "rates.documents", "rates.gold", *_CONSTRUCTIONS}
 _MODELS = {"models", "reference", "adapt.reference"}
 _MONOLINGUAL = "atlas.references"  # each is LANGUAGE=MODEL
-_NAMES = {"data": re.compile(r"sample(-de)?"), "language": re.compile(r"[a-z]{2,3}")}  # even beside such a folder
+_NAMES = {
+    "data": re.compile(r"sample(-de|-atlas)?"),
+    "language": re.compile(r"[a-z]{2,3}"),
+}  # even beside such a folder
 
 
 def anchored(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -6,18 +6,23 @@ import importlib.metadata
 import itertools
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from conllu.models import Metadata, Token, TokenList
+from conllu.parser import DEFAULT_FIELDS
 
-from trainer.corpora.tree import RELATIONS
+from trainer.corpora.tree import RELATIONS, Word
 from trainer.errors import ClozeprobeError, cause_of
 
 _BATCH_CHARS = 20_000
 _PIPELINE_NAME = re.compile(r"[a-z]{2,3}_[a-z]+_[a-z]+_(sm|md|lg|trf)")
 _OTHER_PARSER = "Choose a pipeline trained on UD, or parse with UDPipe or Stanza and give the CoNLL-U file."
+
+
+# From a language's code, a word, and whether that has an object, to the words that UD has for it.
+Split = Callable[[str, Word, bool], list[Word]]
 
 
 class Stretch(NamedTuple):
@@ -30,8 +35,8 @@ class Stretch(NamedTuple):
 class Parser:
     """A spaCy pipeline. Loading takes seconds, so it waits until there is something to parse."""
 
-    def __init__(self, name: str) -> None:
-        self.name, self._folder = name, Path(name).expanduser()
+    def __init__(self, name: str, split: Split = lambda code, word, has_object: [word]) -> None:
+        self.name, self._folder, self._split = name, Path(name).expanduser(), split
         installed = {entry.name: entry.dist for entry in importlib.metadata.entry_points(group="spacy_models")}
         download = f"python -m spacy download {name if _PIPELINE_NAME.fullmatch(name) else 'es_core_news_md'}"
         try:
@@ -70,7 +75,8 @@ class Parser:
                         sent_id = name if stretch.is_sentence else f"{name}-{next(count)}"
                         if stretch.starts_document and not place:
                             written.append("# newdoc\n")
-                        written.append(_tree(sentence, " ".join(sent_id.split())).serialize())
+                        split = functools.partial(self._split, pipeline.lang)
+                        written.append(_tree(sentence, " ".join(sent_id.split()), split).serialize())
             yield sum(len(stretch.text) for stretch in batch), "".join(written)
 
     def _tokens(self, stretch: Stretch) -> Any:
@@ -113,29 +119,40 @@ def _batches(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
         yield batch
 
 
-def _tree(sentence: Any, sent_id: str) -> TokenList:
-    root = next(token.i for token in sentence if token.head.i == token.i)
-    words = []
-    for token in sentence:
-        head, relation = token.head.i - sentence.start + 1, token.dep_.lower()
-        if token.head.i == token.i:  # a sentence that must stay whole can come out with several roots
-            head, relation = (0, "root") if token.i == root else (root - sentence.start + 1, "parataxis")
-        joined = not token.whitespace_ and token.i + 1 < len(token.doc)
-        words.append(
-            Token(
-                id=token.i - sentence.start + 1,
-                form=token.text,
-                lemma=token.lemma_ or None,
-                upos="SYM" if token.text == "_" else token.pos_ or "X",
-                xpos=None if token.tag_ == token.pos_ else token.tag_ or None,
-                feats=str(token.morph) or None,
-                head=head,
-                deprel=relation,
-                deps=None,
-                misc="SpaceAfter=No" if joined else None,
+def _tree(sentence: Any, sent_id: str, split: Callable[[Word, bool], list[Word]]) -> TokenList:
+    root = next(token for token in sentence if token.head.i == token.i)
+    parts = [
+        split(_word(token, root, sentence.start), any(child.dep_ == "obj" for child in token.children))
+        for token in sentence
+    ]
+    new_id, rows = [0, *itertools.accumulate(map(len, parts), initial=1)], []  # of each token's first word
+    for token, words, first in zip(sentence, parts, new_id[1:], strict=False):
+        misc = "SpaceAfter=No" if not token.whitespace_ and token.i + 1 < len(token.doc) else None
+        if len(words) > 1:
+            rows.append(
+                dict.fromkeys(DEFAULT_FIELDS)
+                | {"id": (first, "-", first + len(words) - 1), "form": token.text, "misc": misc}
             )
-        )
-    return TokenList(words, Metadata(sent_id=sent_id, text=sentence.text))
+        for number, word in enumerate(words, first):
+            cells = (
+                number,
+                word.form,
+                word.lemma or None,
+                word.upos,
+                word.xpos or None,
+                dict(sorted(word.feats.items())) or None,
+            )
+            links = new_id[word.head], word.deprel, None, misc if len(words) == 1 else None
+            rows.append(dict(zip(DEFAULT_FIELDS, (*cells, *links), strict=True)))
+    return TokenList(list(map(Token, rows)), Metadata(sent_id=sent_id, text=sentence.text))
+
+
+def _word(token: Any, root: Any, start: int) -> Word:
+    head, relation = token.head.i - start + 1, token.dep_.lower()
+    if token.head.i == token.i:  # a sentence that must stay whole can come out with several roots
+        head, relation = (0, "root") if token.i == root.i else (root.i - start + 1, "parataxis")
+    upos, xpos = "SYM" if token.text == "_" else token.pos_ or "X", "" if token.tag_ == token.pos_ else token.tag_
+    return Word(token.i - start + 1, token.text, token.lemma_, upos, token.morph.to_dict(), head, relation, xpos)
 
 
 def _hash_of(folder: Path) -> str:

@@ -46,6 +46,11 @@ class Source:
     parse: Path | None = None  # the CoNLL-U that a parser made of it, which is read in its place
 
     @property
+    def place(self) -> Path | str:
+        """Returns what is the same for one file under any of its names."""
+        return self.path.resolve() if self.path else self.name
+
+    @property
     def is_table(self) -> bool:
         return self.kind in ("table", "hub")
 
@@ -94,7 +99,7 @@ def resolve(data: Sequence[str], encoding: str | None = None) -> list[Source]:
     for given in data:
         try:
             for source in _resolve_one(given, encoding):
-                unique.setdefault(source.path.resolve() if source.path else source.name, source)
+                unique.setdefault(source.place, source)
         except OSError as error:
             raise InputError(given, None, f"cannot be read ({error.strerror or error}).") from None
     return list(unique.values())

@@ -19,13 +19,13 @@ CONSTRUCTIONS: dict[str, type[Construction]] = {
     each.name: each for each in (SubjectPronoun, AdjectiveOrder, SubjectOrder)
 }
 # Any tree shows these two orders. With no language file they are counted, and never edited.
-_COUNTED_ANYWHERE = ("adjective", "subject_order")
+COUNTED_ANYWHERE = ("adjective", "subject_order")
 
 
 def load_constructions(names: Sequence[str] | None, language: Language, log: ReadLog) -> list[Construction]:
     """Returns the named constructions, or else the language's own."""
     if not names and not language.has_file:
-        names = _COUNTED_ANYWHERE
+        names = COUNTED_ANYWHERE
         cause = f"There is no language file for '{language.code}'" if language.code else "The language is not known"
         log.notices.append(
             f"{cause}, so only two word orders are counted: {' and '.join(names)}. "

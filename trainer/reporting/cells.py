@@ -46,6 +46,18 @@ def estimate(row: Mapping[Any, Any], column: str) -> str:
     return with_interval(row[column], row["ci_low"], row["ci_high"]) + dagger(row)
 
 
+def signed(row: Mapping[Any, Any], column: str) -> str:
+    """Formats a shift and its interval with signs and two decimals. Where there is none, it is empty."""
+    if not math.isfinite(row[column]):
+        return ""
+    interval = f" [{row['ci_low']:+.2f}, {row['ci_high']:+.2f}]" if math.isfinite(row["ci_low"]) else ""
+    return f"{row[column]:+.2f}{interval}"
+
+
+def decimal(value: float) -> str:
+    return fixed(value, 2) if math.isfinite(value) else ""
+
+
 def with_sd(mean: float, sd: float) -> str:
     return f"{number(mean)} ({number(sd, mean or None)})" if math.isfinite(sd) else number(mean)
 

@@ -1,15 +1,18 @@
 """Reading a command's data, and telling the user what was assumed or left out."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 
 from trainer.config.settings import ColumnSettings, DataSettings
 from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
 from trainer.corpora.parser import Parser
-from trainer.corpora.parses import has_trees, parsed
+from trainer.corpora.parses import Naming, has_trees, parsed
 from trainer.corpora.sources import Source, resolve, with_inner_treebanks
+from trainer.corpora.treebank import require_trees
 from trainer.errors import ClozeprobeError
+from trainer.grammar.fused import parts_of
 from trainer.grammar.language import Language, load_language
 from trainer.grammar.orders import load_orders
 from trainer.grammar.prodrop.clauses import (
@@ -52,26 +55,39 @@ class Inputs:
         if out:
             self.check_output(out)
         if self._settings.parser:
-            self._parse(Parser(self._settings.parser), parse_trees)
+            self._parse(parse_trees, "by_name")
         return self.sources
 
     def corpora(self) -> dict[str, list[Source]]:
-        """Returns the files of each name after --data."""
-        read = {_place(source): source for source in self.resolve()}
+        """Returns the files of each name after --data, as they are before any parsing."""
         found = {given: resolve([given], self._settings.encoding) for given in self._settings.data}
-        return {given: [read[_place(source)] for source in sources] for given, sources in found.items()}
+        self.sources = resolve(self._settings.data, self._settings.encoding)
+        if not self.sources:
+            raise self.log.nothing_read([])
+        return found
 
-    def _parse(self, parser: Parser, trees_too: bool) -> None:
+    def trees(self, naming: Naming) -> dict[Path | str, Source]:
+        """Has the sources parsed, if --parser is given, and returns each as a treebank, by its place."""
+        if self._settings.parser:
+            self._parse(False, naming)
+        require_trees(self.sources)
+        return {source.place: source for source in self.sources}
+
+    @cached_property
+    def parser(self) -> Parser:
+        return Parser(str(self._settings.parser), parts_of)
+
+    def _parse(self, trees_too: bool, naming: Naming) -> None:
         self.used.add("parser")
         self.use_columns("text", "id")
         for place, source in enumerate(self.sources):
             if not trees_too and has_trees(source, self.log):
                 self.notice(f"{source.name}: has trees already, so --parser leaves it as it is.")
                 continue
-            if source.is_table:
+            if source.is_table and naming == "by_name":
                 self.notice(f"{source.name}: its texts are parsed, and its other columns are not used.")
-            self.sources[place] = parsed(source, parser, self.columns, self.log, self.terminal.progress)
-            self.caution(f"The trees come from a parser ({parser.signature}), and some of them are wrong.")
+            self.sources[place] = parsed(source, self.parser, self.columns, self.log, self.terminal.progress, naming)
+            self.caution(f"The trees come from a parser ({self.parser.signature}), and some of them are wrong.")
 
     def check_output(self, path: Path) -> None:
         files.check_writable(path)
@@ -131,8 +147,8 @@ class Inputs:
         """Returns the pairs of the named constructions, or of all. `translated` names the translated treebanks."""
         if self.has_tables():
             return sets_from_tables(self.sources, names, self.columns, self.log)
-        named = {_place(source) for source in resolve(translated, self._settings.encoding)}
-        chosen = {source for source in self.sources if _place(source) in named}
+        named = {source.place for source in resolve(translated, self._settings.encoding)}
+        chosen = {source for source in self.sources if source.place in named}
         if len(chosen) < len(named):
             raise ClozeprobeError("--accent.translated names a file that is not in --data. Give it in both.")
         return sets_from_treebanks(self.sources, names, self.language(), seed, self.log, chosen)
@@ -157,7 +173,3 @@ class Inputs:
             raise ClozeprobeError("Give treebanks or tables of pairs, not both.")
         self.use_columns("id", "group")
         return all(tables)
-
-
-def _place(source: Source) -> Path | str:
-    return source.path.resolve() if source.path else source.name

@@ -2,12 +2,18 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
+import numpy as np
+import pandas as pd
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from trainer.stats.inference import FEW, TOO_FEW, Contrast
+from trainer.stats import bootstrap
+from trainer.stats.inference import FEW, TOO_FEW, Contrast, bootstrap_test
+from trainer.stats.meta import Pooled
+
+_HALF = 0.5  # stands in for a count of nothing, whose log-odds would be infinite
 
 
 @dataclass
@@ -17,17 +23,14 @@ class Tally:
     A rate is of every occurrence. The copies of a sentence are one cluster, so they add no certainty.
     """
 
-    clusters: Counter[tuple[int, int]] = field(default_factory=Counter)
-    distinct_sites: int = 0
+    clusters: Counter[tuple[int, int]]
+    distinct_sites: int
 
-    def add(self, hits: int, sites: int, earlier_copies: int = 0) -> None:
-        if not sites:
-            return
-        self.clusters[hits * (earlier_copies + 1), sites * (earlier_copies + 1)] += 1
-        if earlier_copies:
-            self.clusters[hits * earlier_copies, sites * earlier_copies] -= 1
-        else:
-            self.distinct_sites += sites
+    @classmethod
+    def of(cls, hit: np.ndarray, clusters: np.ndarray, distinct_sites: int) -> "Tally":
+        """Returns the tally of a row for each site. `distinct_sites` leaves out those in the copies of a sentence."""
+        by_cluster = pd.Series(hit, dtype=int).groupby(clusters).agg(["sum", "size"])
+        return cls(Counter(map(tuple, by_cluster.to_numpy().tolist())), distinct_sites)
 
     @property
     def n(self) -> int:
@@ -73,3 +76,50 @@ def compare_rates(first: Tally, second: Tally) -> Contrast:
     z = difference / math.sqrt(pooled * (1 - pooled) * (1 / one + 1 / other)) if difference else 0.0
     note = TOO_FEW if min(first.clusters.total(), second.clusters.total()) < FEW else ""
     return Contrast(n, difference, low, high, p=2 * stats.norm.sf(abs(z)), note=note)
+
+
+def paired_rates(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, seed: int) -> Contrast:
+    """Tests second minus first, where each has a row of (hits, sites) for every source. Both get the same resamples."""
+    terms = np.column_stack([first, second])
+    if not (first[:, 1].any() and second[:, 1].any()):
+        return Contrast(int(terms[:, 1::2].sum()), note="not defined: a corpus has no instance")
+    estimate = bootstrap.bootstrap(terms, lambda sums: sums[2] / sums[3] - sums[0] / sums[1], seed, clusters)
+    test = bootstrap_test(estimate, used := clusters[terms.any(1)], np.zeros(len(used)))
+    return replace(test, n=int(terms[:, 1::2].sum()))
+
+
+def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, seed: int) -> bootstrap.Estimate:
+    """Returns the mean over some kinds of second's log-odds less first's. Each is (sources, kinds, hits and sites)."""
+
+    def shift(sums: np.ndarray) -> np.ndarray:
+        hits, sites = np.moveaxis(sums.reshape(2, -1, 2, *sums.shape[1:]), 2, 0)
+        log_odds = np.log(np.maximum(hits, _HALF) / np.maximum(sites - hits, _HALF))
+        return np.asarray((log_odds[1] - log_odds[0]).mean(0))
+
+    return bootstrap.bootstrap(np.hstack([one.reshape(len(one), -1) for one in (first, second)]), shift, seed, clusters)
+
+
+def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Contrast:
+    """Tests the log of Mantel and Haenszel's odds ratio, from a row for each site. Its error is cluster-robust."""
+    cell, stratum = 2 * in_second.astype(int) + hit, pd.factorize(strata)[0]
+    counts = np.zeros((stratum.max(initial=0) + 1, 4))
+    np.add.at(counts, (stratum, cell), 1)
+    (first_miss, first_hit, second_miss, second_hit), size = counts.T, np.maximum(counts.sum(1), 1)
+    above, below = second_hit * first_miss / size, second_miss * first_hit / size
+    if not (above.any() and below.any()):
+        return Contrast(len(hit), note="not defined: too few words have both forms")
+    # What one more site in each of a stratum's cells would add to the log of the ratio.
+    gains = np.column_stack(
+        [second_hit / above.sum(), -second_miss / below.sum(), -first_hit / below.sum(), first_miss / above.sum()]
+    )
+    gains = (gains - (above / above.sum() - below / below.sum())[:, None]) / size[:, None]
+    informative = (above + below > 0)[stratum]
+    by_cluster = pd.Series(gains[stratum, cell][informative]).groupby(clusters[informative]).sum()
+    value, units = math.log(above.sum() / below.sum()), len(by_cluster)
+    se = float(by_cluster.std() * math.sqrt(units))
+    if not se > 1e-9:
+        return Contrast(len(hit), value, note="not defined: zero variance")
+    test = Pooled(value, se, units - 1)
+    return Contrast(
+        len(hit), value, *test.interval(), value / se, test.p, note=TOO_FEW if units < FEW else "", n_units=units
+    )

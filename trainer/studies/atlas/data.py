@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 
+from trainer import resources
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.items import Pair
+from trainer.corpora.yaml_files import read_yaml
 from trainer.errors import ClozeprobeError, InputError
-from trainer.grammar.language import load_language
 from trainer.pairs.cells import Cell, pairs_of, sample_cells, varies
 from trainer.pairs.sets import PairSet
 from trainer.runs.inputs import Inputs
@@ -30,11 +31,12 @@ def choose_pairs(settings: EvaluateSettings, inputs: Inputs) -> tuple[list[Cell]
 
 
 def language_names(cells: list[Cell], inputs: Inputs) -> dict[str, str]:
-    """Returns the name of each language, by its code: from its treebank's folder or its file, or else the code."""
+    """Returns the name of each language, by its code: from its treebank's folder, or the usual one, or else the code."""
     treebanks = {} if inputs.sources[0].is_table else inputs.treebanks()
     codes = dict.fromkeys(cell.language for cell in cells)
     folders = {code: [one.language_name for one in treebanks.get(code, ())] for code in codes}
-    names = {code: next(filter(None, folders[code]), load_language(code).name or code) for code in codes}
+    usual = read_yaml(resources.LANGUAGE_NAMES, "language_names.yaml")[0]
+    names = {code: next(filter(None, folders[code]), usual.get(code, code)) for code in codes}
     return {code: name if list(names.values()).count(name) == 1 else code for code, name in names.items()}
 
 

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from trainer.reporting.cells import signed
 from trainer.reporting.page import Row
 from trainer.reporting.rows import rows_of
 from trainer.runs.run import Run
@@ -17,12 +18,6 @@ def finding(run: Run) -> str:
     return " ".join(_sentence(run, row) for row in rows_of(run.tables["pull"], kind="all"))
 
 
-def in_nats(row: Row, column: str = "pull") -> str:
-    if not math.isfinite(row[column]):
-        return ""
-    return f"{row[column]:+.2f} [{row['ci_low']:+.2f}, {row['ci_high']:+.2f}]"
-
-
 def against(run: Run, row: Row) -> str:
     return "the corpus" if row["reference"] == CORPUS else run.names[row["reference"]]
 
@@ -32,9 +27,8 @@ def _sentence(run: Run, row: Row) -> str:
     cells = _cells(run, row)
     if not math.isfinite(row["pull"]):
         return f"{ours} has no pull against {theirs} yet, only the tilts of its cells. {_what_it_takes(run, cells)}"
-    size = (
-        f"{in_nats(row)} nats, over {row['n_cells']} cells in {cells.query('pooled')['language'].nunique()} language(s)"
-    )
+    languages = cells.query("pooled")["language"].nunique()
+    size = f"{signed(row, 'pull')} nats, over {row['n_cells']} cells in {languages} language(s)"
     if row["conclusion"] in _CALLS:
         way = "towards" if row["conclusion"] == "accent" else "away from"
         return f"Against {theirs}, {ours} is pulled {way} English order: by {size}.{_weakest(run, row)}"
@@ -73,4 +67,4 @@ def _weakest(run: Run, row: Row) -> str:
     if not doubtful:
         return ""
     weakest = min(doubtful, key=lambda one: one["pull"] / row["pull"])
-    return f" Without the {weakest['scope']} order it is {in_nats(weakest)}, which is {weakest['conclusion']}."
+    return f" Without the {weakest['scope']} order it is {signed(weakest, 'pull')}, which is {weakest['conclusion']}."

@@ -11,7 +11,7 @@ from trainer.reporting.heatmap import Tile, heatmap
 from trainer.reporting.page import Folds, Link, Page, Plot, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, MOST_PANELS, counts_table, forest_section, point, rows_of
 from trainer.runs.run import Run
-from trainer.studies.atlas.finding import against, finding, in_nats
+from trainer.studies.atlas.finding import against, finding
 from trainer.studies.atlas.pull import CORPUS
 from trainer.studies.atlas.tilts import CELL
 
@@ -60,9 +60,9 @@ def pull_table(name: str, title: str, rows: Sequence[tuple[Run, Row]], *, detail
             "against": against(run, row),
             "in": "" if row["kind"] == "all" else _scope(run, row),
             "cells": str(row["n_cells"]),
-            f"pull {INTERVAL}": in_nats(row),
-            "drift": _decimal(row["drift"]) if row["kind"] == "all" else "",
-            "detectable": _decimal(row["detectable"]),
+            f"pull {INTERVAL}": cells.signed(row, "pull"),
+            "drift": cells.decimal(row["drift"]) if row["kind"] == "all" else "",
+            "detectable": cells.decimal(row["detectable"]),
             "conclusion": row["conclusion"],
         }
         for run, row in rows
@@ -73,10 +73,6 @@ def pull_table(name: str, title: str, rows: Sequence[tuple[Run, Row]], *, detail
     else:
         note += "Conclusions have Holm's correction, and intervals do not."
     return Table(name, title, shown, note, detail)
-
-
-def _decimal(value: float) -> str:
-    return cells.fixed(value, 2) if math.isfinite(value) else ""
 
 
 def _language(run: Run, code: str) -> str:
@@ -163,7 +159,7 @@ def _drift(run: Run, models: list[str]) -> list[Section]:
 def _left_out(run: Run) -> Table:
     rows = [
         {"model": run.names[row["model"]], "against": against(run, row), "without": row["scope"]}
-        | {"cells": str(row["n_cells"]), f"pull {INTERVAL}": in_nats(row), "conclusion": row["conclusion"]}
+        | {"cells": str(row["n_cells"]), f"pull {INTERVAL}": cells.signed(row, "pull"), "conclusion": row["conclusion"]}
         for row in rows_of(run.tables["orders_left_out"])
     ]
     note = "A pull that one order alone carries is a fact about that order."
@@ -178,9 +174,9 @@ def _cell_table(run: Run, name: str, title: str, table: pd.DataFrame) -> Table:
             "language": _language(run, row["language"]),
             "order": row["construction"],
             "pairs": f"{row['n']:,}",
-            "corpus rate": _decimal(row["corpus_rate"]),
-            "model rate": _decimal(row.get("model_rate", math.nan)),
-            f"tilt {INTERVAL}": in_nats(row, "tilt"),
+            "corpus rate": cells.decimal(row["corpus_rate"]),
+            "model rate": cells.decimal(row.get("model_rate", math.nan)),
+            f"tilt {INTERVAL}": cells.signed(row, "tilt"),
             "pooled": "yes" if row["pooled"] else "no",
         }
         for row in rows_of(table)

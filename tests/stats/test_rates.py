@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from statsmodels.stats.contingency_tables import StratifiedTable
+
+from trainer.stats.rates import common_odds_ratio, paired_rates
+
+
+def test_the_common_odds_ratio_is_statsmodels_and_copies_of_a_site_add_no_certainty():
+    rng = np.random.default_rng(0)
+    word, in_second = rng.integers(0, 40, 4000), rng.random(4000) < 0.5
+    hit = (rng.random(4000) < expit(rng.normal(0, 1.5, 40)[word] + 0.4 * in_second)).astype(int)
+    expected = StratifiedTable.from_data(0, 1, 2, np.column_stack([in_second, hit, word]))
+    test = common_odds_ratio(hit, in_second, word, np.arange(4000))
+    assert test.difference == pytest.approx(expected.logodds_pooled)
+    assert (test.ci_low, test.ci_high) == pytest.approx(expected.logodds_pooled_confint(), abs=0.005)
+    thrice = common_odds_ratio(*(np.tile(one, 3) for one in (hit, in_second, word, np.arange(4000))))
+    assert thrice.ci_low == pytest.approx(test.ci_low)
+
+
+def test_intervals_over_documents_cover_a_known_difference():
+    rng, covered = np.random.default_rng(1), []
+    document = np.repeat(np.arange(60), 8)
+    for seed in range(150):
+        base, shift = rng.uniform(0.2, 0.7, 60)[document], rng.normal(0.05, 0.08, 60)[document]
+        draws, word = rng.random(480), rng.integers(0, 5, 480)
+        first, second = (draws < base).astype(int), (draws < base + shift).astype(int)
+        test = paired_rates(*(np.column_stack([one, np.ones(480)]) for one in (first, second)), document, seed)
+        null = (draws < base + shift - 0.05).astype(int)
+        by_word = common_odds_ratio(np.r_[first, null], np.arange(960) >= 480, np.tile(word, 2), np.tile(document, 2))
+        covered.append([test.ci_low < 0.05 < test.ci_high, by_word.ci_low < 0 < by_word.ci_high])
+    assert np.mean(covered, 0) == pytest.approx([0.95, 0.95], abs=0.045)

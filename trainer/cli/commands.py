@@ -1,0 +1,102 @@
+"""The commands, grouped by what a user wants. Each one's code is `run` in a module of trainer.commands."""
+
+from typing import NamedTuple
+
+from trainer.config import settings
+from trainer.config.base import Settings
+from trainer.config.evaluate import EvaluateSettings
+from trainer.config.train import TrainSettings
+
+
+class Command(NamedTuple):
+    kind: type[Settings]
+    summary: str
+    examples: dict[str, str]  # what each does, and its flags
+    required: str = ""
+    common: str = ""  # the other settings that --help explains
+
+
+COMMANDS = {
+    "evaluate": Command(
+        EvaluateSettings,
+        "Score models on treebanks, sentences or pairs; or count word orders in texts.",
+        {
+            "a model's pull towards English word order": "--config atlas --data UD_Polish-LFG UD_German-GSD --models M",
+            "your own sentences or minimal pairs": "--data pairs.csv --models M",
+            "a chat model, with a prompt": "--data pairs.csv --models M --chat --prompt 'Translate: {source}'",
+            "two translations": "--config rates --data a.txt b.txt --rates.aligned --parser es_core_news_md",
+        },
+        common="data models out study reference methods limit chat prompt parser atlas.max_pairs rates.aligned",
+    ),
+    "fill": Command(
+        settings.FillSettings,
+        "Give the likeliest fillers of a blank, ___, or rank your own.",
+        {"five fillers for each line": "--data blanks.txt --models M --out fillers.csv"},
+        "data out",
+        "models top",
+    ),
+    "pairs": Command(
+        settings.PairsSettings,
+        "Write a treebank's pairs, to read or edit. Loads no model.",
+        {"a sample of the atlas's pairs": "--data UD_Polish-LFG --max-pairs 100 --out pairs.csv"},
+        "data out",
+        "constructions max_pairs language",
+    ),
+    "generate": Command(
+        settings.GenerateSettings,
+        "Write the four artificial corpora of the recursion study.",
+        {"corpora of 200 rows": "--size 200 --out corpora"},
+        "out",
+        "size seed",
+    ),
+    "parse": Command(
+        settings.ParseSettings,
+        "Turn running text into sentences and trees, with spaCy.",
+        {"a Spanish text": "--data text.txt --parser es_core_news_md --out text.conllu"},
+        "data parser out",
+    ),
+    "extract": Command(
+        settings.ExtractSettings,
+        "Label the clauses of a treebank by their subject.",
+        {"each clause of a treebank": "--data UD_Spanish-GSD --out clauses.csv"},
+        "data out",
+        "rule language parser",
+    ),
+    "train": Command(
+        TrainSettings,
+        "Plant or cure an accent, or fine-tune an acceptability classifier.",
+        {
+            "plant an accent with LoRA": "--config adapt --data sample-de --models M --lora.rank 8 --lr 5e-4",
+            "a classifier, from your labels": "--config acceptability --data judgments.csv --models M",
+            "go on after a stop": "--resume --out runs/mine",
+        },
+        common="data models out job epochs batch_size lr seeds limit resume lora.rank adapt.english_share",
+    ),
+    "predict": Command(
+        settings.PredictSettings,
+        "Rate sentences with a classifier that `train` exported.",
+        {"with a run's model": "--model runs/mine --data sentences.txt --out rated.csv"},
+        "model data out",
+    ),
+    "report": Command(
+        settings.ReportSettings,
+        "Set finished runs side by side. Loads no model.",
+        {"two runs": "runs/a runs/b --out runs/both"},
+        "out",
+        "runs",
+    ),
+}
+_AIMS = {
+    "Test a model, or a text": "evaluate fill",
+    "Fine-tune": "train predict",
+    "Make data": "pairs parse extract generate",
+    "Compare runs": "report",
+}
+
+
+def overview() -> str:
+    groups = (
+        "\n".join([aim, *(f"  {name:9} {COMMANDS[name].summary}" for name in names.split())])
+        for aim, names in _AIMS.items()
+    )
+    return "\n\n".join(["usage: clozeprobe COMMAND [options]", *groups, "Each command's --help opens with examples."])
