@@ -26,7 +26,7 @@ ENGLISH = ["UD_English-EWT", "UD_English-PUD"]
 COPIES = [f"noisy:0.1#1:{MULTILINGUAL}", f"noisy:0.2#2:{MULTILINGUAL}", f"noisy:0.3#3:{MULTILINGUAL}"]
 PRUNED = ["prune:0.2", "prune:0.3", "prune:0.4"]
 IGNORANT = [GPT, "openai-community/gpt2", SMALL_BERT, *(f"random:{name}" for name in (MULTILINGUAL, GPT, SMALL_BERT))]
-DOSES = [0, 0.1, 0.25, 0.5]
+DOSES = [0, 0.1, 0.25, 0.5, 1]
 PAIRS_A_CELL = 100
 
 
@@ -84,6 +84,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             rows = list(checks[name](options.keep or Path(scratch)))
         names = cells.display_names({row[key] for row in rows for key in ("model", "reference")})
+        names = {model: name.rpartition("-english_")[2] for model, name in names.items()}  # a fit is its share and seed
         shown = [
             {"model": names[row["model"]], "against": names[row["reference"]], "cells": str(row["n_cells"])}
             | {

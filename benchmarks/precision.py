@@ -8,6 +8,7 @@ import transformers
 
 from benchmarks.harness import SMOLLM, measure, minimal_pairs, show
 from trainer import Scorer
+from trainer.models.quantization import import_bitsandbytes
 
 MASKED = "distilbert/distilbert-base-uncased"
 
@@ -20,6 +21,7 @@ def drift(exact: np.ndarray, rough: np.ndarray) -> dict[str, str]:
 
 
 def quantized(model: str, texts: list[str]) -> None:
+    import_bitsandbytes()
     exact, rows = Scorer(model).score(texts)["causal"].to_numpy(), []
     for name, options in (
         ("int8", {"load_in_8bit": True}),

@@ -62,6 +62,9 @@ def clozeprobe_lora(model: str, texts: list[str], batch: int) -> Work:
 
 def peft_lora(model: str, texts: list[str], batch: int) -> Work:
     """transformers' Trainer with dynamic padding, on the very same batches."""
+    from trainer.models.quantization import import_bitsandbytes
+
+    import_bitsandbytes()
     import peft
     import torch
     import transformers as hf

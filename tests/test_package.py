@@ -45,7 +45,8 @@ def test_every_imported_package_is_declared_and_pinned():
         return re.match(r"[\w-]+", name)[0].lower().replace("_", "-")
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    declared = set(map(normal, project["dependencies"] + project["optional-dependencies"]["parser"]))
+    extras = (name for extra, names in project["optional-dependencies"].items() if extra != "dev" for name in names)
+    declared = set(map(normal, [*project["dependencies"], *extras]))
     imported = set()
     for path in (ROOT / "trainer").rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):

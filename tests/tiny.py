@@ -7,6 +7,10 @@ import torch
 import transformers as hf
 from tokenizers.pre_tokenizers import ByteLevel
 
+from trainer.models.quantization import import_bitsandbytes
+
+import_bitsandbytes()  # as the product does, so that no test runs a kernel from the Hub
+
 LETTERS = string.ascii_letters + string.digits + "áéíóúñüàèùòÁÉÍÓÚ"
 MARKS = ".,;:¿?¡!()[]<>-='\"«»"
 WORDS = ["de", "la", "el", "en", "que", "los", "una", "por", "con", "ayer", "casa"]

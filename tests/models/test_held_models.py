@@ -151,9 +151,18 @@ def test_a_missing_package_gets_one_line(model, tmp_path, monkeypatch):
             Scorer(name)
 
 
-def test_a_plain_model_never_imports_peft(model):
-    code = f"import sys, trainer; trainer.Scorer({model()!r}).score('a'); sys.exit('peft' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+def test_a_plain_model_imports_no_peft_and_an_adapter_fetches_no_kernel(model, tmp_path):
+    tiny.adapter(model(), tmp_path)
+    code = f"""
+import sys, kernels, trainer
+kernels.get_kernel = lambda *given, **options: print("a kernel was asked for")
+trainer.Scorer({model()!r}).score("a")
+assert "peft" not in sys.modules
+trainer.Scorer({str(tmp_path)!r}).score("a")
+assert "bitsandbytes" in sys.modules and sys.modules["kernels"] is kernels
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
 @pytest.mark.parametrize("family", ["llama", "bert"])

@@ -27,7 +27,7 @@ from trainer.runtime import devices
 from trainer.runtime.lightning import make_trainer
 from trainer.scoring.engine import Engine
 
-COMMITS = {"main": "a" * 40, "step1": "b" * 40}
+COMMITS = {"main": "a" * 40, "step1": "b" * 40, "tuned": "c" * 40}
 REFUSALS = {"gated": (403, "GatedRepo"), "typo": (404, "RepoNotFound"), "blocked": (403, "")}
 
 
@@ -35,6 +35,7 @@ REFUSALS = {"gated": (403, "GatedRepo"), "typo": (404, "RepoNotFound"), "blocked
 def hub(model, tmp_path, monkeypatch):
     """org/tiny has two revisions, of which the older has only pickled weights."""
     folders = {COMMITS["main"]: Path(model("bert")), COMMITS["step1"]: Path(model("beto"))}
+    folders[COMMITS["tuned"]] = tmp_path / "adapter"
 
     class Handler(BaseHTTPRequestHandler):
         def answer(self):
@@ -76,6 +77,17 @@ def hub(model, tmp_path, monkeypatch):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         yield
         server.shutdown()
+
+
+def test_an_adapter_on_the_hub_finds_its_base_there(hub, model, tmp_path, monkeypatch):
+    tiny.adapter(model("bert"), tmp_path / "adapter")
+    expected = Scorer(tmp_path / "adapter").score("la casa", "pll")["pll"][0]
+    config = tmp_path / "adapter/adapter_config.json"
+    config.write_text(json.dumps(json.loads(config.read_text()) | {"base_model_name_or_path": "org/tiny"}))
+    opened = loading.open_language_model("org/tiny@tuned")
+    assert (opened.revision, opened.base) == (COMMITS["tuned"], f"org/tiny@{COMMITS['main']}")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert Scorer("org/tiny@tuned").score("la casa", "pll")["pll"][0] == expected
 
 
 def test_revisions_are_separate_models_and_need_no_network_once_fetched(hub, model, tmp_path, monkeypatch):
@@ -125,8 +137,8 @@ def test_a_missing_head_is_found_in_shards_without_reading_a_weight(model, tmp_p
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"model_type": "own", "auto_map": {"AutoConfig": "code.Config"}}, "code that comes with a model is never run"),
-        ({"model_type": "future"}, "upgrade transformers"),
+        ({"model_type": "own", "auto_map": {"AutoConfig": "code.Config"}}, "give --trust-remote-code"),
+        ({"model_type": "future"}, "Upgrade transformers"),
         ({"intermediate_size": 48}, "in the shape that config.json gives"),
     ],
 )

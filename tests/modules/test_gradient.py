@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pytorch_lightning import Callback
 from sklearn.metrics import matthews_corrcoef
 
-from trainer.datamodules import masked_lm
+from trainer.datamodules import language_model
 from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
 from trainer.datamodules.sentences import _PART_COST, split_by_length, training_order
 from trainer.models import linear
@@ -79,8 +79,8 @@ def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, m
     monkeypatch.setitem(_PART_COST, "cpu", 8)
     ours, plain = (load_language_model(model(family)) for _ in range(2))
     encoded, tokenizer = encode_texts(ours, TEXTS), ours.tokenizer
-    data = masked_lm.as_dataset(encoded)
-    sentences = masked_lm.MaskedLMDataModule(tokenizer, data, data, 32, 0, 0.25)
+    data = language_model.as_dataset(encoded)
+    sentences = language_model.MaskedLMDataModule(tokenizer, data, data, 32, 0, 0.25)
     spy = one_step(LanguageModel(ours.network, Hyperparameters(lr=0.0, dropout=False)), sentences)
 
     seen = [ids[mask.bool()] for part in spy.batch.parts for ids, mask in zip(*part, strict=True)]

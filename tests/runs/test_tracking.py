@@ -52,6 +52,19 @@ def test_training_logs_every_step_and_epoch(cli, model):
     assert [row["train/loss"] for row in history["rows"]] == pytest.approx(table("r/steps.csv")["loss"].tolist())
 
 
+def test_a_fit_logs_its_held_out_preference_as_it_goes(cli, model):
+    flags = ["--adapt.english-share", 1, "--adapt.watch-every", 2, "--batch-size", 16, "--epochs", 1, "--lr", 0.01]
+    cli("train", "--data", "sample-de", "--models", model("gpt2"), *flags, "--out", "r")
+    watched = table("r/steps.csv").dropna(subset="preference")
+    histories = (
+        leet("history", path, "--keys", "held_out/preference")
+        for path in Path("r/wandb").glob("offline-run-*")
+        if b"held_out" in next(path.glob("*.wandb")).read_bytes()
+    )
+    logged = [row["held_out/preference"] for history in histories for row in history["rows"]]
+    assert watched["step"].tolist() == [1, 2, 4, 6] and logged == pytest.approx(watched["preference"].tolist())
+
+
 def test_a_sweeps_runs_share_a_group_and_are_named_by_what_was_swept(cli, model, monkeypatch):
     started = []
     monkeypatch.setattr(wandb, "init", lambda **options: started.append(options) or MagicMock(offline=False))

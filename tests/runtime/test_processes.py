@@ -13,9 +13,9 @@ pytestmark = pytest.mark.usefixtures("no_figures")
 TWO = "--trainer.devices", 2, "--trainer.accelerator", "cpu", "--wandb.mode", "offline"
 
 
-@pytest.mark.parametrize("lines", [["la casa de ayer", "Vienen de la costa.", "que sí"], ["la"]], ids=["odd", "one"])
-def test_two_processes_give_the_scores_of_one(cli, model, lines):
-    command = "--data", write("t.txt", *lines), "--models", model(), model("roberta"), "--no-cache", "--k", 1
+def test_two_processes_give_the_scores_of_one(cli, model):
+    """The first model has one piece to score, so a process has no share. The second has three."""
+    command = "--data", write("t.txt", "que"), "--models", model(), model("roberta"), "--no-cache", "--k", 1
     out, _ = finish(start("evaluate.py", *command, *TWO))
     cli("evaluate", *command, "--out", "single")
     [run] = Path("runs").iterdir()
@@ -23,6 +23,15 @@ def test_two_processes_give_the_scores_of_one(cli, model, lines):
     assert len(list(run.glob("wandb/offline-run-*"))) == 2
     columns = ["itct", "pll", "sampled_k1"]
     np.testing.assert_allclose(table(run / "scores.csv")[columns], table("single/scores.csv")[columns], atol=1e-4)
+
+
+def test_two_processes_train_the_adapter_that_one_does(cli, model):
+    command = "--config", "adapt", "--data", "sample-de", "--limit", 24, "--models", model("llama"), "--lora.rank", 2
+    command += "--adapt.english-share", 1, "--lr", 0.01, "--batch-size", 5, "--gradient-checkpointing"
+    finish(start("train.py", *command, *TWO[:4], "--out", "two"))
+    cli("train", *command, "--out", "one")
+    for name, columns in (("steps", ["loss", "preference"]), ("margins", ["margin"])):
+        np.testing.assert_allclose(table(f"two/{name}.csv")[columns], table(f"one/{name}.csv")[columns], atol=1e-3)
 
 
 # The real command. The second process signals itself at one step of a fit, and later dies at another.

@@ -13,7 +13,7 @@ from trainer.runs.run import Run
 from trainer.score_names import widest_difference
 from trainer.stats.inference import FEW, TOO_FEW, Contrast, adjust, clustered_test, contrast_table, paired_test
 from trainer.stats.units import count_units
-from trainer.studies.atlas.pull import Comparison
+from trainer.studies.atlas.pull import PooledCells
 from trainer.studies.atlas.tilts import difference_table
 from trainer.studies.parts.statistics import SURPRISAL
 from trainer.studies.statistics import aligned, by_model, count_estimates, in_condition, score_columns
@@ -111,7 +111,7 @@ def _pull_tests(first: Tables, second: Tables, least_pairs: int) -> Iterator[Row
     measured = (tables["pull"]["model"].unique() for tables in (first, second))
     for base, model in _matched(*measured):
         cells = difference_table(other[model], one[base], least_pairs)
-        row = next(Comparison(model, base, cells[cells["pooled"]]).scopes())
+        row = next(PooledCells(model, base, cells[cells["pooled"]]).scopes())
         test = Contrast(row["n_cells"], row["pull"], row["ci_low"], row["ci_high"], p=row["p"])
         note = "" if np.isfinite(test.p) else "not defined: too few cells, or no difference"
         yield test.row(analysis="runs", group=ALL, model=model, reference=base, method="pull") | {"note": note}

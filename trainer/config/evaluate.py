@@ -112,6 +112,9 @@ class EvaluateSettings(RunSettings):
 
     @classmethod
     def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        # A run that an earlier release saved counted no orders, and its config repeats it.
+        if config.get("study") == "rates" and "batch_tokens" in config and "atlas.orders" not in config:
+            config = config | {"atlas.orders": []}
         return config | {"no_cache": False} | given if given.get("cache") else config | given
 
     @property

@@ -15,6 +15,7 @@ from transformers.pytorch_utils import Conv1D
 from trainer.errors import ClozeprobeError, InputError, ModelRefused, cause_of, did_you_mean, require
 from trainer.models.files import explained, fetch_file, find_folder, has_weights, revision_of
 from trainer.models.model import parse_name
+from trainer.models.quantization import import_bitsandbytes
 
 CONFIG, LABELS = "adapter_config.json", "labels.json"
 _WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
@@ -85,6 +86,7 @@ def _base_name(name: str, folder: Path, settings: dict[str, Any]) -> str:
 
 def with_adapter(network: Any, adapter: Adapter, *, trainable: bool = False) -> Any:
     """Returns peft's model around the network, whose layers now have the adapter."""
+    import_bitsandbytes()
     import peft
 
     with warnings.catch_warnings(action="ignore"):
@@ -132,6 +134,7 @@ def merged(wrapped: Any) -> Any:
 
 def with_new_adapter(network: Any, lora: Lora, base: str, revision: str, seed: int, new: Sequence[str] = ()) -> Any:
     """Returns peft's model with a seeded LoRA adapter. A classifier's `new` modules learn whole, inside it."""
+    import_bitsandbytes()
     import peft
 
     layers = [

@@ -8,7 +8,7 @@ import secrets
 from dataclasses import replace
 from datetime import datetime
 
-from tokenizers import AddedToken
+from transformers import AddedToken
 
 from trainer.errors import ClozeprobeError, cause_of
 from trainer.models.model import LoadedModel

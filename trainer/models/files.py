@@ -40,7 +40,13 @@ def find_folder(name: str, *markers: str) -> Path:
             return Path(model.place)
         with explained(name, "configuration"), suppress(errors.RemoteEntryNotFoundError):
             if not model.is_local:
-                return Path(hf_hub_download(model.place, marker, revision=model.revision)).parents[marker.count("/")]
+                try:
+                    return Path(hf_hub_download(model.place, marker, revision=model.revision)).parents[
+                        marker.count("/")
+                    ]
+                except errors.LocalEntryNotFoundError:  # with no network, the cache may still know that it is absent
+                    if try_to_load_from_cache(model.place, marker, revision=model.revision) is None:
+                        raise
     if model.gguf:
         raise ClozeprobeError(f"{name}: no such file. A GGUF file is a path, or OWNER/REPOSITORY/FILE.gguf on the Hub.")
     raise ClozeprobeError(f"{name} is not a model folder: it has no {markers[0]}.")

@@ -123,13 +123,15 @@ def _load_base(opened: Opened, seed: int, dtype: torch.dtype, device: Placement)
 
         options = {"config": checkpoint.config, "dtype": dtype, **checkpoint.gguf}
         options |= _spreading(device) if isinstance(device, Mapping) else {"device_map": device}
+        weights = checkpoint.widened_weights() if (str(device), dtype) == ("cpu", torch.float32) else None
         if checkpoint.adapter and checkpoint.adapter.folder == checkpoint.folder:
-            # Given the folder, transformers would put the adapter on by itself, and unchecked.
+            weights = weights or checkpoint.weights()  # given the folder, transformers would add the adapter unchecked
+        if weights:
             with torch.device("meta"):
                 head = type(head.from_config(checkpoint.config, trust_remote_code=REMOTE_CODE.get()))
-            loaded = from_pretrained(model.name, head, None, state_dict=checkpoint.weights(), **options)
-        else:
-            loaded = from_pretrained(model.name, head, checkpoint.folder, **options)
+        loaded = from_pretrained(
+            model.name, head, None if weights else checkpoint.folder, state_dict=weights, **options
+        )
     if is_spread:
         weakref.finalize(loaded.network, shutil.rmtree, options["offload_folder"], ignore_errors=True)
     return loaded

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
+from safetensors import safe_open
 from transformers.modeling_utils import load_state_dict
 
 from trainer.errors import ClozeprobeError, require
@@ -43,6 +44,23 @@ class Checkpoint:
         return {
             key: one for file in fetch_weights(self.name, self.folder) for key, one in load_state_dict(file).items()
         }
+
+    def widened_weights(self) -> dict[str, torch.Tensor] | None:
+        """Returns half-precision safetensors as float32, or None for any other checkpoint.
+
+        Read one by one, they are never all in memory in both forms, as they would be under transformers.
+        """
+        if self.gguf or quantization_of(self.config) or self.config.dtype not in (torch.float16, torch.bfloat16):
+            return None
+        found = {}
+        for file in fetch_weights(self.name, self.folder):
+            if file.suffix != ".safetensors":
+                return None
+            for key in load_state_dict(file, map_location="meta"):
+                with safe_open(file, "pt") as content:
+                    weight = content.get_tensor(key)
+                    found[key] = weight.to(torch.float32 if weight.is_floating_point() else weight.dtype, copy=True)
+        return found
 
 
 class Opened(NamedTuple):

@@ -1,11 +1,15 @@
 """Quantized checkpoints: what to call one, and whether it can be read here."""
 
+import importlib.util
+import logging
+import sys
 from typing import Any
 
 import transformers
 from transformers.quantizers.auto import AUTO_QUANTIZATION_CONFIG_MAPPING, AutoHfQuantizer
 
 from trainer.errors import ModelRefused, cause_of, require
+from trainer.models.model import REMOTE_CODE
 
 # For any other method, transformers says what is missing.
 _PACKAGES = {"bitsandbytes": "bitsandbytes", "gptq": "gptqmodel", "awq": "gptqmodel", "hqq": "hqq", "aqlm": "aqlm"}
@@ -33,10 +37,28 @@ def check_quantization(name: str, config: Any) -> None:
         )
     if method in _PACKAGES:
         require(_PACKAGES[method], f"{name} is quantized with {method}, which")
+    import_bitsandbytes()
     try:
         AutoHfQuantizer.from_config(settings, pre_quantized=True).validate_environment(device_map=None)
     except (ImportError, RuntimeError, NotImplementedError) as error:
         raise ModelRefused(f"{name} is quantized with {method}, which cannot run here: {cause_of(error)}") from None
+
+
+def import_bitsandbytes() -> None:
+    """Imports it, if it is there, before peft or transformers does. On some CPUs it would run code from the Hub."""
+    if "bitsandbytes" in sys.modules or REMOTE_CODE.get() or not importlib.util.find_spec("bitsandbytes"):
+        return
+    logger = logging.getLogger("bitsandbytes.backends.cpu.ops")
+    kernels, level = sys.modules.pop("kernels", None), logger.level
+    sys.modules["kernels"] = None  # type: ignore[assignment]  # so that to import it fails
+    logger.setLevel(logging.ERROR)
+    try:
+        importlib.import_module("bitsandbytes")
+    finally:
+        logger.setLevel(level)
+        del sys.modules["kernels"]
+        if kernels:
+            sys.modules["kernels"] = kernels
 
 
 def _settings(config: Any) -> dict[str, Any]:

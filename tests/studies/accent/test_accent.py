@@ -146,7 +146,9 @@ def test_a_few_sentences_give_no_ratio_in_the_headline_and_none_give_no_run(cli,
 
 def test_controls_are_scored_before_the_analysis_and_never_in_it(cli, model, monkeypatch):
     loaded, load, analyse = [], loading._load_base, AccentStudy.analyse
-    monkeypatch.setattr(loading, "_load_base", lambda name, *more: loaded.append(name) or load(name, *more))
+    monkeypatch.setattr(
+        loading, "_load_base", lambda opened, *more: loaded.append(opened.model.name) or load(opened, *more)
+    )
     monkeypatch.setattr(AccentStudy, "analyse", lambda *given: loaded.append("analyse") or analyse(*given))
     models = "--models", model(), model("bert", 1)
     cli("evaluate", "--study", "accent", "--data", own_pairs(60), *models, "--accent.noise", 0.5, "--out", "r")

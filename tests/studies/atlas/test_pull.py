@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
 
-from trainer.studies.atlas.pull import CORPUS, Comparison, pull_table
+from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
 from trainer.studies.atlas.tilts import difference_table, find_tilt, tilt_table
 
 
@@ -25,7 +25,7 @@ def world(rng, languages=12, orders=4, pairs=300):
 
 def pulls(margins, reference=None):
     cells = tilt_table(margins, 100) if reference is None else difference_table(margins, reference, 100)
-    comparison = Comparison("m", CORPUS if reference is None else "r", cells[cells["pooled"]])
+    comparison = PooledCells("m", CORPUS if reference is None else "r", cells[cells["pooled"]])
     return pull_table(list(comparison.scopes()), 0.2).set_index("scope"), comparison
 
 
@@ -95,6 +95,6 @@ def test_equal_models_have_no_pull_and_rates_on_one_side_give_none_at_all():
     truth = world(np.random.default_rng(5), 4).assign(model="m", margin=lambda rows: rows["truth"])
     table, comparison = pulls(truth, truth.assign(model="r"))
     assert table.loc["all", ["pull", "conclusion"]].tolist() == [0, "absent"]
-    lopsided = Comparison("m", "r", comparison.cells.assign(corpus_rate=np.linspace(0.55, 0.9, len(comparison.cells))))
+    lopsided = PooledCells("m", "r", comparison.cells.assign(corpus_rate=np.linspace(0.55, 0.9, len(comparison.cells))))
     [row] = pull_table(list(lopsided.scopes()), 0.2).to_dict("records")
     assert np.isnan(row["pull"]) and row["conclusion"] == "inconclusive"

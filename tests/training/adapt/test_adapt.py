@@ -103,8 +103,7 @@ def test_a_treebank_gives_the_pairs(cli, model):
         (["--adapt.english-share", "-0.1"], "from 0 to 1"),
         (["--adapt.construction", "order"], "Did you mean 'orders'"),
         (["--freeze", 3], "has 2 layer(s)"),
-        (["--adapt.reference", "gpt2"], "not a masked language model"),
-        (["--models", "gpt2"], "not a masked language model"),
+        (["--adapt.reference", "gpt2"], "no one scale"),
     ],
 )
 def test_a_refusal_comes_before_any_training(cli, model, orders, flags, message):

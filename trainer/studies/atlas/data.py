@@ -31,7 +31,7 @@ def choose_pairs(settings: EvaluateSettings, inputs: Inputs) -> tuple[list[Cell]
 
 
 def language_names(cells: list[Cell], inputs: Inputs) -> dict[str, str]:
-    """Returns the name of each language, by its code: from its treebank's folder, or the usual one, or else the code."""
+    """Returns the name of each language, by its code: from its treebank's folder, the usual one, or the code."""
     treebanks = {} if inputs.sources[0].is_table else inputs.treebanks()
     codes = dict.fromkeys(cell.language for cell in cells)
     folders = {code: [one.language_name for one in treebanks.get(code, ())] for code in codes}

@@ -31,7 +31,7 @@ def can_pool(cells: pd.DataFrame) -> bool:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PooledCells:
     """A model's pooled cells against the corpus, or their differences from another model's."""
 
     model: str
@@ -65,7 +65,7 @@ class Comparison:
             row = self._row(f"without {order}", order, len(rest), fit.intercept() if fit else Pooled())
             yield row | (self._of_fit(fit, rest) if fit else {})
 
-    def in_one_language(self, language: str, corpus: "Comparison") -> dict[str, Any]:
+    def in_one_language(self, language: str, corpus: "PooledCells") -> dict[str, Any]:
         """Returns the pull against a monolingual model, whose cells are too few for a drift of their own.
 
         So each of the two is given the drift that the model's fit against the corpus has at that AUC.

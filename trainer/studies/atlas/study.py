@@ -20,7 +20,7 @@ from trainer.runs.job import Results, RunContext
 from trainer.runs.scoring import scoring_with
 from trainer.studies.atlas.data import choose_pairs, language_names
 from trainer.studies.atlas.page import page
-from trainer.studies.atlas.pull import CORPUS, Comparison, pull_table
+from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
 from trainer.studies.atlas.tilts import CELL, difference_table, tilt_table
 from trainer.studies.base import ScoringJob
 from trainer.studies.scores import Scores, report_unscored
@@ -138,10 +138,10 @@ class AtlasStudy(ScoringJob[Scores]):
         self, tilts: pd.DataFrame, against: list[tuple[str, str, str]], differences: list[pd.DataFrame]
     ) -> dict[str, pd.DataFrame]:
         by_model = tilts.groupby("model", sort=False)
-        corpus = {str(model): Comparison(str(model), CORPUS, own[own["pooled"]]) for model, own in by_model}
+        corpus = {str(model): PooledCells(str(model), CORPUS, own[own["pooled"]]) for model, own in by_model}
         whole, monolingual = [corpus[model] for model in self.settings.models if model in corpus], []
         for (model, base, language), cells in zip(against, differences, strict=True):
-            comparison = Comparison(model, base, cells[cells["pooled"]])
+            comparison = PooledCells(model, base, cells[cells["pooled"]])
             if not language:
                 whole.append(comparison)
             elif model in corpus:

@@ -42,7 +42,8 @@ class RatesStudy(Job[EvaluateSettings, None]):
         gold = self._gold_sources()
         trees, language = inputs.trees("by_line" if settings.rates.aligned else "by_number"), inputs.language()
         names = settings.accent.constructions or (None if language.has_file else COUNTED_ANYWHERE)
-        self._counted = Counted(load_constructions(names, language, inputs.log), load_orders(settings.atlas.orders))
+        orders = {} if settings.atlas.orders == [] else load_orders(settings.atlas.orders)
+        self._counted = Counted(load_constructions(names, language, inputs.log), orders)
         self._store = SiteStore(self._counted.names)
         for given, sources in corpora.items():
             for source in sources:
@@ -90,7 +91,9 @@ class RatesStudy(Job[EvaluateSettings, None]):
         }
         every = [one for own in compared.values() for one in own]
         tables = {
-            "rates": (rates := statistics.rate_table(sites, corpora, names, groups)),
+            "rates": (rates := statistics.rate_table(sites, corpora, names, groups)).sort_values(
+                "construction", key=lambda column: column.isin(orders), kind="stable"
+            ),
             "contrasts": statistics.contrasts(every, names, orders),
             "lemmas": statistics.lemma_table(every, names),
         }
