@@ -1,5 +1,6 @@
 """The manual's commands run as written, but on a tiny model and with the sample in place of a treebank."""
 
+import importlib.util
 import json
 import re
 import shlex
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from chats import chat_model
-from support import ROOT, shared, write
+from support import ROOT, write
 
 from trainer import Scorer, resources
 
@@ -43,29 +44,30 @@ def test_the_worked_pages_run_on_their_own_files(cli, model, page):
 
 @pytest.mark.parametrize("page", ["README.md", "walkthrough.md", "wandb.md", "configuration.md"])
 def test_the_documented_commands_run(cli, model, page, monkeypatch):
-    for name in ("UD_Spanish-GSD", "UD_Spanish-AnCora", "UD_Spanish-PUD"):
+    text = PAGES[page].read_text(encoding="utf-8")
+    for name in {"UD_Spanish-GSD", "UD_Spanish-AnCora", "UD_Spanish-PUD", *re.findall(r"UD_[A-Z][a-z]+-\w+", text)}:
         Path("ud", name).mkdir(parents=True)
         shutil.copy(resources.SAMPLE, f"ud/{name}/es_x-ud-dev.conllu")
     monkeypatch.setenv("CLOZEPROBE_UD_DIR", "ud")
-    for name in ("UD_German-GSD", "UD_German-PUD") * ("accent-de " in PAGES[page].read_text(encoding="utf-8")):
-        Path("ud", name).mkdir()
-        sentences = next(shared(f"ud/{name}").glob("*.conllu")).read_text(encoding="utf-8").split("\n\n")
-        write(f"ud/{name}/de_x-ud-dev.conllu", "\n\n".join(sentences[:60]))
     stand_in = shutil.copytree(model(), MBERT)
-    write("sentences.txt", "Comí ayer.", "Vino Ana.")
-    write("pairs.csv", "good,bad", "Yo como.,Yo come.")
+    for name in ("sentences.txt", "human.txt", "chatbot.txt"):
+        write(name, "Comí ayer.", "Vino Ana.")
+    write("pairs.csv", "good,bad,source", "Yo como.,Yo come.,I eat.")
     write("judgments.csv", "text,label", *(f"la casa {n},{n % 2}" for n in range(12)))
     write("mine.yaml", *blocks("configuration.md", "yaml"))
     found = commands("".join(blocks(page, "bash")))
     assert found
     for words in found:
+        if "--parser" in words and not importlib.util.find_spec("es_core_news_md"):
+            continue
         if "--models" in words:
             start = words.index("--models")
             end = next((at for at in range(start + 1, len(words)) if words[at].startswith("--")), len(words))
             del words[start:end]
         words += ["--layers", "2", "--freeze", "1"] * ("prodrop-strong" in words)  # the stand-in has two
         limit = 16 if "adapt" in words else 8
-        cli(*words, *(["--models", stand_in, "--limit", limit] if words[0] in ("train", "evaluate") else []))
+        chosen = chat_model("qwen", Path("chat")) if "--chat" in words else stand_in
+        cli(*words, *(["--models", chosen, "--limit", limit] if words[0] in ("train", "evaluate") else []))
 
 
 def test_the_commands_behind_the_figures_and_the_demo_parse(cli):

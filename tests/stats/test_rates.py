@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import expit
 from statsmodels.stats.contingency_tables import StratifiedTable
 
@@ -30,3 +31,11 @@ def test_intervals_over_documents_cover_a_known_difference():
         by_word = common_odds_ratio(np.r_[first, null], np.arange(960) >= 480, np.tile(word, 2), np.tile(document, 2))
         covered.append([test.ci_low < 0.05 < test.ci_high, by_word.ci_low < 0 < by_word.ci_high])
     assert np.mean(covered, 0) == pytest.approx([0.95, 0.95], abs=0.045)
+
+
+def test_a_few_documents_of_one_size_get_the_paired_t_test():
+    first, second = np.array([[5, 6, 4, 7, 5, 6, 5, 4], [7, 7, 6, 8, 6, 9, 6, 6]])
+    test = paired_rates(*(np.column_stack([one, np.full(8, 20)]) for one in (first, second)), np.arange(8), 0)
+    expected = stats.ttest_rel(second / 20, first / 20)
+    assert (test.ci_low, test.ci_high) == pytest.approx(expected.confidence_interval(), abs=0.002)
+    assert test.p == pytest.approx(expected.pvalue, rel=0.3) and test.note

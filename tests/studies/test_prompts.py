@@ -35,6 +35,7 @@ def test_each_prompt_is_a_condition_with_paired_tests_between_them(cli, tmp_path
     first, second = (pd.Series(scores[f"good/prompt{n}"]) - scores[f"bad/prompt{n}"] for n in (1, 2))
     [test] = table("run/contrasts.csv").query("analysis == 'prompts' and method == 'causal margin'").itertuples()
     assert (test.difference, test.p) == pytest.approx(((second - first).mean(), stats.ttest_rel(second, first).pvalue))
+    assert (test.ci_low, test.ci_high) == pytest.approx(stats.ttest_rel(second, first).confidence_interval())
     assert table("run/pairs.csv").query("group == 'overall'")["prompt"].tolist() == ["prompt1", "prompt2"]
 
     one, other = record("run")["signatures"]

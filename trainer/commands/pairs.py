@@ -9,6 +9,7 @@ from trainer.corpora.treebank import require_trees
 from trainer.errors import ClozeprobeError
 from trainer.grammar.language import load_language
 from trainer.grammar.orders import names_orders
+from trainer.grammar.swaps import WORDS_AFTER, WORDS_BEFORE
 from trainer.pairs.cells import cells_from_pairs, pair_table, pairs_of
 from trainer.pairs.read import sets_from_treebanks
 from trainer.reporting import files
@@ -42,7 +43,10 @@ def run(settings: PairsSettings) -> None:
         | {"written in English order": f"{(own['original'] == ENGLISH).mean():.0%}"}
         for (language, name), own in table.groupby(["language", "construction"], sort=False)
     ]
-    terminal.table(Table("cells", "Pairs", [{key: str(cell) for key, cell in row.items()} for row in rows]))
+    note = "`english` is the side with the English order, and `original` names the side that was written."
+    if orders or not (rules or settings.by_rule):
+        note += f" A swap need not be grammatical, and keeps {WORDS_BEFORE} words before it and {WORDS_AFTER} after."
+    terminal.table(Table("cells", "Pairs", [{key: str(cell) for key, cell in row.items()} for row in rows], note))
     terminal.say(f"\nWrote {len(table):,} pairs to {out}")
 
 

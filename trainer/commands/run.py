@@ -7,12 +7,15 @@ from trainer.reporting.terminal import Terminal
 from trainer.runs.runner import run_job
 from trainer.runtime import environment
 
+_MODELS_NAMED = 6
+
 
 def run(settings: RunSettings) -> None:
     terminal = Terminal(quiet=not environment.is_first_process())
     done = run_job(job_for(settings, terminal), terminal)
     if done and done.path:
-        terminal.show(done.page, done.path, done.tracked_at)
+        models = [f"Model: {folder}" for folder in sorted(done.path.glob("models/*/"))]
+        terminal.show(done.page, done.path, "\n".join(filter(None, [done.tracked_at, *models[:_MODELS_NAMED]])))
         if failed := [entry.model for entry in done.record.failed_models]:
             raise ModelsFailed(f"{', '.join(failed)} failed. The other results are in {done.path}.")
         if done.page.failure:

@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from trainer.corpora.items import ALL, BAD, ENGLISH, GOOD, OTHER
 from trainer.runs.run import Run
 from trainer.score_names import widest_difference
 from trainer.stats.inference import FEW, TOO_FEW, Contrast, adjust, clustered_test, contrast_table, paired_test
+from trainer.stats.meta import Pooled
 from trainer.stats.units import count_units
 from trainer.studies.atlas.pull import PooledCells
 from trainer.studies.atlas.tilts import difference_table
@@ -77,8 +79,10 @@ def _margin_tests(first: pd.DataFrame, second: pd.DataFrame, pairs: pd.DataFrame
             directions = np.zeros(len(ids)) if kinds is None else kinds.loc[ids.index, "direction"].to_numpy()
             test = clustered_test(own.once(changes), own.once(directions), own.sources, seed=0)
             fewest = min(count_units(own.sources[own.once(directions) == way]) for way in set(directions))
-            row = test.row(analysis="runs", group=group, model=model, reference=base, method=f"{method} margin")
-            yield row | ({"note": TOO_FEW} if fewest < FEW and not test.note else {})
+            if fewest < FEW and test.t and np.isfinite(test.t):  # a bootstrap of so few is too sure, and its t is not
+                low, high = Pooled(test.difference, test.difference / test.t, count_units(own.sources) - 1).interval()
+                test = replace(test, ci_low=low, ci_high=high, note=TOO_FEW)
+            yield test.row(analysis="runs", group=group, model=model, reference=base, method=f"{method} margin")
 
 
 def _surprisal_tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Row]:

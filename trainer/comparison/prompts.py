@@ -125,21 +125,13 @@ def prompts_page(page_of: Callable[[Run], Page], run: Run) -> Page:
     sections: list[Section] = [
         Table("prompts", "Prompts", texts),
         _table("between_prompts", "Paired differences between prompts", main, run, detail=False),
+        Table("findings", "Each prompt alone", [{"prompt": key, "finding": one.finding} for key, one in pages.items()]),
         _table("sides_between_prompts", "The same, for each side", tests.drop(main.index), run, detail=True),
         *(_under(label, section) for label, page in pages.items() for section in page.sections),
     ]
     cautions = list(dict.fromkeys(caution for page in pages.values() for caution in page.cautions))
     own = " ".join(f"Under {label}: {page.finding}" for label, page in pages.items())
     failure = next((page.failure for page in pages.values() if page.failure), "")
-    sections.insert(
-        3,
-        Table(
-            "findings",
-            "Each prompt alone",
-            [{"prompt": k, "finding": v.finding} for k, v in pages.items()],
-            detail=True,
-        ),
-    )
     return Page(next(iter(pages.values())).title, _finding(main, run) or own, sections, cautions, failure=failure)
 
 
@@ -150,7 +142,9 @@ def _finding(tests: pd.DataFrame, run: Run) -> str:
         f"{row['second']} than with {row['first']}: {cells.estimate(row, 'difference')}."
         for row in clear[:_SENTENCES]
     ]
-    count = f"{len(clear)} of {len(tests)} difference(s) between prompts are significant, on enough items to tell."
+    few = int(tests["note"].ne("").sum())
+    count = f"{len(clear)} of {len(tests)} difference(s) between prompts are clear"
+    count += f"; {few} cannot be tested, or have too few items to tell." if few else "."
     return " ".join([count, *told]) if len(tests) else ""
 
 
@@ -165,7 +159,7 @@ def _table(name: str, title: str, tests: pd.DataFrame, run: Run, detail: bool) -
         | contrast_cells(row)
         for row in rows_of(tests)
     ]
-    note = "Item by item, with Holm's correction within each measure."
+    note = "Item by item, in each score's own unit: nats, for most. Holm's correction is within each measure."
     if tests["method"].str.endswith("margin").any():
         note += " A margin is the good or the English-like side's score less the other's."
     return Table(name, title, rows, noted(note, tests), detail)

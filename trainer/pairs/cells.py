@@ -22,6 +22,7 @@ from trainer.grammar.syntax import Tree
 from trainer.seeding import sample_evenly
 
 LEAST_RATE = 0.1  # an order varies if the rarer form has this share
+_FEW_PAIRS = 100
 _COLUMNS = ["item_id", "language", "construction", "source_id", "original", ENGLISH, OTHER]
 
 
@@ -99,6 +100,11 @@ def cells_from_treebanks(
                     cells[pair.construction].offer(pair)
         log.counts[code] = dict(counts.most_common())
         found += [cell for cell in cells.values() if cell.found]
+        if counts["pairs"] and not any(cell.found >= _FEW_PAIRS for cell in cells.values()):
+            skipped = ", ".join(
+                f"{n:,} {why.removeprefix('skipped: ')}" for why, n in counts.items() if "skipped" in why
+            )
+            log.notice(code, f"has few pairs, {counts['pairs']:,}. Sites that cannot be swapped: {skipped or 'none'}.")
         if not counts["pairs"]:
             log.notice(", ".join(source.name for source in sources), f"gives no pair, so '{code}' is left out.")
     return found

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 from trainer.stats import bootstrap
 from trainer.stats.inference import FEW, TOO_FEW, Contrast, bootstrap_test
 from trainer.stats.meta import Pooled
+from trainer.stats.units import count_units
 
 _HALF = 0.5  # stands in for a count of nothing, whose log-odds would be infinite
 
@@ -83,7 +85,7 @@ def paired_rates(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, se
     terms = np.column_stack([first, second])
     if not (first[:, 1].any() and second[:, 1].any()):
         return Contrast(int(terms[:, 1::2].sum()), note="not defined: a corpus has no instance")
-    estimate = bootstrap.bootstrap(terms, lambda sums: sums[2] / sums[3] - sums[0] / sums[1], seed, clusters)
+    estimate = _resampled(terms, lambda sums: sums[2] / sums[3] - sums[0] / sums[1], seed, clusters)
     test = bootstrap_test(estimate, used := clusters[terms.any(1)], np.zeros(len(used)))
     return replace(test, n=int(terms[:, 1::2].sum()))
 
@@ -96,7 +98,18 @@ def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, 
         log_odds = np.log(np.maximum(hits, _HALF) / np.maximum(sites - hits, _HALF))
         return np.asarray((log_odds[1] - log_odds[0]).mean(0))
 
-    return bootstrap.bootstrap(np.hstack([one.reshape(len(one), -1) for one in (first, second)]), shift, seed, clusters)
+    return _resampled(np.hstack([one.reshape(len(one), -1) for one in (first, second)]), shift, seed, clusters)
+
+
+def _resampled(
+    terms: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray], seed: int, clusters: np.ndarray
+) -> bootstrap.Estimate:
+    """Returns the bootstrap's estimate. Its percentiles are far too sure of a few clusters, which get a t instead."""
+    estimate, units = bootstrap.bootstrap(terms, statistic, seed, clusters), count_units(clusters[terms.any(1)])
+    if not 1 < units < FEW:
+        return estimate
+    test = Pooled(estimate.value, estimate.se * math.sqrt(units / (units - 1)), units - 1)
+    return bootstrap.Estimate(test.value, *test.interval(), test.p, test.se, test.interval(0.9))
 
 
 def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Contrast:

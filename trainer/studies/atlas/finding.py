@@ -26,7 +26,7 @@ def _sentence(run: Run, row: Row) -> str:
     ours, theirs, smallest = run.names[row["model"]], against(run, row), f"{row['smallest_effect']:g}"
     cells = _cells(run, row)
     if not math.isfinite(row["pull"]):
-        return f"{ours} has no pull against {theirs} yet, only the tilts of its cells. {_what_it_takes(run, cells)}"
+        return f"{ours} has no pull against {theirs} yet, only its cells. {_what_it_takes(run, cells)}"
     languages = cells.query("pooled")["language"].nunique()
     size = f"{signed(row, 'pull')} nats, over {row['n_cells']} cells in {languages} language(s)"
     if row["conclusion"] in _CALLS:

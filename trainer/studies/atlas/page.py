@@ -46,7 +46,11 @@ def page(run: Run) -> Page:
         _scopes(run, "language", "Pull in each language"),
         _cell_table(run, "tilts", "Tilts", tilts[tilts["n"] > 0]),
         _cell_table(run, "differences", "Tilts less the reference's", run.tables.get("differences", pd.DataFrame())),
-        *(Folds(f"The pairs of {run.names[model]}", list(examples[model].values()), _SWAPS) for model in drawn),
+        *(
+            Folds(f"The pairs of {run.names[model]}", list(examples[model].values()), _SWAPS)
+            for model in drawn
+            if examples[model]
+        ),
         counts_table(run.record.counts),
     ]
     return Page("Atlas of word order", finding(run), sections, [LIMITS])
@@ -72,7 +76,7 @@ def pull_table(name: str, title: str, rows: Sequence[tuple[Run, Row]], *, detail
         note += "Drift is the part of the way that the model slides from the corpus's rate to 50%, and is taken out."
     else:
         note += "Conclusions have Holm's correction, and intervals do not."
-    return Table(name, title, shown, note, detail)
+    return Table(name, title, shown, note if any(row["detectable"] for row in shown) else "", detail)
 
 
 def _language(run: Run, code: str) -> str:
@@ -182,4 +186,5 @@ def _cell_table(run: Run, name: str, title: str, table: pd.DataFrame) -> Table:
         for row in rows_of(table)
     ]
     # With no pull, the cells are the result.
-    return Table(name, title, rows, detail=bool(run.tables["pull"]["pull"].notna().any()))
+    note = "A cell has a tilt only if both orders were written. Pooled cells are those that enter a pull."
+    return Table(name, title, rows, note, detail=bool(run.tables["pull"]["pull"].notna().any()))

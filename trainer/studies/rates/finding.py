@@ -26,7 +26,7 @@ def of_pulls(pulls: list[Row], names: dict[str, str]) -> str:
         if len(own) > _MOST_NAMED:
             named = f"{len(own)} corpora" + (f", most of all in {named}" if conclusion in ("accent", "reverse") else "")
         clauses += [f"{reading} in {named}"] * bool(own)
-    return f"Against {reference}, in log-odds: {'; '.join(clauses)}."
+    return f"Against {reference}, over the orders together and in log-odds: {'; '.join(clauses)}."
 
 
 def of_one_corpus(rates: list[Row], names: dict[str, str]) -> str:

@@ -66,7 +66,14 @@ def page(run: Run) -> Page:
     told = finding.of_differences(tests, rates, names) if tests else finding.of_one_corpus(varying_rates, names)
     cautions = [_GENRE if facts.get("resampled", "sentences") == "sentences" else _ONE_VERSION] if tests else []
     cautions += [_parser_caution(run)] if facts.get("parsed") else []
-    return Page("Rates of constructions", f"{finding.of_pulls(ranked, names)} {told}".strip(), sections, cautions)
+    return Page(
+        "Rates of constructions",
+        f"{pulled} Taken one by one, {told[0].lower()}{told[1:]}"
+        if (pulled := finding.of_pulls(ranked, names))
+        else told,
+        sections,
+        cautions,
+    )
 
 
 def _pull_table(run: Run, name: str, title: str, pulls: list[Row], names: dict[str, str]) -> Table:
@@ -131,12 +138,12 @@ def _differences(run: Run, name: str, title: str, tests: list[Row], names: dict[
     rows = [
         {"construction": row["group"], "corpora": _between(row, names)}
         | contrast_cells(row)
-        | {"word held constant": cells.signed(by_word[_key(row)], "difference") if by_word else ""}
+        | {"word held constant": _if_enough(by_word[_key(row)]) if by_word else ""}
         for row in tests
     ]
     resampled = run.record.facts.get("resampled", "sentences")
     note = "Score tests" if resampled == "sentences" else f"Paired, by a bootstrap over {resampled}"
-    note += ", with Holm's correction."
+    note += ". Holm's correction is for p alone, and takes the language's constructions and the orders apart."
     if by_word:
         note += " With the word held constant, the difference is a log odds ratio within each adjective or verb."
     return Table(name, title, rows, note, detail)
@@ -187,6 +194,10 @@ def _parser_caution(run: Run) -> str:
         f"On the gold treebank, the parser's errors move a rate by up to {100 * abs(worst['difference']):.1f} points "
         f"({worst['construction']}). They move a difference too, where it errs more in one corpus."
     )
+
+
+def _if_enough(test: Row) -> str:
+    return "too few" if test["note"] else cells.signed(test, "difference")
 
 
 def _key(test: Row) -> tuple[str, str, str]:

@@ -51,10 +51,13 @@ class Counted:
 
     @property
     def english_forms(self) -> dict[str, str]:
-        forms = {
-            name: f"the {name.removesuffix('_all')} {one.english}".replace("_", " ")
-            for name, one in self.orders.items()
-        }
+        forms = {}
+        for name, order in self.orders.items():
+            words, place = (
+                name.removesuffix("_all").replace("_", " "),
+                "before" if order.english == "first" else "after",
+            )
+            forms[name] = f"the {words} anywhere {place} its {' or '.join(order.head)}"
         return {name: each.english_form for name, each in self.constructions.items()} | forms
 
     def in_file(self, source: Source, log: ReadLog) -> Iterator[tuple[Tree, list[Found]]]:
