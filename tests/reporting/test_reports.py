@@ -119,3 +119,8 @@ def test_only_a_slow_step_is_announced(monkeypatch, capsys):
     with terminal.step("Slow"):
         said.wait(60)
     assert capsys.readouterr().out.split(" (")[0] == "Slow"
+
+
+def test_a_classifiers_summary_is_not_set_among_scores(cli, stored):
+    cli("report", "trained", "--out", "all")
+    assert Path("all/tables/results.md").exists() and not Path("all/tables/scores.md").exists()

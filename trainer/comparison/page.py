@@ -24,7 +24,7 @@ from trainer.training.fits import loss_curves
 
 def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
     trained = {label: run for label, run in runs.items() if run.record.command == "train"}
-    scored = {label: run for label, run in runs.items() if "summary" in run.tables}
+    scored = {label: run for label, run in runs.items() if "scores" in run.tables and "summary" in run.tables}
     atlases = {label: run for label, run in runs.items() if run.record.study == "atlas"}
     sections = [
         _verdict_table(runs),

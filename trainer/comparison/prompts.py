@@ -64,7 +64,8 @@ class PromptedJob(Job[EvaluateSettings, list[Any]]):
             results = job.collect_results(list(own), context)
             tables[label] = results.tables
             names = [name.removesuffix(".parquet") for name in results.tables]
-            whole.facts[BY_PROMPT][label] = {"text": job.settings.prompt[0], "facts": results.facts, "tables": names}
+            facts = results.facts | {"signatures": results.signatures}
+            whole.facts[BY_PROMPT][label] = {"text": job.settings.prompt[0], "facts": facts, "tables": names}
             whole.counts |= results.counts
             whole.notices += results.notices
             whole.signatures += results.signatures

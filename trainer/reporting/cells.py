@@ -50,8 +50,8 @@ def signed(row: Mapping[Any, Any], column: str) -> str:
     """Formats a shift and its interval with signs and two decimals. Where there is none, it is empty."""
     if not math.isfinite(row[column]):
         return ""
-    interval = f" [{row['ci_low']:+.2f}, {row['ci_high']:+.2f}]" if math.isfinite(row["ci_low"]) else ""
-    return f"{row[column]:+.2f}{interval}"
+    interval = f" [{row['ci_low']:+z.2f}, {row['ci_high']:+z.2f}]" if math.isfinite(row["ci_low"]) else ""
+    return f"{row[column]:+z.2f}{interval}"
 
 
 def decimal(value: float) -> str:

@@ -56,7 +56,7 @@ def heatmap(
             "linewidth": 1.1 if sure else 0.3,
         }
         axes.add_patch(Rectangle((x + 0.03, y + 0.05), 0.94, 0.9, **(fill | look)))
-        value = f"{tile.value:+.1f}".replace("-", "−")
+        value = f"{tile.value:+z.1f}".replace("-", "−")
         spread = f"±{tile.half_interval:.1f}" if tile.half_interval < 100 else "±?"
         axes.text(x + 0.5, y + 0.38, value, ha="center", va="center", color=ink, weight="bold" if sure else "normal")
         axes.text(x + 0.5, y + 0.76, spread, ha="center", va="center", color=ink, fontsize=6.5)
