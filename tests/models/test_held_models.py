@@ -257,3 +257,13 @@ def test_a_models_own_code_runs_only_under_the_flag_and_that_is_recorded(cli, mo
     assert "|code:remote" in cli(*flags, "--trust-remote-code", "--out", "run").out
     assert table("run/scores.csv")["causal"].tolist() == pytest.approx(scores(Scorer(model("llama"))), abs=1e-3)
     assert record("run")["trust_remote_code"] and "trust" not in Path("run/config.yaml").read_text()
+
+
+def test_int8_whose_rounding_depends_on_the_whole_input_is_still_left_to_right(tmp_path):
+    base, config = (
+        tiny.save("llama", tmp_path / "base"),
+        hf.BitsAndBytesConfig(load_in_8bit=True, llm_int8_threshold=2.0),
+    )
+    hf.AutoModelForCausalLM.from_pretrained(base, quantization_config=config).save_pretrained(tmp_path / "small")
+    hf.AutoTokenizer.from_pretrained(base).save_pretrained(tmp_path / "small")
+    assert scores(Scorer(tmp_path / "small")) == pytest.approx(scores(Scorer(base)), rel=0.02)

@@ -87,6 +87,8 @@ def check_direction(model: LoadedModel) -> None:
     possible = first.abs() < 1e4  # some models rule a token out by the lowest number that there is
     earlier, later = (float(part.abs().max()) for part in (first - second).where(possible, 0).tensor_split([half]))
     rounding = max(1e-5, 4 * torch.finfo(network.dtype).eps) * float(first.where(possible, 0).abs().max())
+    if model.quantization:  # some formats round each piece's activations by those of the whole input
+        rounding = max(rounding, later / 4)
     if model.kind == "causal" and earlier > rounding:
         raise ModelRefused(
             f"{model.name} is no left-to-right model: a later piece moves its earlier predictions, so it would see "

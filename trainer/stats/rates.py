@@ -87,7 +87,7 @@ def paired_rates(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, se
         return Contrast(int(terms[:, 1::2].sum()), note="not defined: a corpus has no instance")
     estimate = _resampled(terms, lambda sums: sums[2] / sums[3] - sums[0] / sums[1], seed, clusters)
     test = bootstrap_test(estimate, used := clusters[terms.any(1)], np.zeros(len(used)))
-    return replace(test, n=int(terms[:, 1::2].sum()))
+    return replace(test, n=int(terms[:, 1::2].sum())).within(1)
 
 
 def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, seed: int) -> bootstrap.Estimate:

@@ -149,3 +149,9 @@ def test_with_keep_written_only_the_other_forms_are_turned():
     assert training_texts(train, 0, 0, keep_written=True) == originals
     half = training_texts(train, 0.5, 0, keep_written=True)
     assert half[:6] == originals[:6] and half[6:].count("english") == 2
+
+
+def test_a_users_own_construction_called_subject_is_not_the_atlass(cli, model, orders):
+    table(orders).assign(construction="subject", language="es").to_csv("own.csv", index=False)
+    flags = ["--adapt.construction", "subject", "--adapt.english-share", 1, "--models", model(), "--out", "run"]
+    assert "atlas" not in cli("train", "--config", "adapt", "--data", "own.csv", *flags).err

@@ -30,7 +30,7 @@ def choose_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
 
     wanted = settings.adapt.construction
     inputs.resolve(nested=True)
-    if wanted == ATLAS or (_names_orders(wanted) if wanted else _is_for_atlas(inputs)):
+    if wanted == ATLAS or _is_for_atlas(wanted, inputs):
         return _atlas_pairs(settings, inputs)
     if not (found := inputs.pair_sets([wanted] if wanted else None, settings.seed)):
         raise ClozeprobeError("This language has no construction. Give a YAML file with --adapt.construction.")
@@ -44,18 +44,19 @@ def choose_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
     return sample_sets([_short(chosen, settings, inputs)], settings.limit, 0, settings.seed)[0]
 
 
-def _names_orders(construction: str) -> bool:
-    """Tells whether it is the atlas's. `adjective` is also a construction with rules, which it has always meant."""
-    return construction not in CONSTRUCTIONS and names_orders(construction)
+def _is_for_atlas(wanted: str | None, inputs: Inputs) -> bool:
+    """Tells whether an order is named, or the data is of several languages or is what `clozeprobe pairs` wrote.
 
-
-def _is_for_atlas(inputs: Inputs) -> bool:
-    """Tells whether the data is treebanks of several languages, or a table of the atlas's pairs."""
+    `adjective` is also a construction with rules, and a user's own table may call a construction `subject`.
+    """
+    if wanted and (wanted in CONSTRUCTIONS or not names_orders(wanted)):
+        return False
     if not inputs.has_tables():
-        return len({load_language(source.language).code for source in inputs.sources} - {""}) > 1
+        return bool(wanted) or len({load_language(source.language).code for source in inputs.sources} - {""}) > 1
     pairs = pairs_from_tables(inputs.sources, inputs.columns, inputs.log.again())
-    found = {pair.construction for pair in pairs}
-    return all(pair.language for pair in pairs) and bool(found & (load_orders().keys() - CONSTRUCTIONS.keys()))
+    languages, found = {pair.language for pair in pairs}, {pair.construction for pair in pairs}
+    is_ours = len(languages) > 1 or any(pair.item_id.startswith(f"{pair.language}:") for pair in pairs)
+    return is_ours and "" not in languages and bool(found & (load_orders().keys() - CONSTRUCTIONS.keys()))
 
 
 def _atlas_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
