@@ -98,3 +98,9 @@ def test_equal_models_have_no_pull_and_rates_on_one_side_give_none_at_all():
     lopsided = PooledCells("m", "r", comparison.cells.assign(corpus_rate=np.linspace(0.55, 0.9, len(comparison.cells))))
     [row] = pull_table(list(lopsided.scopes()), 0.2).to_dict("records")
     assert np.isnan(row["pull"]) and row["conclusion"] == "inconclusive"
+
+
+def test_a_models_monolingual_references_share_holms_correction():
+    key = {"model": "m", "kind": "monolingual", "pull": 1.0, "se": 0.47, "df": 40}
+    table = pull_table([key | {"reference": "de", "p": 0.04}, key | {"reference": "zh", "p": 0.5}], 0.2)
+    assert table["p_adjusted"].tolist() == [0.08, 0.5] and set(table["conclusion"]) == {"inconclusive"}

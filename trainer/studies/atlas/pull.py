@@ -89,7 +89,9 @@ class PooledCells:
 
 def pull_table(rows: list[dict[str, Any]], smallest: float) -> pd.DataFrame:
     """Returns the rows with their conclusions. A comparison's orders share Holm's correction, as do its languages."""
-    table = adjust(pd.DataFrame(rows, columns=_COLUMNS), ["model", "reference", "kind"])
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    family = table["reference"].mask(table["kind"] == "monolingual", "")  # there, each language has its own reference
+    table = adjust(table.assign(family=family), ["model", "family", "kind"]).drop(columns="family")
     conclusions = [
         conclude(p < ALPHA, pull, Pooled(pull, se, df).interval(1 - 2 * ALPHA), smallest)
         for pull, se, df, p in table[["pull", "se", "df", "p_adjusted"]].itertuples(index=False)
