@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from chats import chat_model
-from support import ROOT, write
+from support import ROOT, shared, write
 
 from trainer import Scorer, resources
 
@@ -49,6 +49,10 @@ def test_the_documented_commands_run(cli, model, page, monkeypatch):
         Path("ud", name).mkdir(parents=True)
         shutil.copy(resources.SAMPLE, f"ud/{name}/es_x-ud-dev.conllu")
     monkeypatch.setenv("CLOZEPROBE_UD_DIR", "ud")
+    for name in ("UD_German-GSD", "UD_German-PUD") * ("accent-de " in text):
+        Path("ud", name).mkdir()
+        sentences = next(shared(f"ud/{name}").glob("*.conllu")).read_text(encoding="utf-8").split("\n\n")
+        write(f"ud/{name}/de_x-ud-dev.conllu", "\n\n".join(sentences[:60]))
     stand_in = shutil.copytree(model(), MBERT)
     for name in ("sentences.txt", "human.txt", "chatbot.txt"):
         write(name, "Comí ayer.", "Vino Ana.")
