@@ -55,7 +55,7 @@ def test_the_documented_commands_run(cli, model, page, monkeypatch):
         write(f"ud/{name}/de_x-ud-dev.conllu", "\n\n".join(sentences[:60]))
     stand_in = shutil.copytree(model(), MBERT)
     for name in ("sentences.txt", "human.txt", "chatbot.txt"):
-        write(name, "Comí ayer.", "Vino Ana.")
+        write(name, "Ella llegó ayer.", "Vino Ana.")
     write("pairs.csv", "good,bad,source", "Yo como.,Yo come.,I eat.")
     write("judgments.csv", "text,label", *(f"la casa {n},{n % 2}" for n in range(12)))
     write("mine.yaml", *blocks("configuration.md", "yaml"))
