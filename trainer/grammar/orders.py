@@ -33,6 +33,13 @@ def _feature(feature: str) -> str:
     return feature
 
 
+def _has_feature(word: Word, feature: str) -> bool:
+    # Some treebanks mark a possessor by its relation alone.
+    if feature == "Poss=Yes" and word.deprel.endswith(":poss"):
+        return True
+    return has(word, *feature.split("="))
+
+
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
@@ -62,8 +69,8 @@ class Order(FileModel):
                 and (relation(word) in self.relation or word.deprel in self.relation)
                 and (head := tree.at(word.head))
                 and head.upos in self.head
-                and all(has(word, *feature.split("=")) for feature in self.required)
-                and not any(has(word, *feature.split("=")) for feature in self.without)
+                and all(_has_feature(word, feature) for feature in self.required)
+                and not any(_has_feature(word, feature) for feature in self.without)
             ):
                 yield word, head
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from trainer.corpora.items import Span
 from trainer.corpora.tree import Sentence, Word
+from trainer.grammar.capitals import capitalised, uncapitalised
 from trainer.grammar.language import Language
 from trainer.grammar.syntax import VERBAL
 
@@ -15,6 +16,7 @@ Edit = Sequence[Word]
 
 NEW = -1  # the id of an inserted word
 _APOSTROPHES = ("'", "’")
+_MAY_HAVE_A_CAPITAL = ("NOUN", "ADJ", "PRON", "DET", "NUM", "X")  # of their own: English, I, Sie
 BEFORE_A_CAPITAL = frozenset(":\"'«“‘¿¡.?!…—–-(")
 
 
@@ -95,7 +97,14 @@ class Surface:
 
     def keeps_capital(self, word: Word) -> bool:
         """Tells whether a capital on this word is its own, and not the sentence's."""
-        return word.upos == "PROPN" or word.upos.lower() in self._language.capitalised or word.lemma[:1].isupper()
+        return self._is_always_capital(word) or self.has_doubtful_capital(word)
+
+    def has_doubtful_capital(self, word: Word) -> bool:
+        """Tells whether its lemma alone gives a word a capital. At the start of a sentence, that may be a slip."""
+        return word.upos in _MAY_HAVE_A_CAPITAL and word.lemma[:1].isupper() and not self._is_always_capital(word)
+
+    def _is_always_capital(self, word: Word) -> bool:
+        return word.upos == "PROPN" or word.upos.lower() in self._language.capitalised
 
     def _is_untouched(self, word: Word) -> bool:
         return word.id != NEW and word.form == self._sentence.word(word.id).form
@@ -123,10 +132,10 @@ class Surface:
                     piece = _Piece(token.form, words)
                 elif len(words) > 1 and token.form.lower() not in self._language.contractions:
                     raise Unsafe("fused_word")
-                elif _shouts(token.form):
+                elif self._shouts(token.form):
                     raise Unsafe("unclear_capital")
                 elif word.id == token.first and token.form[0].isupper():
-                    piece.form = capitalised(word.form)
+                    piece.form = capitalised(word.form, self._language.code)
             pieces.append(piece)
             position += len(piece.words)
         return pieces
@@ -137,7 +146,7 @@ class Surface:
             last = done[-1]
             fused = self._language.fused.get((last.form.lower(), piece.form))
             if fused and last.words[-1].upos == "ADP" and self._is_seam(last.words[-1], piece.words[0]):
-                form = capitalised(fused) if last.form[0].isupper() else fused
+                form = capitalised(fused, self._language.code) if last.form[0].isupper() else fused
                 done[-1] = _Piece(form, last.words + piece.words)
             else:
                 done.append(piece)
@@ -158,14 +167,19 @@ class Surface:
             if old.upos in (*VERBAL, "ADV", "PRON") and not keeps_its_form:
                 raise Unsafe("unclear_capital")  # a sentence begins here, with no full stop before it
             return False
-        if (keeps_its_form and not initial) or (_shouts(form) and not keeps_its_form):
+        if (keeps_its_form and not initial) or (self._shouts(form) and not keeps_its_form):
+            raise Unsafe("unclear_capital")
+        if self.has_doubtful_capital(old):
             raise Unsafe("unclear_capital")
         for piece in pieces:
             if piece.words[0].id == new.id:
-                piece.form = capitalised(piece.form)
+                piece.form = capitalised(piece.form, self._language.code)
             elif piece.words[0].id == old.id and not keeps_its_form:
-                piece.form = piece.form.lower()
+                piece.form = uncapitalised(piece.form, self._language.code)
         return initial
+
+    def _shouts(self, form: str) -> bool:
+        return any(character.isupper() for character in uncapitalised(form, self._language.code))
 
     def _gap(self, left: _Piece, right: _Piece) -> str:
         before, after = left.words[-1], right.words[0]
@@ -199,11 +213,3 @@ def _is_caseless(character: str) -> bool:
 
 def is_spaced_script(character: str) -> bool:
     return character.isalnum() and not _is_caseless(character)
-
-
-def _shouts(form: str) -> bool:
-    return any(character.isupper() for character in form[1:])
-
-
-def capitalised(form: str) -> str:
-    return form[0].title() + form[1:]

@@ -7,8 +7,9 @@ each looks at both alike, or only at what is around them.
 import regex
 
 from trainer.corpora.tree import Word
+from trainer.grammar.capitals import capitalised, has_dotted_i, uncapitalised
 from trainer.grammar.language import Language
-from trainer.grammar.surface import BEFORE_A_CAPITAL, Surface, Unsafe, capitalised, is_spaced_script
+from trainer.grammar.surface import BEFORE_A_CAPITAL, Surface, Unsafe, is_spaced_script
 from trainer.grammar.syntax import Tree
 
 MOST_WORDS = 3
@@ -23,6 +24,7 @@ class Swapper:
 
     def __init__(self, tree: Tree, language: Language) -> None:
         self._tree, self._surface = tree, Surface(tree.sentence, language)
+        self._language = language.code
         self._text, self._spans = self._surface.original.text, self._surface.original.spans
         self._fused = {
             i for one in tree.sentence.tokens if one.last > one.first for i in range(one.first, one.last + 1)
@@ -48,8 +50,8 @@ class Swapper:
         if first.casefold() == second.casefold():
             raise Unsafe("same_words")
         if self._hands_over_capital(left, right):
-            first = first if self._surface.keeps_capital(left[0]) else first[0].lower() + first[1:]
-            second = capitalised(second)
+            first = first if self._surface.keeps_capital(left[0]) else uncapitalised(first, self._language)
+            second = capitalised(second, self._language)
         before, after = text[self._cut_before(words[0]) : start], text[end : self._cut_after(words[-1])]
         written, swapped = before + text[start:end] + after, before + second + gap + first + after
         if written == swapped:
@@ -81,12 +83,21 @@ class Swapper:
             raise Unsafe("unclear_capital")  # a sentence may begin here, and a name would not show it
         opens = initial or before[-1] in BEFORE_A_CAPITAL
         for word in (*left, *right):
-            inner = word.form[1:] if opens and word is left[0] else word.form
+            inner = uncapitalised(word.form, self._language) if opens and word is left[0] else word.form
             if inner != inner.lower() and not keeps(word):
                 raise Unsafe("unclear_capital")  # a title, or shouting
-        if opens and _TURKISH_I.search(self._text) and any(one[0].form[0] in "iIİı" for one in (left, right)):
+        if opens and self._has_doubtful_case(left[0], right[0]):
             raise Unsafe("unclear_capital")
         return opens and left[0].form[0].isupper()
+
+    def _has_doubtful_case(self, *openers: Word) -> bool:
+        """Tells whether the case of either word that may open the sentence is in doubt."""
+        if any(map(self._surface.has_doubtful_capital, openers)):
+            return True
+        if has_dotted_i(self._language) or not any(word.form[0] in "iIİı" for word in openers):
+            return False
+        # The text may be Turkish under another name. Each word's first letter depends on the order, so it has no say.
+        return any(_TURKISH_I.search(word.form[1:]) for word in self._tree.words)
 
     def _cut_before(self, word: Word) -> int:
         """Returns where the context begins, which is never inside something written as one word."""

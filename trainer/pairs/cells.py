@@ -11,6 +11,7 @@ import pandas as pd
 from trainer.corpora.items import ENGLISH, OTHER, Pair
 from trainer.corpora.log import ReadLog, UniqueIds
 from trainer.corpora.sources import Source
+from trainer.corpora.translated import is_translated, translated_notice
 from trainer.corpora.tree import Sentence
 from trainer.corpora.treebank import read_sentences, require_trees
 from trainer.errors import ClozeprobeError, did_you_mean
@@ -96,9 +97,14 @@ def cells_from_treebanks(
         for source in sources:
             for sentence in read_sentences(source, log, need_trees=True, skip_blanked=True):
                 counts["sentences"] += 1
+                if is_translated(sentence.sent_id, code):
+                    counts["translated"] += 1
+                    continue
                 for pair in _swaps(sentence, language, code, orders, counts):
                     cells[pair.construction].offer(pair)
         log.counts[code] = dict(counts.most_common())
+        if counts["translated"]:
+            log.notice(code, translated_notice(counts["translated"], "sentence(s)"))
         found += [cell for cell in cells.values() if cell.found]
         if counts["pairs"] and not any(cell.found >= _FEW_PAIRS for cell in cells.values()):
             skipped = ", ".join(

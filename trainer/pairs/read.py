@@ -14,6 +14,7 @@ from trainer.corpora.items import CONTROL, ENGLISH, OTHER, SIDES, Pair
 from trainer.corpora.log import ReadLog
 from trainer.corpora.read import read_pairs
 from trainer.corpora.sources import Source
+from trainer.corpora.translated import NATIVE, TRANSLATED, is_translated
 from trainer.corpora.tree import Sentence
 from trainer.corpora.treebank import read_by_file
 from trainer.errors import ClozeprobeError, did_you_mean
@@ -25,10 +26,6 @@ from trainer.grammar.surface import Surface, Unsafe
 from trainer.grammar.syntax import Tree
 from trainer.pairs.sets import NaturalSentence, PairSet
 from trainer.seeding import rng_for
-
-# The id of a sentence in a Parallel UD treebank has the language in which it was first written.
-_PUD_ID = re.compile(r"[nw]0([1-5])\d{6}")
-_PUD_LANGUAGES = {"1": "en", "2": "de", "3": "fr", "4": "it", "5": "es"}
 
 
 def sets_from_treebanks(
@@ -45,18 +42,19 @@ def sets_from_treebanks(
     for source, sentences in read_by_file(sources, log):
         files[source.name] = list(sentences)
         for sentence in files[source.name]:
-            pud = _PUD_ID.fullmatch(sentence.sent_id)
-            foreign = source in translated or (pud and _PUD_LANGUAGES[pud[1]] != language.code)
-            origins[sentence.sent_id] = "translated" if foreign else "native"
+            foreign = source in translated or is_translated(sentence.sent_id, language.code)
+            origins[sentence.sent_id] = TRANSLATED if foreign else NATIVE
     log.counts["treebanks"] = {"sentences": len(origins)}
-    return [
-        replace(
-            built,
-            pairs=[replace(pair, origin=origins[pair.source_id]) for pair in built.pairs],
-            natural=[replace(site, origin=origins[site.source_id]) for site in built.natural],
-        )
-        for built in (build_pairs(construction, files, seed) for construction in constructions)
-    ]
+    return [_with_origins(build_pairs(construction, files, seed), origins) for construction in constructions]
+
+
+def _with_origins(built: PairSet, origins: Mapping[str, str]) -> PairSet:
+    """Returns the set with each sentence's origin, and with the corpus's rate among the native ones."""
+    pairs = [replace(pair, origin=origins[pair.source_id]) for pair in built.pairs]
+    natural = [replace(site, origin=origins[site.source_id]) for site in built.natural]
+    native = [site.english_like for site in natural if site.origin == NATIVE]
+    rate = sum(native) / len(native) if native else None
+    return replace(built, pairs=pairs, natural=natural, corpus_rate=rate)
 
 
 def sets_from_tables(
@@ -132,9 +130,15 @@ def build_pairs(construction: Construction, files: Mapping[str, Sequence[Sentenc
             pairs += _pairs_of_sentence(construction, tree, surface, sites, skipped)
 
     warnings += (f"{construction.name}: {problem}" for problem in _problems(construction, natural, skipped, distinct))
-    rate = sum(site.english_like for site in natural) / len(natural) if natural else None
-    found = pairs, construction.kind, natural, rate, dict(skipped.most_common()), warnings
-    return PairSet(construction.name, construction.english_form, *found)
+    return PairSet(
+        construction.name,
+        construction.english_form,
+        pairs,
+        construction.kind,
+        natural,
+        skipped=dict(skipped.most_common()),
+        warnings=warnings,
+    )
 
 
 def _pairs_of_sentence(

@@ -44,7 +44,7 @@ class PairSet:
     pairs: list[Pair]
     kind: ConstructionKind = "order"
     natural: list[NaturalSentence] = field(default_factory=list)
-    corpus_rate: float | None = None  # of the English-like form, at all its sites
+    corpus_rate: float | None = None  # of the English-like form, at all its sites in native sentences
     skipped: dict[str, int] = field(default_factory=dict)  # the sites that gave no pair, by reason
     warnings: list[str] = field(default_factory=list)
     shows_context: bool = False  # whether a model reads each sentence's context before it

@@ -10,6 +10,7 @@ from trainer.corpora.log import ReadLog
 from trainer.corpora.parser import Parser
 from trainer.corpora.parses import Naming, has_trees, parsed
 from trainer.corpora.sources import Source, resolve, with_inner_treebanks
+from trainer.corpora.translated import TRANSLATED, translated_notice
 from trainer.corpora.treebank import require_trees
 from trainer.errors import ClozeprobeError
 from trainer.grammar.fused import parts_of
@@ -162,7 +163,10 @@ class Inputs:
         """Returns the atlas's cells of the named orders, or of all, with at most so many pairs in each."""
         if not self.has_tables():
             return cells_from_treebanks(self.treebanks(), load_orders(orders), most, seed, self.log)
-        pairs = pairs_from_tables(self.sources, self.columns, self.log)
+        every_pair = pairs_from_tables(self.sources, self.columns, self.log)
+        pairs = [pair for pair in every_pair if pair.origin.casefold() != TRANSLATED]
+        if len(pairs) < len(every_pair):
+            self.log.notices.append(translated_notice(len(every_pair) - len(pairs), "pair(s)"))
         language = self.language().code if not all(pair.language for pair in pairs) else ""
         return cells_from_pairs(pairs, orders, language or self.sources[0].stem, most, seed)
 

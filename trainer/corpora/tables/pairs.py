@@ -25,8 +25,14 @@ def table_pairs(table: InputTable, ids: UniqueIds) -> Iterator[Pair]:
     struck = table.struck_lines("id", *SIDES)
     if struck:
         table.log.notice(table.name, f"{len(struck):,} struck-through row(s) were left out, from line {min(struck)}.")
+    # These sort the pairs, so an empty cell among filled ones would make up a group of its own.
+    sorting = [role for role in ("language", construction) if any(table.values(role))]
     for row in (row for row in table.rows if row.line not in struck):
         with table.log.rejecting():
+            for role in sorting:
+                if not table.get(row, role):
+                    cure = "Fill it in, as the other rows have one, or delete the row."
+                    raise table.error(row, f"'{table.name_of(role)}' is empty. {cure}")
             english, other = (table.get(row, side) for side in SIDES)
             if not (english and other):
                 raise table.error(row, f"'{OTHER if english else ENGLISH}' is empty. Fill it in, or delete the row.")

@@ -9,6 +9,7 @@ from trainer.reporting.page import Row
 from trainer.reporting.rows import rows_of
 from trainer.runs.run import Run
 from trainer.studies.atlas.pull import CORPUS, LEAST_CELLS
+from trainer.studies.atlas.tilts import FEWEST_SOURCES
 from trainer.studies.conclusions import items_needed
 
 _CALLS = ("accent", "reverse")
@@ -20,6 +21,11 @@ def finding(run: Run) -> str:
 
 def against(run: Run, row: Row) -> str:
     return "the corpus" if row["reference"] == CORPUS else run.names[row["reference"]]
+
+
+def lacks_sources(cell: Row) -> bool:
+    """Tells whether a cell's pairs come from too few sentences to give its tilt an interval."""
+    return math.isfinite(cell["tilt"]) and not math.isfinite(cell["se"])
 
 
 def _sentence(run: Run, row: Row) -> str:
@@ -52,6 +58,11 @@ def _cells(run: Run, row: Row) -> pd.DataFrame:
 def _what_it_takes(run: Run, cells: pd.DataFrame) -> str:
     rates, least = cells.loc[cells["pooled"], "corpus_rate"], run.config["atlas"]["min_pairs"]
     rule = f"A pull takes {LEAST_CELLS} cells of {least:,} pairs in which the order varies"
+    if narrow := sum(map(lacks_sources, rows_of(cells))):
+        return (
+            f"{rule}. {narrow:,} cell(s) have too few sources for an interval: it takes {FEWEST_SOURCES}. "
+            "`source_id` names the sentence that a pair was made from, and not its corpus."
+        )
     if len(rates) >= LEAST_CELLS:
         side = "rarer" if rates.min() >= 0.5 else "more common"
         return f"{rule}, with rates on both sides of 50%. Add a language in which an English order is the {side}."

@@ -11,13 +11,13 @@ from trainer.reporting.heatmap import Tile, heatmap
 from trainer.reporting.page import Folds, Link, Page, Plot, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, MOST_PANELS, counts_table, forest_section, point, rows_of
 from trainer.runs.run import Run
-from trainer.studies.atlas.finding import against, finding
+from trainer.studies.atlas.finding import against, finding, lacks_sources
 from trainer.studies.atlas.pull import CORPUS
 from trainer.studies.atlas.tilts import CELL
 
 LIMITS = (
     "Most languages share some of English's orders, so a pull towards English may be a pull towards the rest of the "
-    "training data. A translated treebank, such as PUD, may hold English order itself."
+    "training data."
 )
 _PICTURE = (
     "A tilt is how far the model favours the English order beyond the corpus's rate, with its 95% interval; bold where "
@@ -182,6 +182,7 @@ def _cell_table(run: Run, name: str, title: str, table: pd.DataFrame) -> Table:
             "model rate": cells.decimal(row.get("model_rate", math.nan)),
             f"tilt {INTERVAL}": cells.signed(row, "tilt"),
             "pooled": "yes" if row["pooled"] else "no",
+            "note": "too few sources" if lacks_sources(row) else "",
         }
         for row in rows_of(table)
     ]

@@ -163,8 +163,8 @@ class AtlasStudy(ScoringJob[Scores]):
             if model in self.settings.models or (cell.language, model) in self._monolingual
         ]
         table = pd.DataFrame(found, columns=["model", *CELL, "n_found", "found_rate"]).merge(tilts, "left")
-        table = table.fillna({"n": 0, "corpus_rate": table["found_rate"], "pooled": False})
-        return table.astype({"n": int, "pooled": bool})[[*tilts, "n_found", "found_rate"]]
+        table = table.fillna({"n": 0, "n_sources": 0, "corpus_rate": table["found_rate"], "pooled": False})
+        return table.astype({"n": int, "n_sources": int, "pooled": bool})[[*tilts, "n_found", "found_rate"]]
 
 
 def _method(scores: Scores) -> str:

@@ -15,9 +15,10 @@ from trainer.stats.inference import ALPHA
 
 CELL = ["language", "construction"]
 _ESTIMATE = ["tilt", "se", "ci_low", "ci_high", "pooled"]
-_TILTS = ["model", *CELL, "n", "corpus_rate", "model_rate", *_ESTIMATE, "auc"]
-_DIFFERENCES = ["model", "reference", *CELL, "n", "corpus_rate", *_ESTIMATE, "auc", "reference_auc"]
+_TILTS = ["model", *CELL, "n", "corpus_rate", "model_rate", *_ESTIMATE, "auc", "n_sources"]
+_DIFFERENCES = ["model", "reference", *CELL, "n", "corpus_rate", *_ESTIMATE, "auc", "reference_auc", "n_sources"]
 _FEW_ERRORS = 5
+FEWEST_SOURCES = 10  # the error is measured between sources
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,19 @@ def difference_table(ours: pd.DataFrame, theirs: pd.DataFrame, least_pairs: int)
 
 
 def _described(cell: pd.DataFrame, tilt: float, se: float, least_pairs: int) -> dict[str, Any]:
-    rate, half = (cell["original"] == ENGLISH).mean(), se * stats.norm.isf(ALPHA / 2)
-    estimate = {"tilt": tilt, "se": se, "ci_low": tilt - half, "ci_high": tilt + half}
-    return estimate | {"n": len(cell), "corpus_rate": rate, "pooled": len(cell) >= least_pairs and varies(rate)}
+    rate = (cell["original"] == ENGLISH).mean()
+    n_sources = cell["source_id"].nunique()
+    has_sources = n_sources >= min(FEWEST_SOURCES, least_pairs, len(cell)) and n_sources > 1
+    if not has_sources:
+        se = math.nan
+    half = se * stats.norm.isf(ALPHA / 2)
+    return {
+        "tilt": tilt,
+        "se": se,
+        "ci_low": tilt - half,
+        "ci_high": tilt + half,
+        "n": len(cell),
+        "n_sources": n_sources,
+        "corpus_rate": rate,
+        "pooled": len(cell) >= least_pairs and varies(rate) and has_sources,
+    }
