@@ -42,9 +42,9 @@ def clozeprobe_lora(model: str, texts: list[str], batch: int) -> Work:
     from unittest.mock import Mock
 
     from trainer.datamodules.language_model import CausalLMDataModule, as_dataset
-    from trainer.models.adapters import Lora
     from trainer.models.encoding import encode_texts
     from trainer.models.loading import load_with_lora
+    from trainer.models.lora import Lora
     from trainer.modules.fine_tuning import Hyperparameters
     from trainer.modules.language_model import LanguageModel
     from trainer.runtime.lightning import make_trainer

@@ -44,8 +44,9 @@ design_columns:
   reader: [participant, participantid, subject, subjectid, subj, workerid]
 
 # Labels. A model's own class may be called `positive` or `1` and mean anything, so only the first two lists tell there.
-acceptable: [acceptable, aceptable, grammatical, gramatical, wellformed, good, correct]
-unacceptable: [unacceptable, inaceptable, ungrammatical, agramatical, illformed, bad, incorrect]
+acceptable: [acceptable, aceptable, grammatical, gramatical, wellformed, good, correct, right, correcto, correcta]
+unacceptable: [unacceptable, inaceptable, ungrammatical, agramatical, illformed, bad, incorrect, wrong,
+  incorrecto, incorrecta]
 affirmative: [true, t, yes, y, si, verdadero, wahr, vrai, positive, pos, label1]
 negative: [false, f, no, n, falso, falsch, faux, negative, neg, label0]
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from trainer.api import evaluate, load_run, train
     from trainer.scorer import Scorer
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["ClozeprobeError", "Scorer", "__version__", "evaluate", "load_run", "train"]
 
 

@@ -41,7 +41,7 @@ class Method:
 SCORES: dict[str, Method] = {
     "itct": Method({"masked": "single"}, reduce="mean_probability", default=True),
     "pll": Method({"masked": "single"}, default=True),
-    "pll_word_l2r": Method({"masked": "word_l2r"}),
+    "pll_word_l2r": Method({"masked": "word_l2r"}, default=True),
     "pll_whole_word": Method({"masked": "whole_word"}),
     "pll_edit": Method({"masked": "word_l2r"}, over="window"),
     "sampled": Method({"masked": "single"}, over="sample", default=True),

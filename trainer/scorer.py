@@ -4,7 +4,6 @@ import unicodedata
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -56,6 +55,7 @@ class Scorer:
         trust_remote_code: bool = False,
     ) -> None:
         self._seed, self._progress, self._engine = seed, progress, None
+        self._chat: tuple[object, LoadedModel] | None = None  # the last one, and what it was made from
         if not isinstance(model, str | PathLike):
             if (device, precision, cache, device_map, max_memory) != ("auto", "float32", None, None, None):
                 raise ClozeprobeError(
@@ -88,12 +88,14 @@ class Scorer:
         contexts: Iterable[str] | None = None,
         targets: Iterable[str | Span] | None = None,
         chat: bool = False,
+        system: str | None = None,
     ) -> pd.DataFrame:
         """Returns a row for each text, in order, with the columns of scores.csv. A Series keeps its index.
 
         A DataFrame keeps its index and its columns. `text` names one of them, and `contexts` and `targets` may.
         A context is seen and not scored. A target is a word that stands once in its text, or (start, end).
         With `chat`, each text is the assistant's reply to its context, under the model's own template.
+        `system` is that chat's system prompt.
         """
         if methods is None:
             suited = [name for name in DEFAULT_METHODS if not self._model.why_no_score(name)]
@@ -102,7 +104,8 @@ class Scorer:
         if "target" in names and targets is None:
             raise ClozeprobeError("The target score needs `targets`: one word or span for each text.")
         items = _items(texts, text, contexts, targets)
-        scores = self._run(items, names, np.atleast_1d(k).tolist(), max_positions, chat).scores()
+        model = self._reader(chat, system)
+        scores = self._run(model, items, names, k=np.atleast_1d(k).tolist(), max_positions=max_positions).scores()
         if isinstance(texts, pd.DataFrame):
             scores = scores.drop(columns=["item_id", "condition", "text"])
             return prefix_taken(texts, set(scores)).assign(**{name: scores[name].array for name in scores})
@@ -116,12 +119,14 @@ class Scorer:
         text: Hashable = None,
         contexts: Iterable[str] | None = None,
         chat: bool = False,
+        system: str | None = None,
     ) -> pd.DataFrame:
         """Returns a row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
         method = method or self._model.word_method
         if method in SCORES and not SCORES[method].adds_up_by_word:
             raise ClozeprobeError(f"{method} is no sum over words. Use one of: {', '.join(WORD_METHODS.values())}.")
-        return self._run(_items(texts, text, contexts, None), [method], [], None, chat).words()
+        items = _items(texts, text, contexts, None)
+        return self._run(self._reader(chat, system), items, [method], word_ends=True).words()
 
     def fill(
         self,
@@ -144,14 +149,21 @@ class Scorer:
                 find_blank(one)
             except TargetError as error:
                 raise ClozeprobeError(f"Text {row}: {error}") from None
-        with self._running(chat=False) as (engine, bar):
+        with self._running(self._model) as (engine, bar):
             found = fill_blanks(engine, given, _candidates(texts, candidates, len(given)), top, bar)
         if isinstance(texts, pd.Series | pd.DataFrame):
             return found.set_axis(texts.index[found.index])
         return found.reset_index(drop=True)
 
     def _run(
-        self, items: list[Item], methods: list[str], k: list[int], max_positions: int | None, chat: bool
+        self,
+        model: LoadedModel,
+        items: list[Item],
+        methods: list[str],
+        *,
+        k: Sequence[int] = (),
+        max_positions: int | None = None,
+        word_ends: bool = False,
     ) -> ItemScores:
         check_methods(methods, k, max_positions)
         for method in methods:
@@ -159,24 +171,29 @@ class Scorer:
                 raise ClozeprobeError(reason)
             if SCORES[method].over == "window":
                 raise ClozeprobeError(f"{method} compares the sides of a pair. Use trainer.evaluate, or pll_word_l2r.")
-        with self._running(chat) as (engine, bar):
-            scored = engine.score(items, methods, bar, k=k, max_positions=max_positions)
+        with self._running(model) as (engine, bar):
+            scored = engine.score(items, methods, bar, k=k, max_positions=max_positions, word_ends=word_ends)
         for problem in engine.diagnose(scored):
             warnings.warn(problem, stacklevel=3)
         return scored
 
     @contextmanager
-    def _running(self, chat: bool) -> Iterator[tuple[Engine, ProgressBar]]:
+    def _running(self, model: LoadedModel) -> Iterator[tuple[Engine, ProgressBar]]:
         """Yields an engine and its bar. A loaded model gets a new engine, since its short cuts copy the weights."""
-        model = self._in_chat if chat else self._model
         with evaluating(model.network), Terminal(quiet=not self._progress).progress(model.name) as bar:
             engine = self._engine or Engine(model, warnings.warn, seed=self._seed)
             engine.model = model
             yield engine, bar
 
-    @cached_property
-    def _in_chat(self) -> LoadedModel:
-        return in_chat(self._model)
+    def _reader(self, chat: bool, system: str | None) -> LoadedModel:
+        """Returns the model, in a chat if one is asked for. Its owner may have changed the tokenizer since the last."""
+        if not chat and system is None:
+            return self._model
+        tokenizer = self._model.tokenizer
+        made_from = repr(tokenizer.chat_template), repr(tokenizer.special_tokens_map), len(tokenizer), system
+        if self._chat is None or self._chat[0] != made_from:
+            self._chat = made_from, in_chat(self._model, True, system)
+        return self._chat[1]
 
 
 def _items(texts: Texts, column: Hashable, contexts: Any, targets: Any) -> list[Item]:

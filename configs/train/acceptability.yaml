@@ -1,4 +1,5 @@
 # For a labelled table such as CoLA or EsCoLA: give it with --data. These are the usual GLUE settings.
+job: classifier
 models:
   - google-bert/bert-base-multilingual-cased
 epochs: 3

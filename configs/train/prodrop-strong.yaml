@@ -1,4 +1,5 @@
 # The task of `prodrop`, with a recipe that learns it in one epoch. It was chosen on mBERT's validation split.
+job: classifier
 data: [UD_Spanish-GSD, UD_Spanish-AnCora, UD_Spanish-PUD]
 rule: strict
 models:

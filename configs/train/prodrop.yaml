@@ -1,4 +1,5 @@
 # The experiment that Lopez lacks: dropped and overt subjects, against six kinds of ungrammatical edit.
+job: classifier
 data: [UD_Spanish-GSD]
 rule: strict
 models:

@@ -1,4 +1,5 @@
 # A demonstration: the sample's sentences against misspelt copies of them.
+job: classifier
 data: [sample]
 negatives: [spelling]
 models:

@@ -6,9 +6,10 @@ import pytest
 
 from trainer.corpora.columns import Columns
 from trainer.corpora.parser import Parser
-from trainer.corpora.parses import MAX_CHARS, has_trees, paragraphs, parsed
+from trainer.corpora.parses import has_trees, parsed
 from trainer.corpora.sources import resolve
 from trainer.corpora.treebank import read_treebanks
+from trainer.corpora.wrapping import MAX_CHARS, paragraphs
 from trainer.errors import ClozeprobeError
 from trainer.grammar.fused import parts_of
 from trainer.grammar.prodrop import adjective

@@ -23,10 +23,10 @@ COMMANDS = {
         {
             "a model's pull towards English word order": "--config atlas --data UD_Polish-LFG UD_German-GSD --models M",
             "your own sentences or minimal pairs": "--data pairs.csv --models M",
-            "a chat model, with a prompt": "--data pairs.csv --models M --chat --prompt 'Translate: {source}'",
+            "a chat model, with a prompt": "--data pairs.csv --models M --prompt 'Translate: {source}'",
             "two translations": "--config rates --data a.txt b.txt --rates.aligned --parser es_core_news_md",
         },
-        common="data models out study reference methods limit chat prompt parser atlas.max_pairs rates.aligned",
+        common="data models out study reference methods limit prompt system parser atlas.max_pairs rates.aligned",
     ),
     "fill": Command(
         settings.FillSettings,
@@ -66,7 +66,7 @@ COMMANDS = {
         TrainSettings,
         "Plant or cure an accent, or fine-tune an acceptability classifier.",
         {
-            "plant an accent with LoRA": "--config adapt --data sample-de --models M --lora.rank 8 --lr 5e-4",
+            "plant an accent with LoRA": "--config adapt --data sample-de --models M --lora.rank 8",
             "a classifier, from your labels": "--config acceptability --data judgments.csv --models M",
             "go on after a stop": "--resume --out runs/mine",
         },

@@ -91,7 +91,7 @@ def _parser(command: str, fields: Mapping[str, FieldInfo], grouped: bool = True)
         element = element_type(field.annotation)
         choices = STUDIES if key == "study" else get_args(element)
         options: dict[str, Any] = {"metavar": "|".join(choices) or ("N" if element in (int, float) else "X")}
-        if field.annotation is bool:
+        if element is bool and not is_list(field.annotation):
             options = {"nargs": "?", "const": True, "metavar": "false"}
         elif is_list(field.annotation):
             options |= {"nargs": "+", "action": "extend"}

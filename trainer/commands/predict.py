@@ -22,9 +22,8 @@ from trainer.runs.run import read_table
 def run(settings: PredictSettings) -> None:
     terminal, out = Terminal(), Path(settings.out)
     inputs = Inputs(settings, terminal)
-    items = read_items(inputs.resolve(), inputs.columns, inputs.log, labels=True)
+    items = read_items(inputs.resolve(out=out), inputs.columns, inputs.log, labels=True)
     gold = [{GOOD: 1, BAD: 0}.get(item.condition) if item.label is None else item.label for item in items]
-    inputs.check_output(out)
     inputs.report()
 
     # torch, now that the data is known to be sound
@@ -47,7 +46,7 @@ def run(settings: PredictSettings) -> None:
     if unrated := Counter(status for status in statuses if status != OK):
         inputs.notice(f"Rows with no rating: {', '.join(f'{n:,} {status}' for status, n in unrated.items())}.")
     terminal.say(f"{labels.sum():,} of {labels.count():,} sentence(s) are rated acceptable. Wrote {out}")
-    if "gold" in table and len(judged := table.dropna()):
+    if "gold" in table and len(judged := table.dropna().drop_duplicates(["text", "gold"])):
         terminal.say(_against_gold(judged))
 
 
@@ -56,7 +55,7 @@ def _against_gold(table: pd.DataFrame) -> str:
 
     measured = measure(table["gold"].to_numpy(int), table["p_acceptable"].to_numpy())
     listed = ", ".join(f"{shown} {cells.fixed(measured[name], 3)}" for name, shown in MEASURES.items())
-    return f"Against {len(table):,} gold label(s): {listed}."
+    return f"Against {len(table):,} distinct labelled sentence(s): {listed}."
 
 
 def _acceptable_class(names: Mapping[int, str], settings: PredictSettings) -> int:

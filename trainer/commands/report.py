@@ -9,7 +9,7 @@ from trainer.comparison.prompts import BY_PROMPT, by_prompt
 from trainer.config.settings import ReportSettings
 from trainer.errors import ClozeprobeError
 from trainer.reporting import files
-from trainer.reporting.documents import write_documents
+from trainer.reporting.documents import file_names, write_documents
 from trainer.reporting.terminal import Terminal
 
 
@@ -28,6 +28,8 @@ def run(settings: ReportSettings) -> None:
             runs |= {f"{name}, {label}": view for label, view in by_prompt(one).items()}
     contrasts = paired_contrasts(runs)
     shown = page(runs, contrasts)
+    for name in ["contrasts.csv", *file_names(shown)]:
+        files.check_nothing_is_lost(out / name, settings.overwrite)
     files.write_table(out / "contrasts.csv", contrasts)
     write_documents(shown, out)
     Terminal().show(shown, out)

@@ -14,7 +14,7 @@ from trainer.runs.run import Run
 from trainer.score_names import widest_difference
 from trainer.stats.inference import FEW, TOO_FEW, Contrast, adjust, clustered_test, contrast_table, paired_test
 from trainer.stats.meta import Pooled
-from trainer.stats.units import count_units
+from trainer.stats.units import count_units, find_units
 from trainer.studies.atlas.pull import PooledCells
 from trainer.studies.atlas.tilts import difference_table
 from trainer.studies.parts.statistics import SURPRISAL
@@ -58,8 +58,24 @@ def tests_between(first: Tables, second: Tables, study: str, least_pairs: int) -
     elif study == "parts":
         yield from _surprisal_tests(first["parts"], second["parts"])
     else:
-        yield from _score_tests(first["scores"], second["scores"], study)
-        yield from _margin_tests(first["scores"], second["scores"], first.get("matched_pairs"), study)
+        scores = _with_linked_sources(first["scores"], second["scores"])
+        yield from _score_tests(scores, second["scores"], study)
+        yield from _margin_tests(scores, second["scores"], first.get("matched_pairs"), study)
+
+
+def _with_linked_sources(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """Returns the first's scores, with one source for the items that repeat each other on either side.
+
+    Forty prompts for one pair, each set against the same other prompt, are still one pair.
+    """
+    items = first.drop_duplicates("item_id").set_index("item_id", drop=False)
+    sources = items.get("source_id", items["item_id"]).to_numpy()
+    for scores in (first, second):
+        texts = scores.drop_duplicates(["item_id", "condition"]).set_index(["item_id", "condition"])
+        contents = texts.filter(["text", "context"]).unstack("condition").reindex(items.index)
+        units = find_units(contents, sources)
+        sources = units.sources[units.of_row]
+    return first.assign(source_id=first["item_id"].map(pd.Series(sources, items.index)))
 
 
 def _margin_tests(first: pd.DataFrame, second: pd.DataFrame, pairs: pd.DataFrame | None, study: str) -> Iterator[Row]:
@@ -101,7 +117,7 @@ def _score_tests(first: pd.DataFrame, second: pd.DataFrame, study: str) -> Itera
             before, after = in_condition(one, condition)[base], in_condition(other, condition)[model]
             if len(before):
                 sides = ((first, base), (second, model))
-                own = units.of_items(before.to_frame(), [condition])
+                own = units.of_items(pd.concat([before, after], axis=1), [condition])
                 ids = before.index[own.rows]
                 counts = [count_estimates(side, method, ids, [name], [condition]) for side, name in sides]
                 test = paired_test(own.once(before), own.once(after), own.sources)

@@ -74,7 +74,7 @@ class PromptedJob(Job[EvaluateSettings, list[Any]]):
                 whole.logged.setdefault(model, {}).update({f"{label}/{key}": value for key, value in values.items()})
         for name in dict.fromkeys(name for own in tables.values() for name in own):
             parts = [_labelled(own[name], label) for label, own in tables.items() if name in own]
-            whole.tables[name] = pd.concat(parts, ignore_index=True)
+            whole.tables[name] = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
         between = self._tests(tables)
         whole.tables["contrasts"] = pd.concat([whole.tables.get("contrasts"), between], ignore_index=True)
         return whole

@@ -1,7 +1,7 @@
 """The settings of `evaluate`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -60,7 +60,7 @@ class AtlasSettings(Settings):
 
 class RatesSettings(Settings):
     aligned: bool = setting(False, "line n of each corpus, or its row with one id, is a version of one source")
-    documents: str | None = setting(None, "a file with each line's document, or its group, a tab and its document")
+    documents: str | None = setting(None, "a file with each line's document, or its group and its document")
     gold: str | None = setting(None, "a treebank on which to measure how far --parser's errors move each rate")
 
 
@@ -73,11 +73,14 @@ class EvaluateSettings(RunSettings):
     subjects: list[Literal["dropped", "pronoun", "noun"]] = setting(["dropped"], "the subjects that --rule keeps")
     context: bool = setting(False, "show the model a treebank's previous sentence")
     prompt: list[str] = setting([], "each text's context, with {column} for a cell of its row; several are compared")
-    chat: bool = setting(False, "score each text as the assistant's reply to its context, under the model's template")
+    chat: bool | None = setting(
+        None, "score each text as the reply to its context (default: with a prompt, if the model has a chat template)"
+    )
+    system: str | None = setting(None, "the system prompt of each chat (default: whatever the model's template adds)")
     pairs: Literal["good-first", "bad-first", "labelled"] | None = setting(
         None, "read each two adjacent rows as a minimal pair, in this order"
     )
-    join_clitics: bool = setting(False, "in a table of words, put no space before n't or 's, or after l' or ¿")
+    join_clitics: bool = setting(True, "in a table of words, put no space before n't or 's, or after l' or ¿")
     correlate: list[str] = setting([], "columns of ratings or reading times to correlate with the scores")
     reference: str | None = setting(None, "the model that the others are compared with; in rates, the corpus")
     cache: str | None = setting(None, "the folder of cached scores (default: your user cache)")
@@ -95,12 +98,23 @@ class EvaluateSettings(RunSettings):
     def _check(self) -> Self:
         if self.columns.part and self.study == "sentences":
             self.study = "parts"
+        if self.chat is False and self.system is not None:
+            raise ClozeprobeError("--system is part of a chat. Leave out --chat false, or put its text in --prompt.")
         if self.max_memory and not self.device_map:
             raise ClozeprobeError("max_memory says how to spread a model. Give --device-map auto too.")
         if self.reference is not None and self.reference not in self.models and self.study != "rates":
             hint = did_you_mean(self.reference, self.models)
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")
         return self
+
+    def check_given(self, keys: Collection[str]) -> None:
+        defaults = self.defaults()
+        for key in ("models", "prompt", "chat", "system") if self.study == "rates" else ():
+            if key in keys or getattr(self, key) != defaults[key]:
+                raise ClozeprobeError(
+                    f"rates counts the texts in --data as they are, and runs no model, so it takes no --{key}. "
+                    "Save the model's translations as a file, and give that to --data in the place of their source."
+                )
 
     @field_validator("max_memory")
     @classmethod
@@ -112,9 +126,6 @@ class EvaluateSettings(RunSettings):
 
     @classmethod
     def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        # A run that an earlier release saved counted no orders, and its config repeats it.
-        if config.get("study") == "rates" and "batch_tokens" in config and "atlas.orders" not in config:
-            config = config | {"atlas.orders": []}
         return config | {"no_cache": False} | given if given.get("cache") else config | given
 
     @property
@@ -122,8 +133,18 @@ class EvaluateSettings(RunSettings):
         return self.study
 
     @property
+    def in_chat(self) -> bool | None:
+        """Tells whether each text is read as a reply. None leaves that to whether the model has a chat template."""
+        if self.chat is not None:
+            return self.chat
+        if self.system is not None:
+            return True
+        return None if self.prompt else False
+
+    @property
     def engine_options(self) -> dict[str, Any]:
-        options = super().engine_options | {"batch_tokens": self.batch_tokens, "chat": self.chat}
+        options = super().engine_options
+        options |= {"batch_tokens": self.batch_tokens, "chat": self.in_chat, "system": self.system}
         if self.device_map:
             options["spread"] = dict(given.split("=") for given in self.max_memory)
         if self.no_cache:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from trainer import resources
+from trainer import migrate, resources
 from trainer.config.base import Settings, flag
 from trainer.config.paths import anchored, with_models_found, with_models_home
 from trainer.config.settings import RunSettings
@@ -39,6 +39,8 @@ def load_settings(
     if stored.pop(_FLAG_ALONE, False):
         cure = f"Remove it. If you trust the model's code, give {flag(_FLAG_ALONE)} on the command line."
         raise InputError(str(config), lines.get(_FLAG_ALONE), f"{_FLAG_ALONE} is never read from a file. {cure}")
+    if config and not Path(config).is_file() and given.get("lora.rank"):
+        stored.pop("lr", None)  # a preset's rate is for whole models
     values = kind.merge(stored, given) if issubclass(kind, RunSettings) else given
     nested: dict[str, Any] = {}
     known = kind.defaults()
@@ -81,7 +83,7 @@ def _read_config(command: str, name: str) -> tuple[dict[str, Any], dict[str, int
             raise InputError(name, line, f"'{key}' is set twice. Keep one.")
         lines_by_key[key] = line
     values = {key.replace("-", "_"): value for key, value in flattened(content).items()}
-    return with_models_found(values), lines_by_key
+    return with_models_found(migrate.config(values)), lines_by_key
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -96,7 +98,9 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def changed(settings: RunSettings) -> list[str]:
     """Returns the keys whose values are not the defaults."""
     defaults = settings.defaults()
-    return [key for key, value in flattened(settings.model_dump()).items() if value != defaults.get(key)]
+    # To switch off what a run does not do anyway changes nothing.
+    values = flattened(settings.model_dump())
+    return [key for key, value in values.items() if value != defaults.get(key) and value is not False]
 
 
 def to_yaml(saved: Mapping[str, Any] | None) -> str:

@@ -17,7 +17,7 @@ _LANGUAGE = "a language's code, or a language file (default: taken from the tree
 
 class WandbSettings(Settings):
     mode: Literal["online", "offline", "disabled"] | None = setting(
-        None, "where wandb logs (default: online if you are logged in, else offline)"
+        None, "where wandb logs (default: wandb's own mode, and offline if you are not logged in)"
     )
     project: str = setting(PROJECT, "the wandb project, unless WANDB_PROJECT names one")
     entity: str | None = setting(None, "the wandb team or user")
@@ -112,19 +112,25 @@ class RunSettings(ModelSettings):
         return {"seed": self.seed, "trainer": self.trainer, "cache": cache_home() / "scores"}
 
 
-class ExtractSettings(DataSettings):
+class FileSettings(DataSettings):
+    """The settings of a command that writes one file."""
+
+    out: str = setting("", "the CSV file to write")
+    overwrite: bool = setting(False, "replace the file that --out names")
+
+
+class ExtractSettings(FileSettings):
     rule: Rule = setting("strict", "paper: Lopez's four filters, a row for each sentence; strict: one for each clause")
     language: str | None = setting(None, _LANGUAGE)
-    out: str = setting("", "the CSV file to write")
     columns: TextColumnSettings = TextColumnSettings()
 
 
-class ParseSettings(DataSettings):
+class ParseSettings(FileSettings):
     out: str = setting("", "the CoNLL-U file to write")
     columns: TextColumnSettings = TextColumnSettings()
 
 
-class PairsSettings(DataSettings):
+class PairsSettings(FileSettings):
     constructions: list[str] | None = setting(
         None, "orders of the atlas, constructions, or YAML files of either (default: all the atlas's orders)"
     )
@@ -132,15 +138,13 @@ class PairsSettings(DataSettings):
     max_pairs: Count | None = setting(None, "write a seeded sample of N pairs for each language and construction")
     language: str | None = setting(None, _LANGUAGE)
     seed: Whole = setting(0, "the seed of the sample and of the edits")
-    out: str = setting("", "the CSV file to write")
     columns: TextColumnSettings = TextColumnSettings()
 
 
-class FillSettings(ModelSettings):
+class FillSettings(FileSettings, ModelSettings):
     models: list[str] = setting([MBERT], "Hugging Face names or local folders; also NAME@REVISION")
     top: Count | None = setting(None, "how many fillers to give for a text that has no candidates (default: 5)")
     seed: Whole = setting(0, "the seed of the weights of random:NAME and noisy:R:NAME")
-    out: str = setting("", "the CSV file to write")
     columns: TextColumnSettings = TextColumnSettings()
 
     @property
@@ -154,13 +158,13 @@ class GenerateSettings(CorpusSettings):
     overwrite: bool = setting(False, "replace other corpora in that folder")
 
 
-class PredictSettings(ModelSettings):
+class PredictSettings(FileSettings, ModelSettings):
     model: str = setting("", "a training run, a folder under its models/, or a two-class model on the Hub")
     acceptable: str | None = setting(None, "the model's label for acceptable, where the labels' names do not say")
-    out: str = setting("", "the CSV file to write")
     columns: ColumnSettings = ColumnSettings()
 
 
 class ReportSettings(Settings):
     runs: list[str] = setting([], "the folders of finished runs")
     out: str = setting("", "the folder to write the comparison to")
+    overwrite: bool = setting(False, "replace the comparison that is in --out")

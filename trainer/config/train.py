@@ -11,9 +11,7 @@ from trainer.config.settings import Rule, RunSettings
 from trainer.errors import ClozeprobeError
 
 _TWINS = {"epochs": "max_epochs", "clip": "gradient_clip_val"}  # ours, and Lightning's for the same thing
-_SAVED_ADAPT = {"adapt.mask_rate": 0.25} | {
-    f"adapt.{key}": None for key in ("english_share", "construction", "reference", "max_words")
-}
+LORA_LR = 5e-4
 _TRIED = "values to try; the setting that does best on validation is tested"
 
 
@@ -79,11 +77,11 @@ class TrainSettings(RunSettings):
     job: Literal["classifier", "adapt"] = setting(
         "classifier",
         "classifier: learn which sentences are acceptable; adapt: go on training a language model on one form of a "
-        "construction. Without --job, any --adapt setting means adapt",
+        "construction",
     )
     epochs: Count = setting(3, "the number of passes over the training split")
     batch_size: Count = setting(32, "the number of examples in a step, over all devices together")
-    lr: NonNegative = setting(2e-5, "AdamW's peak learning rate, which falls linearly to 0")
+    lr: NonNegative = setting(2e-5, f"AdamW's peak learning rate, which falls linearly to 0; {LORA_LR:g} for LoRA")
     eps: NonNegative = setting(1e-8, "AdamW's epsilon")
     weight_decay: NonNegative = setting(0.0, "AdamW's weight decay")
     warmup: Share = setting(0.0, "the share of steps over which the learning rate rises")
@@ -130,8 +128,21 @@ class TrainSettings(RunSettings):
 
     @classmethod
     def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        """Returns the merged values. Where no `job` stands beside an `adapt` setting, the job is `adapt`."""
-        return _with_job(config) | _with_job(given)
+        """Returns the merged values. An adapter has a learning rate of its own, and a job is never guessed."""
+        values = config | given
+        for key, value in values.items():
+            if key.startswith("adapt.") and value is not None and "job" not in values:
+                raise ClozeprobeError(
+                    f"{key} is a setting of the adapt job. Give --job adapt, or `job: adapt` in a config."
+                )
+        if values.get("lora.rank") and not values.get("sweep.lr"):
+            values.setdefault("lr", LORA_LR)
+        return values
+
+    @property
+    def needs_validation(self) -> bool:
+        """Tells whether the user has asked for a choice that only a validation split can make."""
+        return bool(self.patience or self.choose_threshold or self.sweep.swept or self.select == "val_loss")
 
     @property
     def job_name(self) -> str:
@@ -167,10 +178,3 @@ class TrainSettings(RunSettings):
         for key in ("max_steps", "max_time"):
             if self.trainer.get(key) not in (None, -1):
                 yield f"trainer.{key} is {self.trainer[key]}, and ends a fit there even if it has epochs left."
-
-
-def _with_job(values: dict[str, Any]) -> dict[str, Any]:
-    adapt = {key: value for key, value in values.items() if key.startswith("adapt.")}
-    # 0.2.0 saved no job, and gave a classifier's config the whole section at its defaults.
-    is_blank = adapt == _SAVED_ADAPT or all(value is None for value in adapt.values())
-    return values if is_blank else {"job": "adapt"} | values

@@ -32,6 +32,7 @@ class Item:
     source_id: str = ""  # the sentence it was made from, where several items share one
     target_only: bool = False  # spares it the scores that cost a pass for every piece
     window: Span | None = field(default=None, compare=False)  # where it differs from the other side of its pair
+    version_of: str = field(default="", compare=False)  # the item in whose cells it is one of several texts
     label: int | None = field(default=None, compare=False)  # 1 where its table says that it is acceptable
     cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
     levels: Mapping[str, str] = _from_the_row()  # of each factor
@@ -97,6 +98,7 @@ class Example:
     subject: str = ""  # "dropped" or "overt" in this very text, where known
     split: str = ""  # "train", "val" or "test", where given
     data: str = field(default="", compare=False)  # the file, sheet or data set split that it was read from
+    item: str = field(default="", compare=False)  # the id that its table gave it, where that names no source
 
 
 @dataclass(frozen=True, slots=True)

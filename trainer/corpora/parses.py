@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
@@ -17,6 +16,7 @@ from trainer.corpora.parser import Parser, Stretch
 from trainer.corpora.read import read_items
 from trainer.corpora.sources import Source
 from trainer.corpora.treebank import read_sentences
+from trainer.corpora.wrapping import paragraphs, wrapping_width
 from trainer.errors import StorageError
 from trainer.progress import ProgressBar
 
@@ -26,11 +26,6 @@ _FORMAT = 2  # raise it when the same text and parser would give another file
 # How sentences are named: after their file or row; by the line or row where they start; or so, with no line joined.
 Naming = Literal["by_name", "by_number", "by_line"]
 ShowProgress = Callable[[str], AbstractContextManager[ProgressBar]]
-MAX_CHARS = 10_000  # the parser's memory grows with a stretch's length
-_WRAPPED_AT = 55  # characters; a shorter line with no full stop is a title or an entry in a list
-_ENDS = re.compile(r"[.!?…:。！？][\"'»”’)\]*_]*$")
-_BULLET = re.compile(r"[-*•#–—]+ |\d+[.)] ")
-_CUTS = (re.compile(r".*[.!?。！？] ?"), re.compile(r".* "), re.compile(r".*"))
 
 
 def has_trees(source: Source, log: ReadLog) -> bool:
@@ -85,35 +80,15 @@ def stretches(source: Source, columns: Columns, log: ReadLog, naming: Naming) ->
         for sentence in read_sentences(source, log, need_trees=False):
             yield Stretch(" ".join(sentence.text.split()), sentence.sent_id, not sentence.previous, True)
     elif source.kind == "text":
+        width = None if naming == "by_line" else wrapping_width(source.lines(log.again()))
         joined = 0
-        for place, (first, last, text) in enumerate(paragraphs(source.lines(log), join=naming != "by_line")):
+        for place, (first, last, text) in enumerate(paragraphs(source.lines(log), width)):
             yield Stretch(text, source.stem if naming == "by_name" else str(first), place == 0)
             joined += last - first
         if joined:
-            log.notice(
-                source.name,
-                f"{joined:,} line(s) seem to go on from the one before, and are joined to it. If each line stands "
-                "alone, put blank lines between them, or in `rates` give --rates.aligned.",
-            )
+            log.notice(source.name, f"is wrapped at about {width} characters, so {joined:,} line break(s) are undone.")
     else:
         for number, item in enumerate(read_items([source], columns, log), 1):
-            for place, (_, _, text) in enumerate(paragraphs(item.text.splitlines())):
+            lines = item.text.splitlines()
+            for place, (_, _, text) in enumerate(paragraphs(lines, wrapping_width(lines))):
                 yield Stretch(text, item.item_id if naming == "by_name" else str(number), place == 0)
-
-
-def paragraphs(lines: Iterable[str], join: bool = True) -> Iterator[tuple[int, int, str]]:
-    """Yields each line, joined to the next where it was broken in a sentence, with its first and last number."""
-    held, last, first, number = "", "", 0, 0
-    for number, raw in enumerate(lines, 1):
-        line = " ".join(raw.split())
-        goes_on = join and (line[:1].islower() or (len(last) >= _WRAPPED_AT and not _ENDS.search(last)))
-        if held and not (line and goes_on and not _BULLET.match(line)):
-            yield first, number - 1, held
-            held = ""
-        first, held, last = first if held else number, f"{held} {line}".strip(), line
-        while len(held) > MAX_CHARS:
-            cut = next(found.end() for each in _CUTS if (found := each.match(held, 0, MAX_CHARS)))
-            yield first, number, held[:cut].strip()
-            first, held = number, held[cut:].strip()
-    if held:
-        yield first, number, held

@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from trainer.corpora.adjacent import Side, adjacent_pairs
-from trainer.corpora.checks import doubts_about_texts, pooled_groups
+from trainer.corpora.checks import pooled_groups, starred_regions
 from trainer.corpora.columns import Columns, Design
+from trainer.corpora.data_sheets import without_data_sheets
+from trainer.corpora.item_sources import with_item_sources
 from trainer.corpora.items import SIDES, Blank, Example, Item, Pair, Passage
 from trainer.corpora.log import ReadLog, UniqueIds
+from trainer.corpora.marks import unmarked_examples, unmarked_items, unmarked_pairs, unmarked_passages
 from trainer.corpora.sources import Source, resolve
 from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.tables.items import table_items
@@ -51,12 +54,15 @@ def read_items(
     by_file: dict[str, list[Item]] = {}
 
     def read_whole(source: Source, ids: UniqueIds) -> list[Item]:
-        return by_file.setdefault(source.name, list(read(source, ids)))
+        items = list(read(source, ids))
+        if source.kind != "treebank":
+            items = unmarked_items(items, source.name, log)
+        return by_file.setdefault(source.name, items)
 
     distinct = distinct_sources(sources, columns, log)
     items = _read_all(distinct, read_whole, lambda one: (one.item_id, one.context + one.text), log)
     written = (item for one in sources if one.kind != "treebank" for item in by_file.get(one.name, ()))
-    log.notices += doubts_about_texts(list(written))
+    log.notices += starred_regions(list(written))
     if columns.design:
         log.notices += pooled_groups(by_file)
     return items
@@ -69,7 +75,8 @@ def read_passages(sources: Sequence[Source], columns: Columns, log: ReadLog) -> 
     def read(source: Source, ids: UniqueIds) -> Iterator[Passage]:
         check_flags(source, columns, log)
         for table in (tables := read_tables(source, columns, log)):
-            yield from table_passages(table, ids, numbers, table.stem if len(sources) + len(tables) > 2 else "")
+            prefix = table.stem if len(sources) + len(tables) > 2 else ""
+            yield from unmarked_passages(list(table_passages(table, ids, numbers, prefix)), table.name, log)
 
     found = _read_all(
         distinct_sources(sources, columns, log), read, lambda one: (one.item_id, " ".join(one.parts)), log
@@ -88,7 +95,9 @@ def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> 
         for table in read_tables(source, columns, log):
             yield from table_examples(table, ids)
 
-    return _read_all(distinct_sources(sources, columns, log), read, lambda one: (one.item_id, one.text), log)
+    examples = _read_all(distinct_sources(sources, columns, log), read, lambda one: (one.item_id, one.text), log)
+    files = ", ".join(source.name for source in sources)
+    return unmarked_examples(with_item_sources(examples), files, log)
 
 
 def read_pairs(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Pair]:
@@ -98,7 +107,7 @@ def read_pairs(sources: Sequence[Source], columns: Columns, log: ReadLog) -> lis
         if not source.is_table:
             raise InputError(source.name, None, "is not a table of pairs. Give one with english and other columns.")
         for table in read_tables(source, columns, log, SIDES):
-            yield from table_pairs(table, ids)
+            yield from unmarked_pairs(list(table_pairs(table, ids)), table.name, log)
 
     return _read_all(list(sources), read, lambda pair: (pair.item_id, pair.english + pair.other), log)
 
@@ -148,7 +157,7 @@ def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> I
 
 
 def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Source]:
-    """Returns the sources, less any table that repeats another of its name in a second format."""
+    """Returns the sources, less a folder's data sheets and any table that repeats another in a second format."""
 
     def texts(source: Source) -> object:
         try:
@@ -159,7 +168,7 @@ def distinct_sources(sources: Sequence[Source], columns: Columns, log: ReadLog) 
 
     first: dict[tuple[Path, str], Source] = {}
     kept = []
-    for source in sources:
+    for source in without_data_sheets(sources, columns, log):
         twin = source
         if source.kind == "table" and source.path:
             twin = first.setdefault((source.path.resolve().parent, source.stem), source)

@@ -5,7 +5,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -44,6 +44,7 @@ class Source:
     is_sample: bool = False
     language: str | None = None  # a code from the file ("es"), or a name from the folder ("Spanish")
     parse: Path | None = None  # the CoNLL-U that a parser made of it, which is read in its place
+    from_folder: str = ""  # the folder that the user named, where it was found in one
 
     @property
     def place(self) -> Path | str:
@@ -174,7 +175,7 @@ def _folder(folder: Path, name: str, encoding: str | None) -> list[Source]:
         inner = sorted(path.name for path in folder.iterdir() if path.is_dir())
         hint = f" Name a folder inside it, such as '{inner[0]}'." if inner else ""
         raise InputError(name, None, f"the folder has no CoNLL-U, table or .txt files.{hint}")
-    return [_file(path, str(Path(name) / path.name), encoding) for path in files]
+    return [replace(_file(path, str(Path(name) / path.name), encoding), from_folder=name) for path in files]
 
 
 def _file(path: Path, name: str, encoding: str | None) -> Source:

@@ -7,6 +7,7 @@ from trainer.corpora.items import Span
 
 # Scripts written with no spaces between words, or (Hangul) with particles joined to them.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HALFWIDTH", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
+_BLANK = re.compile(r"_{3,}|\[MASK\]|<mask>")
 _OFFSET = re.compile(r"(\d{1,9})(?:\.0)?")
 
 
@@ -39,9 +40,9 @@ def locate(text: str, target: str, start: str = "", end: str = "") -> Span:
 
 
 def find_blank(text: str) -> Span:
-    blanks = [match.span() for match in re.finditer("_{3,}", text)]
+    blanks = [match.span() for match in _BLANK.finditer(text)]
     if len(blanks) != 1:
-        raise TargetError(f"it has {len(blanks) or 'no'} blanks. Write ___ once, where the filler goes.")
+        raise TargetError(f"it has {len(blanks) or 'no'} blanks. Write ___ or [MASK] once, where the filler goes.")
     return blanks[0]
 
 

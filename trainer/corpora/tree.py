@@ -41,7 +41,7 @@ class Sentence:
     text: str  # the surface text
     words: tuple[Word, ...]  # without multiword ranges and empty nodes
     tokens: tuple[Token, ...]
-    previous: str = ""  # the text before it in the same file and document
+    previous: str = ""  # the text before it, where the treebank shows that they ran on
 
     @property
     def root(self) -> Word:

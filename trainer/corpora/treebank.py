@@ -1,6 +1,7 @@
 """CoNLL-U files to validated sentences."""
 
 import functools
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -24,6 +25,7 @@ from trainer.errors import InputError
 
 MAX_SENTENCE_LINES = 20_000
 _NO_HEAD = -sys.maxsize
+_NUMBERED = re.compile(r"(.*\D|)(\d{1,18})")
 _RESTORE = "Restore the text as its README says, or choose another treebank."
 _NO_TEXT = f"every word here is '_': this treebank is distributed without its text. {_RESTORE}"
 
@@ -67,13 +69,16 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blank
 
     With `skip_blanked`, sentences that are distributed without their text get a notice and not an error.
     """
-    name, previous, count, blanked = source.name, "", 0, 0
+    name, count, blanked = source.name, 0, 0
+    previous: Sentence | None = None
+    is_running_text = False  # many treebanks are shuffled, and only these two marks show that one is not
     columns: list[str] | None = None
     for block in _blocks(source.lines(log), name):
         columns = _declared_columns(block, name) or columns
         comments = dict(parse_pair_value(line[1:]) for _, line in block if line[0] == "#")
+        is_running_text |= any(key.startswith(("newdoc", "newpar")) for key in comments)
         if any(key.startswith("newdoc") for key in comments):
-            previous = ""
+            previous = None
         rows = [row for row in block if row[1][0] != "#"]
         if not rows and "text" not in comments:
             continue  # a licence or a heading, not a sentence
@@ -86,20 +91,30 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blank
             if (need_trees or not text.strip("_ ")) and _is_blanked(words):
                 if not skip_blanked:
                     raise InputError(name, rows[0][0], _NO_TEXT)
-                previous, blanked = "", blanked + 1
+                previous, blanked = None, blanked + 1
                 continue
         except InputError as error:
             log.reject(error)
-            previous = ""
+            previous = None
             continue
-        yield Sentence(comments.get("sent_id") or f"{source.stem}-{count}", text, words, tokens, previous)
-        previous = text
+        sent_id = comments.get("sent_id") or f"{source.stem}-{count}"
+        before = previous.text if previous and is_running_text and _follows(previous.sent_id, sent_id) else ""
+        previous = Sentence(sent_id, text, words, tokens, before)
+        yield previous
     if not count:
         log.notice(name, "has no sentences.")
     if blanked:
         log.notice(
             name, f"{blanked:,} of its {count:,} sentence(s) have no text, only '_', and are left out. {_RESTORE}"
         )
+
+
+def _follows(earlier_id: str, later_id: str) -> bool:
+    """Tells whether two sentences may be neighbours. They are not if their ids differ in a number that skips."""
+    earlier, later = _NUMBERED.fullmatch(earlier_id), _NUMBERED.fullmatch(later_id)
+    if not earlier or not later or earlier[1] != later[1]:
+        return True
+    return int(later[2]) - int(earlier[2]) == 1
 
 
 def _blocks(lines: Iterable[str], name: str) -> Iterator[_Block]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import regex
 
+from trainer.corpora.clitics import is_one_word
 from trainer.corpora.items import Span
 
 _UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ〆]&&[\p{L}\p{Nl}]]"
@@ -65,11 +66,13 @@ def trim_context(context: str) -> str:
     return context.strip() + final_break(context)
 
 
-def seam(before: str, after: str) -> str:
+def seam(before: str, after: str, *, join_clitics: bool = True) -> str:
     """Returns a space or nothing, to join two texts.
 
-    There is no space after a line break, before closing punctuation, or between unspaced scripts.
+    There is no space after a line break, before closing punctuation, at a clitic, or between unspaced scripts.
     """
+    if join_clitics and is_one_word(before, after):
+        return ""
     if not before or not after or before.endswith("\n") or _CLOSING.match(after) or _CLOSING_QUOTE.match(after):
         return ""
     if _QUOTES.fullmatch(after) and len(_QUOTES.findall(before)) % 2:  # alone, it closes a quotation that is open

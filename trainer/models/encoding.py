@@ -69,13 +69,17 @@ class _Encoder:
         self._start = [] if model.chat else tokenizer.convert_tokens_to_ids(list(model.start_tokens))
 
     def __call__(self, items: Sequence[Item]) -> list[Encoded]:
-        contexts, chat = [trim_context(item.context) for item in items], self._model.chat
+        chat = self._model.chat
+        contexts = [trim_context(item.context) for item in items]
         if chat:
             contexts = list(map(cache(chat.before_reply), contexts))
-        wholes = [
-            before + ("" if chat else seam(before, item.text)) + item.text
-            for before, item in zip(contexts, items, strict=True)
-        ]
+            wholes = [before + item.text for before, item in zip(contexts, items, strict=True)]
+            # A space before the reply belongs to its first token, as after any context.
+            contexts = [before.rstrip(" ") for before in contexts]
+        else:
+            wholes = [
+                before + seam(before, item.text) + item.text for before, item in zip(contexts, items, strict=True)
+            ]
         batch = (chat or self._model).tokenizer(
             wholes,
             add_special_tokens=self._model.kind == "masked",

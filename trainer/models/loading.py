@@ -3,8 +3,9 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,10 +13,10 @@ import torch
 from accelerate.utils import get_max_memory
 
 from trainer.errors import ClozeprobeError
-from trainer.models import adapters
-from trainer.models.adapters import Lora
+from trainer.models import adapters, merging
 from trainer.models.checks import check_complete, check_direction, unused_notice
 from trainer.models.files import explained, quiet
+from trainer.models.lora import LearningAdapter, Lora, with_new_adapter
 from trainer.models.model import REMOTE_CODE, LoadedModel, parse_name
 from trainer.models.noise import add_noise
 from trainer.models.opening import Loaded, Opened, as_classifier, as_language_model, from_pretrained
@@ -66,46 +67,67 @@ def load_trained_classifier(name: str) -> LoadedModel:
     return replace(opened.model, network=network.eval())
 
 
-def load_with_lora(name: str, lora: Lora, seed: int, labels: list[str] | None = None) -> tuple[LoadedModel, Any]:
-    """Loads a language model, or a classifier, of which an adapter alone can learn. Returns it, and peft's wrapper.
+def load_with_lora(
+    name: str, lora: Lora, seed: int, labels: list[str] | None = None
+) -> tuple[LoadedModel, LearningAdapter]:
+    """Loads a language model, or a classifier, of which an adapter alone can learn. Returns it, and the adapter.
 
     If the name is an adapter's, that one goes on learning.
     """
     opened = as_classifier(name, labels) if labels else as_language_model(name)
+    model = opened.model
     network, missing, _ = _load_base(opened, seed, torch.float32, "cpu")
     with explained(name, "adapter"):
         if adapter := opened.checkpoint.adapter:
-            wrapped = adapters.with_adapter(network, adapter, trainable=True)
+            with_embeddings = merging.holds_embeddings(network, adapter)
+            wrapped = merging.with_adapter(network, adapter, len(model.tokenizer), trainable=True)
+            learning = LearningAdapter(wrapped, adapter.base, str(model.base).rpartition("@")[2], with_embeddings)
         else:
             # The head, and any pooler that the base lacks, are not to be had from the base later.
             head = [
                 key for key, part in network.named_children() if part is not network.base_model and [*part.parameters()]
             ]
             new = [*head, *{key.rpartition(".")[0] for key in missing if "pooler" in key}] if labels else []
-            wrapped = adapters.with_new_adapter(network, lora, name, opened.model.revision, seed, new)
-    return replace(opened.model, network=wrapped.get_base_model()), wrapped
+            learning = LearningAdapter(with_new_adapter(network, lora, name, seed, new), name, model.revision)
+    return replace(model, network=learning.wrapped.get_base_model()), learning
 
 
-def export(model: LoadedModel, folder: Path, wrapped: Any = None) -> None:
-    """Saves a model with its tokenizer; or, given peft's wrapper, its adapter alone."""
+def export(model: LoadedModel, folder: Path, adapter: LearningAdapter | None = None) -> None:
+    """Saves a model with its tokenizer; or, given its adapter, that alone."""
     with quiet():
-        if wrapped is None:
+        if adapter is None:
             model.network.save_pretrained(folder)
         else:
-            adapters.save_adapter(wrapped, folder)
+            adapter.save(folder)
         model.tokenizer.save_pretrained(folder)
 
 
 def _load_whole(opened: Opened, seed: int, dtype: torch.dtype = torch.float32, device: Placement = "cpu") -> Loaded:
     name, adapter = opened.model.name, opened.checkpoint.adapter
-    loaded, given = _load_base(opened, seed, dtype, device), parse_name(name)
+    given = parse_name(name)
+    load_base = partial(_load_base, opened, seed, dtype, device)
     with explained(name, "adapter" if adapter else "weights"), torch.random.fork_rng(devices=[]):
         if adapter and not given.random:
-            loaded = loaded._replace(network=adapters.merged(adapters.with_adapter(loaded.network, adapter)))
+            loaded = _load_adapted(load_base, adapter, len(opened.model.tokenizer))
+        else:
+            loaded = load_base()
         if given.noise and any(one.is_meta or not one.is_floating_point() for one in loaded.network.parameters()):
             raise ClozeprobeError(f"{name}: noise needs plain weights in memory, and these are quantized or on disk.")
         add_noise(loaded.network, given.noise, seed)
     return loaded
+
+
+def _load_adapted(load_base: Callable[[], Loaded], adapter: adapters.Adapter, n_tokens: int) -> Loaded:
+    """Loads a base with its adapter, which is merged into it if that leaves its logits as they were."""
+    loaded = load_base()
+    wrapped = merging.with_adapter(loaded.network, adapter, n_tokens)
+    if not merging.can_merge(wrapped):
+        return loaded._replace(network=wrapped.get_base_model())
+    if (network := merging.merged(wrapped)) is not None:
+        return loaded._replace(network=network)
+    del loaded, wrapped
+    loaded = load_base()
+    return loaded._replace(network=merging.with_adapter(loaded.network, adapter, n_tokens).get_base_model())
 
 
 def _load_base(opened: Opened, seed: int, dtype: torch.dtype, device: Placement) -> Loaded:
@@ -124,7 +146,7 @@ def _load_base(opened: Opened, seed: int, dtype: torch.dtype, device: Placement)
         options = {"config": checkpoint.config, "dtype": dtype, **checkpoint.gguf}
         options |= _spreading(device) if isinstance(device, Mapping) else {"device_map": device}
         weights = checkpoint.widened_weights() if (str(device), dtype) == ("cpu", torch.float32) else None
-        if checkpoint.adapter and checkpoint.adapter.folder == checkpoint.folder:
+        if checkpoint.adapter and (checkpoint.folder / adapters.CONFIG).is_file():
             weights = weights or checkpoint.weights()  # given the folder, transformers would add the adapter unchecked
         if weights:
             with torch.device("meta"):

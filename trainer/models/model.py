@@ -105,5 +105,9 @@ class LoadedModel:
             suited = ", ".join(name for name, kinds in METHODS.items() if self.kind in kinds)
             return f"{self.name} is a {self.kind} language model, so it has no {method} score. It has: {suited}."
         if SCORES[method].needs_offsets and not self.tokenizer.is_fast:
-            return f"{self.name} has a tokenizer that gives no character offsets, which {method} needs. Use pll."
+            has = [name for name, score in SCORES.items() if self.kind in score.maskings and not score.needs_offsets]
+            return (
+                f"{self.name} has a tokenizer that gives no character offsets, which {method} needs. Use a model with "
+                f"a tokenizer.json; or score whole sentences with --study sentences --methods {' '.join(has)}."
+            )
         return ""

@@ -152,6 +152,8 @@ def with_tokenizer(name: str, checkpoint: Checkpoint) -> LoadedModel:
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)) + 1:
         raise ClozeprobeError(f"{name} has no tokenizer. Save one beside the weights, with save_pretrained.")
     revision = revision_of(checkpoint.folder, given.gguf) if given.is_local else checkpoint.folder.name
+    if adapter and given.is_local:
+        adapter.check_base(revision)
     model = LoadedModel(name, None, tokenizer, "masked", int(min(tokenizer.model_max_length, 1e9)), revision)
     if checkpoint.config and not parse_name(name).random:
         model = replace(model, quantization="gguf" if given.gguf else quantization_of(checkpoint.config))

@@ -42,7 +42,7 @@ def measure_margins(
     if method == "causal" and words is not None:
         places = words[["item_id", "condition", "start", "end"]].itertuples(index=False)
         inside = [(start, end) in spans.get((item_id, side), ()) for item_id, side, start, end in places]
-        windows = by_side(words[np.array(inside, bool)], "log_prob")
+        windows = by_side(words[np.array(inside, bool)], "log_prob_sum")
     characters = np.reshape([sum(end - start for start, end in each) for each in spans.values()], (-1, 2))
     counted = np.column_stack([table["original"] != OTHER, table["original"] != ENGLISH])
     return table[["source_id", "original"]].assign(

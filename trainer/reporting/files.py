@@ -43,6 +43,12 @@ def check_writable(path: Path, *, folder: bool = False) -> None:
         raise ClozeprobeError(f"Cannot write {path}: {nearest} is not a writable folder. Choose another --out.")
 
 
+def check_nothing_is_lost(path: Path, overwrite: bool) -> None:
+    """Refuses to replace a file that holds something, since its owner may have edited it."""
+    if path.is_file() and path.stat().st_size and not overwrite:
+        raise ClozeprobeError(f"{path} exists already. Choose another --out, or add --overwrite to replace it.")
+
+
 def write_text(path: Path, text: str) -> None:
     with whole(path) as partial:
         partial.write_text(text, encoding="utf-8", errors="backslashreplace", newline="\n")

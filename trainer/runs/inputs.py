@@ -54,7 +54,7 @@ class Inputs:
         if not self.sources:
             raise self.log.nothing_read([])
         if out:
-            self.check_output(out)
+            self._check_output(out)
         if self._settings.parser:
             self._parse(parse_trees, "by_name")
         return self.sources
@@ -90,10 +90,11 @@ class Inputs:
             self.sources[place] = parsed(source, self.parser, self.columns, self.log, self.terminal.progress, naming)
             self.caution(f"The trees come from a parser ({self.parser.signature}), and some of them are wrong.")
 
-    def check_output(self, path: Path) -> None:
+    def _check_output(self, path: Path) -> None:
         files.check_writable(path)
         if path.exists() and any(source.path and path.samefile(source.path) for source in self.sources):
             raise ClozeprobeError(f"{path} is one of the inputs. Choose another --out.")
+        files.check_nothing_is_lost(path, getattr(self._settings, "overwrite", False))
 
     def notice(self, message: str) -> None:
         if message and message not in self.notices:

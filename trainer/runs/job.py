@@ -70,6 +70,9 @@ class Job(ABC, Generic[S, T]):
     def read_data(self) -> None:
         """Reads the data. It imports no torch, so that a bad file is refused at once."""
 
+    def go_on_from(self, folder: Path, earlier: Record) -> None:
+        """May take up what the run in a folder began with. It is called only where that run is to go on."""
+
     def model_names(self) -> list[str]:
         """Returns the models to open and run."""
         return self.settings.models

@@ -1,13 +1,15 @@
 """run.json: what a run was, how it ended, and what its numbers depend on."""
 
+import hashlib
 import json
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from trainer import __version__
+from trainer import __version__, migrate
 from trainer.errors import ClozeprobeError, InputError
 from trainer.validation import first_fault
 
@@ -23,6 +25,7 @@ class ModelEntry(BaseModel):
     base: str | None = None  # of an adapter, as NAME@REVISION
     quantization: str | None = None
     chat_template: str | None = None  # its hash, where it was used
+    chat_input: str | None = None  # what it made of a prompt and a text
 
     @property
     def identity(self) -> tuple[str | None, ...]:
@@ -80,7 +83,7 @@ class Record(BaseModel):
             stored = json.loads(path.read_text(encoding="utf-8-sig"))
             if stored["format_version"] > FORMAT_VERSION:
                 raise ClozeprobeError(f"{path.parent} was written by a newer clozeprobe. Upgrade to open it.")
-            return cls.model_validate(stored)
+            return cls.model_validate(migrate.record(stored, path.parent))
         except ValidationError as error:
             key, _ = first_fault(error)
             raise InputError(str(path), None, f"is damaged: its '{key}' is missing or wrong. {cure}") from None
@@ -118,6 +121,12 @@ class Record(BaseModel):
 def _short(revised: str) -> str:
     name, _, revision = revised.rpartition("@")
     return f"{name}@{revision.removeprefix('sha256:')[:8]}"
+
+
+def hash_of_rows(rows: Iterable[Any]) -> str:
+    """Returns a hash of the rows that a run's models see, whatever their order."""
+    digests = sorted(hashlib.sha256(json.dumps(row).encode()).digest() for row in rows)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
 def now() -> str:

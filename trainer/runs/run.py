@@ -106,11 +106,23 @@ class Run:
             for table, names in self.record.columns.items()
             for role, name in names.items()
         ]
+        page.sections.append(self._chat_table())
         page.sections.append(Table("columns", "The part that each column plays", roles, detail=True))
         page.cautions = cautions_of(self.record) + page.cautions
         page.notices = [notice for notice in self.record.notices if notice not in page.cautions]
         page.signatures = self.record.signatures
         return page
+
+    def _chat_table(self) -> Table:
+        """Returns what each model read, if any read a chat: a template may add words of its own."""
+        entries = [entry for entry in self.record.models if entry.model in self.models]
+        rows = [
+            {"model": self.names[entry.model], "read": (entry.chat_input or "no template").replace("\n", "\\n")}
+            for entry in entries
+            if any(entry.chat_input for entry in entries)
+        ]
+        note = "Only {text} is scored. --system replaces a template's own system prompt."
+        return Table("chats", "What each model read", rows, note)
 
     def detach(self) -> None:
         """Reads everything now, as the folder is about to go."""

@@ -16,7 +16,6 @@ from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.record import LostModel, Record, now
 from trainer.runs.run import Run
 from trainer.runs.tracking import Tracker
-from trainer.runtime import environment
 from trainer.runtime.interrupts import Interrupted
 
 T = TypeVar("T")
@@ -26,10 +25,12 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
     """Runs a job and returns the run, or None in every process but the first. From Python, only `out` keeps it."""
     settings, keep = job.settings, not from_python
     given = destination.chosen_folder(settings, job.command, keep)
-    if given and environment.is_first_process():
-        destination.earlier_run(given, settings, job.command)  # to refuse early; it is decided under the lock
+    # To refuse early. What becomes of the folder is decided under its lock.
+    earlier = destination.earlier_run(given, settings, job.command) if given else None
     with terminal.step("Reading the data"):
         job.read_data()
+    if given and earlier:
+        job.go_on_from(given, earlier)
     job.inputs.report()
 
     # torch, now that the data is known to be sound

@@ -38,6 +38,7 @@ class Tracker:
             self._mode = "disabled"
         self._wandb: Any = None
         self._run: Any = None
+        self._aside: dict[str, Any] = {}
         self._offline: list[str] = []
         self._address = ""
         self._undo = ExitStack()
@@ -58,8 +59,10 @@ class Tracker:
         if self._mode == "disabled":
             return
         with self._guarded():
-            self._folder.claim("wandb")
             self._set_up()
+            if self._mode == "disabled":
+                return
+            self._folder.claim("wandb")
             try:
                 self._run = self._init(model, seed, varied or {})
             except Exception as error:
@@ -115,7 +118,24 @@ class Tracker:
             with self._guarded():
                 run.finish(exit_code=exit_code)
 
+    def set_aside(self, key: str) -> None:
+        """Keeps the present run open while others start, since it may have more to log."""
+        if self._run:
+            self._aside[key], self._run = self._run, None
+
+    def take_up(self, key: str) -> None:
+        """Goes on with a run that was set aside. If there is none, no run is open."""
+        self.finish()
+        self._run = self._aside.pop(key, None)
+
+    def finish_those_aside(self) -> None:
+        while self._aside:
+            _, run = self._aside.popitem()
+            with self._guarded():
+                run.finish()
+
     def close(self, exit_code: int = 0) -> None:
+        self.finish_those_aside()
         self.finish(exit_code)
         wandb, self._wandb = self._wandb, None
         if wandb and wandb.run is None:  # else it would end a run of the caller's own
@@ -141,7 +161,8 @@ class Tracker:
         self._undo.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.ERROR)
         self._wandb = wandb
-        if self._mode != "offline":
+        self._mode = self._options["mode"] or _own_mode(wandb) or self._mode
+        if self._mode not in ("offline", "disabled"):
             logged_in = _is_logged_in(wandb)
             if self._mode == "online" and not logged_in:
                 self._notice("You are not logged in to wandb (`wandb login`), so it logs offline.")
@@ -187,6 +208,16 @@ class Tracker:
             self._notice(f"wandb failed ({cause_of(error)}). The run goes on, and its folder has every result.")
             self._mode = "disabled"
             self.finish(exit_code=1)
+
+
+def _own_mode(wandb: Any) -> str | None:
+    """Returns the mode in which the user has told wandb to keep runs to itself, as `wandb offline` does; or None."""
+    modes = [wandb.setup().settings.mode]
+    if wandb.run is not None:
+        modes.append(wandb.run.settings.mode)
+    if "disabled" in modes:
+        return "disabled"
+    return "offline" if {"offline", "dryrun"} & set(modes) else None
 
 
 def _is_logged_in(wandb: Any) -> bool:

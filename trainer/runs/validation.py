@@ -1,7 +1,5 @@
 """Checks a run's devices, models and settings before it gets its folder, and makes its record."""
 
-import hashlib
-import json
 import platform
 import secrets
 import time
@@ -16,7 +14,7 @@ from trainer.errors import ClozeprobeError, ModelUnavailable
 from trainer.models.model import LoadedModel
 from trainer.reporting.terminal import Terminal
 from trainer.runs.job import Job
-from trainer.runs.record import DataFile, LostModel, ModelEntry, Record, now
+from trainer.runs.record import DataFile, LostModel, ModelEntry, Record, hash_of_rows, now
 from trainer.runtime import environment
 
 _LIBRARIES = ("torch", "pytorch-lightning", "transformers", "tokenizers", "scipy", "statsmodels", "scikit-learn")
@@ -67,7 +65,7 @@ def new_record(
     job: Job[Any, Any], lightning: Any, models: Sequence[LoadedModel], skipped: list[LostModel], rows: Iterable[Any]
 ) -> Record:
     settings, inputs = job.settings, job.inputs
-    digests = sorted(hashlib.sha256(json.dumps(row).encode()).digest() for row in rows)
+    data_hash = hash_of_rows(rows)
     inputs.report()
     record = Record(
         state="running",
@@ -79,7 +77,7 @@ def new_record(
         models=list(map(_entry, models)),
         skipped_models=skipped,
         data=[DataFile(name=source.name, sha256=source.sha256()) for source in inputs.sources],
-        data_hash=hashlib.sha256(b"".join(digests)).hexdigest(),
+        data_hash=data_hash,
         demonstration=any(source.is_sample for source in inputs.sources),
         skipped_input=inputs.log.skipped,
         columns=inputs.roles,
@@ -106,6 +104,7 @@ def _entry(model: LoadedModel) -> ModelEntry:
         base=model.base,
         quantization=model.quantization,
         chat_template=model.chat and model.chat.digest,
+        chat_input=model.chat and model.chat.shown,
     )
 
 

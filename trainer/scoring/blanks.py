@@ -1,8 +1,12 @@
-"""The cloze task: what a model would put in a blank. A filler's log-probability is its `target` score."""
+"""The cloze task: what a model would put in a blank.
+
+A filler's log-probability is its `target` score. A causal model cannot look ahead, so there the rest of the text is
+scored with the filler, which ranks the fillers as their whole sentences.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 import numpy as np
 import pandas as pd
@@ -18,6 +22,7 @@ from trainer.scoring.health import typed_tokens
 _STAND_INS = ("x", "a", "0")  # one shows how the text around the blank is cut into pieces
 _TRIED_AT_ONCE = 32
 _MOST_REFUSED = 2000
+_SHORTLIST = 200  # a causal model's likeliest next tokens, which are each scored with the rest of the text
 Around = tuple[list[int], list[int]]  # the ids before a blank, and those after it
 Filler = tuple[int, str, float]  # the number of a text, a filler, and its log-probability
 
@@ -31,7 +36,8 @@ def fill_blanks(
     """
     model = engine.model
     free = [number for number, given in enumerate(candidates) if not given]
-    rows = [*_candidates(engine, texts, candidates, progress), *_best(engine, texts, free, top, progress)]
+    asked = [(number, filler) for number, given in enumerate(candidates) for filler in dict.fromkeys(given)]
+    rows = [*_scored(engine, texts, asked, progress), *_best(engine, texts, free, top, progress)]
     frame = pd.DataFrame(rows, columns=["row", "filler", "log_prob"]).astype({"row": int, "log_prob": float})
     frame = frame.sort_values(["row", "log_prob"], ascending=[True, False], kind="stable")
     frame["rank"] = frame.groupby("row")["log_prob"].rank(method="min", ascending=False).astype("Int64")
@@ -41,24 +47,25 @@ def fill_blanks(
             f"Under {model.name}, {lost:,} row(s) have no log_prob: the text is too long or holds a reserved token, "
             "or one piece joins the filler to the text beside it."
         )
-    if typed := typed_tokens(model, [*texts, *(filler for given in candidates for filler in given)]):
+    around_blanks = [_filled(model, text, "").text for text in texts]
+    if typed := typed_tokens(model, [*around_blanks, *(filler for _, filler in asked)]):
         engine.warn(typed)
-    if model.kind == "causal" and any(any(map(str.isalnum, text[find_blank(text)[1] :])) for text in texts):
-        engine.warn(f"{model.name} is a causal model, so it does not see the words after a blank. A masked model does.")
     return frame.set_index("row").rename_axis(None)[["model", "text", "rank", "filler", "log_prob"]]
 
 
-def _candidates(
-    engine: Engine, texts: Sequence[str], candidates: Sequence[Sequence[str]], progress: ProgressBar
+def _scored(
+    engine: Engine, texts: Sequence[str], asked: Sequence[tuple[int, str]], progress: ProgressBar
 ) -> Iterator[Filler]:
+    """Yields each of these fillers, which come with the numbers of their texts, and its log-probability."""
     model = engine.model
-    asked = [(number, filler) for number, given in enumerate(candidates) for filler in dict.fromkeys(given)]
     if not asked:
         return
     items = [_filled(model, texts[number], filler) for number, filler in asked]
     scored = engine.score(items, ["target"], progress)
     pieces = scored.pieces
-    unknown = pieces.item[pieces.in_target() & (pieces.token == model.tokenizer.unk_token_id)]
+    filler_ends = np.array([find_blank(texts[number])[0] + len(filler) for number, filler in asked])
+    in_filler = pieces.in_target() & (pieces.spans[:, 0] < filler_ends[pieces.item])
+    unknown = pieces.item[in_filler & (pieces.token == model.tokenizer.unk_token_id)]
     if names := list(dict.fromkeys(asked[row][1] for row in unknown)):
         engine.warn(
             f"{model.name} cannot spell {len(names):,} candidate(s), such as '{names[0]}', and gives them the "
@@ -73,24 +80,37 @@ def _best(
     model = engine.model
     if numbers:
         progress.start(len(numbers))
+    shortlisted = []
     for number in numbers:
-        found = []
-        if around := _around_blank(model, texts[number]):
-            found = _best_fillers(model, texts[number], around, engine.score_vocabulary(*around), top)
-        yield from ((number, *one) for one in found or [("", math.nan)])
+        text, found = texts[number], []
+        needs_rest = model.kind == "causal" and find_blank(text)[1] < len(text)
+        if around := _around_blank(model, text):
+            count = max(top, _SHORTLIST) if needs_rest else top
+            found = _best_fillers(model, text, around, engine.score_vocabulary(*around), count)
+        if needs_rest and found:
+            shortlisted += [(number, filler) for filler, _ in found]
+        else:
+            yield from ((number, *filler) for filler in found or [("", math.nan)])
         progress.advance(1)
+    for _, fillers in groupby(_scored(engine, texts, shortlisted, progress), key=lambda filler: filler[0]):
+        yield from sorted(fillers, key=lambda filler: (math.isnan(filler[2]), -filler[2]))[:top]
 
 
 def _filled(model: LoadedModel, text: str, filler: str) -> Item:
-    """Returns the text with a filler as its target. A causal model cannot see what follows, so that is cut."""
+    """Returns the text with a filler as its target. Under a causal model, the target goes on to the end."""
     start, end = find_blank(text)
-    after = text[end:] if model.kind == "masked" else ""
-    return Item("", text[:start] + filler + after, target=(start, start + len(filler)))
+    filled = text[:start] + filler + text[end:]
+    return Item("", filled, target=(start, start + len(filler) if model.kind == "masked" else len(filled)))
+
+
+def _as_seen(model: LoadedModel, text: str, filler: str) -> Item:
+    """Returns what the model sees as it predicts the filler: a causal one sees nothing after it."""
+    return _filled(model, text if model.kind == "masked" else text[: find_blank(text)[1]], filler)
 
 
 def _around_blank(model: LoadedModel, text: str) -> Around | None:
     """Returns the ids before and after the blank, or None if the text cannot be scored."""
-    tried = encode(model, [_filled(model, text, stand_in) for stand_in in _STAND_INS])
+    tried = encode(model, [_as_seen(model, text, stand_in) for stand_in in _STAND_INS])
     return next((_around(one) for one in tried if one.target), None)
 
 
@@ -104,7 +124,7 @@ def _best_fillers(
     def fitting(tokens: Sequence[int]) -> Iterator[tuple[str, float]]:
         words = [tokenizer.decode([token]).strip() for token in tokens]
         for token, word, one in zip(
-            tokens, words, encode(model, [_filled(model, text, w) for w in words]), strict=True
+            tokens, words, encode(model, [_as_seen(model, text, w) for w in words]), strict=True
         ):
             if token != tokenizer.unk_token_id and one.ids.tolist() == [*before, token, *after] and one.target:
                 yield word, float(log_probs[token])

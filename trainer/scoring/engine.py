@@ -19,6 +19,7 @@ from trainer.corpora.items import Item
 from trainer.datamodules.frozen import FrozenDataModule, Step
 from trainer.models.chat import in_chat
 from trainer.models.encoding import accent_warning, encode
+from trainer.models.hooks import has_own_code
 from trainer.models.loading import load_language_model
 from trainer.models.model import LoadedModel
 from trainer.models.properties import device_of, is_spread, long_rope_from
@@ -32,11 +33,13 @@ from trainer.scoring import health
 from trainer.scoring.batching import BatchSizes, make_steps, share_of_process
 from trainer.scoring.cache import ScoreCache, weights_hash
 from trainer.scoring.fast import fastest_path
+from trainer.scoring.forward import PlainPath
 from trainer.scoring.methods import ScoreDefinition, define_scores
-from trainer.scoring.parts import PartedTexts, token_classes
+from trainer.scoring.parts import PartedTexts
 from trainer.scoring.pieces import Pieces
 from trainer.scoring.plan import Plan, in_whole_texts, make_plan, requests_for, wanted_pieces
 from trainer.scoring.tables import ItemScores
+from trainer.scoring.word_ends import WordEnds, find_word_ends, token_classes
 
 _SPREAD_BLOCK = 4096
 _STEP_OPERATIONS = 7e11  # a few seconds on a laptop, which bounds what a kill can cost
@@ -48,6 +51,7 @@ class Engine:
     `seed` decides sampled positions, random weights and noise. `warn` is given each notice for the user. `spread` has
     the memory to use on each device, for a model that is to lie across several. A model that is loaded already is run
     where it is, with no Trainer, as its owner may be in the middle of a fit. Its weights must not change meanwhile.
+    `chat` and `system` are those of `in_chat`.
     """
 
     def __init__(
@@ -59,11 +63,15 @@ class Engine:
         trainer: Mapping[str, Any] | None = None,
         cache: Path | None = None,
         batch_tokens: int | None = None,
-        chat: bool = False,
+        chat: bool | None = False,
+        system: str | None = None,
         spread: Mapping[str, str] | None = None,
     ) -> None:
         self.warn, self._seed, self._trainer_options = warn, seed, trainer or {}
         self._cache_folder, self._batch_tokens, self._precision = cache, batch_tokens, None
+        # No probe can show that a hook ignores positions and rows, so such a model reads each input whole and alone.
+        self._runs_alone = not isinstance(model, str) and has_own_code(model.network)
+        self._classes: dict[object, np.ndarray] = {}  # of tokens, by chat template
         if isinstance(model, str):
             with environment_kept():
                 lightning = make_trainer(self._trainer_options)
@@ -71,9 +79,9 @@ class Engine:
                 model = load_language_model(model, seed, weight_type(lightning), place if spread is None else spread)
         for notice in model.notices:
             warn(notice)
-        self.model, self._device = in_chat(model) if chat else model, device_of(model.network)
+        self.model, self._device = in_chat(model, chat, system), device_of(model.network)
         self._long_rope_from = long_rope_from(model.network.config)
-        self._module = FrozenLM(model.name, fastest_path(model))
+        self._module = FrozenLM(model.name, PlainPath(model.network) if self._runs_alone else fastest_path(model))
 
     def score(
         self,
@@ -83,17 +91,25 @@ class Engine:
         *,
         k: Sequence[int] = (),
         max_positions: int | None = None,
+        word_ends: bool = False,
     ) -> ItemScores:
-        """Returns each item's scores by these methods, with the log-probabilities of its pieces."""
+        """Returns each item's scores by these methods, with the log-probabilities of its pieces.
+
+        A causal model's words have a log-probability only with `word_ends`.
+        """
         definitions = define_scores(methods, self.model.kind, k, self._seed, max_positions)
         pieces = Pieces(items, encode(self.model, items))
         wanted = wanted_pieces(pieces, definitions)
-        requests = [requests_for(pieces, masking, chosen) for masking, chosen in wanted.items()]
-        log_probs = self._log_probs(pieces, np.concatenate(requests), progress)
-        return self._item_scores(pieces, definitions, wanted, log_probs)
+        requests = np.concatenate([requests_for(pieces, masking, chosen) for masking, chosen in wanted.items()])
+        if not (word_ends and "causal" in methods):
+            return self._item_scores(pieces, definitions, wanted, self._log_probs(pieces, requests, progress))
+        ends = self._word_ends(pieces)
+        log_probs = self._log_probs(pieces, np.concatenate([requests, ends.requests]), progress)
+        corrections = ends.corrections(log_probs[len(requests) :], len(pieces.words.item))
+        return replace(self._item_scores(pieces, definitions, wanted, log_probs), word_corrections=corrections)
 
     def score_parts(
-        self, texts: Sequence[Sequence[str]], progress: ProgressBar, *, join_clitics: bool = False
+        self, texts: Sequence[Sequence[str]], progress: ProgressBar, *, join_clitics: bool = True
     ) -> list[np.ndarray]:
         """Returns the log-probability of each word or region of each text, and warns of what `diagnose` finds."""
         classes = self._token_classes if self.model.kind == "causal" else None
@@ -123,6 +139,13 @@ class Engine:
         """Frees the weights now. A Trainer and its module refer to each other, and would hold them for a while."""
         self.model, self._module.path = replace(self.model, network=None), None
 
+    def _word_ends(self, pieces: Pieces) -> WordEnds:
+        in_words = pieces.in_sentence() & (pieces.words.of_piece >= 0)
+        requests = requests_for(pieces, "causal", in_words)
+        words, owners = pieces.words.of_piece[in_words], pieces.item[in_words]
+        texts = [item.text for item in pieces.items]
+        return find_word_ends(requests, words, owners, texts, self._token_classes, bool(self.model.chat))
+
     def _item_scores(
         self, pieces: Pieces, definitions: Sequence[ScoreDefinition], wanted: dict[str, np.ndarray], found: np.ndarray
     ) -> ItemScores:
@@ -138,7 +161,9 @@ class Engine:
         model, causal, cache = self.model, self.model.kind == "causal", self._open_cache()
         if warning := accent_warning(model, [item.text for item in pieces.items]):
             self.warn(warning)
-        if causal and self._long_rope_from:
+        if causal and self._runs_alone:
+            requests = in_whole_texts(pieces, requests, 0)
+        elif causal and self._long_rope_from:
             requests = in_whole_texts(pieces, requests, self._long_rope_from)
         plan = make_plan(pieces, requests, model.tokenizer.mask_token_id or 0)
         log_probs = np.full(len(plan.reads), math.nan)
@@ -180,11 +205,14 @@ class Engine:
         step = int(_STEP_OPERATIONS / (2 * self.model.body_weights))
         if is_spread(network):  # each pass may read the weights from disk
             block = self._batch_tokens or max(block, _SPREAD_BLOCK)
-        return BatchSizes(block, min(step, 65536), path.head_rows // 2, path.reach)
+        return BatchSizes(1 if self._runs_alone else block, min(step, 65536), path.head_rows // 2, path.reach)
 
-    @cached_property
+    @property
     def _token_classes(self) -> np.ndarray:
-        return token_classes(self.model.tokenizer, self.model.network.config.get_text_config().vocab_size)
+        template = self.model.chat and self.model.chat.digest
+        if template not in self._classes:
+            self._classes[template] = token_classes(self.model)
+        return self._classes[template]
 
     @cached_property
     def _weights_hash(self) -> str:

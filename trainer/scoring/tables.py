@@ -25,6 +25,7 @@ class ItemScores:
     pieces: Pieces
     definitions: Sequence[ScoreDefinition]
     log_probs: dict[str, np.ndarray]  # for each masking, one for each piece; NaN where it was not needed
+    word_corrections: np.ndarray | None = None  # for each word under a causal model, where they were asked for
 
     @property
     def items(self) -> Sequence[Item]:
@@ -77,7 +78,8 @@ class ItemScores:
     def words(self) -> pd.DataFrame:
         """Returns a row for each word.
 
-        A piece counts towards the word in which it starts, so words add up to the sentence.
+        A piece counts towards the word in which it starts, so `log_prob_sum` adds up to the sentence. A causal word's
+        `log_prob` also says that the word ends there, and is NaN unless word ends were scored.
         """
         complete = {score.masking for score in self.definitions if score.whole_sentence}
         masking = next((name for name in WORD_METHODS if name in complete), "")
@@ -85,6 +87,8 @@ class ItemScores:
         counted = (words.of_piece >= 0) & bool(masking)
         log_probs = self.log_probs[masking][counted] if masking else None
         counts, totals = (np.bincount(words.of_piece[counted], each, len(words.item)) for each in (None, log_probs))
+        sums = np.where(counts, totals, math.nan)
+        corrections = self.word_corrections if masking == "causal" else 0.0
         shown = np.array([bool(masking) and not item.target_only for item in pieces.items], bool)[words.item]
         rows, (starts, ends), texts = words.item[shown], words.spans[shown].T, [item.text for item in pieces.items]
         places = zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True)
@@ -93,9 +97,10 @@ class ItemScores:
             start=starts,
             end=ends,
             n_tokens=counts[shown],
-            log_prob=np.where(counts, totals, math.nan)[shown],
+            log_prob=(sums + (math.nan if corrections is None else corrections))[shown],
             word_index=words.number[shown].astype(int),
             method=WORD_METHODS.get(masking),
+            log_prob_sum=sums[shown],
         )
 
     @cached_property

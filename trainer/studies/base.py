@@ -39,20 +39,22 @@ class ScoringJob(Job[EvaluateSettings, T]):
     takes_context: ClassVar[bool] = True  # and so --prompt and --chat
 
     def __init__(self, name: str, settings: EvaluateSettings, inputs: Inputs) -> None:
+        if settings.in_chat is None and not self.takes_context:  # its prompt is ignored, and so opens no chat
+            settings = settings.model_copy(update={"chat": False})
         super().__init__(name, settings, inputs)
         self.interrupted_note = "No scores are cached." if settings.no_cache else "The scores so far are in the cache."
         inputs.use(cache=not settings.no_cache, no_cache=True, batch_tokens=True)
-        inputs.use(device_map=True, max_memory=True, chat=True, prompt=self.takes_context)
+        inputs.use(device_map=True, max_memory=True, chat=True, system=True, prompt=self.takes_context)
 
     def open_model(self, name: str) -> LoadedModel:
         from trainer.models.chat import in_chat
 
-        return in_chat(super().open_model(name)) if self.settings.chat else super().open_model(name)
+        return in_chat(super().open_model(name), self.settings.in_chat, self.settings.system)
 
     def prompted(self, entries: Sequence[Prompted]) -> list[Prompted]:
         """Returns the entries, with the contexts that --prompt builds from their rows. One job has one prompt."""
         if not self.settings.prompt:
-            if self.settings.chat and not any(entry.context for entry in entries):
+            if self.settings.in_chat and not any(entry.context for entry in entries):
                 self.inputs.notice("With no context, the user's turn in each chat is empty. --prompt gives one.")
             return list(entries)
         [prompt], rows = self.settings.prompt, [{"context": entry.context, **entry.cells} for entry in entries]
@@ -61,6 +63,23 @@ class ScoringJob(Job[EvaluateSettings, T]):
             if empty := sum(not row[column].strip() for row in rows):
                 self.inputs.notice(f"--prompt has {{{column}}}, which is empty for {empty:,} text(s).")
         return found
+
+    @property
+    def reads_previous(self) -> bool:
+        """Tells whether a treebank's sentence is to have the one before it, as its context or in its prompt."""
+        return self.settings.context or any("context" in columns_in(prompt) for prompt in self.settings.prompt)
+
+    def check_contexts(self, contexts: Iterable[str]) -> None:
+        """Gives a caution if the sentence before was asked for, and the treebanks have none to give."""
+        if (
+            self.reads_previous
+            and not any(contexts)
+            and any(source.kind == "treebank" for source in self.inputs.sources)
+        ):
+            self.inputs.caution(
+                "No sentence has a context. A treebank may be shuffled, so the sentence before is given only after "
+                "a '# newdoc' or '# newpar' line. If yours is running text, put '# newdoc' at its start."
+            )
 
     def signature(self, context: RunContext, model: str, method: str, **details: object) -> str:
         prompts = self.settings.prompt if self.takes_context else []
@@ -87,7 +106,7 @@ class Study(ScoringJob[Scores]):
     It may also override `methods`, `required_methods`, `filter_items` and `score_more`.
     """
 
-    default_methods: ClassVar[tuple[str, ...]] = ("pll", "causal")
+    default_methods: ClassVar[tuple[str, ...]] = ("pll_word_l2r", "causal")
     wandb_tables: tuple[str, ...] = ("summary", "contrasts", "pairs")
     items: list[Item]
     methods_of: dict[str, list[str]]  # those that each model is scored with
@@ -150,7 +169,9 @@ class Study(ScoringJob[Scores]):
         settings, methods = self.settings, self.methods_of[model.name]
         forecast = partial(self._forecast, model.name)
         with scoring_with(model.name, settings, self.inputs, forecast=forecast) as (engine, bar):
-            scored = engine.score(self.items, methods, bar, k=settings.k, max_positions=settings.max_positions)
+            scored = engine.score(
+                self.items, methods, bar, k=settings.k, max_positions=settings.max_positions, word_ends=True
+            )
         with context.terminal.step("Adding up the scores"):
             scores = Scores.of(scored)
             for problem in engine.diagnose(scored):

@@ -52,22 +52,25 @@ class Factors:
 
     cells: Mapping[tuple[str, str], Mapping[str, str]]  # the levels of each (item, condition)
     units: ItemUnits
+    version_of: Mapping[str, str] = field(default_factory=dict)  # the item whose cells another's texts are in
     tests: list[dict[str, Any]] = field(default_factory=list)
     _means: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         found = pd.DataFrame(list(self.cells.values()))
         self._levels = {str(name): list(found[name].unique()) for name in found}
-        self._items = len({item_id for item_id, _ in self.cells})
+        self._items = len({self.version_of.get(item_id, item_id) for item_id, _ in self.cells})
 
     def add(self, by_model: pd.DataFrame, **key: str) -> None:
         """Adds one score's tests. `by_model` has a column for each model, and a row for each (item, condition)."""
         if not self._levels or by_model.empty:
             return
-        index = pd.MultiIndex.from_tuples([(each[0], *self.cells[each].values()) for each in by_model.index])
         conditions = list(by_model.index.unique(1))
+        cells = [(self.version_of.get(row[0], row[0]), *self.cells[row].values()) for row in by_model.index]
+        index = pd.MultiIndex.from_tuples(cells)
+        by_model = by_model.set_axis(index).groupby(level=list(range(index.nlevels)), sort=False).mean()
         for model in by_model:
-            complete = complete_items(by_model[model].set_axis(index), self._levels)
+            complete = complete_items(by_model[model], self._levels)
             left_out = {"n_left_out": self._items - len(complete)}
             own = self.units.of_items(complete.set_axis(range(complete.shape[1]), axis=1), conditions)
             whole = complete.iloc[own.rows].groupby(own.sources, sort=False).mean()  # an F test takes no clusters

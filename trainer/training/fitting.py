@@ -13,11 +13,13 @@ from typing import Any
 import pytorch_lightning as pl
 
 from trainer.config.train import TrainSettings
-from trainer.errors import ClozeprobeError, FitDiverged, InputError
-from trainer.models.adapters import Lora, find_adapter
+from trainer.errors import ClozeprobeError, FitDiverged, InputError, ModelRefused
+from trainer.models.adapters import find_adapter
 from trainer.models.encoding import OK, accent_warning, encode_texts
 from trainer.models.files import revision_of
 from trainer.models.loading import export, load_classifier, load_language_model, load_with_lora
+from trainer.models.lora import Lora
+from trainer.models.merging import is_apart
 from trainer.models.model import LoadedModel, parse_name
 from trainer.models.opening import find_checkpoint
 from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
@@ -53,15 +55,17 @@ def hyperparameters_of(settings: TrainSettings, seed: int) -> Hyperparameters:
 
 def load_to_train(spec: FitSpec, labels: list[str] | None = None) -> tuple[LoadedModel, Callable[[Path], None]]:
     """Returns a fit's language model or, with labels, its classifier; and the function that saves what it learns."""
-    options, wrapped = spec.settings.lora, None
+    options, adapter = spec.settings.lora, None
     if options.rank:
         lora = Lora(options.rank, options.alpha or 2 * options.rank, options.dropout, options.modules)
-        model, wrapped = load_with_lora(spec.model, lora, spec.seed, labels)
+        model, adapter = load_with_lora(spec.model, lora, spec.seed, labels)
     elif labels:
         model = load_classifier(spec.model, labels, spec.seed)
     else:
         model = load_language_model(spec.model, spec.settings.seed)
-    return model, partial(export, model, wrapped=wrapped)
+    if not adapter and is_apart(model.network):
+        raise ModelRefused(f"{spec.model} is an adapter that cannot be merged, so only it can learn. Give --lora.rank.")
+    return model, partial(export, model, adapter=adapter)
 
 
 def check_trainable(model: LoadedModel, settings: TrainSettings) -> None:

@@ -14,7 +14,7 @@ from trainer.errors import InputError
 
 def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[str] = ()) -> list[InputTable]:
     """Returns a table for a file, or for each sheet or split. `needs` replaces the text or pair columns."""
-    grids = [grid for grid in _grids(source, columns, log) if not all(row.is_blank for row in grid.rows)]
+    grids = [grid for grid in read_grids(source, columns, log) if not all(row.is_blank for row in grid.rows)]
     if not grids:
         log.notice(source.name, "has no rows.")
     headed = [grid for grid in grids if _has_header(grid, columns)]
@@ -22,11 +22,13 @@ def read_tables(source: Source, columns: Columns, log: ReadLog, needs: Sequence[
         if not headed and grid.header and Layout(grid.header, grid.rows).is_nested():
             raise InputError(source.name, None, NESTED)
         if headed and not _has_header(grid, columns):
-            log.notice(grid.name, f"{len(grid.rows):,} row(s) were left out: no header names a text column.")
+            filled = sum(not row.is_blank for row in grid.rows)
+            log.notice(grid.name, f"{filled:,} row(s) were left out: no header names a text column.")
     return [InputTable(source, grid, columns, log, needs) for grid in headed or grids]
 
 
-def _grids(source: Source, columns: Columns, log: ReadLog) -> list[Grid]:
+def read_grids(source: Source, columns: Columns, log: ReadLog) -> list[Grid]:
+    """Returns the cells of a file, or of each sheet or split, before any column has a meaning."""
     if log.encoding and (source.kind == "hub" or source.suffix in (".xlsx", ".xlsm", ".parquet")):
         log.notice(source.name, "holds its own encoding, so --encoding does not apply to it.")
     if source.kind == "hub":

@@ -54,7 +54,9 @@ def table_items(table: InputTable, ids: UniqueIds, labels: str = "") -> Iterator
         with table.log.rejecting():
             items = _pair(table, row) if pairs else [_item(table, row, "text", design.condition(row), "target")]
             own = _own(table, design, row)
-            item_id = alignment.claim(row, items[0]) if alignment else ids.claim(table.row_id(row))
+            if alignment:
+                items = [alignment.placed(row, items[0])]
+            item_id = items[0].item_id or ids.claim(table.row_id(row))
             if row is table.rows[-1] and items[0].text.casefold().rstrip(":") in TABLE_WORDS["totals"]:
                 table.log.notice(table.name, f"line {row.line} looks like a total, but is read as a sentence.")
             label = parse_label(own["cells"].get(labels, ""))
@@ -167,27 +169,43 @@ class _Alignment:
     """Gives rows that share an id one item id. Ids may start again in each group.
 
     A row that repeats an item's condition and text, as for another participant, goes to a repeat of that item.
+    In a design with factors so does a row with another text, and the item is then the source of its versions.
     """
 
     def __init__(self, table: InputTable, design: DesignColumns, ids: UniqueIds) -> None:
         self._table, self._ids = table, ids
         rows = set(zip(table.values("id"), design.conditions(), *map(table.values, ("group", "text")), strict=True))
         self._by_group = len({row[:2] for row in rows}) < len({row[:3] for row in rows}) == len(rows)
+        has_factors = bool(table.columns.design and table.columns.design.factors)
+        self._has_versions = has_factors and not self._by_group and len({row[:2] for row in rows}) < len(rows)
+        if self._has_versions:
+            table.log.notice(table.name, "some items have several texts in one cell, which gets their mean.")
         self._item_ids: dict[tuple[str, int], str] = {}
         self._first: dict[tuple[str, str], tuple[int, str]] = {}
         self._repeats: Counter[tuple[str, str]] = Counter()
 
-    def claim(self, row: Row, item: Item) -> str:
+    def placed(self, row: Row, item: Item) -> Item:
+        """Returns a row's item with its id."""
+        key = self._key(row, item)
+        item = replace(item, item_id=self._claim(row, item, key))
+        if not self._has_versions:
+            return item
+        first_version = self._item_ids.get((key, 1), item.item_id)
+        return replace(item, version_of=first_version, source_id=item.source_id or first_version)
+
+    def _key(self, row: Row, item: Item) -> str:
         given = self._table.get(row, "id")
         if not given:
             raise self._table.error(row, "the id is empty. Give the conditions of one item the same id.")
-        key = f"{item.group}-{given}" if self._by_group else given
+        return f"{item.group}-{given}" if self._by_group else given
+
+    def _claim(self, row: Row, item: Item, key: str) -> str:
         first_line, text = self._first.setdefault((key, item.condition), (row.line, item.text))
         if first_line != row.line and item.condition == ALL:
             return self._ids.claim(key)
-        if text != item.text:
+        if text != item.text and not self._has_versions:
             raise self._table.error(
-                row, f"'{given}' has the condition '{item.condition}' at line {first_line} too. Change an id."
+                row, f"'{key}' has the condition '{item.condition}' at line {first_line} too. Change an id."
             )
         self._repeats[key, item.condition] += 1
         if (repeat := (key, self._repeats[key, item.condition])) not in self._item_ids:

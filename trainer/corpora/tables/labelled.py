@@ -21,10 +21,10 @@ _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # InDomainTrain is thr
 
 def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[Example]:
     pairs = table.holds_pairs
-    if not pairs:
-        table.require("label")
     table.check("id", "group", "source_id", "kind")
     named_split = _split_by_name(table)
+    if not pairs and named_split != "test":
+        table.require("label")
     hidden = set() if pairs else _hidden_splits(table, named_split)
     for row in table.distinct_rows():
         with table.log.rejecting():
@@ -39,8 +39,22 @@ def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[Example]:
             kinds = {"text": kind or "original", GOOD: "original", BAD: kind or table.get(row, "group") or BAD}
             row_id = ids.claim(table.row_id(row))
             for side, label in sides.items():
-                item_id = ids.claim(f"{row_id}-{side}") if pairs else row_id
-                yield Example(item_id, source_id or row_id, texts[side], label, kinds[side], "", split, table.stem)
+                yield Example(
+                    item_id=ids.claim(f"{row_id}-{side}") if pairs else row_id,
+                    source_id=source_id or row_id,
+                    text=texts[side],
+                    label=label,
+                    kind=kinds[side],
+                    split=split,
+                    data=table.stem,
+                    item="" if source_id else _item(table, row),
+                )
+
+
+def _item(table: InputTable, row: Row) -> str:
+    """Returns the item that a row is a version of, or ''. Each paradigm of pairs may number its own."""
+    item = table.get(row, "id")
+    return f"{table.get(row, 'group')}:{item}" if item and table.holds_pairs else item
 
 
 def row_label(table: InputTable, row: Row) -> int:
@@ -108,11 +122,14 @@ def _split_by_name(table: InputTable) -> str:
 
 
 def _hidden_splits(table: InputTable, named_split: str) -> set[str]:
-    """Returns the splits whose labels are all -1, as benchmarks such as GLUE publish their test split."""
+    """Returns the held-out splits with no labels. Benchmarks publish their test split so, or with -1 for each."""
     labels: dict[str, list[str]] = {"val": [], "test": []}
     for split, label in zip(table.values("split"), table.values("label"), strict=True):
         labels.get(_SPLITS.get(fold(split), named_split), []).append(label)
-    hidden = {split for split, cells in labels.items() if cells and HIDDEN.issuperset(cells)}
-    for split in sorted(hidden):
-        table.log.notice(table.name, f"{len(labels[split]):,} {split} row(s) with the hidden label -1 were left out.")
+    hidden = set()
+    for split, cells in labels.items():
+        if cells and (HIDDEN.issuperset(cells) or not any(cells)):
+            hidden.add(split)
+            what = "the hidden label -1" if any(cells) else "no label"
+            table.log.notice(table.name, f"{len(cells):,} {split} row(s) with {what} were left out.")
     return hidden

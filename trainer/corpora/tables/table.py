@@ -53,6 +53,8 @@ class InputTable:
         self.rows = [row for row in rows if not row.fault]
         self.all_rows = rows  # with those that were skipped
         self._own_names = _distinct_names(self.header)
+        top = self._header_line or 0
+        self.lines = [row.line for row in grid.rows if row.line > top]  # of the rows of data, with the blank ones
         self._numbers = {row.line: number for number, row in enumerate(rows, 1)}
 
     def has(self, role: str) -> bool:

@@ -11,6 +11,9 @@ from trainer.studies.accent.conclusions import verdicts_of
 
 
 def finding(run: Run) -> str:
+    if (wanted := run.record.facts.get("reference", run.models[0])) not in run.models:
+        alone = " ".join(_alone(run, model) for model in run.models)
+        return f"No accent is measured, as the reference, {cells.display_name(wanted)}, has no scores. {alone}"
     if len(run.models) == 1:
         return f"{_alone(run, run.models[0])} Add a second model to measure an accent."
     if "verdicts" not in run.tables:
@@ -29,7 +32,8 @@ def finding(run: Run) -> str:
             f"There are too few items to tell {ours} from {theirs} on {' or '.join(forms)}, so that is inconclusive."
         )
     for model in (model for model in run.models if model not in {*verdicts["model"], *verdicts["reference"]}):
-        sentences.append(f"{run.names[model]} has no verdict, as no other model here has the same kind of score.")
+        if model != wanted:
+            sentences.append(f"{run.names[model]} has no verdict, as the reference has another kind of score.")
     return " ".join(sentences)
 
 
@@ -96,8 +100,9 @@ def _alone(run: Run, model: str) -> str:
     readings = {1: "prefers", -1: "disprefers", 0: "has no clear preference for", None: "has too few items to tell on"}
     clauses = []
     for name, kind in run.record.facts["constructions"].items():
-        ratios = [row for row in rows_of(run.tables["ratios"], group=name) if has_enough(row)]
-        tests = rows_of(run.tables["contrasts"], analysis="preference", group=name) if kind == "order" else []
+        ratios = [row for row in rows_of(run.tables["ratios"], group=name, model=model) if has_enough(row)]
+        preferences = rows_of(run.tables["contrasts"], analysis="preference", group=name, model=model)
+        tests = preferences if kind == "order" else []
         if kind != "order" and ratios:
             clauses.append(f"has a corpus ratio of {cells.estimate(ratios[0], 'ratio')} for {form(run, name)}")
         else:

@@ -18,7 +18,6 @@ from trainer.stats.inference import (
     clustered_test,
     contrast_table,
     credit,
-    model_pairs,
 )
 from trainer.stats.units import count_units
 from trainer.studies.statistics import aligned, by_model, count_estimates, score_columns
@@ -55,6 +54,11 @@ def analyse(scores: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int
     }
 
 
+def _against(reference: str, by_model: pd.DataFrame) -> list[tuple[str, str]]:
+    """Returns the reference with each other model, or nothing if it lacks this score."""
+    return [(reference, str(model)) for model in by_model if model != reference and reference in by_model]
+
+
 def _groups(pairs: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
     """Yields each set of pairs to report, with its tier: the family within which its p is corrected."""
     for construction, whole in pairs.groupby("construction", sort=False):
@@ -77,7 +81,7 @@ def _tests(margins: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int
 
     for model in margins:
         yield test(margins[model].to_numpy(), analysis="preference", model=model)
-    for base, model in model_pairs(list(margins), reference):
+    for base, model in _against(reference, margins):
         ours, theirs = margins[model].to_numpy(), margins[base].to_numpy()
         yield test(ours - theirs, analysis="accent", model=model, reference=base)
         yield test(credit(ours) - credit(theirs), analysis="accent_share", model=model, reference=base)
@@ -112,7 +116,7 @@ def _corpus_ratios(scores: pd.DataFrame, reference: str, seed: int) -> tuple[pd.
             interval = {"ratio": ratio.value, "ci_low": ratio.ci_low, "ci_high": ratio.ci_high}
             units = {"n_units": min(count_units(clusters[inside]) for inside in (english, ~english))}
             ratios.append({"model": model, "group": construction} | counts | means | interval | units)
-        for base, model in model_pairs(list(probabilities), reference):
+        for base, model in _against(reference, probabilities):
             gap = bootstrap.weighted_ratios(probabilities[[model, base]].to_numpy(), english, [1, -1], seed, clusters)
             key = {"group": construction, "model": model, "reference": base, "first": base, "second": model}
             test = bootstrap_test(gap, clusters, english)

@@ -1,7 +1,7 @@
 """The accent study: it reads pairs, has them scored, scores the controls that they call for, and judges."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -42,8 +42,9 @@ class AccentStudy(Study):
             found = [self._checked_table(one) for one in found]
         else:
             inputs.use(rule=settings.rule == "strict", context=True, accent=True)
+            self.check_contexts(site.context for built in found for site in built.natural)
         self._sets = sample_sets([self._sampled(one) for one in found], settings.limit, settings.limit, settings.seed)
-        if settings.prompt or settings.chat:
+        if settings.prompt or settings.in_chat:
             self._sets = [self._prompted(one) for one in self._sets]
         if not any(one.pairs or len({site.english_like for site in one.natural}) == 2 for one in self._sets):
             inputs.report()
@@ -73,14 +74,16 @@ class AccentStudy(Study):
 
     def score_more(self, scores: Scores) -> None:
         """Tests each plain difference, and scores noisy copies for those that are significant."""
-        self._reference, levels = self._choose_reference(scores.models), self.settings.accent.noise
+        self._reference = self.settings.reference or self.settings.models[0]
+        levels = self.settings.accent.noise
         self._controls: dict[ConstructionScores, Controls] = {}
         comparisons = []
-        for construction, reference in self._by_method(scores):
+        for construction in self._by_method(scores):
             self._controls[construction] = controls = Controls(construction, self.score)
-            comparisons += [
-                Comparison(construction, model, reference) for model in construction.models if model != reference
-            ]
+            # An accent is a difference from the reference, so no other model can stand in for it.
+            if self._reference in construction.models:
+                others = [model for model in construction.models if model != self._reference]
+                comparisons += [Comparison(construction, model, self._reference) for model in others]
             for level in levels if len(construction.units) else ():
                 controls.add(NoisyCopy(max(construction.models, key=construction.skill), level, 1))
         by_origin = [
@@ -175,23 +178,12 @@ class AccentStudy(Study):
                 "stands alone."
             )
 
-    def _choose_reference(self, models: Sequence[str]) -> str:
-        reference = str(self.settings.reference if self.settings.reference in models else models[0])
-        if (wanted := self.settings.reference or self.settings.models[0]) != reference and len(models) > 1:
-            self.inputs.caution(f"{wanted} has no scores, so the reference is {reference}.")
-        return reference
-
-    def _by_method(self, scores: Scores) -> Iterator[tuple[ConstructionScores, str]]:
-        """Yields each construction under each kind of model, with that kind's reference: the two have no one scale."""
+    def _by_method(self, scores: Scores) -> Iterator[ConstructionScores]:
+        """Yields each construction under each kind of model, as the two kinds have no one scale."""
         for method in PAIR_SCORES:
             if models := [model for model in scores.models if method in self.methods_of[model]]:
-                reference = self._reference if self._reference in models else models[0]
-                if reference != self._reference and len(models) > 1:
-                    self.inputs.caution(
-                        f"{self._reference} has no {method} score, so for that the reference is {reference}."
-                    )
                 for pairs in self._counted:
-                    yield ConstructionScores(pairs, method, models, scores, self.settings.seed), reference
+                    yield ConstructionScores(pairs, method, models, scores, self.settings.seed)
 
     def _skill_rows(self) -> Iterator[dict[str, Any]]:
         for scores, controls in self._controls.items():

@@ -2,13 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import Any
 
 import pandas as pd
 
 from trainer.corpora.cells import with_own_columns
-from trainer.corpora.clitics import split_words
 from trainer.corpora.read import read_passages
 from trainer.errors import ClozeprobeError
 from trainer.models.model import LoadedModel
@@ -36,12 +34,6 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
         inputs.use_columns("part", "factors", "id", "condition", "group", "context")
         passages = read_passages(inputs.sources, design_columns(inputs.columns, settings), inputs.log)
         self._passages = self.prompted(self.limited(passages))
-        seams = (two for each in self._passages for two in pairwise(filter(None, [each.context, *each.parts])))
-        if not settings.join_clitics and (split := split_words(seams)):
-            inputs.caution(
-                f'{len(split):,} part(s) get a space that people do not write, as in "{split[0]}", which makes them '
-                "far less likely. To join them, give --join-clitics."
-            )
         rows = [(row, number, passage) for number, passage in enumerate(self._passages) for row in passage.rows]
         rows.sort(key=lambda entry: entry[0].number)
         self._rows = [row for row, _, _ in rows]
@@ -79,7 +71,7 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
         add_regions(results, table.drop_duplicates(["model", "passage", "place"]), self._passages, self.settings.seed)
         if self.settings.correlate:
             self._correlate(results, outputs)
-        clitics = "joined" if self.settings.join_clitics else None
+        clitics = "joined" if self.settings.join_clitics else "apart"
         results.signatures = [
             self.signature(context, model, f"parts,{self._methods[model]}", clitics=clitics)
             for model in table["model"].unique()

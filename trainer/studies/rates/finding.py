@@ -36,9 +36,14 @@ def of_one_corpus(rates: list[Row], names: dict[str, str]) -> str:
     return f"The English-like share in {names[rates[0]['data']]} is {', '.join(told)}."
 
 
-def of_differences(tests: list[Row], rates: list[Row], names: dict[str, str]) -> str:
+def of_differences(tests: list[Row], rates: list[Row], names: dict[str, str], units: str) -> str:
+    """`units` names what the tests resample: sentences, lines or documents."""
+    if {row["difference"] for row in tests if math.isfinite(row["difference"])} == {0}:
+        return "No share differs at all between the corpora."
     if not (sound := [row for row in tests if not row["note"]]):
-        return f"No construction stands in {FEW} sentences of each corpus, which is too few to compare them."
+        return (
+            f"There are too few {units} to compare the corpora: no construction stands in {FEW} distinct ones of each."
+        )
     found = sorted((row for row in sound if row["p_adjusted"] < 0.05), key=lambda row: row["p"])
     rate = {(row["data"], row["construction"]): row["rate"] for row in rates}
     told = [

@@ -63,8 +63,9 @@ def page(run: Run) -> Page:
         ),
         counts_table(run.record.counts),
     ]
-    told = finding.of_differences(tests, rates, names) if tests else finding.of_one_corpus(varying_rates, names)
-    cautions = [_GENRE if facts.get("resampled", "sentences") == "sentences" else _ONE_VERSION] if tests else []
+    units = facts.get("resampled", "sentences")
+    told = finding.of_differences(tests, rates, names, units) if tests else finding.of_one_corpus(varying_rates, names)
+    cautions = [_GENRE if units == "sentences" else _ONE_VERSION] if tests else []
     cautions += [_parser_caution(run)] if facts.get("parsed") else []
     return Page(
         "Rates of constructions",

@@ -5,7 +5,6 @@ In aligned corpora, the segments with one number are versions of one source.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,12 +15,15 @@ from trainer.corpora.items import ALL
 from trainer.corpora.parses import has_trees
 from trainer.corpora.read import read_items
 from trainer.corpora.sources import Source
+from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import ClozeprobeError, InputError
 from trainer.runs.inputs import Inputs
+from trainer.stats.units import find_units
+from trainer.studies.rates.documents import read_documents
 
 _DOCUMENT_COLUMNS = ("document", "documentid", "doc", "docid")
-_COLUMNS = ["corpus", "id", "filled", "text", "group", "document"]
+_COLUMNS = ["corpus", "id", "filled", "text", "group", "document", "blanks_before", "blanks_after"]
 
 
 @dataclass
@@ -64,70 +66,87 @@ def _segments(given: str, source: Source, alone: bool, aligned: bool, inputs: In
     log = inputs.log.again()
     if source.kind == "treebank":
         for sentence in read_sentences(source, log, need_trees=has_trees(source, log)):
-            yield given, sentence.sent_id, True, hash(sentence.text), "", ""
+            yield given, sentence.sent_id, True, hash(sentence.text), "", "", 0, 0
     elif source.kind == "text":
-        yield from ((given, "", bool(line.strip()), hash(line.strip()), "", "") for line in source.lines(log))
+        yield from ((given, "", bool(line.strip()), hash(line.strip()), "", "", 0, 0) for line in source.lines(log))
     else:
         items = read_items([source], inputs.columns, log)
         has_ids = any("id" in roles for roles in log.roles.values())
         is_split = len({item.condition for item in items}) > 1 and aligned
-        for item in items:
+        blanks = [] if is_split or not aligned else _blank_rows(source, inputs)
+        if len(blanks) != len(items):
+            blanks = [(0, 0)] * len(items)
+        for item, around in zip(items, blanks, strict=True):
             corpus = (item.condition if alone else f"{given}:{item.condition}") if is_split else given
             document = next((cell for name, cell in item.cells.items() if fold(name) in _DOCUMENT_COLUMNS), "")
             group = "" if item.group in (ALL, source.stem) else item.group
-            yield corpus, item.item_id if has_ids else "", bool(item.text.strip()), hash(item.text), group, document
+            item_id = item.item_id if has_ids else ""
+            yield corpus, item_id, bool(item.text.strip()), hash(item.text), group, document, *around
+
+
+def _blank_rows(source: Source, inputs: Inputs) -> list[tuple[int, int]]:
+    """Returns, for each row of a table, the empty or skipped rows just before it; and for the last, those after it."""
+    counts: list[tuple[int, int]] = []
+    for table in read_tables(source, inputs.columns, inputs.log.again()):
+        kept = np.flatnonzero(np.isin(table.lines, [row.line for row in table.rows]))
+        before = np.diff(kept, prepend=-1) - 1
+        after = np.where(kept == kept.max(initial=0), len(table.lines) - 1 - kept, 0)
+        counts += zip(before.tolist(), after.tolist(), strict=True)
+    return counts
 
 
 def _align(rows: pd.DataFrame, inputs: Inputs) -> pd.Series:
     """Returns each segment's source: by its id where the corpora have the same ones, or else by its place."""
-    (first, own), *others = by_corpus = [(str(name), part) for name, part in rows.groupby("corpus", sort=False)]
+    (first, first_rows), *others = [(str(name), part) for name, part in rows.groupby("corpus", sort=False)]
     has_ids = rows["id"].ne("").all() and not rows.duplicated(["corpus", "id"]).any()
-    if has_ids and all(part["id"].isin(own["id"]).any() for _, part in others):
+    if has_ids and all(part["id"].isin(first_rows["id"]).any() for _, part in others):
         return pd.Series(pd.factorize(rows["id"])[0])
-    # Blank lines at the very end may be an editor's, or a last translation that came out empty.
-    longest, length = max(
-        ((name, part.loc[part["filled"], "line"].max()) for name, part in by_corpus), key=lambda one: one[1]
-    )
-    for name, part in by_corpus:
-        if len(part) < length:
-            raise InputError(
-                name,
-                None,
-                f"has {len(part):,} line(s), but {longest} has {length:,}. Aligned corpora must match line by line: "
-                "put an empty line where a segment is missing, or leave out --rates.aligned.",
-            )
+    # An empty row of a table holds its place, as an empty line does. If the corpora then differ, it may be decoration.
+    by_corpus = rows["corpus"]
+    with_blanks = (1 + rows["blanks_before"] + rows["blanks_after"]).groupby(by_corpus).cumsum()
+    fault = _mismatch(rows, with_blanks - rows["blanks_after"], with_blanks)
+    if not fault:
+        rows["line"] = with_blanks - rows["blanks_after"]
+    elif _mismatch(rows, rows["line"], rows["line"]):
+        raise fault
     if has_ids:
         inputs.notice(f"The other corpora do not have the ids of {first}, so they are aligned by their order.")
     return rows["line"] - 1
 
 
+def _mismatch(rows: pd.DataFrame, lines: pd.Series, extents: pd.Series) -> InputError | None:
+    """Returns the fault if one corpus ends before another's last filled line.
+
+    Blank lines at the very end may be an editor's, or a last translation that came out empty.
+    """
+    last_filled = lines[rows["filled"]].groupby(rows["corpus"], sort=False).max()
+    for name, length in extents.groupby(rows["corpus"], sort=False).max().items():
+        if length < last_filled.max():
+            return InputError(
+                str(name),
+                None,
+                f"has {length:,} line(s), but {last_filled.idxmax()} has {last_filled.max():,}. Aligned corpora must "
+                "match line by line: put an empty line where a segment is missing, or leave out --rates.aligned.",
+            )
+    return None
+
+
 def _documents(name: str, rows: pd.DataFrame, inputs: Inputs) -> np.ndarray:
     """Returns each segment's group and document, from a file with a line for each source."""
-    if not (path := Path(name).expanduser()).is_file():
-        raise InputError(
-            name, None, "no such file. --rates.documents takes one with a line for each line of the corpora."
-        )
-    lines, count = list(Source(path, name, "text").lines(inputs.log)), rows.loc[rows["filled"], "source"].max() + 1
-    while len(lines) > count and not lines[-1].strip():
-        lines.pop()
-    if not count <= len(lines) <= rows["source"].max() + 1:
-        raise InputError(
-            name,
-            None,
-            f"has {len(lines):,} line(s), but the corpora have {count:,}. Give one for each, with no header.",
-        )
-    cells = [[cell.strip() for cell in line.strip().split("\t")] for line in lines]
-    for number, own in enumerate(cells, 1):
-        if len(own) != len(cells[0]) or len(own) > 2 or not all(own):
-            raise InputError(
-                name, number, "should have a document's id, or a group, a tab and the id, as all lines do."
-            )
-    found = np.array([["", *own][-2:] for own in cells] + [["", ""]], object)
-    return found[np.minimum(rows["source"], len(cells))]
+    fewest = rows.loc[rows["filled"], "source"].max() + 1
+    most = (rows["source"] + rows["blanks_after"]).max() + 1
+    documents = read_documents(name, fewest, most, inputs.log)
+    return np.array([*documents, ("", "")], object)[np.minimum(rows["source"], len(documents))]
 
 
 def _clusters(rows: pd.DataFrame) -> pd.Series:
-    """Returns what is resampled whole: a document or, with none, the sources whose first version is the same."""
+    """Returns what is resampled whole: a document or, with none, a source.
+
+    Each group may number its own documents. A source whose first version repeats another's goes with that one.
+    """
     firsts = rows[rows["filled"]].drop_duplicates("source").set_index("source")
-    keys = firsts["document"].where(firsts["document"] != "", firsts["text"])
-    return rows["source"].map(pd.Series(pd.factorize(keys)[0], firsts.index)).fillna(-1).astype(int)
+    documents = firsts["document"].where(firsts["document"] != "", firsts["text"])
+    groups = firsts["group"].where(firsts["document"] != "", "")
+    clusters = pd.Series(find_units(zip(groups, documents, strict=True)).of_row, firsts.index)
+    clusters = clusters.groupby(firsts["text"]).transform("first")
+    return rows["source"].map(clusters).fillna(-1).astype(int)

@@ -41,7 +41,7 @@ def judge_pairs(scores: pd.DataFrame, units: ItemUnits, reference: str | None) -
                 key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
                 estimates = count_estimates(scores, method, part.index, [base, model], [GOOD, BAD])
                 contrasts.append(test.within(1).row(analysis="pair_accuracy", group=group, **key) | estimates)
-    table = pd.DataFrame(rows)
+    table = pd.DataFrame(rows, columns=None if rows else ["model", "group", "method", "n", "accuracy"])
     last = [*BY_LENGTH, "n_units"]
     return table.reindex(columns=[*(name for name in table if name not in last), *last]), contrasts
 

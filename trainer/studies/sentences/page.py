@@ -4,7 +4,7 @@ import pandas as pd
 
 from trainer.corpora.items import OVERALL
 from trainer.reporting import cells, plots
-from trainer.reporting.page import Page, Section, Table
+from trainer.reporting.page import Page, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
 from trainer.runs.sections import overall_first, pairs_table
@@ -65,12 +65,23 @@ def _finding(summary: pd.DataFrame, names: dict[str, str]) -> str:
 def _pair_finding(pairs: pd.DataFrame, names: dict[str, str]) -> str:
     if not (rows := rows_of(pairs[pairs["n"] > 0], group=OVERALL)):
         return "No pair has both its scores under every model. The status column of scores.csv says why."
-    chosen = [row for row in rows if row["method"] == rows[0]["method"]]
-    if (units := units_of(chosen[0])) < FEW:
-        sources = f" from {units:,} source(s)" if units < chosen[0]["n"] else ""
-        return f"{chosen[0]['n']:,} pair(s){sources} are too few to tell an accuracy. The table has their intervals."
-    shares = ", ".join(f"{row['accuracy']:.1%} under {names[row['model']]}" for row in chosen)
-    return f"Of {chosen[0]['n']:,} pair(s), the good sentence has the higher {rows[0]['method']} in {shares}."
+    chosen = [_headline_row(rows, model) for model in dict.fromkeys(row["model"] for row in rows)]
+    fewest = min(chosen, key=units_of)
+    if (units := units_of(fewest)) < FEW:
+        sources = f" from {units:,} source(s)" if units < fewest["n"] else ""
+        return f"{fewest['n']:,} pair(s){sources} are too few to tell an accuracy. The table has their intervals."
+    sentences = []
+    for method in dict.fromkeys(row["method"] for row in chosen):
+        alike = [row for row in chosen if row["method"] == method]
+        shares = ", ".join(f"{row['accuracy']:.1%} under {names[row['model']]}" for row in alike)
+        sentences.append(f"Of {alike[0]['n']:,} pair(s), the good sentence has the higher {method} in {shares}.")
+    return " ".join(sentences)
+
+
+def _headline_row(rows: list[Row], model: str) -> Row:
+    """Returns a model's accuracy by the score that suits it best. Under plain pll, a long word looks too likely."""
+    of_model = [row for row in rows if row["model"] == model]
+    return next((row for row in of_model if row["method"] in ("pll_word_l2r", "causal")), of_model[0])
 
 
 def _pair_sections(pairs: pd.DataFrame, contrasts: pd.DataFrame, names: dict[str, str]) -> list[Section]:

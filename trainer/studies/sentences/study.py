@@ -28,11 +28,13 @@ class SentencesStudy(Study):
                 raise ClozeprobeError(f"The {settings.rule} rule needs trees, so give treebanks alone, or none.")
             inputs.notice(f"The {settings.rule} rule needs a treebank, so every sentence is scored.")
         if settings.rule and trees:
-            return self.prompted(self.limited(self._by_subject(settings.rule)))
-        inputs.used |= {"pairs", "correlate", "columns.factors"}
-        inputs.use_columns("label")
-        columns = design_columns(inputs.columns, settings)
-        items = read_items(sources, columns, inputs.log, context=settings.context, labels=not settings.pairs)
+            items = self._by_subject(settings.rule)
+        else:
+            inputs.used |= {"pairs", "correlate", "columns.factors"}
+            inputs.use_columns("label")
+            columns = design_columns(inputs.columns, settings)
+            items = read_items(sources, columns, inputs.log, context=self.reads_previous, labels=not settings.pairs)
+        self.check_contexts(item.context for item in items)
         return self.prompted(self.limited(items))
 
     def _by_subject(self, rule: str) -> list[Item]:
@@ -42,7 +44,7 @@ class SentencesStudy(Study):
                 each.sentence.sent_id,
                 each.sentence.text,
                 each.label if len(settings.subjects) > 1 else ALL,
-                each.sentence.previous if settings.context else "",
+                each.sentence.previous if self.reads_previous else "",
             )
             for each in inputs.labelled_sentences(rule)
             if each.label in settings.subjects
@@ -59,7 +61,7 @@ class SentencesStudy(Study):
             return self.settings.methods
         paired = {item.condition for item in items} == {GOOD, BAD}
         designed = any(item.levels or item.measures for item in items)
-        masked = ["pll", "pll_word_l2r"] if paired or designed else ["itct", "pll", "sampled"]
+        masked = ["pll_word_l2r", "pll"] if paired or designed else ["itct", "pll", "pll_word_l2r", "sampled"]
         return [*masked, "causal", *(["target"] if any(item.target for item in items) else [])]
 
     def analyse(self, scores: Scores) -> Results:
@@ -70,7 +72,8 @@ class SentencesStudy(Study):
         if (BAD, GOOD) in steps:
             tables["pairs"], between_models = judge_pairs(table, units, reference)
             rows += between_models
-        factors = Factors({(item.item_id, item.condition): item.levels for item in self.items}, units)
+        levels = {(item.item_id, item.condition): item.levels for item in self.items}
+        factors = Factors(levels, units, {item.item_id: item.version_of for item in self.items if item.version_of})
         for method in score_columns(table) if self.settings.columns.factors else ():
             factors.add(by_model(table, method), method=method)
         results = Results(tables | {"contrasts": adjust(contrast_table(rows + factors.tests), ["analysis", "method"])})

@@ -10,7 +10,7 @@ from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
 from trainer.corpora.items import ENGLISH, OTHER, Example
 from trainer.corpora.read import read_items, read_labelled
-from trainer.corpora.splits import SPLITS, overlaps, split_afresh
+from trainer.corpora.splits import SPLITS, split_afresh, without_leaks
 from trainer.errors import ClozeprobeError
 from trainer.grammar.prodrop.clauses import DROPPED, LabelledSentence
 from trainer.grammar.prodrop.corruptions import KINDS
@@ -121,22 +121,45 @@ def _limited(examples: list[Example], settings: TrainSettings) -> list[Example]:
 
 def _split(examples: list[Example], settings: TrainSettings, inputs: Inputs) -> list[Example]:
     given = Counter(example.split for example in examples)
-    if set(given) == {""} or not (given["train"] or given[""]):
+    if given["train"] or 0 < given[""] < len(examples):
+        examples = _given_splits(examples, inputs)
+    else:
         if inputs.sources[0].is_table:
             inputs.notice("The data has no train split, so it is split afresh.")
         inputs.used |= {"val_fraction", "test_fraction"}
         fractions = {"val": settings.val_fraction, "test": settings.test_fraction}
-        return split_afresh(examples, fractions, settings.seed)
-    if given[""]:
-        inputs.notice(f"{given['']:,} row(s) name no split, and are used for training.")
-    examples = [replace(example, split=example.split or "train") for example in examples]
-    if not given["val"]:
+        examples = split_afresh(examples, fractions, settings.seed)
+
+    splits = {example.split for example in examples}
+    if splits == {"train", "val"} and settings.needs_validation:
+        inputs.notice("There is no test split, and the settings make choices on validation. So val is the test split.")
+        examples = [replace(example, split="test") if example.split == "val" else example for example in examples]
+    elif splits == {"train"} and settings.test_fraction:
+        inputs.used.add("test_fraction")
+        examples = _carved(examples, "test", settings.test_fraction, settings.seed, inputs)
+    if all(example.split != "val" for example in examples):
         inputs.used.add("val_fraction")
-        inputs.notice(f"The data has no val split, so {settings.val_fraction:.0%} of train is held out.")
-        train = [example for example in examples if example.split == "train"]
-        carved = iter(split_afresh(train, {"val": settings.val_fraction}, settings.seed))
-        examples = [next(carved) if example.split == "train" else example for example in examples]
-    for (one, other), count in overlaps(examples).items():
-        inputs.counts.setdefault("overlap", {})[f"{one} and {other}"] = count
-        inputs.notice(f"The given {one} and {other} splits overlap in {count:,} text(s). They are used as given.")
+        examples = _carved(examples, "val", settings.val_fraction, settings.seed, inputs)
     return examples
+
+
+def _given_splits(examples: list[Example], inputs: Inputs) -> list[Example]:
+    """Returns the examples in the splits that the data gives, with nothing held out among those to train on."""
+    if unnamed := sum(not example.split for example in examples):
+        inputs.notice(f"{unnamed:,} row(s) name no split, and are used for training.")
+    examples = [replace(example, split=example.split or "train") for example in examples]
+    kept = without_leaks(examples)
+    leaked = Counter(example.split for example in examples) - Counter(example.split for example in kept)
+    for split, count in leaked.items():
+        later = " or ".join(SPLITS[SPLITS.index(split) + 1 :])
+        inputs.counts.setdefault("overlap", {})[f"left {split}"] = count
+        inputs.notice(f"{count:,} row(s) leave the {split} split, as their text or their item is also in {later}.")
+    return kept
+
+
+def _carved(examples: list[Example], split: str, fraction: float, seed: int, inputs: Inputs) -> list[Example]:
+    """Returns the examples, with a share of the training split moved to one that is missing."""
+    inputs.notice(f"The data has no {split} split, so {fraction:.0%} of train is held out.")
+    train = [example for example in examples if example.split == "train"]
+    carved = iter(split_afresh(train, {split: fraction}, seed))
+    return [next(carved) if example.split == "train" else example for example in examples]

@@ -8,21 +8,19 @@ from typing import Any
 
 import pandas as pd
 
-from trainer.corpora.items import Example
 from trainer.corpora.splits import SPLITS
 from trainer.errors import ClozeprobeError, FitDiverged
 from trainer.models.model import LoadedModel
 from trainer.runs.job import Results, RunContext
-from trainer.runs.run import read_table
-from trainer.stats.classification import MEASURES, measure
-from trainer.training.classifier import selection
+from trainer.runs.record import Record, hash_of_rows
+from trainer.stats.classification import MEASURES
+from trainer.training.classifier import selection, stored
 from trainer.training.classifier.baselines import FROZEN
 from trainer.training.classifier.examples import check_splits, training_examples
 from trainer.training.classifier.page import page
 from trainer.training.classifier.results import ClassifierOutput, results
+from trainer.training.classifier.statistics import measure_distinct
 from trainer.training.fits import FitResult, FitSpec, TrainingJob
-
-_EXAMPLE_COLUMNS = ["split", "item_id", "source_id", "kind", "text", "label", "subject"]
 
 
 class ClassifierJob(TrainingJob[ClassifierOutput]):
@@ -36,6 +34,19 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
 
     def read_data(self) -> None:
         self._examples, self._pronoun_pairs = training_examples(self.settings, self.inputs)
+        self._select = self.settings.select
+        self._begun_with: pd.DataFrame | None = None
+        has_test = self.settings.folds or any(example.split == "test" for example in self._examples)
+        if not has_test:
+            self._select = "last"
+
+    def go_on_from(self, folder: Path, earlier: Record) -> None:
+        """Keeps the splits and the choice of epoch that the run began with, if its data files are the same."""
+        self._select = earlier.facts["select"]
+        table = stored.read_examples(folder)
+        same_files = [file.sha256 for file in earlier.data] == [source.sha256() for source in self.inputs.sources]
+        if same_files and table is not None and hash_of_rows(stored.hashed_rows(table)) == earlier.data_hash:
+            self._begun_with = table
 
     def open_model(self, model: str) -> LoadedModel:
         from trainer.models.opening import as_classifier
@@ -50,11 +61,11 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         self._leave_out_unreadable(models)
         settings, inputs = self.settings, self.inputs
-        self._folds = [_table(examples) for examples in selection.folds(self._examples, settings)]
-        self._table = self._folds[0]
-        if settings.folds:
-            tested = (fold[fold["split"] == "test"].assign(fold=number) for number, fold in enumerate(self._folds, 1))
-            self._table = pd.concat(tested).sort_index()
+        self._deal_folds()
+        if self._begun_with is not None and stored.difference(self._begun_with, self._table):
+            self._use_examples(self._begun_with)
+        if self._select != settings.select and settings.lightning["max_epochs"] != 1:
+            inputs.notice("There is no test split, so val is what is reported. It chooses no epoch: the last is kept.")
         sizes, first = Counter(self._folds[0]["split"]), " in the first fold" if settings.folds else ""
         inputs.counts[f"splits{first}"] = {split: sizes[split] for split in SPLITS}
         if self._training_labels() == {0}:
@@ -62,24 +73,16 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
         listed = ", ".join(f"{sizes[split]:,} {split}" for split in SPLITS if sizes[split])
         inputs.terminal.status(f"Examples{first}: {listed}")
         self._has_frozen = {model.name: self._check(model) for model in models}
-        return zip(*(self._table[name].tolist() for name in ("split", "item_id", "text", "label")), strict=True)
+        return stored.hashed_rows(self._table)
 
     def facts(self) -> dict[str, Any]:
-        return {"one_class": self._training_labels() == {1}, "reported_split": self._reported_split()}
+        one_class = self._training_labels() == {1}
+        return {"one_class": one_class, "reported_split": self._reported_split(), "select": self._select}
 
     def data_change(self, earlier: Path) -> str:
-        """Compares the examples with the earlier run's.
-
-        Their order and their sources decide the batches, so those count.
-        """
-        try:
-            before = read_table(earlier / "examples.csv")[_EXAMPLE_COLUMNS]
-        except (OSError, ValueError, KeyError):
+        if (before := stored.read_examples(earlier)) is None:
             return "the files differ, and there is no examples.csv to compare them with"
-        old, new = (list(table[_EXAMPLE_COLUMNS].itertuples(index=False)) for table in (before, self._table))
-        if set(old) != set(new):
-            return f"{len({*new} - {*old}):,} example(s) are new or changed, and {len({*old} - {*new}):,} are gone"
-        return "" if old == new else "its rows are in another order"
+        return stored.difference(before, self._table)
 
     def run_model(self, model: LoadedModel, context: RunContext) -> ClassifierOutput:
         from trainer.training import fitting
@@ -92,7 +95,9 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
             fold, tried, failed = {"fold": number} if settings.folds else {}, [], []
             for varied in settings.sweep.grid():
                 for seed in settings.seeds:
-                    spec = FitSpec(model.name, seed, settings.with_values(varied), varied | fold)
+                    spec = FitSpec(
+                        model.name, seed, settings.with_values(varied | {"select": self._select}), varied | fold
+                    )
                     try:
                         tried.append(fitting.fit(spec, partial(fit_setup, spec, examples), context))
                     except FitDiverged as error:
@@ -103,10 +108,14 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
                         self.inputs.caution(f"{model.name} failed at {told}, so that setting is not chosen. {error}")
                     if not varied:
                         self._test(tried[-1], examples, output, context)
+                    else:
+                        context.tracker.set_aside(str(spec))  # it may yet be chosen, and get the test result
             if settings.sweep.swept:
                 output.tried += [*tried, *failed]
                 for fit in selection.best_setting(tried, failed):
+                    context.tracker.take_up(str(fit.spec))
                     self._test(fit, examples, output, context)
+                context.tracker.finish_those_aside()
             if self._has_frozen[model.name]:
                 rated = frozen_baseline(model.name, examples, split, settings, self.inputs)
                 output.frozen.append(rated.assign(model=FROZEN + model.name, seed=settings.seed, **fold))
@@ -115,7 +124,7 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
     def collect_results(self, outputs: list[ClassifierOutput], context: RunContext) -> Results:
         from trainer.training.fitting import log_results
 
-        if not (context.tracker.is_open or self.settings.sweep.swept):
+        if not context.tracker.is_open:
             log_results(outputs[-1].fits[-1], self._measures(outputs[-1].predictions[-1]), context)
         return results(self.settings, context.record, self._folds, outputs)
 
@@ -132,13 +141,33 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
         output.predictions.append(held_out.assign(**key, p_acceptable=held_out["text"].map(rated)))
         sides = {f"p_{side}": pairs[side].map(rated) for side in ("overt", "dropped")}
         output.pronouns.append(pairs.assign(**key, **sides).dropna())
-        if context.tracker.is_open and not self.settings.sweep.swept:
+        if context.tracker.is_open or self.settings.sweep.swept:
             log_results(fit, self._measures(output.predictions[-1]), context)
 
     def _measures(self, predictions: pd.DataFrame) -> dict[str, float]:
         reported = predictions[predictions["split"] == (split := self._reported_split())]
-        measured = measure(reported["label"].to_numpy(), reported["p_acceptable"].to_numpy())
+        measured = measure_distinct(reported)
         return {f"{split}/{name}": measured[name] for name in MEASURES}
+
+    def _deal_folds(self) -> None:
+        self._folds = [stored.example_table(examples) for examples in selection.folds(self._examples, self.settings)]
+        self._table = self._folds[0]
+        if self.settings.folds:
+            tested = (fold[fold["split"] == "test"].assign(fold=number) for number, fold in enumerate(self._folds, 1))
+            self._table = pd.concat(tested).sort_index()
+
+    def _use_examples(self, table: pd.DataFrame) -> None:
+        """Takes the examples of a resumed run, whose fits have already learnt from its training split."""
+        self._examples = stored.examples_of(table)
+        self._deal_folds()
+        if stored.difference(table, self._table):
+            raise ClozeprobeError(
+                "The folds that this run began with cannot be dealt again. Start it with --overwrite."
+            )
+        self.inputs.caution(
+            "This run keeps the examples and splits that it began with, which may flatter it. "
+            "A new run would read or split its data otherwise: CHANGELOG.md says how."
+        )
 
     def _reported_split(self) -> str:
         return "test" if (self._table["split"] == "test").any() else "val"
@@ -171,10 +200,3 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
         self._examples = [example for example in examples if example.source_id not in unreadable]
         if not self.settings.folds:
             check_splits(self._examples)
-
-
-def _table(examples: Sequence[Example]) -> pd.DataFrame:
-    """Returns the examples as a table, with the column `data` if a held-out split comes from several files."""
-    table = pd.DataFrame({name: [getattr(one, name) for one in examples] for name in [*_EXAMPLE_COLUMNS, "data"]})
-    several = table[table["split"] != "train"].groupby("split")["data"].nunique().max() > 1
-    return table if several else table.drop(columns="data")

@@ -82,13 +82,13 @@ def _cautions(run: Run, results: pd.DataFrame, names: dict[str, str]) -> list[st
         for row in rows_of(results, one_class=True, model=tuple(run.models))
     ]
     chosen = {
-        "the epoch": run.config.get("select") != "last" and run.tables["metrics"]["epoch"].max() > 1,
+        "the epoch": run.record.facts["select"] != "last" and run.tables["metrics"]["epoch"].max() > 1,
         "the threshold": run.config.get("choose_threshold"),
         "the setting": "sweep" in run.tables,
     }
     if run.record.facts["reported_split"] == "val" and any(chosen.values()):
         what = " and ".join(name for name, was in chosen.items() if was)
-        cautions.append(f"There is no test split, and val chose {what}, so it flatters. See --select last and --folds.")
+        cautions.append(f"There is no test split, and val chose {what}, so it flatters. Repeat the run.")
     return cautions
 
 

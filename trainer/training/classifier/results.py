@@ -60,13 +60,12 @@ def results(
     found = Results(tables, signatures=signatures(fits, record, "classifier"))
     tested = reported.drop_duplicates("item_id")
     found.notices.append(
-        repeats_notice(len(tested) - len(statistics.without_repeats(tested)), f"{split} example(s)", "test")
+        repeats_notice(len(tested) - len(statistics.without_repeats(tested)), f"{split} example(s)", "measure and test")
     )
     found.bars = {f"{split}/{name}": means[name].to_dict() for name in means}
     if settings.sweep.swept:
         sweep = sweep_table([fit for one in outputs for fit in one.tried])
         tables["sweep"] = sweep.assign(chosen=sweep["folder"].isin([fit.folder for fit in fits]))
-        found.logged = {fit.spec.model: {key: bar[fit.spec.model] for key, bar in found.bars.items()} for fit in fits}
     return found
 
 

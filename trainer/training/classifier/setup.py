@@ -31,7 +31,8 @@ def fit_setup(spec: FitSpec, examples: pd.DataFrame) -> FitSetup:
     settings, (model, export) = spec.settings, load_to_train(spec, LABELS)
     if settings.layers:
         keep_layers(model.network, settings.layers)
-    train, val = short_enough(model, examples, settings.max_pieces), examples[examples["split"] == "val"]
+    train = short_enough(model, examples, settings.max_pieces)
+    val = examples[examples["split"] == "val"].drop_duplicates(["text", "label"])
     good, bad = train["label"].sum(), (1 - train["label"]).sum()
     weights = (1 / int(bad), 1 / int(good)) if settings.class_weights and good and bad else (1.0, 1.0)
     splits = _dataset(model, val), _dataset(model, train)

@@ -33,10 +33,16 @@ def without_repeats(predictions: pd.DataFrame) -> pd.DataFrame:
     return kept.assign(source_id=kept["item_id"].map(source_of))
 
 
+def measure_distinct(predictions: pd.DataFrame) -> dict[str, Any]:
+    """Returns the measures of one fit's predictions, in which equal examples count once."""
+    distinct = predictions.drop_duplicates(["text", "label"])
+    return measure(distinct["label"].to_numpy(), distinct["p_acceptable"].to_numpy())
+
+
 def results(predictions: pd.DataFrame) -> pd.DataFrame:
     key = [name for name in [*_FIT, "fold"] if name in predictions]
     return pd.DataFrame(
-        dict(zip(key, fit, strict=True)) | _measure(part) for fit, part in predictions.groupby(key, sort=False)
+        dict(zip(key, fit, strict=True)) | measure_distinct(part) for fit, part in predictions.groupby(key, sort=False)
     )
 
 
@@ -49,15 +55,17 @@ def breakdown(predictions: pd.DataFrame) -> pd.DataFrame:
     for fit, part in predictions.groupby(_FIT, sort=False):
         key = dict(zip(_FIT, fit, strict=True))
         for subject, alike in part[part["subject"] != ""].groupby("subject"):
-            rows.append(key | {"by": "subject", "group": subject} | _measure(alike))
+            rows.append(key | {"by": "subject", "group": subject} | measure_distinct(alike))
         if "data" in part and part["data"].nunique() > 1:
-            rows += [key | {"by": "data", "group": name} | _measure(alike) for name, alike in part.groupby("data")]
+            rows += [
+                key | {"by": "data", "group": name} | measure_distinct(alike) for name, alike in part.groupby("data")
+            ]
         if part["kind"].nunique() > 1:
             for kind, alike in part.groupby("kind"):
                 if not alike["label"].any():
                     partners = part[(part["label"] == 1) & part["source_id"].isin(alike["source_id"])]
                     alike = pd.concat([alike, partners])
-                rows.append(key | {"by": "kind", "group": kind} | _measure(alike))
+                rows.append(key | {"by": "kind", "group": kind} | measure_distinct(alike))
     return pd.DataFrame(rows, columns=None if rows else [*_FIT, "by", "group", "n", *MEASURES])
 
 
@@ -107,10 +115,6 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
                 low = high = math.nan
             rows.append(key | {"mean": values.mean(), "sd": values.std(), "ci_low": low, "ci_high": high})
     return pd.DataFrame(rows)
-
-
-def _measure(predictions: pd.DataFrame) -> dict[str, Any]:
-    return measure(predictions["label"].to_numpy(), predictions["p_acceptable"].to_numpy())
 
 
 def _between_models(predictions: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:

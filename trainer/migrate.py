@@ -1,0 +1,50 @@
+"""Brings what an earlier release stored up to date, as it is read. The files themselves stay as they are."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+# Every config that a run saved has all the settings of its release, and so these. People write only a few.
+_IN_EVERY_SAVED_CONFIG = {"skip_invalid", "skip_unavailable", "negatives", "columns.split", "wandb.entity"}
+_UNTOUCHED_ADAPT = {"adapt.mask_rate": 0.25}
+_UNUSED_BY_RATES = ("models", "prompt", "chat")
+
+
+def config(values: dict[str, Any]) -> dict[str, Any]:
+    """Returns a config's values, by dotted key. Only one that a run saved is changed."""
+    if not values.keys() >= _IN_EVERY_SAVED_CONFIG:
+        return values
+    if values.get("study") == "rates" and "system" not in values:  # up to 0.4.0 it took these, and ignored them
+        return {key: value for key, value in values.items() if key not in _UNUSED_BY_RATES}
+    adapt = {key: value for key, value in values.items() if key.startswith("adapt.") and value is not None}
+    if adapt and "job" not in values:  # 0.2.0 took any adapt setting to name that job
+        return values | {"job": "classifier" if adapt == _UNTOUCHED_ADAPT else "adapt"}
+    return values
+
+
+def record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Returns the content of the run.json in a folder."""
+    if stored.get("study") == "classification" and "select" not in stored:  # up to 0.4.0 the setting always held
+        settings = stored.get("settings") or _config_in(folder)
+        return stored | {"select": settings.get("select", "val_mcc")}
+    return stored
+
+
+def base_revision(adapter: Path) -> str | None:
+    """Returns the hash that an adapter's base had in training. Up to 0.4.0, only the run around it has that."""
+    with suppress(OSError, ValueError, TypeError, KeyError, StopIteration):
+        trained = json.loads((adapter / "training.json").read_bytes())["model"]
+        entries = json.loads((adapter.resolve().parent.parent / "run.json").read_bytes())["models"]
+        entry = next(entry for entry in entries if entry["model"] == trained)
+        revision = str(entry.get("base", entry["revision"])).rpartition("@")[2]
+        return revision if revision.startswith("sha256:") else None
+    return None
+
+
+def _config_in(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError, yaml.YAMLError):
+        return dict(yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8-sig")))
+    return {}
