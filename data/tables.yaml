@@ -54,5 +54,5 @@ negative: [false, f, no, n, falso, falsch, faux, negative, neg, label0]
 joins_before: "n['’]t|['’](s|re|ve|ll|d|m|n|t)|-\\p{L}[\\p{L}-]*"
 joins_after: "([cdjlmnst]|\\p{L}*(qu|ll)|un)['’]|[(\\[{¿¡]"
 
-# A last row with such a text gets a notice.
+# A last row with such a text is left out, with a notice.
 totals: [total, totals, grand total, sum, suma, mean, average]

@@ -17,8 +17,20 @@ FORMS = {
     ),
     "gemma": (
         ["<start_of_turn>", "<end_of_turn>"],
-        "{{ bos_token }}{% for m in messages %}<start_of_turn>{{ m.role + '\n' + m.content | trim }}<end_of_turn>\n"
+        "{{ bos_token }}{% for m in messages %}<start_of_turn>{{ m.role.replace('assistant', 'model') + '\n' }}"
+        "{{ m.content | trim }}<end_of_turn>\n"
         "{% endfor %}{% if add_generation_prompt %}<start_of_turn>model\n{% endif %}",
+    ),
+    "thinking": (
+        ["<|im_start|>", "<think>", "</think>", "<|im_end|>"],
+        "{% for m in messages %}<|im_start|>{{ m.role + '\n' }}{% if m.role == 'assistant' %}<think></think>{% endif %}"
+        "{{ m.content }}<|im_end|>{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n<think>{% endif %}",
+    ),
+    "mistral": (
+        ["[INST]", "[/INST]"],
+        "{% for m in messages if m.role != 'system' %}{% if m.role == 'user' %}[INST] "
+        "{% if loop.last and messages[0].role == 'system' %}{{ messages[0].content + '\n' }}{% endif %}"
+        "{{ m.content }}[/INST]{% else %}{{ ' ' + m.content + eos_token }}{% endif %}{% endfor %}",
     ),
 }
 
@@ -43,7 +55,11 @@ def plain_scores(name, turns, replies):
     network = hf.AutoModelForCausalLM.from_pretrained(name, dtype="float32")
     template = tokenizer.chat_template.replace("strftime_now('%d %b')", "'26 Jul'")
     for turn, reply in zip(turns, replies, strict=True):
-        options = {"add_generation_prompt": True, "tokenize": False, "chat_template": template}
-        before = tokenizer.apply_chat_template([{"role": "user", "content": turn}], **options)
-        start, whole = tokenizer([before, before + reply], add_special_tokens=False)["input_ids"]
-        yield tiny.log_prob(network, start, whole[len(start) :])
+        messages = [{"role": "user", "content": turn}, {"role": "assistant", "content": reply}]
+        finished = tokenizer.apply_chat_template(messages, tokenize=False, chat_template=template)
+        yield plain_score(network, tokenizer, finished.rpartition(reply)[0], reply)
+
+
+def plain_score(network, tokenizer, before, reply):
+    start, whole = tokenizer([before.rstrip(" "), before + reply], add_special_tokens=False)["input_ids"]
+    return tiny.log_prob(network, start, whole[len(start) :])

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+CASES = ROOT / "tests/corpora/cases"
 SHARED = Path(os.environ.get("CLOZEPROBE_TEST_DATA", ROOT.parent / "shared"))
 
 
@@ -33,6 +34,11 @@ def record(folder):
 def write(path, *lines):
     Path(path).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
     return str(path)
+
+
+def running_sample():
+    """The Spanish sample, marked as running text."""
+    return write("es_running.conllu", "# newdoc", (ROOT / "data/samples/es_sample.conllu").read_text(encoding="utf-8"))
 
 
 def start(script, *words, **options):

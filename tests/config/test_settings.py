@@ -84,7 +84,7 @@ except SystemExit as stop:
     assert done.stderr.count("broken.conllu:1:") == 2
 
 
-SAVED_BY_0_2_0 = "adapt: {english_share: null, construction: null, reference: null, mask_rate: 0.25, max_words: null}"
+SAVED_BY_0_2_0 = (ROOT / "tests/released/0.2.0/classifier/config.yaml").read_text()
 
 
 @pytest.mark.parametrize(
@@ -92,18 +92,16 @@ SAVED_BY_0_2_0 = "adapt: {english_share: null, construction: null, reference: nu
     [
         ("epochs: 1", "", "classifier"),
         ("epochs: 1", "--job adapt", "adapt"),
-        ("epochs: 1", "--adapt.mask-rate 0.25", "adapt"),
         ("epochs: 1", "--adapt.mask-rate 0.3 --job classifier", "classifier"),
-        ("adapt: {mask_rate: 0.25}", "", "adapt"),
         ("adapt: {mask_rate: 0.3}", "--job classifier", "classifier"),
         ("{job: classifier, adapt: {mask_rate: 0.3}}", "", "classifier"),
-        ("job: classifier", "--adapt.english-share 1", "adapt"),
+        ("job: classifier", "--adapt.english-share 1", "classifier"),
         (SAVED_BY_0_2_0, "", "classifier"),
         (SAVED_BY_0_2_0.replace("0.25", "0.3"), "", "adapt"),
-        (SAVED_BY_0_2_0, "--adapt.mask-rate 0.25", "adapt"),
     ],
+    ids=lambda value: value[:30],
 )
-def test_the_job_is_the_one_named_or_else_adapt_for_any_adapt_key(cli, config, flags, job):
+def test_the_job_is_the_one_that_is_named(cli, config, flags, job):
     settings = resolved(cli, "train", "--config", write("mine.yaml", config), *flags.split())
     assert settings["job"] == job
     assert resolved(cli, "train", "--config", write("again.yaml", yaml.safe_dump(settings))) == settings
@@ -145,3 +143,28 @@ def test_help_is_short_opens_with_examples_that_parse_and_names_every_flag(cli, 
     assert f"  {command} " in cli("--help").out
     for flags in COMMANDS[command].examples.values():
         assert isinstance(parse(command, shlex.split(flags)), COMMANDS[command].kind)
+
+
+def test_an_adapt_setting_never_changes_the_job(cli):
+    assert resolved(cli, "train", "--config", "prodrop", "--adapt.max-words", 20)["job"] == "classifier"
+    assert "Give --job adapt" in cli("train", "--data", "sample-de", "--adapt.max-words", 20, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "lr"),
+    [
+        ("--data sample", 2e-5),
+        ("--data sample --lora.rank 8", 5e-4),
+        ("--config prodrop --lora.rank 8", 5e-4),
+        ("--config prodrop --lora.rank 8 --lr 2e-5", 2e-5),
+        ("--config mine.yaml --lora.rank 8", 1e-3),
+    ],
+)
+def test_an_adapter_has_its_own_learning_rate_unless_the_user_gives_one(cli, flags, lr):
+    write("mine.yaml", "lr: 0.001")
+    assert resolved(cli, "train", *flags.split())["lr"] == lr
+
+
+@pytest.mark.parametrize("flags", ["--models google-bert/bert-base-multilingual-cased", "--prompt Say", "--chat"])
+def test_rates_refuses_what_only_a_model_could_do(cli, flags):
+    assert "runs no model" in cli("evaluate", "--config", "rates", *flags.split(), status=2).err

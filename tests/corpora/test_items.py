@@ -118,6 +118,7 @@ def test_unaligned_corpora_are_refused(files, other, message):
         read_aligned("d", ["a", "b"], files.log)
 
 
-def test_a_total_row_is_pointed_out(files):
-    assert files.texts("t.csv", "text,n\nUno.,1\nTotal,1\n") == ["Uno.", "Total"]
+def test_a_total_row_is_left_out(files):
+    assert files.texts("words.csv", "text,n\nuno,1\ntotal,1\n") == ["uno", "total"]
+    assert files.texts("t.csv", "text,n\nUno.,1\nTotal,1\n") == ["Uno."]
     assert files.told("line 3 looks like a total")

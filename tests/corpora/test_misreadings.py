@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from trainer.corpora.clitics import split_words
 from trainer.corpora.tables.values import doubtful_numbers
+from trainer.corpora.words import seam
 from trainer.errors import InputError
 
 CASES = Path(__file__).parent / "cases"
@@ -128,18 +128,45 @@ def test_the_advice_names_the_sentences_and_not_the_context(files):
     assert list(files.log.columns().values()) == [{"good": "de_human", "bad": "de_machine", "context": "context"}]
 
 
-def test_which_seams_split_a_word():
+def test_a_seam_never_splits_a_word():
     split = [("did", "n't"), ("Ann", "’s"), ("l'", "eau"), ("jusqu'", "ici"), ("vient", "-il"), ("¿", "Vienes")]
-    whole = [("said", "'stop'"), ("the dogs'", "bowl"), ("is", "-3"), ("a", "- b"), ("goin'", "home"), ("cat", ".")]
-    assert split_words(split + whole) == [" ".join(seam) for seam in split]
+    apart = [("said", "'stop'"), ("the dogs'", "bowl"), ("is", "-3"), ("a", "- b"), ("goin'", "home")]
+    apart += [("She said 'that is all'", "and left"), ("It was over.", "-Who knows")]
+    assert [seam(*parts) for parts in split + apart] == [""] * len(split) + [" "] * len(apart)
 
 
-def test_stars_and_split_words_in_sentences_get_a_notice(files):
-    files.items(str(CASES / "starred_region.stims"))
-    assert files.told("2 text(s) have stars around a region") and files.told("`target` column")
-    files.items("t.csv", "text,context\n*He go.,\nn't go.,He did\n2 * 3 * 4,\n")
-    assert files.told("1 text(s) begin with a mark of judgment") and files.told('as in "did n\'t"')
-    assert not files.told("1 text(s) have stars")
+def test_a_folders_data_sheet_is_skipped_unless_it_is_named(files):
+    folder = CASES / "folder_with_datasheet"
+    assert len(files.items(str(folder))) == len(files.examples(str(folder))) == 40
+    assert files.told("corpus_documentation-sheet.tsv: is skipped")
+    assert len(files.items(str(folder / "corpus_documentation-sheet.tsv"))) == 2
+    files.write("set/a.csv", "text\nUno vino.\n")
+    files.write("set/b.csv", "My sentences\ntext,n\nDos vinieron.,2\n")
+    files.write("set/overview.tsv", "Name\tA toy\nKind\tText\nSize\tSmall\n")
+    assert files.texts("set") == ["Uno vino.", "Dos vinieron."]
+
+
+def test_wrong_is_a_label(files):
+    items = files.items(str(CASES / "correct_wrong_rows.tsv"), text="form", context="prefix", pairs="labelled")
+    assert [(item.text, item.condition) for item in items] == [("waits", "good"), ("wait", "bad")] * 3
+
+
+def test_formatted_blank_rows_are_not_counted_as_left_out(files):
+    assert len(files.items(str(CASES / "sheet_with_formatted_blank_rows.xlsx"))) == 3
+    assert files.told(": 3 row(s) were left out")
+
+
+def test_an_empty_language_among_filled_ones_is_refused(files):
+    with pytest.raises(InputError, match=r"blank_language.csv:32: 'language' is empty"):
+        files.pairs(str(CASES / "blank_language.csv"))
+
+
+def test_each_participants_rows_are_one_reading_of_the_text(files):
+    rows = "".join(f"1,{reader},{word}\n" for reader in "ab" for word in ("la", "casa", "la"))
+    [passage] = files.passages("t.csv", f"item,participant,word\n{rows}", part="word", pairs=None)
+    assert passage.parts == ["la", "casa", "la"] and [row.place for row in passage.rows] == [0, 1, 2] * 2
+    with pytest.raises(InputError, match="Add a column named position"):
+        files.passages("t.csv", f"item,participant,word\n{rows}1,b,más\n", part="word", pairs=None)
 
 
 def test_files_that_become_one_group_get_a_notice_whose_cure_works(files):

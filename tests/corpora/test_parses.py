@@ -40,24 +40,9 @@ def parse(files, parser, name, content):
     return source, [sentence for _, sentence in read_treebanks([source], files.log)], steps
 
 
-@pytest.mark.parametrize(
-    ("lines", "expected"),
-    [
-        (
-            ["Título", "Ana  vino", "ayer.", "Luego\xa0no.", "", "y así"],
-            ["Título", "Ana vino ayer.", "Luego no.", "y así"],
-        ),
-        ([LONG, "Madrid."], [f"{LONG} Madrid."]),
-        ([LONG, "- Madrid"], [LONG, "- Madrid"]),
-    ],
-)
-def test_a_broken_line_is_joined(lines, expected):
-    assert [text for *_, text in paragraphs(lines)] == expected
-
-
 @pytest.mark.parametrize("unit", ["Ana vino. ", "palabra ", "字"])
 def test_an_endless_line_is_cut_and_nothing_is_lost(unit):
-    pieces = [text for *_, text in paragraphs([unit * 25_000])]
+    pieces = [text for *_, text in paragraphs([unit * 25_000], None)]
     assert max(map(len, pieces)) <= MAX_CHARS
     assert sum(piece.count(unit.strip()) for piece in pieces) == 25_000
 
@@ -116,8 +101,8 @@ def test_missing_spacy_gets_its_command(monkeypatch):
 
 def test_each_paragraph_has_its_lines_and_none_is_joined_on_request():
     lines = ["", LONG, "Madrid.", "", "Fin."]
-    assert [numbers for *numbers, _ in paragraphs(lines)] == [[2, 3], [5, 5]]
-    assert list(paragraphs(lines, join=False)) == [(2, 2, LONG), (3, 3, "Madrid."), (5, 5, "Fin.")]
+    assert [numbers for *numbers, _ in paragraphs(lines, len(LONG))] == [[2, 3], [5, 5]]
+    assert list(paragraphs(lines, None)) == [(2, 2, LONG), (3, 3, "Madrid."), (5, 5, "Fin.")]
 
 
 def test_contractions_and_clitics_are_split_as_in_ud(files, spanish):

@@ -50,7 +50,7 @@ def test_ids_are_unique_across_files(files):
 
 
 def test_context_stops_at_a_new_document_or_file(files):
-    first = f"{line(1, 'A')}\n{line(1, 'B')}\n# newdoc id = d\n{line(1, 'C')}\n# newdoc\n\n{line(1, 'D')}"
+    first = f"# newpar\n{line(1, 'A')}\n{line(1, 'B')}\n# newdoc id = d\n{line(1, 'C')}\n# newdoc\n\n{line(1, 'D')}"
     assert [sentence.previous for sentence in read(files, first, line(1, "E"))] == ["", "A", "", "", ""]
     assert read_items(resolve(["a.conllu"]), Columns(), ReadLog(), context=True)[1].context == "A"
     assert files.items("a.conllu")[1].context == ""
@@ -131,3 +131,16 @@ def test_a_treebank_without_its_text_is_refused(files, comment):
 
 def test_an_underscore_can_be_a_word(files):
     assert files.texts("a.conllu", line(1, "_") + line(2, "y", 1)) == ["_ y"]
+
+
+@pytest.mark.parametrize(
+    ("mark", "ids", "contexts"),
+    [
+        ("", ["s1", "s2", "s3"], ["", "", ""]),
+        ("# newdoc\n", ["s9", "s10", "s13"], ["", "s9", ""]),
+        ("# newdoc\n", ["p1.s4", "p2.s1", "p2.s2"], ["", "p1.s4", "p2.s1"]),
+    ],
+)
+def test_only_running_text_gives_a_context(files, mark, ids, contexts):
+    content = mark + "\n".join(f"# sent_id = {name}\n{line(1, name)}" for name in ids)
+    assert [sentence.previous for sentence in read(files, content)] == contexts

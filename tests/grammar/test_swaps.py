@@ -1,6 +1,6 @@
 import pytest
 from grammar.trees import parse
-from support import write
+from support import CASES, table, write
 
 from trainer.errors import ClozeprobeError
 from trainer.grammar.language import load_language
@@ -34,6 +34,10 @@ def swapped(code, order, text, analysis):
         (
             *("ru", "adjective", "Новый дом.", "новый ADJ 2 amod; дом NOUN 0 root"),
             *("Дом новый.", "дом NOUN 0 root; новый ADJ 1 amod"),
+        ),
+        (
+            *("nl", "subject", "IJs smelt.", "ijs NOUN 2 nsubj; smelten VERB 0 root"),
+            *("Smelt ijs.", "smelten VERB 0 root; ijs NOUN 1 nsubj"),
         ),
         (
             *("zh", "object", "我|喝|茶。", "我 PRON 2 nsubj; 喝 VERB 0 root; 茶 NOUN 2 obj"),
@@ -91,3 +95,29 @@ def test_a_file_adds_orders_and_its_faults_have_a_line(tmp_path):
     lines[3] = "    dependent: ADVB"
     with pytest.raises(ClozeprobeError, match=r"mine.yaml:4: .*Did you mean 'ADV'"):
         load_orders([write(tmp_path / "mine.yaml", *lines)])
+
+
+def test_turkish_capitals_are_spelt_right_and_lose_no_pair_on_one_side(cli):
+    cli("pairs", "--data", CASES / "tr_dotted_i.conllu", "--language", "tr", "--out", "pairs.csv")
+    pairs = table("pairs.csv")
+    assert pairs["original"].tolist() == ["english", "other"] * 3
+    assert pairs["other"].tolist()[::2] == ["İndi kuşlar.", "Işıldadı lambalar.", "Uçtu kuşlar."]
+    assert pairs["english"].tolist()[1::2] == ["Kuşlar indi.", "Lambalar ışıldadı.", "Kuşlar uçtu."]
+
+
+def test_a_lemmas_capital_may_be_a_slip(cli):
+    cli("pairs", "--data", CASES / "ga_capital_lemma.conllu", "--out", "pairs.csv")
+    assert table("pairs.csv")["english"].tolist() == ["An cupán thit."]
+    for text, analysis in (
+        ("Trenes llegan.", "Tren NOUN 2 nsubj; llegar VERB 0 root"),
+        ("Llegan Trenes.", "llegar VERB 0 root; Tren NOUN 1 nsubj"),
+    ):
+        with pytest.raises(Unsafe, match="unclear_capital"):
+            swapped("es", "subject", text, analysis)
+
+
+def test_a_possessor_may_be_marked_by_its_relation_alone(cli):
+    cli(
+        "pairs", "--data", CASES / "id_possessive_by_relation.conllu", "--constructions", "possessive", "--out", "p.csv"
+    )
+    assert table("p.csv")["original"].tolist() == ["other", "other"]

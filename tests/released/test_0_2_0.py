@@ -34,6 +34,8 @@ def assert_same_table(before, after):
     # In skill.csv 0.2.0 drew a second interval for an estimate that contrasts.csv has too.
     corrected = ("ci_low", "ci_high") if before.endswith("skill.csv") else ()
     columns = [name for name in old if name not in ("signature", *corrected)]
+    if before.endswith("rates.csv"):  # it counted no orders
+        new = new[new["construction"].isin(old["construction"])]
     pd.testing.assert_frame_equal(new[columns], old[columns], check_dtype=False, rtol=1e-3, atol=1e-3)
 
 

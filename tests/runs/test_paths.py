@@ -30,7 +30,7 @@ def test_the_construction_of_adapt_is_found_from_another_folder(cli, model, tmp_
 
     shutil.copy(resources.CONSTRUCTIONS / "prefield.yaml", "my.yaml")
     shutil.copytree(model(), "m")
-    given = {"data": "sample", "adapt.construction": "my.yaml", "adapt.reference": "m"}
+    given = {"job": "adapt", "data": "sample", "adapt.construction": "my.yaml", "adapt.reference": "m"}
     Path("saved.yaml").write_text(yaml.safe_dump(as_saved(load_settings(TrainSettings, "train", None, given))))
     (tmp_path / "other").mkdir()
     monkeypatch.chdir("other")

@@ -54,7 +54,7 @@ def test_training_logs_every_step_and_epoch(cli, model):
 
 def test_a_fit_logs_its_held_out_preference_as_it_goes(cli, model):
     flags = ["--adapt.english-share", 1, "--adapt.watch-every", 2, "--batch-size", 16, "--epochs", 1, "--lr", 0.01]
-    cli("train", "--data", "sample-de", "--models", model("gpt2"), *flags, "--out", "r")
+    cli("train", "--job", "adapt", "--data", "sample-de", "--models", model("gpt2"), *flags, "--out", "r")
     watched = table("r/steps.csv").dropna(subset="preference")
     histories = (
         leet("history", path, "--keys", "held_out/preference")
@@ -65,12 +65,31 @@ def test_a_fit_logs_its_held_out_preference_as_it_goes(cli, model):
     assert watched["step"].tolist() == [1, 2, 4, 6] and logged == pytest.approx(watched["preference"].tolist())
 
 
-def test_a_sweeps_runs_share_a_group_and_are_named_by_what_was_swept(cli, model, monkeypatch):
-    started = []
-    monkeypatch.setattr(wandb, "init", lambda **options: started.append(options) or MagicMock(offline=False))
-    cli("train", "--models", model(), "--limit", 20, "--epochs", 1, "--sweep.lr", 0.1, 0.2, "--out", "r")
-    assert [run["name"] for run in started] == ["bert lr=0.1 seed 0", "bert lr=0.2 seed 0", "bert"]
-    assert [run["config"]["lr"] for run in started[:2]] == [0.1, 0.2] and len({run["group"] for run in started}) == 1
+def test_a_sweeps_test_result_is_on_the_run_of_the_chosen_setting(cli, model):
+    cli("train", "--models", model(), "--limit", 20, "--epochs", 1, "--sweep.lr", 1e-3, 0.5, 0, "--out", "r")
+    runs = [leet("summary", path) for path in Path("r/wandb").glob("offline-run-*")]
+    [tested] = [run for run in runs if "test/accuracy" in run["summary"]]
+    results = table("r/results.csv").query("split == 'test'")
+    assert sorted(run["config"]["lr"] for run in runs) == [0, 1e-3, 0.5]
+    assert tested["config"]["lr"] == table("r/sweep.csv").query("chosen")["lr"].item()
+    assert tested["summary"]["test/accuracy"] == pytest.approx(results["accuracy"].iloc[0])
+
+
+@pytest.mark.parametrize(("command", "modes"), [("offline", ["offline"]), ("disabled", [])])
+@pytest.mark.parametrize("has_a_run", [False, True])
+def test_wandbs_own_mode_decides_though_the_user_is_logged_in(cli, model, monkeypatch, command, modes, has_a_run):
+    subprocess.run([Path(sys.executable).with_name("wandb"), command], capture_output=True, check=True)
+    wandb.teardown()
+    callers, asked = wandb.init() if has_a_run else None, []
+    monkeypatch.setattr("trainer.runs.tracking._is_logged_in", lambda wandb: True)
+    monkeypatch.setattr(wandb, "init", lambda **options: asked.append(options["mode"]) or MagicMock(offline=False))
+    try:
+        cli("evaluate", "--models", model(), "--limit", 2, "--out", "r")
+    finally:
+        if callers:
+            callers.finish()
+        wandb.teardown()
+    assert asked == modes
 
 
 @pytest.mark.parametrize("broken", ["init", "Table"])

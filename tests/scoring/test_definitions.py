@@ -160,4 +160,4 @@ def test_words_are_the_same_under_every_model_and_add_up(model, family):
     scorer, method = Scorer(model(family)), "causal" if family == "gpt2" else "pll_word_l2r"
     words = scorer.words(TEXTS[1])
     assert words["word"].tolist() == ["¿", "Vienes", "a", "la", "casa", "de", "los", "Pérez", "?"]
-    assert words["log_prob"].sum() == pytest.approx(scorer.score(TEXTS[1], method)[method][0], abs=1e-4)
+    assert words["log_prob_sum"].sum() == pytest.approx(scorer.score(TEXTS[1], method)[method][0], abs=1e-4)

@@ -10,6 +10,7 @@ import torch
 import transformers as hf
 from support import shared
 
+import trainer
 from trainer import ClozeprobeError, Scorer
 from trainer.scoring.engine import Engine
 
@@ -22,6 +23,22 @@ def test_gpt2_gives_the_published_surprisals_of_provo():
     table = pd.read_csv(shared("humans/provo-gpt2-small.tsv"), sep="\t", keep_default_na=False).query("text_id <= 2")
     found = parts("openai-community/gpt2", table.groupby("text_id")["word"].agg(list).tolist())
     np.testing.assert_allclose(-np.concatenate(found), table["surprisal"], rtol=0, atol=0.01)
+
+
+def test_a_causal_word_has_the_published_surprisal_in_every_table():
+    table = pd.read_csv(shared("humans/provo-gpt2-small.tsv"), sep="\t", keep_default_na=False).query("text_id == 1")
+    text, name = " ".join(table["word"]), "openai-community/gpt2"
+    of_run = trainer.evaluate(data=pd.Series([text]), models=name).tables["words"]
+    for words in (Scorer(name).words(text), of_run):
+        # The corpus keeps punctuation with its word.
+        sums = words.groupby([text[:start].count(" ") for start in words["start"]])[["log_prob", "log_prob_sum"]].sum()
+        np.testing.assert_allclose(-sums, table[["surprisal", "surprisal_buggy"]], rtol=0, atol=0.01)
+
+
+def test_a_masked_models_words_are_the_same_in_a_run_and_from_the_scorer(model):
+    run = trainer.evaluate(data=pd.Series(["Comí cantando."]), models=model())
+    expected = Scorer(model()).words("Comí cantando.", "pll_word_l2r")["log_prob"]
+    np.testing.assert_allclose(run.tables["words"]["log_prob"], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("family", ["bert", "xlm-roberta"])
@@ -66,7 +83,8 @@ def test_the_best_fillers_score_as_they_would_as_candidates(model, family):
     assert best.columns.tolist() == ["model", "text", "rank", "filler", "log_prob"]
     ranked = scorer.fill(text, candidates=["cantando mucho", *best["filler"][::-1]])
     pd.testing.assert_frame_equal(ranked[:3], best, atol=1e-4)
-    target = scorer.score("Vino cantando mucho.", "target", targets="cantando mucho")["target"][0]
+    scored = "cantando mucho." if family == "gpt2" else "cantando mucho"
+    target = scorer.score("Vino cantando mucho.", "target", targets=scored)["target"][0]
     assert (ranked["rank"][3], ranked["log_prob"][3]) == (4, pytest.approx(target, abs=1e-4))
 
 
@@ -81,13 +99,29 @@ def test_fillers_are_those_of_the_fill_mask_pipeline_that_are_words(model):
 def test_fill_takes_a_table_and_says_what_it_cannot_do(model):
     frame = pd.DataFrame({"s": ["la ___ vino", "el ___", "!" * 200 + " ___"], "c": ["casa| de", None, None]}, [7, 3, 5])
     scorer = Scorer(model("gpt2"))
-    with pytest.warns(UserWarning, match="does not see the words after"), pytest.warns(match="1 row.* no log_prob"):
+    with pytest.warns(match="1 row.* no log_prob"):
         found = scorer.fill(frame, 1, text="s", candidates="c")
     assert found.index.tolist() == [7, 7, 3, 5] and set(found["filler"][7]) == {"casa", "de"}
     with pytest.raises(ClozeprobeError, match="Text 1: it has 2 blanks"):
         scorer.fill(["a ___", "___ ___"])
     with pytest.warns(UserWarning, match="cannot spell 1 candidate"):
-        Scorer(model()).fill("la ___", candidates=["casa", "ξ"])
+        unspelt = Scorer(model()).fill("la ___", candidates=["casa", "ξ"])
+    assert unspelt["log_prob"].isna().tolist() == [False, True]
+
+
+def test_a_causal_model_ranks_fillers_as_their_whole_sentences():
+    scorer, fillers = Scorer("distilbert/distilgpt2"), ["dog", "dogs", "man", "puppies"]
+    ranked = scorer.fill("The ___ are barking.", candidates=fillers).set_index("filler")["log_prob"]
+    whole = scorer.score([f"The {filler} are barking." for filler in fillers])["causal"]
+    assert ranked.index[0] == "dogs" and np.ptp(whole.to_numpy() - ranked[fillers].to_numpy()) < 1e-3
+    assert scorer.fill("The ___ are barking.", top=1)["filler"][0].endswith("s")
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("blank", ["[MASK]", "<mask>"])
+def test_a_mask_token_is_a_blank(model, blank):
+    scorer = Scorer(model())
+    assert scorer.fill(f"la {blank} vino").drop(columns="text").equals(scorer.fill("la ___ vino").drop(columns="text"))
 
 
 def test_a_series_keeps_its_index_and_a_table_its_columns_too(model):

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import tiny
 import torch
 import transformers as hf
-from support import ROOT, record, table, write
+from support import CASES, record, table, write
 
 import trainer
 
-CASES, GPT = ROOT / "tests/corpora/cases", "distilbert/distilgpt2"
+GPT = "distilbert/distilgpt2"
 pytestmark = pytest.mark.usefixtures("no_figures")
 
 
@@ -35,10 +36,9 @@ def test_a_line_break_is_kept_for_parts_and_for_the_scorer(model):
     assert parts["log_prob"].nunique() == 2
 
 
-def test_clitics_get_a_caution_and_can_be_joined():
+def test_clitics_are_joined_unless_the_user_says_not():
     options = {"data": CASES / "clitic_rows.csv", "columns": {"part": "word"}, "models": GPT}
-    apart, joined = trainer.evaluate(**options), trainer.evaluate(**options, join_clitics=True)
-    assert "did n't" in apart.cautions[0] and "--join-clitics" in apart.cautions[0] and not joined.cautions
+    apart, joined = trainer.evaluate(**options, join_clitics=False), trainer.evaluate(**options)
     bits = [run.tables["parts"]["surprisal_bits"][2:4].sum() for run in (apart, joined)]
     assert bits == pytest.approx([32.3, 9.6], abs=0.05)
 
@@ -84,3 +84,45 @@ def test_stripped_vowel_signs_get_a_notice():
 def test_a_run_that_scores_nothing_keeps_its_folder_and_exits_with_an_error(cli, model, row):
     shown = cli("evaluate", "--data", write("t.jsonl", json.dumps(row)), "--models", model(), "--out", "r", status=2)
     assert "was scored under every model" in shown.err and "too_long" in set(table("r/scores.csv")["status"])
+
+
+@pytest.mark.parametrize("flags", [("--columns.context", "source"), ("--prompt", "{source}", "a")])
+def test_pairs_that_are_all_too_long_get_a_message(cli, model, flags):
+    shown = cli("evaluate", "--data", CASES / "too_long.csv", "--models", model("gpt2"), *flags, status=2)
+    assert "No pair was scored" in shown.err and "1.0 pair" not in shown.out
+
+
+def test_the_headline_of_pairs_has_each_models_own_score(model):
+    pairs = pd.DataFrame({"good": [f"cantamos {n}" for n in range(30)], "bad": [f"{n} cantar" for n in range(30)]})
+    run = trainer.evaluate(data=pairs, models=[model(), model("gpt2")], methods=["pll", "pll_word_l2r", "causal"])
+    accuracy = run.tables["pairs"].query("group == 'overall'").set_index("method")["accuracy"]
+    assert f"higher pll_word_l2r in {accuracy['pll_word_l2r']:.1%} under bert." in run.finding
+    assert f"higher causal in {accuracy['causal']:.1%} under gpt2." in run.finding
+
+
+@pytest.mark.parametrize("n_rows", [24, 23])
+def test_a_cell_with_several_rows_is_at_their_mean(model, n_rows):
+    rows = pd.read_csv(CASES / "two_rows_a_cell.csv")[:n_rows]
+    run = trainer.evaluate(data=rows, models=model("gpt2"), columns={"factors": ["verb", "number"]})
+    scored = trainer.Scorer(model("gpt2")).score(rows, text="sent")
+    expected = scored.groupby(["verb", "number", "item"], sort=False)["causal"].mean().unstack("item").mean(axis=1)
+    cells = run.tables["cells"].set_index(["level", "other_levels"])
+    assert cells["mean"].to_dict() == pytest.approx(expected.to_dict(), abs=1e-3) and set(cells["n"]) == {3}
+
+
+@pytest.mark.parametrize("prompts", [["Translate.", "{source}"], ["{source}", "Translate."]])
+def test_one_pair_under_forty_prompts_is_one_pair(model, prompts):
+    run = trainer.evaluate(data=CASES / "one_pair_40_sources.csv", models=model("gpt2"), prompt=prompts)
+    assert run.finding.startswith("0 of 1 difference(s) between prompts are clear; 1 cannot be tested")
+    assert run.tables["contrasts"].query("analysis == 'prompts'")["p"].isna().all()
+
+
+def test_a_tokenizer_with_no_offsets_gets_advice_that_works(cli):
+    tiny.save("gpt2", "bytes", vocab_size=384)
+    Path("bytes/tokenizer.json").unlink()
+    hf.ByT5Tokenizer().save_pretrained("bytes")
+    command = "evaluate", "--data", write("t.csv", "text,target", "la casa,casa"), "--models", "bytes"
+    advice = cli(*command, "--methods", "target", status=2).err.partition(" with --")[2].strip(".\n")
+    assert advice == "study sentences --methods causal"
+    cli(*command, *f"--{advice}".split(), "--out", "r")
+    assert table("r/scores.csv")["causal"].notna().all()

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import record, table, write
+from support import record, running_sample, table, write
 
 from trainer import Scorer, load_run, resources
 from trainer.errors import ModelUnavailable
@@ -35,7 +35,7 @@ def test_the_run_folder_holds_the_scores_and_their_statistics(cli, model, texts)
     np.testing.assert_allclose(bert["pll"], Scorer(model()).score(TEXTS, "pll")["pll"], atol=1e-4)
     assert gpt["pll"].isna().all() and gpt["causal"].notna().all()
 
-    tokens = pd.read_parquet("run/tokens.parquet").query("model == @models[0]")
+    tokens = pd.read_parquet("run/tokens.parquet").query("model == @models[0] and masking == 'single'")
     np.testing.assert_allclose(tokens.groupby("item_id")["log_prob"].sum(), bert["pll"])
     summary = table("run/summary.csv").set_index(["model", "method"]).loc[model(), "sampled_k3"]
     both = bert["sampled_k3"].notna() & roberta["sampled_k3"].notna()
@@ -59,7 +59,7 @@ def test_a_summary_covers_only_what_every_model_scored(cli, model):
 @pytest.mark.parametrize(
     ("line", "status", "notes", "opening"),
     [
-        ("la casa", "ok", ["not defined: fewer than two items"] * 2, "Mean itct over 1 text"),
+        ("la casa", "ok", ["not defined: fewer than two items"] * 3, "Mean itct over 1 text"),
         ("!" * 300, "too_long", [], "No item has a score"),
     ],
 )
@@ -176,7 +176,7 @@ def test_lower_precision_is_recorded_and_has_its_own_cache(cli, model, texts):
 
 @pytest.mark.parametrize("more", [(), ("--rule", "strict"), ("--study", "accent", "--methods", "pll_edit", "pll")])
 def test_context_shows_the_model_the_sentence_before(cli, model, more):
-    cli("evaluate", "--data", "sample", "--models", model(), "--limit", 3, "--context", *more, "--out", "r")
+    cli("evaluate", "--data", running_sample(), "--models", model(), "--limit", 3, "--context", *more, "--out", "r")
     scores = pd.read_parquet("r/scores.parquet").dropna(subset="pll")
     texts = re.findall(r"# text = (.*)", resources.SAMPLE.read_text(encoding="utf-8"))
     if "accent" not in more:
@@ -222,3 +222,8 @@ def test_pll_edit_scores_the_window_of_any_pair_and_needs_pairs(cli, model, text
     window = table("r/words.csv").query("word in ('en', 'la', 'el', 'casa')").groupby("condition", sort=False)
     np.testing.assert_allclose(table("r/scores.csv")["pll_edit"], window["log_prob"].sum())
     assert "not all pairs" in cli("evaluate", "--data", texts, *options, status=2).err
+
+
+def test_a_treebank_that_may_be_shuffled_gives_no_context(cli, model):
+    shown = cli("evaluate", "--data", "sample", "--models", model(), "--limit", 3, "--context", "--out", "r")
+    assert "context" not in table("r/scores.csv") and "No sentence has a context" in shown.out

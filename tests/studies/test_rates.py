@@ -75,8 +75,9 @@ def test_pairing_by_line_sees_what_a_test_of_unrelated_corpora_misses(rates):
     assert subject_test().p > 0.1 and table("run/sites.csv")["line"].max() == 399
 
 
-def test_lines_that_are_joined_get_a_notice(rates):
-    assert "a.txt: 199 line(s) seem to go on" in rates("--data", write("a.txt", *lines(bool))).err
+def test_independent_lines_are_never_joined(rates):
+    rates("--data", write("a.txt", *lines(bool)))
+    assert record("run")["counts"]["a.txt"]["sentences"] == 200
 
 
 def test_documents_are_resampled_whole_and_groups_get_their_own_rows(rates):
@@ -159,3 +160,46 @@ def test_gpt4_puts_the_subject_first_more_often_than_the_translator(cli):
     assert "On the gold treebank" in cli(*RATES, "--data", *data, *flags).out
     [test] = table("run/contrasts.csv").query("analysis == 'rates' and group == 'subject_order'").itertuples()
     assert (test.difference, test.ci_low, test.ci_high) == pytest.approx((0.021, 0.005, 0.036), abs=0.002)
+
+
+def pull():
+    return table("run/pull.csv").query("scope == 'all'").iloc[0]
+
+
+def test_pasted_lines_are_no_evidence_though_each_has_a_document(rates):
+    data = write("a.txt", *lines(lambda n: n < 1, 4) * 10), write("b.txt", *lines(bool, 4) * 10)
+    rates("--data", *data, "--rates.aligned", "--rates.documents", write("docs.tsv", *range(40)))
+    assert (pull()["conclusion"], pull()["n_units"]) == ("inconclusive", 4)
+
+
+@pytest.mark.parametrize(("gaps", "left_out"), [((7, 0), 2), ((None, 0), 1), ((None, 39), 1)])
+def test_an_empty_cell_holds_its_rows_place(rates, gaps, left_out):
+    for name, gap in zip(("a.csv", "b.csv"), gaps, strict=True):
+        write(name, "text", *('""' if n == gap else line for n, line in enumerate(lines(lambda n: n % 3, 40))))
+    rates("--data", "a.csv", "b.csv", "--rates.aligned")
+    assert (subject_test().difference, subject_test().n_left_out, pull()["pull"]) == (0, left_out, 0)
+    assert "no share differs" in trainer.load_run("run").finding.lower()
+
+
+def test_a_blank_row_between_all_the_rows_of_one_table_is_decoration(rates):
+    same = lines(lambda n: n % 3, 40)
+    write("b.csv", "text", *(f"{line}\n" for line in same))
+    rates("--data", write("a.csv", "text", *same), "b.csv", "--rates.aligned")
+    assert (subject_test().difference, subject_test().n_left_out) == (0, 0)
+
+
+@pytest.mark.parametrize(("name", "between"), [("docs.tsv", "\t"), ("docs.csv", ","), ("docs.csv", ";")])
+def test_each_group_may_number_its_own_documents(rates, name, between):
+    data = write("a.txt", *lines(lambda n: n % 3, 40)), write("b.txt", *lines(lambda n: n % 2, 40))
+    write(name, *(f"{group}{between}{n}" for group in ("news", "talk") for n in range(20)))
+    rates("--data", *data, "--rates.aligned", "--rates.documents", name)
+    assert table("run/pull.csv").set_index("scope")["n_units"][["all", "news", "talk"]].tolist() == [40, 20, 20]
+    write(name, *(n // 4 for n in range(40)))
+    rates("--data", *data, "--rates.aligned", "--rates.documents", name)
+    assert "too few documents" in trainer.load_run("run").finding
+
+
+def test_a_treebank_beside_plain_text_is_parsed_too(rates):
+    tree = "1\tn1\tn1\tADJ\t_\t_\t2\tdep\t_\t_", "2\tv1\tv1\tVERB\t_\t_\t0\troot\t_\t_"
+    rates("--data", write("a.conllu", *tree), write("b.txt", "n1 v1"))
+    assert table("run/rates.csv").query("construction == 'subject'")["n"].tolist() == [1, 1]

@@ -8,6 +8,7 @@ import regex
 from trainer.corpora.items import BAD, GOOD, Example, Item, Pair, Passage, Span
 from trainer.corpora.log import ReadLog
 
+MARK = "judgment_mark"  # the column that keeps it
 _REGION = r"(?<![\w*])\*([^\s*](?:[^*]*[^\s*])?)\*(?![\w*])"
 STARRED_REGION = regex.compile(_REGION)
 _BEFORE_A_SENTENCE = r"""\s*(?=[\p{L}\p{N}\p{Ps}\p{Pi}"'¿¡„])"""
@@ -36,6 +37,12 @@ class Marks:
         marks = [mark.span() for mark in self.pattern.finditer(text)]
         start, end = (edge - sum(max(0, min(stop, edge) - first) for first, stop in marks) for edge in span)
         return start, end
+
+
+def mark_cell(line: str) -> dict[str, str]:
+    """Returns a line's mark, if it has one, as a cell for the output. A table's row keeps its own cells."""
+    mark = _OPENING.match(line)
+    return {MARK: mark[0].strip()} if mark else {}
 
 
 def unmarked_items(items: Sequence[Item], file: str, log: ReadLog) -> list[Item]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from trainer.corpora.data_sheets import without_data_sheets
 from trainer.corpora.item_sources import with_item_sources
 from trainer.corpora.items import SIDES, Blank, Example, Item, Pair, Passage
 from trainer.corpora.log import ReadLog, UniqueIds
-from trainer.corpora.marks import unmarked_examples, unmarked_items, unmarked_pairs, unmarked_passages
+from trainer.corpora.marks import Marks, mark_cell, unmarked_examples, unmarked_items, unmarked_pairs, unmarked_passages
 from trainer.corpora.sources import Source, resolve
 from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.tables.items import table_items
@@ -23,6 +24,7 @@ from trainer.corpora.tables.parts import table_passages
 from trainer.corpora.tables.table import InputTable
 from trainer.corpora.targets import TargetError, find_blank
 from trainer.corpora.treebank import read_sentences
+from trainer.corpora.words import joined
 from trainer.errors import InputError
 
 T = TypeVar("T")
@@ -46,7 +48,7 @@ def read_items(
             yield from adjacent_pairs(sides, columns.pairs, source.name, source.stem, ids, log)
         elif source.kind == "text":
             for number, (_, text) in enumerate(filled_lines(source, log), 1):
-                yield Item(ids.claim(f"{source.stem}-{number}"), text)
+                yield Item(ids.claim(f"{source.stem}-{number}"), text, cells=mark_cell(text))
         else:
             for table in read_tables(source, columns, log):
                 yield from table_items(table, ids, label_column(table) if labels else "")
@@ -225,24 +227,23 @@ def _check_alignment(name: str, rows: list[tuple[int, str]], other: str, others:
 def filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
     blank = 0
     for number, line in enumerate(source.lines(log), 1):
-        if text := line.strip():
-            if CLASS_HEADING.fullmatch(text):
-                log.notice(source.name, f"line {number} looks like a heading, but is read as a sentence.")
-            yield number, text
-        else:
+        if not (text := line.strip()):
             blank += 1
+        elif CLASS_HEADING.fullmatch(text):
+            log.notice(source.name, f"line {number} looks like a heading, and was left out.")
+        else:
+            yield number, text
     if blank:
         log.notice(source.name, f"{blank:,} blank line(s) were ignored.")
 
 
 def _table_blanks(table: InputTable) -> Iterator[Blank]:
-    table.check("candidates")
-    if any(table.values("context")):
-        table.log.notice(table.name, "the model does not see the context column. Put the context in the text.")
+    table.check("candidates", "context")
     for row in table.rows:
         with table.log.rejecting():
             candidates = tuple(filter(None, map(str.strip, table.get(row, "candidates").split("|"))))
-            yield _checked_blank(Blank(row.line, table.get(row, "text"), candidates, table.cells(row)), table.name)
+            text = joined([table.get(row, "context"), table.get(row, "text")])
+            yield _checked_blank(Blank(row.line, text, candidates, table.cells(row)), table.name)
 
 
 def _checked_blank(blank: Blank, file: str) -> Blank:
@@ -250,4 +251,4 @@ def _checked_blank(blank: Blank, file: str) -> Blank:
         find_blank(blank.text)
     except TargetError as error:
         raise InputError(file, blank.line, str(error)) from None
-    return blank
+    return replace(blank, text=Marks().removed(blank.text))

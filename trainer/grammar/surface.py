@@ -16,7 +16,7 @@ Edit = Sequence[Word]
 
 NEW = -1  # the id of an inserted word
 _APOSTROPHES = ("'", "’")
-_MAY_HAVE_A_CAPITAL = ("NOUN", "ADJ", "PRON", "DET", "NUM", "X")  # of their own: English, I, Sie
+_MAY_HAVE_A_CAPITAL = ("NOUN", "ADJ", "PRON", "DET", "NUM", "X")  # of their own: English, Sie
 BEFORE_A_CAPITAL = frozenset(":\"'«“‘¿¡.?!…—–-(")
 
 
@@ -104,7 +104,8 @@ class Surface:
         return word.upos in _MAY_HAVE_A_CAPITAL and word.lemma[:1].isupper() and not self._is_always_capital(word)
 
     def _is_always_capital(self, word: Word) -> bool:
-        return word.upos == "PROPN" or word.upos.lower() in self._language.capitalised
+        is_pronoun_i = (word.upos, word.lemma) == ("PRON", "I")
+        return is_pronoun_i or word.upos == "PROPN" or word.upos.lower() in self._language.capitalised
 
     def _is_untouched(self, word: Word) -> bool:
         return word.id != NEW and word.form == self._sentence.word(word.id).form

@@ -70,7 +70,11 @@ class Inputs:
     def trees(self, naming: Naming) -> dict[Path | str, Source]:
         """Has the sources parsed, if --parser is given, and returns each as a treebank, by its place."""
         if self._settings.parser:
-            self._parse(False, naming)
+            # A parser's errors move a rate, so corpora are compared only if all their trees come from it, or none.
+            is_mixed = len({has_trees(source, self.log) for source in self.sources}) > 1
+            if is_mixed:
+                self.notice("Some corpora have no trees, so the treebanks are parsed too, and all are treated alike.")
+            self._parse(is_mixed, naming)
         require_trees(self.sources)
         return {source.place: source for source in self.sources}
 

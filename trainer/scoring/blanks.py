@@ -45,7 +45,7 @@ def fill_blanks(
     if lost := int(frame["log_prob"].isna().sum()):
         engine.warn(
             f"Under {model.name}, {lost:,} row(s) have no log_prob: the text is too long or holds a reserved token, "
-            "or one piece joins the filler to the text beside it."
+            "the filler cannot be spelt, or one piece joins the filler to the text beside it."
         )
     around_blanks = [_filled(model, text, "").text for text in texts]
     if typed := typed_tokens(model, [*around_blanks, *(filler for _, filler in asked)]):
@@ -68,10 +68,11 @@ def _scored(
     unknown = pieces.item[in_filler & (pieces.token == model.tokenizer.unk_token_id)]
     if names := list(dict.fromkeys(asked[row][1] for row in unknown)):
         engine.warn(
-            f"{model.name} cannot spell {len(names):,} candidate(s), such as '{names[0]}', and gives them the "
-            "log_prob of its unknown token. Leave them out, or use another model."
+            f"{model.name} cannot spell {len(names):,} candidate(s), such as '{names[0]}', so they have no "
+            "log_prob. Use a model whose tokenizer knows them."
         )
-    yield from ((*pair, log_prob) for pair, log_prob in zip(asked, scored.scores()["target"], strict=True))
+    log_probs = scored.scores()["target"].mask(np.isin(np.arange(len(asked)), unknown))
+    yield from ((*pair, log_prob) for pair, log_prob in zip(asked, log_probs, strict=True))
 
 
 def _best(

@@ -106,7 +106,7 @@ class Study(ScoringJob[Scores]):
     It may also override `methods`, `required_methods`, `filter_items` and `score_more`.
     """
 
-    default_methods: ClassVar[tuple[str, ...]] = ("pll_word_l2r", "causal")
+    default_methods: ClassVar[tuple[str, ...]] = ("pll", "pll_word_l2r", "causal")
     wandb_tables: tuple[str, ...] = ("summary", "contrasts", "pairs")
     items: list[Item]
     methods_of: dict[str, list[str]]  # those that each model is scored with

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import record, shared, table, write
+from support import record, running_sample, shared, table, write
 
 import trainer
+from trainer.errors import ModelUnavailable
 from trainer.models import loading
+from trainer.models.loading import open_language_model
 from trainer.studies.accent.study import AccentStudy
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -48,7 +50,7 @@ def test_a_causal_model_and_contexts_go_through_the_same_command(cli, model):
         "--config",
         "accent",
         "--data",
-        "sample",
+        running_sample(),
         "--models",
         model("gpt2"),
         "--context",
@@ -98,10 +100,10 @@ def test_the_users_pairs_give_a_verdict_and_skills_that_follow_from_the_scores(c
     window = (
         own[own["word"] != "ayer"]
         .assign(size=own["end"] - own["start"])
-        .groupby("condition")[["log_prob", "size"]]
+        .groupby("condition")[["log_prob_sum", "size"]]
         .sum()
     )
-    assert skill["log_prob_per_character"][0] == pytest.approx((window["log_prob"] / window["size"]).mean())
+    assert skill["log_prob_per_character"][0] == pytest.approx((window["log_prob_sum"] / window["size"]).mean())
     assert skill["auc"][0] == pytest.approx(roc_auc_score(original[wide.index] == "english", margins[0]))
     assert skill["model"][2].startswith("noisy:0.5:") and skill["preference"][2] not in set(skill["preference"][:2])
     page, opening = Path("r/report.html").read_text(), trainer.load_run("r").finding
@@ -133,8 +135,23 @@ def test_matched_pairs_can_be_fed_back_and_without_originals_there_is_no_verdict
 def test_causal_models_are_never_said_to_differ_from_a_masked_reference(cli, model):
     models = model(), model("gpt2"), model("gpt2", 1)
     shown = cli("evaluate", "--study", "accent", "--data", own_pairs(4), "--models", *models, "--out", "r")
-    assert "to tell gpt21 from gpt2 on" in shown.out and "bert has no verdict" in shown.out
-    assert re.search(r"gpt21 − gpt2 +\d+ +inconclusive", cli("report", "r", "--out", "compared").out)
+    assert "gpt2 has no verdict" in shown.out and "gpt21 has no verdict" in shown.out
+    assert table("r/verdicts.csv").empty and set(table("r/contrasts.csv")["analysis"]) == {"preference"}
+    assert "gpt21 − gpt2" not in cli("report", "r", "--out", "compared").out
+
+
+def test_a_preset_without_its_reference_measures_no_accent(cli, model, monkeypatch):
+    def unless_reference(name):
+        if name == "far/away":
+            raise ModelUnavailable("It could not be downloaded.")
+        return open_language_model(name)
+
+    monkeypatch.setattr("trainer.models.loading.open_language_model", unless_reference)
+    models = "far/away", model(), model("bert", 1)
+    shown = cli("evaluate", "--config", "accent", "--data", own_pairs(60), "--models", *models, "--out", "r")
+    assert trainer.load_run("r").finding.startswith("No accent is measured, as the reference, away, has no scores.")
+    assert table("r/verdicts.csv").empty and set(table("r/contrasts.csv")["analysis"]) == {"preference"}
+    assert "bert1 − bert" not in shown.out
 
 
 def test_a_few_sentences_give_no_ratio_in_the_headline_and_none_give_no_run(cli, model):

@@ -7,7 +7,7 @@ import torch
 import transformers
 import treebanks
 from scipy.special import expit
-from support import shared, table, write
+from support import CASES, shared, table, write
 
 import trainer
 from trainer.corpora.items import Pair
@@ -173,7 +173,7 @@ def test_the_picture_is_drawn_and_a_published_treebank_has_the_known_rates(cli, 
 
 def test_adapt_trains_on_several_languages_and_its_held_out_pairs_make_an_atlas(atlas, cli, model):
     flags = ["--adapt.keep-written", "--adapt.english-share", 0, 1, "--test-fraction", 0.5, "--epochs", 1]
-    cli("train", "--data", "ud", "--models", model(), *flags, "--out", "fit")
+    cli("train", "--job", "adapt", "--data", "ud", "--models", model(), *flags, "--out", "fit")
     train, test = table("fit/train_pairs.csv"), table("fit/test_pairs.csv")
     assert len(train) + len(test) == 240 and set(test["language"]) == set(train["language"]) == set(treebanks.RATES)
     tuned = f"fit/{table('fit/doses.csv')['folder'][1]}"
@@ -181,3 +181,30 @@ def test_adapt_trains_on_several_languages_and_its_held_out_pairs_make_an_atlas(
     assert "nothing new to compute" in said.err
     expected = table("fit/margins.csv").query("english_share == 1").set_index("item_id")["margin"]
     assert table("run/margins.csv").set_index("item_id")["margin"].to_dict() == pytest.approx(expected.to_dict())
+
+
+def test_translated_sentences_are_no_part_of_a_cell(cli):
+    native = "\n".join(treebanks.sentences("de", (0, 0, 0), 4))
+    translated = "\n".join(treebanks.sentences("xx", (1, 1, 1), 4))
+    numbers = iter(range(100000, 200000))
+    pud = [
+        re.sub(r"(?<=sent_id = ).*", lambda _, to=to: f"n0{to}{next(numbers)}", text)
+        for to, text in ((2, native), (1, translated))
+    ]
+    shown = cli("pairs", "--data", write("de_pud-ud-test.conllu", *pud), "--out", "pairs.csv")
+    assert table("pairs.csv")["original"].tolist() == ["other"] * 12 and "12 translated sentence(s)" in shown.err
+
+
+def test_a_tables_translated_pairs_are_left_out_too(atlas):
+    rows = table(CASES / "one_source.csv").assign(source_id=range(40), origin=["native"] * 30 + ["Translated"] * 10)
+    rows.to_csv("pairs.csv", index=False)
+    atlas(data=["pairs.csv"])
+    [cell] = table("run/tilts.csv").itertuples()
+    assert (cell.n_found, cell.corpus_rate) == (30, pytest.approx((rows["original"][:30] == "english").mean()))
+
+
+def test_pairs_from_one_source_get_no_interval(atlas, model):
+    shown = atlas("--reference", model(), *SMALL, data=[CASES / "one_source.csv"], models=["bert", "gpt2"])
+    cells = pd.concat([table("run/tilts.csv"), table("run/differences.csv")])
+    assert len(cells) == 3 and cells["ci_low"].isna().all() and not cells["pooled"].any()
+    assert "too few sources" in shown.out

@@ -139,7 +139,7 @@ def test_the_cure_is_interpolated_and_never_extrapolated(level, outcome, share):
 def test_max_words_counts_two_chinese_characters_as_a_word(model, no_figures):
     rows = [(f"今天我{'很' * n}忙", f"我今天{'很' * n}忙", ("english", "other")[n % 2]) for n in range(30)]
     pairs = pd.DataFrame(rows, columns=["english", "other", "original"])
-    run = trainer.train(data=pairs, models=model(), epochs=1, adapt={"max_words": 12, "english_share": 1})
+    run = trainer.train(job="adapt", data=pairs, models=model(), epochs=1, adapt={"max_words": 12, "english_share": 1})
     assert len(run.tables["train_pairs"]) + len(run.tables["test_pairs"]) == 21
 
 

@@ -143,7 +143,7 @@ def classifier(model, tmp_path):
 
 def test_predict_keeps_the_gold_and_reads_the_models_labels(cli, classifier):
     data = write("d.csv", "sentence,label,note", "la casa,yes,007", "casa la,no,NA", "de ayer,yes,", "y el,,x")
-    command = "predict", "--data", data, "--out", "p.csv", "--model"
+    command = "predict", "--data", data, "--out", "p.csv", "--overwrite", "--model"
     shown = cli(*command, classifier("unacceptable", "acceptable"))
     plain, as_text = table("p.csv"), pd.read_csv("p.csv", dtype=str, keep_default_na=False)
     assert as_text["gold"].tolist() == ["1", "0", "1", ""] and as_text["note"].tolist() == ["007", "NA", "", "x"]

@@ -81,7 +81,7 @@ def test_it_learns_and_the_exported_model_agrees_everywhere(cli, model, easy):
     rated = table("p.csv")
     np.testing.assert_allclose(rated["p_acceptable"], [*piped, np.nan], atol=1e-5)
     assert rated["status"].iloc[-1] == "too_long" and pd.isna(rated["label"].iloc[-1])
-    assert "not a trained" in cli("predict", "--model", model(), "--data", easy, "--out", "p.csv", status=2).err
+    assert "not a trained" in cli("predict", "--model", model(), "--data", easy, "--out", "q.csv", status=2).err
 
 
 def test_the_reports_recipe_says_that_one_class_measures_nothing(cli, model):
@@ -96,14 +96,14 @@ def test_the_reports_recipe_says_that_one_class_measures_nothing(cli, model):
         assert before != after and sorted(before.split()) == sorted(after.split())
 
 
-def test_given_splits_are_respected_and_their_overlap_reported(cli, model):
-    rows = [*easy_rows(20, "train"), *easy_rows(6, "dev"), "!" * 200 + ",1,train"]
+def test_given_splits_are_respected_and_patience_stops_a_fit(cli, model):
+    rows = [*easy_rows(32, "train")[12:], *easy_rows(12, "dev")[6:], *easy_rows(6, "test"), "!" * 200 + ",1,train"]
     data = write("given.csv", "text,label,split", *rows)
     shown = cli("train", "--data", data, "--models", model(), "--lr", 0, "--epochs", 9, "--patience", 2, "--out", "r")
-    assert table("r/examples.csv")["split"].tolist() == ["train"] * 20 + ["val"] * 6
-    assert "overlap in 6 text(s)" in shown.err and "1 too_long" in shown.err
+    assert table("r/examples.csv")["split"].tolist() == ["train"] * 20 + ["val"] * 6 + ["test"] * 6
+    assert "1 too_long" in shown.err
     assert len(table("r/metrics.csv")) == 3
-    assert "val chose the epoch" in shown.out and "predicts one class" in shown.out
+    assert "predicts one class" in shown.out
 
 
 def test_plain_text_trains_against_its_misspellings(cli, model):

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 from trainer.corpora.adjacent import Side, adjacent_pairs
-from trainer.corpora.columns import TABLE_WORDS
 from trainer.corpora.items import ALL, BAD, GOOD, Item, Span
 from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.design import DesignColumns
@@ -47,18 +46,14 @@ def table_items(table: InputTable, ids: UniqueIds, labels: str = "") -> Iterator
         return
     if not pairs and design.has_conditions and not aligned:
         table.log.notice(table.name, "conditions are not paired, for want of an id column (--columns.id NAME).")
-    if struck := table.struck_lines(*((GOOD, BAD) if pairs else ("text",))):
-        table.log.notice(table.name, f"{len(struck):,} struck-through row(s) are read too, from line {min(struck)}.")
     alignment = _Alignment(table, design, ids) if aligned else None
-    for row in table.distinct_rows():
+    for row in table.sentence_rows():
         with table.log.rejecting():
             items = _pair(table, row) if pairs else [_item(table, row, "text", design.condition(row), "target")]
             own = _own(table, design, row)
             if alignment:
                 items = [alignment.placed(row, items[0])]
             item_id = items[0].item_id or ids.claim(table.row_id(row))
-            if row is table.rows[-1] and items[0].text.casefold().rstrip(":") in TABLE_WORDS["totals"]:
-                table.log.notice(table.name, f"line {row.line} looks like a total, but is read as a sentence.")
             label = parse_label(own["cells"].get(labels, ""))
             yield from (replace(item, item_id=item_id, label=label, **own) for item in items)
 

@@ -26,7 +26,7 @@ def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[Example]:
     if not pairs and named_split != "test":
         table.require("label")
     hidden = set() if pairs else _hidden_splits(table, named_split)
-    for row in table.distinct_rows():
+    for row in table.sentence_rows():
         with table.log.rejecting():
             split = _split(table, row, named_split)
             if split in hidden:

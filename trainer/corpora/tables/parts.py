@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from trainer.corpora.columns import USUAL_NAMES
 from trainer.corpora.items import PartRow, Passage
 from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.design import DesignColumns
@@ -90,7 +89,7 @@ def _context(table: InputTable, given: str, rows: list[Row]) -> str:
 
 def _in_order(table: InputTable, given: str, rows: list[_Placed]) -> tuple[PartRow, ...]:
     """Returns each row with its place in the text. Rows with one position, as of several readers, share a place."""
-    positions = [number if one.position is None else one.position for number, one in enumerate(rows, 1)]
+    positions = [placed.position for placed in rows if placed.position is not None] or _counted(table, rows)
     places = {position: place for place, position in enumerate(sorted(set(positions)))}
     if max(places) - min(places) >= len(places) and not table.has("region"):
         table.log.notice(table.name, f"'{table.name_of('position')}' skips a number, so some text may lack a part.")
@@ -109,6 +108,25 @@ def _in_order(table: InputTable, given: str, rows: list[_Placed]) -> tuple[PartR
     return tuple(placed)
 
 
+def _counted(table: InputTable, rows: list[_Placed]) -> list[float]:
+    """Numbers a text's rows in their order: afresh for each participant, if all of them have the same parts."""
+    by_reader: dict[str, list[str]] = defaultdict(list)
+    positions: list[float] = []
+    for row, part, _ in rows:
+        read_so_far = by_reader[table.get(row, "reader")]
+        read_so_far.append(part.text)
+        positions.append(len(read_so_far))
+    if len({tuple(parts) for parts in by_reader.values()}) == 1:
+        return positions
+    if len({parts[0] for parts in by_reader.values()}) == len(by_reader):  # the column means something else
+        return [float(number) for number in range(1, len(rows) + 1)]
+    raise table.error(
+        rows[0].row,
+        f"this text has other parts for each '{table.name_of('reader')}', so their places are not known. "
+        "Add a column named position that numbers each text's parts.",
+    )
+
+
 def _warn(table: InputTable, texts: int) -> None:
     if texts == len(table.rows) > 1:
         table.log.notice(
@@ -118,9 +136,3 @@ def _warn(table: InputTable, texts: int) -> None:
         table.log.notice(table.name, f"rows with one '{table.name_of('id')}' are read as one text.")
     if table.log.skipped:
         table.log.notice(table.name, "a skipped row is missing from its text, which changes the scores around it.")
-    if not table.has("position") and any(map(table.has_names, USUAL_NAMES["reader"])):
-        table.log.notice(
-            table.name,
-            "if it has a row for each participant, texts repeat their words. "
-            "Add a column named position that numbers each text's parts, and they are scored once.",
-        )

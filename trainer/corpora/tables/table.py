@@ -3,14 +3,14 @@
 import difflib
 from collections.abc import Sequence
 
-from trainer.corpora.columns import USUAL_NAMES, Columns, fold, is_number
+from trainer.corpora.columns import TABLE_WORDS, USUAL_NAMES, Columns, fold, is_number
 from trainer.corpora.log import ReadLog, UniqueIds
 from trainer.corpora.sources import Source
 from trainer.corpora.tables.grid import ABSENT, Grid, Row, Unusable, to_row
 from trainer.corpora.tables.header import Header, mark_ragged, split_header
 from trainer.corpora.tables.layouts import Layout
 from trainer.corpora.tables.values import is_nested, parse_list
-from trainer.corpora.words import joined
+from trainer.corpora.words import joined, word_spans
 from trainer.errors import InputError, did_you_mean
 
 _SCORED = ("text", "good", "bad", "part", "english", "other", "control")
@@ -200,7 +200,21 @@ class InputTable:
             return f"{self.get(row, 'group') or self.stem}-{given}"
         return given or f"{self.stem}-{self._numbers[row.line]}"
 
-    def distinct_rows(self) -> list[Row]:
+    def sentence_rows(self) -> list[Row]:
+        """Returns the rows to read: none that is struck through, is a total, or repeats one of our own output's."""
+        role = "good" if self.holds_pairs else "text"
+        rows = self._distinct_rows()
+        if struck := self.struck_lines(role):
+            self.log.notice(self.name, f"{len(struck):,} struck-through row(s) were left out, from line {min(struck)}.")
+            rows = [row for row in rows if row.line not in struck]
+        *texts, last = self.values(role) or [""]
+        # In a list of single words, it may be one of them.
+        if last.casefold().rstrip(":") in TABLE_WORDS["totals"] and any(len(word_spans(text)) > 1 for text in texts):
+            self.log.notice(self.name, f"line {self.rows[-1].line} looks like a total, and was left out.")
+            rows = [row for row in rows if row is not self.rows[-1]]
+        return rows
+
+    def _distinct_rows(self) -> list[Row]:
         """Returns the rows, without the repeats that our own outputs have for each model, seed or clause."""
         if not (self.is_ours or self.has_names("sent_id", "word_id", "text")):
             return self.rows

@@ -88,7 +88,7 @@ def _blank_rows(source: Source, inputs: Inputs) -> list[tuple[int, int]]:
     """Returns, for each row of a table, the empty or skipped rows just before it; and for the last, those after it."""
     counts: list[tuple[int, int]] = []
     for table in read_tables(source, inputs.columns, inputs.log.again()):
-        kept = np.flatnonzero(np.isin(table.lines, [row.line for row in table.rows]))
+        kept = np.flatnonzero(np.isin(table.lines, [row.line for row in table.sentence_rows()]))
         before = np.diff(kept, prepend=-1) - 1
         after = np.where(kept == kept.max(initial=0), len(table.lines) - 1 - kept, 0)
         counts += zip(before.tolist(), after.tolist(), strict=True)

@@ -54,11 +54,6 @@ class RatesStudy(Job[EvaluateSettings, None]):
         if not len(self._store):
             inputs.report()
             raise ClozeprobeError("These sentences have none of the constructions.")
-        if len({source.parse is None for source in inputs.sources}) > 1:
-            inputs.caution(
-                "Some corpora were parsed here and others came with their trees, so a difference may be the parser's. "
-                "To treat them alike, put the treebank through `clozeprobe parse` first."
-            )
         self._parser_errors = self._against_gold(gold) if gold else None
 
     def prepare(self, models: Sequence[Any]) -> Iterable[Any]:

@@ -8,7 +8,8 @@ import pandas as pd
 
 from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
-from trainer.corpora.items import ENGLISH, OTHER, Example
+from trainer.corpora.items import ENGLISH, OTHER, Example, Item
+from trainer.corpora.marks import MARK
 from trainer.corpora.read import read_items, read_labelled
 from trainer.corpora.splits import SPLITS, split_afresh, without_leaks
 from trainer.errors import ClozeprobeError
@@ -60,7 +61,7 @@ def generated_examples(
     if all(source.kind == "text" for source in inputs.sources):
         inputs.notice("Plain text has no trees or labels: each line counts as acceptable, and is misspelt once.")
         inputs.use(negatives=settings.negatives == ["spelling"])
-        made = misspelt_examples(read_items(inputs.sources, inputs.columns, inputs.log), settings.seed, settings.limit)
+        made = misspelt_examples(_unmarked_lines(inputs), settings.seed, settings.limit)
     else:
         language = inputs.language()
         inputs.used |= {"rule", "negatives"}
@@ -97,10 +98,18 @@ def _pronoun_pairs(labelled: list[LabelledSentence], settings: TrainSettings, in
     return pd.DataFrame(rows, columns=["item_id", "source_id", "edit", "overt", "dropped"])
 
 
+def _unmarked_lines(inputs: Inputs) -> list[Item]:
+    """Returns the lines of plain text that can count as acceptable."""
+    lines = read_items(inputs.sources, inputs.columns, inputs.log)
+    unmarked = [line for line in lines if MARK not in line.cells]
+    if marked := len(lines) - len(unmarked):
+        inputs.notice(f"{marked:,} line(s) are marked as bad, and left out. To learn from them, give a `label` column.")
+    return unmarked
+
+
 def _acceptable(settings: TrainSettings, inputs: Inputs) -> list[Example]:
     if inputs.sources[0].kind == "text":
-        items = read_items(inputs.sources, inputs.columns, inputs.log)
-        return [Example(item.item_id, item.item_id, item.text, 1) for item in items]
+        return [Example(item.item_id, item.item_id, item.text, 1) for item in _unmarked_lines(inputs)]
     inputs.used.add("rule")
     labelled = inputs.labelled_sentences(settings.rule)
     sentences = [each.sentence for each in labelled if each.label == DROPPED]
