@@ -30,7 +30,7 @@ def test_every_reader_drops_the_mark(files, marked):
 @pytest.mark.parametrize("text", ["2 * 3 is 6.", "#MeToo spread.", "*Really* good.", "¿Vino?", "% is a sign.", "*"])
 def test_what_may_be_text_stays(files, text):
     assert files.texts("plain.txt", f"{text}\nHe goes.\n") == [text, "He goes."]
-    assert files.texts("pairs.csv", f"good,bad\n{text},{text} go\n")[0] == text
+    assert files.texts("pairs.csv", f"good,bad\n{text},{text} go\nHe goes.,He go.\n")[0] == text
 
 
 def test_the_other_readers_drop_an_opening_mark(files):

@@ -86,7 +86,7 @@ def test_the_end_of_the_turn_ends_a_replys_last_word(tmp_path):
     spaced = torch.tensor([name.startswith("Ġ") for name in names])
     ends = spaced | torch.tensor([name in ("<|endoftext|>", "<|im_end|>") for name in names])
     assert word.log_prob - word.log_prob_sum == pytest.approx(
-        (after[ends].sum() / before[~spaced].sum()).log(), abs=1e-4
+        (after[ends].sum() / before[~spaced].sum()).log().item(), abs=1e-4
     )
 
 

@@ -114,7 +114,9 @@ def test_a_causal_model_ranks_fillers_as_their_whole_sentences():
     ranked = scorer.fill("The ___ are barking.", candidates=fillers).set_index("filler")["log_prob"]
     whole = scorer.score([f"The {filler} are barking." for filler in fillers])["causal"]
     assert ranked.index[0] == "dogs" and np.ptp(whole.to_numpy() - ranked[fillers].to_numpy()) < 1e-3
-    assert scorer.fill("The ___ are barking.", top=1)["filler"][0].endswith("s")
+    # With no candidates too, the words after the blank have their say.
+    plural, singular = (scorer.fill(f"The ___ {verb} barking.")["filler"].tolist() for verb in ("are", "is"))
+    assert "police" in plural and "police" not in singular
 
 
 @pytest.mark.filterwarnings("error::UserWarning")

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 
 # What these libraries add to a network treats every row and position alike.
-_LIBRARIES = ("torch", "transformers", "transformers_modules", "peft", "accelerate", "bitsandbytes")
+_LIBRARIES = ("torch", "transformers", "transformers_modules", "kernels", "peft", "accelerate", "bitsandbytes")
 
 
 def has_own_code(network: torch.nn.Module) -> bool:

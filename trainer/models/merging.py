@@ -10,7 +10,7 @@ from accelerate.utils import named_module_tensors, set_module_tensor_to_device
 
 from trainer.errors import ModelRefused, cause_of
 from trainer.models.adapters import CONFIG, Adapter, check_changes_weights
-from trainer.models.properties import device_of, plain_inputs
+from trainer.models.properties import device_of, is_spread, plain_inputs
 from trainer.models.quantization import import_bitsandbytes
 
 _PREFIX = "base_model.model."  # before each key of an adapter's file
@@ -29,7 +29,10 @@ def with_adapter(network: Any, adapter: Adapter, n_tokens: int, *, trainable: bo
         config.inference_mode = not trainable
         try:
             saved = peft.load_peft_weights(str(adapter.folder), "cpu")
-            _keep_in_memory(network, [key for key in saved if not _PLAIN_LORA.search(key)])
+            changed = [key for key in saved if not _PLAIN_LORA.search(key)]
+            _keep_in_memory(network, changed)
+            if any(_name_of(network, network.get_input_embeddings()) in key for key in changed):
+                _keep_embeddings_in_memory(network)
             _resize_embeddings(network, saved, config, n_tokens)
             wrapped = peft.get_peft_model(network, config)
             _bring_from_disk(wrapped)
@@ -118,9 +121,15 @@ def _resize_embeddings(network: Any, saved: Mapping[str, torch.Tensor], config: 
         if set(range(rows, n_tokens)) <= {token for tokens in lists for token in tokens}:
             wanted = max(rows, n_tokens)
     if wanted != rows:
+        network.resize_token_embeddings(wanted, mean_resizing=False)
+
+
+def _keep_embeddings_in_memory(network: Any) -> None:
+    """Loads the input and the output embeddings for good, as one matrix if they are tied."""
+    if is_spread(network):
         ends = network.get_input_embeddings(), network.get_output_embeddings()
         _keep_in_memory(network, [f"{_name_of(network, layer)}.weight" for layer in ends])
-        network.resize_token_embeddings(wanted, mean_resizing=False)
+        network.tie_weights()
 
 
 def _keep_in_memory(network: Any, keys: Iterable[str]) -> None:
