@@ -27,7 +27,9 @@ def test_every_reader_drops_the_mark(files, marked):
     assert files.told("1 text(s) are read without their mark of judgment")
 
 
-@pytest.mark.parametrize("text", ["2 * 3 is 6.", "#MeToo spread.", "*Really* good.", "¿Vino?", "% is a sign.", "*"])
+@pytest.mark.parametrize(
+    "text", ["2 * 3 is 6.", "#MeToo spread.", "*Really* good.", "**He goes.**", "¿Vino?", "% is a sign.", "*"]
+)
 def test_what_may_be_text_stays(files, text):
     assert files.texts("plain.txt", f"{text}\nHe goes.\n") == [text, "He goes."]
     assert files.texts("pairs.csv", f"good,bad\n{text},{text} go\nHe goes.,He go.\n")[0] == text

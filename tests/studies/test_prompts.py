@@ -18,6 +18,7 @@ ROWS = [(f"la casa {n}", f"casa la {n}", f"the house {n % 7}") for n in range(12
 
 def test_a_prompt_is_plain_substitution():
     assert filled("{a} {{a}} {b c}", {"a": "{b c}", "b c": "%s"}) == "{b c} {a} %s"
+    assert filled("{source}", {"SOURCE ": "a"}) == "a"
     for code in ("{a.__class__}", "{a!r}", "{a:>9}", "{}"):
         with pytest.raises(trainer.ClozeprobeError, match="no such column"):
             filled(code, {"a": ""})

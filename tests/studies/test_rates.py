@@ -191,7 +191,7 @@ def test_a_blank_row_between_all_the_rows_of_one_table_is_decoration(rates):
 @pytest.mark.parametrize(("name", "between"), [("docs.tsv", "\t"), ("docs.csv", ","), ("docs.csv", ";")])
 def test_each_group_may_number_its_own_documents(rates, name, between):
     data = write("a.txt", *lines(lambda n: n % 3, 40)), write("b.txt", *lines(lambda n: n % 2, 40))
-    write(name, *(f"{group}{between}{n}" for group in ("news", "talk") for n in range(20)))
+    write(name, *(f"{group.upper() if n == 7 else group}{between}{n}" for group in ("news", "talk") for n in range(20)))
     rates("--data", *data, "--rates.aligned", "--rates.documents", name)
     assert table("run/pull.csv").set_index("scope")["n_units"][["all", "news", "talk"]].tolist() == [40, 20, 20]
     write(name, *(n // 4 for n in range(40)))

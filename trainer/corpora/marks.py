@@ -11,8 +11,9 @@ from trainer.corpora.log import ReadLog
 MARK = "judgment_mark"  # the column that keeps it
 _REGION = r"(?<![\w*])\*([^\s*](?:[^*]*[^\s*])?)\*(?![\w*])"
 STARRED_REGION = regex.compile(_REGION)
+_BOLD = r"\*\*+[^*]+\*\*"
 _BEFORE_A_SENTENCE = r"""\s*(?=[\p{L}\p{N}\p{Ps}\p{Pi}"'¿¡„])"""
-_OPENING = regex.compile(rf"^(?!{_REGION})(?:[*＊∗⁎?？]{{1,3}}|\([*?]{{1,2}}\)){_BEFORE_A_SENTENCE}")
+_OPENING = regex.compile(rf"^(?!{_REGION}|{_BOLD})(?:[*＊∗⁎?？]{{1,3}}|\([*?]{{1,2}}\)){_BEFORE_A_SENTENCE}")
 # Each of these can be ordinary text, so it is a mark only if unacceptable sentences alone have it.
 _DOUBTFUL = (regex.compile(rf"^[#%!]{_BEFORE_A_SENTENCE}"), regex.compile(r"\s+[*＊]+(?!\S)|[*＊]"))
 

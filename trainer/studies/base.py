@@ -11,7 +11,7 @@ from typing import Any, ClassVar, TypeVar
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.cells import with_own_columns
 from trainer.corpora.items import Item, Pair, Passage
-from trainer.corpora.prompts import columns_in, filled
+from trainer.corpora.prompts import cell, columns_in, filled
 from trainer.corpora.words import edit_windows
 from trainer.errors import ClozeprobeError
 from trainer.models.model import LoadedModel
@@ -60,7 +60,7 @@ class ScoringJob(Job[EvaluateSettings, T]):
         [prompt], rows = self.settings.prompt, [{"context": entry.context, **entry.cells} for entry in entries]
         found = [replace(entry, context=filled(prompt, row)) for entry, row in zip(entries, rows, strict=True)]
         for column in columns_in(prompt):
-            if empty := sum(not row[column].strip() for row in rows):
+            if empty := sum(not cell(column, row).strip() for row in rows):
                 self.inputs.notice(f"--prompt has {{{column}}}, which is empty for {empty:,} text(s).")
         return found
 

@@ -1,8 +1,9 @@
 """The file of --rates.documents, which has a document, and may have a group, for each line of aligned corpora."""
 
+import unicodedata
 from pathlib import Path
 
-from trainer.corpora.columns import Columns
+from trainer.corpora.columns import Columns, fold
 from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
 from trainer.corpora.tables.formats import read_grids
@@ -25,9 +26,11 @@ def read_documents(name: str, fewest: int, most: int, log: ReadLog) -> list[tupl
 
     width = sum(map(bool, filled[0].texts))
     documents = []
+    spellings: dict[str, str] = {}  # of each group, as it was first written
     for row in filled:
         cells = [cell for cell in row.texts if cell]
         if row.fault or len(cells) != width or width not in (1, 2):
             raise InputError(name, row.line, row.fault or _FORM)
-        documents.append((cells[0] if width == 2 else "", cells[-1]))
+        group = spellings.setdefault(fold(cells[0]) or cells[0], cells[0]) if width == 2 else ""
+        documents.append((group, unicodedata.normalize("NFKC", cells[-1])))
     return documents
