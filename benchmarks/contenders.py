@@ -26,18 +26,15 @@ def clozeprobe(model: str, texts: list[str], methods: list[str], **given: Any) -
 
 def clozeprobe_edits(model: str, pairs: list[list[str]]) -> Work:
     """Its answer is the count of pieces scored, and that of all pieces."""
-    from unittest.mock import Mock
-
+    from trainer import FrozenLM
     from trainer.corpora.items import Item
     from trainer.corpora.words import edit_windows
-    from trainer.scoring import Engine
 
-    engine = Engine(model, print, trainer={"accelerator": "cpu"})
+    frozen = FrozenLM(model, "pll_edit")
 
     def score(pairs: list[list[str]]) -> tuple[int, int]:
         sides = (side for pair in pairs for side in zip(pair, edit_windows(*pair), strict=True))
-        items = [Item("", text, window=window) for text, window in sides]
-        scored = engine.score(items, ["pll_edit"], Mock())
+        scored = frozen.score([Item("", text, window=window) for text, window in sides])
         return len(scored.tokens()), int(scored.scores()["n_tokens"].sum())
 
     score([[_WARM_UP, _WARM_UP.upper()]])
@@ -61,7 +58,7 @@ def capped_gpu(model: str, texts: list[str], gigabytes: float) -> Work:
     scorer = Scorer(model, device="cuda", precision="bfloat16")
     return lambda: {
         "mean score": f"{scorer.score(texts)['causal'].mean(skipna=False):.2f}",
-        "batch halvings": str(scorer._engine and scorer._engine._module._halvings),
+        "batch halvings": str(scorer._frozen._loaded_engine()._runner._halvings),
         "GPU GB": f"{torch.cuda.max_memory_reserved() / 1e9:.1f}",
     }
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from trainer.config.settings import DataSettings
 from trainer.grammar.prodrop.clauses import DROPPED, EXCLUDED, NOUN, PRONOUN
+from trainer.inputs.reading import Inputs
 from trainer.reporting.terminal import Terminal
-from trainer.runs.inputs import Inputs
 
 
 def labels(treebank: str, parser: str | None) -> pd.Series:

@@ -9,25 +9,21 @@ RANK, LR = 8, 5e-4
 
 
 def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
-    from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
-    from trainer.models.encoding import encode_texts
-    from trainer.models.loading import load_classifier
-    from trainer.modules.classifier import LABELS, Classifier
-    from trainer.modules.fine_tuning import Hyperparameters
-    from trainer.runtime.lightning import make_trainer
+    from trainer import AcceptabilityClassifier, AcceptabilityDataModule
+    from trainer.corpora.items import Example
 
-    loaded = load_classifier(model, LABELS)
-    data = as_dataset([one.ids for one in encode_texts(loaded, texts)], [len(text) % 2 for text in texts])
-    trainer = make_trainer({"max_epochs": 1, "gradient_clip_val": 1.0, "accelerator": "cpu"})
-    batches = ClassifierDataModule(loaded.tokenizer.pad_token_id, data.select([]), data, batch)
-    return lambda: trainer.fit(Classifier(loaded.network, Hyperparameters()), batches)
+    examples = [Example(str(row), str(row), text, len(text) % 2, split="train") for row, text in enumerate(texts)]
+    data = AcceptabilityDataModule(examples, model, batch_size=batch)
+    data.setup()
+    module = AcceptabilityClassifier(model)
+    return lambda: _plain_trainer().fit(module, data)
 
 
 def transformers_training(model: str, texts: list[str], batch: int) -> Work:
     """transformers' Trainer with dynamic padding, on the very same batches."""
     import transformers as hf
 
-    from trainer.datamodules.sentences import training_order
+    from trainer.datamodules.batches import training_order
 
     tokenizer = hf.AutoTokenizer.from_pretrained(model)
     served = (texts[row] for row in training_order(range(len(texts)), seed=0, epoch=0))
@@ -39,25 +35,18 @@ def transformers_training(model: str, texts: list[str], batch: int) -> Work:
 
 
 def clozeprobe_lora(model: str, texts: list[str], batch: int) -> Work:
-    from unittest.mock import Mock
+    from pytorch_lightning.callbacks import LambdaCallback
 
-    from trainer.datamodules.language_model import CausalLMDataModule, as_dataset
-    from trainer.models.encoding import encode_texts
-    from trainer.models.loading import load_with_lora
-    from trainer.models.lora import Lora
-    from trainer.modules.fine_tuning import Hyperparameters
-    from trainer.modules.language_model import LanguageModel
-    from trainer.runtime.lightning import make_trainer
-    from trainer.training.history import HistoryCallback
+    from trainer import AdaptDataModule, LanguageModel
+    from trainer.inputs.adapt_pairs import SplitPairs
+    from trainer.pairs.sets import Pair, PairSet
 
-    loaded, _ = load_with_lora(model, Lora(RANK, 2 * RANK, 0, []), seed=0)
-    data, history = as_dataset(encode_texts(loaded, texts)), HistoryCallback("last", None, Mock(), Mock())
-    trainer = make_trainer({"max_epochs": 1, "gradient_clip_val": 1.0, "accelerator": "cpu"}, [history])
-    module, batches = (
-        LanguageModel(loaded.network, Hyperparameters(LR)),
-        CausalLMDataModule(0, data.select([0]), data, batch),
-    )
-    return lambda: trainer.fit(module, batches) or [row["loss"] for row in history.steps]
+    module, losses = LanguageModel(model, LR, lora_rank=RANK), []
+    pairs = PairSet("", "", [Pair(str(row), "", str(row), text, text) for row, text in enumerate(texts)])
+    data = AdaptDataModule(SplitPairs(pairs.table.assign(split="train"), pairs), module.loaded, batch_size=batch)
+    data.setup()
+    keep_loss = LambdaCallback(on_before_backward=lambda trainer, module, loss: losses.append(loss.item()))
+    return lambda: _plain_trainer(keep_loss).fit(module, data) or losses
 
 
 def peft_lora(model: str, texts: list[str], batch: int) -> Work:
@@ -69,7 +58,7 @@ def peft_lora(model: str, texts: list[str], batch: int) -> Work:
     import torch
     import transformers as hf
 
-    from trainer.datamodules.sentences import training_order
+    from trainer.datamodules.batches import training_order
 
     tokenizer = hf.AutoTokenizer.from_pretrained(model)
     tokenizer.pad_token = tokenizer.eos_token
@@ -81,6 +70,22 @@ def peft_lora(model: str, texts: list[str], batch: int) -> Work:
     options = _training_arguments(batch, learning_rate=LR, logging_steps=1)
     trainer = hf.Trainer(peft.get_peft_model(network, config), options, hf.DataCollatorForSeq2Seq(tokenizer), rows)
     return lambda: trainer.train() and [row["loss"] for row in trainer.state.log_history if "loss" in row]
+
+
+def _plain_trainer(*callbacks: Any) -> Any:
+    """Returns a Trainer for one epoch of steps and nothing else."""
+    import pytorch_lightning as pl
+
+    return pl.Trainer(
+        accelerator="cpu",
+        max_epochs=1,
+        gradient_clip_val=1.0,
+        callbacks=list(callbacks),
+        limit_val_batches=0,
+        logger=False,
+        enable_checkpointing=False,
+        enable_progress_bar=False,
+    )
 
 
 def _training_arguments(batch: int, **more: Any) -> Any:

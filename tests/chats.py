@@ -35,7 +35,7 @@ FORMS = {
 }
 
 
-def chat_model(form, folder):
+def chat_model(form, folder, **changes):
     specials, template = FORMS[form]
     if form == "gemma":  # SentencePiece's pieces, and a start token that the tokenizer would add again
         pieces = ["<unk>", "<s>", "</s>", "▁", "\n", "_", *tiny.LETTERS, *tiny.MARKS, "▁d", "▁de"]
@@ -45,7 +45,7 @@ def chat_model(form, folder):
         tokenizer = tiny.byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"])
     tokenizer.add_tokens(specials, special_tokens=form != "gemma")
     tokenizer.chat_template = template
-    tiny.save("llama", folder, vocab_size=len(tokenizer))
+    tiny.save("llama", folder, vocab_size=len(tokenizer), **changes)
     tokenizer.save_pretrained(folder)
     return str(folder)
 

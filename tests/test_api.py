@@ -14,7 +14,7 @@ from support import ROOT, table, write
 import trainer
 from trainer import studies
 from trainer.models import loading
-from trainer.modules.classifier import Classifier
+from trainer.modules.classifier import AcceptabilityClassifier
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -73,9 +73,11 @@ def test_a_mistake_is_an_error_with_its_cure(cli, settings, message):
 
 
 def test_ctrl_c_saves_the_fit_and_then_reaches_the_caller(stored, monkeypatch):
-    step, before = Classifier.training_step, signal.signal(signal.SIGINT, signal.default_int_handler)
+    step, before = AcceptabilityClassifier.training_step, signal.signal(signal.SIGINT, signal.default_int_handler)
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
-        patched.setattr(Classifier, "training_step", lambda *given: signal.raise_signal(signal.SIGINT) or step(*given))
+        patched.setattr(
+            AcceptabilityClassifier, "training_step", lambda *given: signal.raise_signal(signal.SIGINT) or step(*given)
+        )
         trainer.train("trained/config.yaml", out="r")
     assert list(Path("r").rglob("last.ckpt")) and signal.signal(signal.SIGINT, before) is signal.default_int_handler
     assert len(trainer.train(out="r", resume=True).tables["steps"]) == 6

@@ -36,7 +36,7 @@ def test_the_worked_pages_run_on_their_own_files(cli, model, page):
     for name, content in re.findall(r"this as\s`(.+?)`:\n\n```\w+\n(.*?)```", text, re.DOTALL):
         write(name, content.rstrip())
     stand_ins = {MBERT: model(), "distilbert/distilgpt2": model("gpt2")}
-    stand_ins["HuggingFaceTB/SmolLM2-135M-Instruct"] = chat_model("qwen", Path("chat"))
+    stand_ins["HuggingFaceTB/SmolLM2-135M-Instruct"] = chat_model("qwen", Path("chat"), max_position_embeddings=256)
     for words in commands("".join(blocks(page, "bash"))):
         cli(*(stand_ins.get(word, word) for word in words))
         assert Path(words[words.index("--out") + 1]).exists()

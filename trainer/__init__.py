@@ -7,16 +7,50 @@ from trainer.errors import ClozeprobeError
 
 if TYPE_CHECKING:
     from trainer.api import evaluate, load_run, train
+    from trainer.datamodules.acceptability import AcceptabilityDataModule, ProDropDataModule
+    from trainer.datamodules.adapt import AdaptDataModule
+    from trainer.datamodules.cloze import ClozeDataModule
+    from trainer.modules.classifier import AcceptabilityClassifier
+    from trainer.modules.frozen import FrozenLM
+    from trainer.modules.language_model import LanguageModel
     from trainer.scorer import Scorer
 
 __version__ = "0.5.0"
-__all__ = ["ClozeprobeError", "Scorer", "__version__", "evaluate", "load_run", "train"]
+__all__ = [
+    "AcceptabilityClassifier",
+    "AcceptabilityDataModule",
+    "AdaptDataModule",
+    "ClozeDataModule",
+    "ClozeprobeError",
+    "FrozenLM",
+    "LanguageModel",
+    "ProDropDataModule",
+    "Scorer",
+    "__version__",
+    "evaluate",
+    "load_run",
+    "train",
+]
+
+# These bring in pandas or torch, which takes seconds; `--help` must not wait for them.
+_HOMES = {
+    "AcceptabilityClassifier": "modules.classifier",
+    "AcceptabilityDataModule": "datamodules.acceptability",
+    "AdaptDataModule": "datamodules.adapt",
+    "ClozeDataModule": "datamodules.cloze",
+    "FrozenLM": "modules.frozen",
+    "LanguageModel": "modules.language_model",
+    "ProDropDataModule": "datamodules.acceptability",
+    "Scorer": "scorer",
+    "evaluate": "api",
+    "load_run": "api",
+    "train": "api",
+}
 
 
 def __getattr__(name: str) -> Any:
-    # These bring in pandas or torch, which takes seconds; `--help` must not wait for them.
-    if name in __all__:
-        return getattr(importlib.import_module("trainer.scorer" if name == "Scorer" else "trainer.api"), name)
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"trainer.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

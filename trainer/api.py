@@ -16,10 +16,10 @@ from trainer.config.settings import RunSettings
 from trainer.config.train import TrainSettings
 from trainer.corpora.frames import with_frames_saved
 from trainer.errors import ClozeprobeError, explain_os_error
+from trainer.inputs.reading import Inputs
 from trainer.models.model import remote_code
 from trainer.reporting.terminal import Terminal
 from trainer.resources import cache_home
-from trainer.runs.inputs import Inputs
 from trainer.runs.job import Job
 from trainer.runs.run import Run, finished_record
 from trainer.runs.runner import run_job

@@ -1,6 +1,7 @@
 """Brings what an earlier release stored up to date, as it is read. The files themselves stay as they are."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,28 @@ def record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
         settings = stored.get("settings") or _config_in(folder)
         return stored | {"select": settings.get("select", "val_mcc")}
     return stored
+
+
+def checkpoint(stored: dict[str, Any], datamodule: str, patience: int | None, tensor: Callable[[float], Any]) -> None:
+    """Adds to a fit's checkpoint what its datamodule and EarlyStopping save. Up to 0.4.0, only its history tells.
+
+    `tensor` is torch's, which this file does not import: configs are read before torch is.
+    """
+    if datamodule in stored:
+        return
+    history = stored["callbacks"]["History"]
+    epochs = history["epochs"]
+    batches = sum(step["epoch"] > len(epochs) for step in history["steps"])
+    stored[datamodule] = {"epoch": len(epochs), "batches": batches}
+    for key, mode, choose in (("val/mcc", "max", max), ("val/loss", "min", min)):
+        values = [row.get(key.replace("/", "_")) for row in epochs]
+        if patience and values and None not in values:
+            stored["callbacks"]["EarlyStopping" + repr({"monitor": key, "mode": mode})] = {
+                "best_score": tensor(choose(values)),
+                "wait_count": len(values) - 1 - values.index(choose(values)),
+                "stopped_epoch": 0,
+                "patience": patience,
+            }
 
 
 def base_revision(adapter: Path) -> str | None:

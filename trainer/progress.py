@@ -3,18 +3,28 @@
 import time
 from collections.abc import Callable
 
-from rich.progress import Progress
+from rich.progress import Progress as Display
 
 SECONDS_BETWEEN_LINES = 30
 
 
-class ProgressBar:
+class Progress:
+    """Is told how far some work has come, and shows nothing."""
+
+    def start(self, total: int) -> None:
+        """Begins a count up to this amount of work."""
+
+    def advance(self, amount: int) -> None:
+        """Counts work that has been done."""
+
+
+class ProgressBar(Progress):
     """A progress bar on a terminal, and a line now and then in a log."""
 
     def __init__(
         self,
         label: str,
-        display: Progress,
+        display: Display,
         write: Callable[[str], None] | None,
         forecast: Callable[[float], None] | None,
     ) -> None:

@@ -67,6 +67,11 @@ def is_score(column: str) -> bool:
     return re.sub(r"_k\d+$", "", column) in SCORES
 
 
+def metric_key(column: str, condition: str) -> str:
+    """Returns the start of the keys under which a score is logged: `itct`, or in a condition `itct/nested`."""
+    return column if condition == "all" else f"{column}/{condition}"
+
+
 def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int | None) -> None:
     for method in methods:
         if method not in METHODS:

@@ -4,8 +4,7 @@ import unicodedata
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from os import PathLike, fspath
-from pathlib import Path
+from os import PathLike
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -16,12 +15,14 @@ from trainer.corpora.cells import prefix_taken
 from trainer.corpora.items import Item, Span
 from trainer.corpora.targets import TargetError, find_blank, locate
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.models.borrowed import borrow, evaluating
 from trainer.models.chat import in_chat
 from trainer.models.model import LoadedModel, remote_code
+from trainer.modules.frozen import FrozenLM
 from trainer.progress import ProgressBar
 from trainer.reporting.terminal import Terminal
 from trainer.runtime.devices import unusable_gpu
+from trainer.runtime.environment import environment_kept
+from trainer.runtime.lightning import make_trainer
 from trainer.score_names import DEFAULT_METHODS, SCORES, WORD_METHODS, check_methods
 from trainer.scoring import Engine, ItemScores, fill_blanks
 
@@ -54,28 +55,24 @@ class Scorer:
         max_memory: Mapping[str | int, str] | None = None,
         trust_remote_code: bool = False,
     ) -> None:
-        self._seed, self._progress, self._engine = seed, progress, None
+        is_loaded = not isinstance(model, str | PathLike)
+        if is_loaded and (device, precision, cache, device_map, max_memory) != ("auto", "float32", None, None, None):
+            raise ClozeprobeError(
+                "A loaded model is run where it is, in its own precision, and with no cache, as its weights may "
+                "change. Leave out device, precision, cache and device_map."
+            )
+        self._progress = progress
         self._chat: tuple[object, LoadedModel] | None = None  # the last one, and what it was made from
-        if not isinstance(model, str | PathLike):
-            if (device, precision, cache, device_map, max_memory) != ("auto", "float32", None, None, None):
-                raise ClozeprobeError(
-                    "A loaded model is run where it is, in its own precision, and with no cache, as its weights may "
-                    "change. Leave out device, precision, cache and device_map."
-                )
-            self._model = borrow(model, tokenizer)
-            return
-        if tokenizer is not None:
-            raise ClozeprobeError("`tokenizer` goes with a loaded model. A name or a folder has its own.")
-        if device_map not in (None, "auto") or (max_memory and not device_map):
-            raise ClozeprobeError("device_map is 'auto' or None, and max_memory needs 'auto'.")
-        if device != "cpu" and (notice := unusable_gpu()):
-            warnings.warn(notice, stacklevel=2)
-        folder = None if cache is None else Path(cache).expanduser()
-        options = {"accelerator": device, "precision": _PRECISIONS.get(precision, precision)}
-        spread = {str(key): size for key, size in (max_memory or {}).items()} if device_map else None
-        with remote_code(trust_remote_code):
-            self._engine = Engine(fspath(model), warnings.warn, seed=seed, trainer=options, cache=folder, spread=spread)
-        self._model = self._engine.model
+        self._frozen = FrozenLM(
+            model, tokenizer=tokenizer, seed=seed, cache=cache, device_map=device_map, max_memory=max_memory
+        )
+        if not is_loaded:
+            if device != "cpu" and (notice := unusable_gpu()):
+                warnings.warn(notice, stacklevel=2)
+            options = {"accelerator": device, "precision": _PRECISIONS.get(precision, precision)}
+            with remote_code(trust_remote_code), environment_kept():
+                self._frozen.load_for(make_trainer(options))
+        self._model = self._frozen.model
 
     def score(
         self,
@@ -173,15 +170,14 @@ class Scorer:
                 raise ClozeprobeError(f"{method} compares the sides of a pair. Use trainer.evaluate, or pll_word_l2r.")
         with self._running(model) as (engine, bar):
             scored = engine.score(items, methods, bar, k=k, max_positions=max_positions, word_ends=word_ends)
-        for problem in engine.diagnose(scored):
+        for problem in scored.diagnose():
             warnings.warn(problem, stacklevel=3)
         return scored
 
     @contextmanager
     def _running(self, model: LoadedModel) -> Iterator[tuple[Engine, ProgressBar]]:
-        """Yields an engine and its bar. A loaded model gets a new engine, since its short cuts copy the weights."""
-        with evaluating(model.network), Terminal(quiet=not self._progress).progress(model.name) as bar:
-            engine = self._engine or Engine(model, warnings.warn, seed=self._seed)
+        """Yields the engine, set to read texts as this model does, and its bar."""
+        with self._frozen.running() as engine, Terminal(quiet=not self._progress).progress(model.name) as bar:
             engine.model = model
             yield engine, bar
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import os
 import random
 from collections.abc import Iterable
 
@@ -20,3 +21,8 @@ def sample_evenly(strata: Iterable[Iterable[str]], size: int | None, seed: int) 
     orders = [seeded_order(keys, seed, "limit") for keys in strata]
     in_turn = (key for keys in itertools.zip_longest(*orders) for key in keys if key is not None)
     return set(itertools.islice(in_turn, size))
+
+
+def fit_seed(given: int | None) -> int:
+    """Returns a fit's seed: the one given, or else that of Lightning's `seed_everything`, or else 0."""
+    return int(os.environ.get("PL_GLOBAL_SEED", 0)) if given is None else given

@@ -22,6 +22,7 @@ from trainer import ClozeprobeError, Scorer
 from trainer.corpora.items import Item
 from trainer.errors import ModelUnavailable, StorageError
 from trainer.models import loading
+from trainer.models.loading import load_language_model
 from trainer.models.opening import as_classifier
 from trainer.runtime import devices
 from trainer.runtime.lightning import make_trainer
@@ -150,13 +151,13 @@ def test_a_configuration_that_cannot_be_followed_says_why(model, tmp_path, chang
 
 
 def test_a_tokenizer_with_no_offsets_has_scores_and_pieces_but_no_words(model, tmp_path):
-    engine = Engine(model(), pytest.fail)
+    engine = Engine(load_language_model(model()), pytest.fail)
     items, definitions = [Item("a", "la casa.", context="Sí")], ["pll"]
     fast = engine.score(items, definitions, Mock())
     slow = hf.BertTokenizerLegacy(write(tmp_path / "vocab.txt", *tiny.word_pieces()), do_lower_case=False)
     engine.model = replace(engine.model, tokenizer=slow)
     scored = engine.score(items, definitions, Mock())
-    assert scored.scores().equals(fast.scores()) and scored.words().empty and not engine.diagnose(scored)
+    assert scored.scores().equals(fast.scores()) and scored.words().empty and not scored.diagnose()
     assert scored.tokens()[["start", "end", "word"]].isna().all(axis=None) and len(scored.tokens()) == 3
 
 

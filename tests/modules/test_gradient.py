@@ -11,21 +11,22 @@ from hypothesis import strategies as st
 from pytorch_lightning import Callback
 from sklearn.metrics import matthews_corrcoef
 
-from trainer.datamodules import language_model
-from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
-from trainer.datamodules.sentences import _PART_COST, split_by_length, training_order
+from trainer import AcceptabilityClassifier, AcceptabilityDataModule, AdaptDataModule, LanguageModel
+from trainer.corpora.items import Example
+from trainer.datamodules.batches import training_order
+from trainer.inputs.adapt_pairs import SplitPairs
 from trainer.models import linear
 from trainer.models.encoding import encode_texts
+from trainer.models.length_parts import _PART_COST, LengthParts, split_by_length
 from trainer.models.loading import load_classifier, load_language_model
 from trainer.models.packed import Padded, can_be_packed, packed_logits
-from trainer.modules.classifier import LABELS, Classifier
-from trainer.modules.fine_tuning import Hyperparameters
-from trainer.modules.language_model import LanguageModel
+from trainer.modules.classifier import LABELS
+from trainer.pairs.sets import Pair, PairSet
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.stats.classification import best_threshold
 
 TEXTS = ["la casa", "Vienen de la costa con una carta.", "y", "en " * 25, "que sí", "el que"]
-CLASSES = [1, 0, 1, 0, 1, 0]
+CLASSES = [1, 0, 1, 0, 1, 1]
 
 
 class Spy(Callback):
@@ -35,7 +36,7 @@ class Spy(Callback):
         self.dropout_on = all(part.training for part in module.network.modules())
 
     def on_train_batch_start(self, trainer, module, batch, batch_idx):
-        self.parts, self.batch = len(batch.parts), batch
+        self.parts, self.batch = len(LengthParts.of(batch["attention_mask"]).rows), batch
 
 
 def without_dropout(folder):
@@ -46,7 +47,7 @@ def without_dropout(folder):
     return loaded
 
 
-@pytest.mark.parametrize("weights", [(1.0, 1.0), (2.5, 1.0)])
+@pytest.mark.parametrize("weights", [(1.0, 1.0), (2.0, 1.0)])
 @pytest.mark.parametrize(
     ("family", "onednn"), [("bert", True), *((name, False) for name in ("bert", "roberta", "beto", "distilbert"))]
 )
@@ -54,13 +55,15 @@ def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monke
     monkeypatch.setattr(linear, "onednn_works", lambda: onednn and torch.backends.mkldnn.is_available())
     monkeypatch.setitem(_PART_COST, "cpu", 8)
     ours, plain, spy = without_dropout(model(family)), without_dropout(model(family)), Spy()
-    data = as_dataset([one.ids for one in encode_texts(ours, TEXTS)], CLASSES)
+    examples = [
+        Example(f"{split}{row}", f"{split}{row}", text, CLASSES[row], split=split)
+        for split in ("train", "val")
+        for row, text in enumerate(TEXTS)
+    ]
+    data = AcceptabilityDataModule(examples, ours, class_weights=weights[0] > 1)
     with quiet_lightning():
         # The weights stay put, so the second step must give the first one's gradient and keep nothing of it.
-        make_trainer({"max_epochs": 2, "accelerator": "cpu"}, [spy]).fit(
-            Classifier(ours.network, Hyperparameters(lr=0.0)),
-            ClassifierDataModule(ours.tokenizer.pad_token_id, data, data, 32, 0, weights),
-        )
+        make_trainer({"max_epochs": 2, "accelerator": "cpu"}, [spy]).fit(AcceptabilityClassifier(ours, lr=0.0), data)
     logits = plain.network(**plain.tokenizer(TEXTS, padding=True, return_tensors="pt")).logits
     torch.nn.functional.cross_entropy(logits, torch.tensor(CLASSES), torch.tensor(weights)).backward()
     assert spy.parts > 1 and spy.dropout_on
@@ -77,13 +80,12 @@ def one_step(module, data):
 @pytest.mark.parametrize("family", ["bert", "beto", "xlm-roberta", "distilbert", "albert", "modernbert"])
 def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, monkeypatch):
     monkeypatch.setitem(_PART_COST, "cpu", 8)
-    ours, plain = (load_language_model(model(family)) for _ in range(2))
-    encoded, tokenizer = encode_texts(ours, TEXTS), ours.tokenizer
-    data = language_model.as_dataset(encoded)
-    sentences = language_model.MaskedLMDataModule(tokenizer, data, data, 32, 0, 0.25)
-    spy = one_step(LanguageModel(ours.network, Hyperparameters(lr=0.0, dropout=False)), sentences)
+    ours, plain = LanguageModel(model(family), lr=0.0, dropout=False), load_language_model(model(family))
+    encoded, tokenizer = encode_texts(plain, TEXTS), plain.tokenizer
+    pairs = PairSet("", "", [Pair(str(row), "", str(row), text, text) for row, text in enumerate(TEXTS)])
+    spy = one_step(ours, AdaptDataModule(SplitPairs(pairs.table.assign(split="train"), pairs), model(family)))
 
-    seen = [ids[mask.bool()] for part in spy.batch.parts for ids, mask in zip(*part, strict=True)]
+    seen = [ids[mask.bool()] for ids, mask in zip(spy.batch["input_ids"], spy.batch["attention_mask"], strict=True)]
     count = sum(max(1, round(one.n_tokens / 4)) for one in encoded)
     plain.network.requires_grad_(True)
     for ids in seen:
@@ -92,7 +94,7 @@ def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, m
         [labels] = [one.masked_fill(shown, -100) for one in whole if one[shown].equal(ids[shown])]
         assert shown[0] and shown[-1]
         (plain.network(input_ids=ids[None], labels=labels[None]).loss * (~shown).sum() / count).backward()
-    assert spy.parts > 1 and len(seen) == len(TEXTS) and len(spy.batch.tokens) == count
+    assert spy.parts > 1 and len(seen) == len(TEXTS) and (spy.batch["labels"] != -100).sum() == count
     expected = {name: weight.grad for name, weight in plain.network.named_parameters()}
     torch.testing.assert_close(spy.gradients, expected, atol=2e-5, rtol=1e-4)
 

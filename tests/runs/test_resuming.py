@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import record, table, write
 
-from trainer.modules.classifier import Classifier
+from trainer.modules.classifier import AcceptabilityClassifier
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 ROWS = [f"s{n},{'la casa' if n % 3 else 'de ayer'} {n},{int(n % 3 > 0)}" for n in range(30)]
@@ -16,15 +16,15 @@ HEADER = "id,text,label"
 
 
 def stop_in_the_second_seed(monkeypatch, number=signal.SIGTERM):
-    plain = Classifier.training_step
+    plain = AcceptabilityClassifier.training_step
 
     def training_step(self, batch, batch_idx):
-        if self._hyperparameters.seed == 1:
-            monkeypatch.setattr(Classifier, "training_step", plain)
+        if self.hparams.seed == 1:
+            monkeypatch.setattr(AcceptabilityClassifier, "training_step", plain)
             os.kill(os.getpid(), number)
         return plain(self, batch, batch_idx)
 
-    monkeypatch.setattr(Classifier, "training_step", training_step)
+    monkeypatch.setattr(AcceptabilityClassifier, "training_step", training_step)
 
 
 @pytest.fixture

@@ -39,7 +39,9 @@ def test_each_scored_model_is_a_run_with_the_same_keys(cli, model):
         assert runs[name]["summary"]["pll/mean"] == pytest.approx(summary.loc[name, "mean"])
         assert str(runs[name]["path"]) in shown.out.partition("wandb sync")[2]
         assert record("r")["id"].encode() in next(runs[name]["path"].glob("*.wandb")).read_bytes()
-    assert {"comparison/summary", "comparison/contrasts", "charts/pll_mean_table"} <= set(runs[models[1]]["summary"])
+    assert {"comparison/summary", "comparison/contrasts", "Custom Chart Tables/charts/pll_mean_table"} <= set(
+        runs[models[1]]["summary"]
+    )
     assert list(Path("r/wandb/data").rglob("staging/*")), "tables must travel with the run folder"
 
 
@@ -47,7 +49,7 @@ def test_training_logs_every_step_and_epoch(cli, model):
     cli("train", "--models", model(), "--limit", 30, "--epochs", 2, "--seeds", 4, "--out", "r")
     [run] = runs_by_model("r").values()
     assert run["config"]["seed"] == 4 and "comparison/results" in run["summary"]
-    assert run["summary"]["epoch/val_loss"] == pytest.approx(table("r/metrics.csv")["val_loss"].iloc[-1])
+    assert run["summary"]["val/loss"] == pytest.approx(table("r/metrics.csv")["val_loss"].iloc[-1])
     history = leet("history", run["path"], "--keys", "train/loss")
     assert [row["train/loss"] for row in history["rows"]] == pytest.approx(table("r/steps.csv")["loss"].tolist())
 
@@ -81,7 +83,7 @@ def test_wandbs_own_mode_decides_though_the_user_is_logged_in(cli, model, monkey
     subprocess.run([Path(sys.executable).with_name("wandb"), command], capture_output=True, check=True)
     wandb.teardown()
     callers, asked = wandb.init() if has_a_run else None, []
-    monkeypatch.setattr("trainer.runs.tracking._is_logged_in", lambda wandb: True)
+    monkeypatch.setattr("trainer.runs.wandb_session._is_logged_in", lambda wandb: True)
     monkeypatch.setattr(wandb, "init", lambda **options: asked.append(options["mode"]) or MagicMock(offline=False))
     try:
         cli("evaluate", "--models", model(), "--limit", 2, "--out", "r")

@@ -38,15 +38,15 @@ def test_two_processes_train_the_adapter_that_one_does(cli, model):
 SIGNALLED = """
 import os, sys
 from trainer.cli import main
-from trainer.modules.classifier import Classifier
+from trainer.modules.classifier import AcceptabilityClassifier
 
-stop, step = int(sys.argv[1]), Classifier.training_step
+stop, step = int(sys.argv[1]), AcceptabilityClassifier.training_step
 def training_step(self, batch, number):
     assert stop == 15 or self.global_step >= 2, "a saved step is taken again"
     if (self.global_rank, self.global_step) == (1, 1 if stop == 15 else 3):
         os.kill(os.getpid(), stop)
     return step(self, batch, number)
-Classifier.training_step = training_step
+AcceptabilityClassifier.training_step = training_step
 sys.exit(main(sys.argv[2:]))
 """
 
@@ -71,14 +71,13 @@ def test_two_processes_train_as_one_through_a_stop_and_a_death(cli, tmp_path):
 STOPPED = """
 import os, sys
 from trainer.cli import main
-from trainer.modules.frozen import FrozenLM
-from trainer.scoring import cache
-from trainer.scoring import engine
+from trainer.scoring import cache, engine
+from trainer.scoring.blocks import BlockRunner
 
-stop, step = int(sys.argv[1]), FrozenLM.predict_step
+stop, step, steps = int(sys.argv[1]), BlockRunner.__call__, iter(range(10**6))
 engine._STEP_OPERATIONS = 1
 cache._SECONDS_BETWEEN_SAVES = 0 if stop == 9 else 999
-FrozenLM.predict_step = lambda self, blocks, n: os.kill(os.getpid(), stop) if n == 2 else step(self, blocks, n)
+BlockRunner.__call__ = lambda self, blocks: os.kill(os.getpid(), stop) if next(steps) == 2 else step(self, blocks)
 sys.exit(main(sys.argv[2:]))
 """
 

@@ -11,7 +11,7 @@ from tokenizers.processors import TemplateProcessing
 
 from trainer import ClozeprobeError, Scorer
 from trainer.models.loading import load_language_model, open_language_model
-from trainer.modules.frozen import FrozenLM
+from trainer.scoring.blocks import BlockRunner
 from trainer.scoring.fast import fastest_path
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*hardly knows")
@@ -33,15 +33,15 @@ def slow(folder, texts, start=0):
 def test_a_tree_gives_the_plain_scores_and_is_used_only_where_it_suits(model, family):
     reach = {"mistral": 24, "gpt_neo": 24, "bloom": 0, "mpt": 0, "mamba": 0}.get(family, tiny.LIMIT)
     scorer = Scorer(model(family))
-    assert scorer._engine._module.path.reach == reach
+    assert scorer._frozen._engine._runner.path.reach == reach
     np.testing.assert_allclose(scorer.score(TEXTS)["causal"], slow(model(family), TEXTS), rtol=0, atol=3e-4)
     assert fastest_path(load_language_model(model(family), dtype=torch.bfloat16)).reach == reach
 
 
 def test_each_distinct_prefix_is_computed_once_and_cached(model, monkeypatch, tmp_path):
-    scorer, sizes, body = Scorer(model("gpt2"), cache=tmp_path), [], FrozenLM._body
-    monkeypatch.setattr(FrozenLM, "_body", lambda self, block: sizes.append(block.ids.numel()) or body(self, block))
-    texts, encode = TEXTS[:10], scorer._engine.model.tokenizer.encode
+    scorer, sizes, body = Scorer(model("gpt2"), cache=tmp_path), [], BlockRunner._body
+    monkeypatch.setattr(BlockRunner, "_body", lambda self, block: sizes.append(block.ids.numel()) or body(self, block))
+    texts, encode = TEXTS[:10], scorer._frozen._engine.model.tokenizer.encode
     scorer.score(texts)
     assert sum(sizes) == len({tuple(encode(text)[:end]) for text in texts for end in range(len(encode(text)))})
     sizes.clear()
@@ -72,7 +72,7 @@ def like(family, folder):
 )
 def test_a_causal_model_starts_with_the_token_it_was_trained_with(tmp_path, family, token, number):
     scorer = Scorer(like(family, tmp_path))
-    assert scorer._engine.model.start_token == token
+    assert scorer._frozen._engine.model.start_token == token
     assert scorer.score("la casa")["causal"][0] == pytest.approx(slow(tmp_path, ["la casa"], number)[0], abs=1e-4)
 
 
@@ -91,7 +91,7 @@ def test_a_model_with_no_start_token_is_refused_with_a_cure_that_works(tmp_path)
 def test_half_precision_keeps_rotary_frequencies_and_has_its_own_cache(model, tmp_path, monkeypatch, precision):
     exact = Scorer(model("llama"), cache=tmp_path).score(TEXTS)["causal"]
     scorer = Scorer(model("llama"), precision=precision, cache=tmp_path)
-    network = scorer._engine.model.network
+    network = scorer._frozen._engine.model.network
     monkeypatch.setattr(network, "_apply", pytest.fail)  # any move or cast
     rough = scorer.score(TEXTS)["causal"]
     assert network.dtype == (torch.bfloat16 if precision == "bfloat16" else torch.float32)

@@ -38,7 +38,7 @@ def test_pll_edit_is_the_windows_words_without_punctuation(model, family):
     text = "Hoy dijo, «Ana d'Ors vino», y se fue."
     window = edit_windows(text, "Hoy dijo, «vino Ana d'Ors», y se fue.")[0]
     items = [Item("0", text, window=window), Item("1", text), Item("2", text, window=window, target_only=True)]
-    engine = Engine(model(family), pytest.fail)
+    engine = Engine(load_language_model(model(family)), pytest.fail)
     scored = engine.score(items, ["pll_edit", "pll_word_l2r"], Mock())
     words = scored.words().query("item_id == '0'").set_index("word")["log_prob"]
     got = scored.scores()["pll_edit"]

@@ -63,7 +63,7 @@ def test_real_models_match_the_reference_scores(name):
     reference = pd.read_csv(Path(__file__).with_name("reference_scores.csv")).query("model == @name")
     scorer = Scorer(name)
     scores = scorer.score(reference["text"], ["itct", "pll", "pll_word_l2r"])
-    assert type(scorer._engine._module.path) is BertPath
+    assert type(scorer._frozen._engine._runner.path) is BertPath
     assert scores["n_tokens"].tolist() == reference["n_tokens"].tolist()
     for column, tolerance in (("itct", 0.0002), ("pll", 0.002), ("pll_word_l2r", 0.002)):
         np.testing.assert_allclose(scores[column], reference[column], rtol=0, atol=tolerance)
@@ -85,7 +85,7 @@ def test_the_short_cuts_hold_with_biases_more_layers_and_a_sliced_vocabulary(tmp
             weight.normal_()
     network.save_pretrained(folder)
     scorer, slow = Scorer(folder), Slow(folder)
-    assert type(scorer._engine._module.path) is BertPath
+    assert type(scorer._frozen._engine._runner.path) is BertPath
     expected = [slow.pieces(text).sum() for text in TEXTS]
     np.testing.assert_allclose(scorer.score(TEXTS, "pll")["pll"], expected, rtol=0, atol=2e-4)
 
@@ -102,7 +102,7 @@ def test_a_special_path_that_gives_other_numbers_is_not_used(model):
 def test_both_matrix_libraries_give_the_definition(model, family, onednn, monkeypatch):
     monkeypatch.setattr(linear, "onednn_works", lambda: onednn)
     scorer = Scorer(model(family))
-    assert type(scorer._engine._module.path) is not forward.PlainPath
+    assert type(scorer._frozen._engine._runner.path) is not forward.PlainPath
     assert scorer.score(TEXTS[1], "pll")["pll"][0] == pytest.approx(
         Slow(model(family)).pieces(TEXTS[1]).sum(), abs=2e-4
     )
@@ -123,7 +123,7 @@ def test_max_positions_is_unbiased_with_a_true_standard_error(model):
     scorer = Scorer(model())
     exact, rows = scorer.score(TEXTS[1], "pll")["pll"][0], []
     for seed in range(60):
-        scorer._engine._seed = seed
+        scorer._frozen._engine._seed = seed
         rows.append(scorer.score(TEXTS[1], "pll", max_positions=6))
     estimates = pd.concat(rows)
     spread = estimates["pll"].std()

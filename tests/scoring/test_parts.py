@@ -12,11 +12,12 @@ from support import shared
 
 import trainer
 from trainer import ClozeprobeError, Scorer
+from trainer.models.loading import load_language_model
 from trainer.scoring.engine import Engine
 
 
 def parts(name, texts):
-    return Engine(name, pytest.fail).score_parts(texts, Mock())
+    return Engine(load_language_model(name), pytest.fail).score_parts(texts, Mock())
 
 
 def test_gpt2_gives_the_published_surprisals_of_provo():

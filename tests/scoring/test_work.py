@@ -4,17 +4,14 @@ import signal
 import sqlite3
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import tiny
 import torch
 
-from trainer import ClozeprobeError, Scorer
-from trainer.corpora.items import Item
-from trainer.modules.frozen import FrozenLM
-from trainer.scoring import Engine
+from trainer import ClozeprobeError, FrozenLM, Scorer
+from trainer.scoring.blocks import BlockRunner
 from trainer.scoring.cache import ScoreCache
 
 TEXTS = ["la casa de ayer", "Cantamos en la casa.", "el de la casa"]
@@ -23,8 +20,8 @@ TEXTS = ["la casa de ayer", "Cantamos en la casa.", "el de la casa"]
 @pytest.fixture
 def inputs(monkeypatch):
     """The masked inputs that reach the network."""
-    seen, body = [], FrozenLM._body
-    monkeypatch.setattr(FrozenLM, "_body", lambda self, block: seen.extend(block.ids.tolist()) or body(self, block))
+    seen, body = [], BlockRunner._body
+    monkeypatch.setattr(BlockRunner, "_body", lambda self, block: seen.extend(block.ids.tolist()) or body(self, block))
     return seen
 
 
@@ -45,7 +42,7 @@ def test_sampled_alone_runs_only_its_positions(model, inputs):
 def test_batch_size_and_order_change_nothing(model, budget):
     scorer = Scorer(model())
     expected = scorer.score(TEXTS, "pll_whole_word")["pll_whole_word"]
-    scorer._engine._batch_tokens = budget
+    scorer._frozen._engine._batch_tokens = budget
     np.testing.assert_allclose(scorer.score(TEXTS[::-1], "pll_whole_word")["pll_whole_word"][::-1], expected, atol=1e-4)
 
 
@@ -99,7 +96,7 @@ def test_writers_can_share_a_cache(tmp_path):
     ],
 )
 def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room, error):
-    scorer, body = Scorer(model(family)), FrozenLM._body
+    scorer, body = Scorer(model(family)), BlockRunner._body
     texts, method = [f"{n} {text}" for n in range(20) for text in TEXTS], "causal" if family == "gpt2" else "pll"
     expected, refused = scorer.score(texts, method)[method], []
 
@@ -109,7 +106,7 @@ def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room
             raise error
         return body(self, block)
 
-    monkeypatch.setattr(FrozenLM, "_body", cramped)
+    monkeypatch.setattr(BlockRunner, "_body", cramped)
     if room:
         np.testing.assert_allclose(scorer.score(texts, method)[method], expected, atol=1e-4)
     else:
@@ -119,16 +116,16 @@ def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room
 
 
 def test_scoring_from_python_leaves_sigterm_to_the_caller(model, monkeypatch):
-    handlers, body = [], FrozenLM._body
-    monkeypatch.setattr(FrozenLM, "_body", lambda *given: handlers.append(signal.getsignal(15)) or body(*given))
+    handlers, body = [], BlockRunner._body
+    monkeypatch.setattr(BlockRunner, "_body", lambda *given: handlers.append(signal.getsignal(15)) or body(*given))
     Scorer(model()).score(TEXTS[0], "pll")
     assert handlers == [signal.getsignal(15)]
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "gpt2"])
 def test_unloading_frees_the_weights_at_once(model, family):
-    engine = Engine(model(family), pytest.fail)
-    engine.score([Item("", "la casa")], [engine.model.word_method], Mock())
-    weight = weakref.ref(engine.model.network.get_input_embeddings())
-    engine.unload()
+    frozen = FrozenLM(model(family))
+    frozen(["la casa"])
+    weight = weakref.ref(frozen.model.network.get_input_embeddings())
+    frozen.unload()
     assert weight() is None

@@ -35,7 +35,7 @@ class StandIn:
 
 @pytest.fixture
 def rates(cli, monkeypatch):
-    monkeypatch.setattr("trainer.runs.inputs.Parser", StandIn)
+    monkeypatch.setattr("trainer.inputs.reading.Parser", StandIn)
     return lambda *flags, status=0: cli(*RATES, "--parser", "x", *flags, status=status)
 
 

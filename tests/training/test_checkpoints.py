@@ -1,40 +1,36 @@
 """A fit goes on from a whole checkpoint, and from no other."""
 
 import shutil
-from functools import partial
-from types import SimpleNamespace
 
 import pytest
 import torch
 from support import ROOT
 
-from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
+from trainer import AcceptabilityClassifier, AcceptabilityDataModule
+from trainer.corpora.items import Example
 from trainer.errors import ClozeprobeError
-from trainer.models.loading import export, load_classifier
-from trainer.modules.classifier import LABELS, Classifier
-from trainer.modules.fine_tuning import Hyperparameters
+from trainer.progress import Progress
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.training.checkpoints import CheckpointCallback
 from trainer.training.history import HistoryCallback
 
 RELEASED = ROOT / "tests/released/format1/interrupted/checkpoints/bert-seed0"
-SILENT = SimpleNamespace(start=lambda total: None, advance=lambda amount: None)
 
 
 def keeper_of(folder):
-    return CheckpointCallback(folder, HistoryCallback("last", None, SILENT, print), print, 0)
+    return CheckpointCallback(folder, HistoryCallback("last", Progress(), print), 0)
 
 
 def fit(model, folder, epochs=2):
     """It leaves the checkpoint from the middle of the last epoch, and that epoch's model, which came after it."""
-    loaded, history = load_classifier(model(), LABELS), HistoryCallback("last", None, SILENT, lambda row: None)
-    checkpoints = CheckpointCallback(folder, history, partial(export, loaded), 0)
-    data = as_dataset([[2, 7 + row, 3] for row in range(4)], [0, 1, 0, 1])
+    history = HistoryCallback("last", Progress(), lambda row: None)
+    checkpoints = CheckpointCallback(folder, history, 0)
+    splits = ["train"] * 4 + ["val"] * 2
+    examples = [Example(str(n), str(n), "la casa " * (n + 1), n % 2, split=split) for n, split in enumerate(splits)]
+    data = AcceptabilityDataModule(examples, model(), batch_size=2)
     with quiet_lightning():
         trainer = make_trainer({"max_epochs": epochs, "accelerator": "cpu"}, [history, checkpoints])
-        trainer.fit(
-            Classifier(loaded.network, Hyperparameters()), ClassifierDataModule(0, data, data, 2), weights_only=True
-        )
+        trainer.fit(AcceptabilityClassifier(model()), data, weights_only=True)
     return trainer
 
 
@@ -92,6 +88,6 @@ def test_running_out_of_memory_is_explained(model, tmp_path, monkeypatch, error)
     def step(*given):
         raise error
 
-    monkeypatch.setattr(Classifier, "forward", step)
+    monkeypatch.setattr(AcceptabilityClassifier, "forward", step)
     with pytest.raises(ClozeprobeError, match="half the --batch-size"):
         fit(model, tmp_path)

@@ -2,9 +2,10 @@
 
 import argparse
 import json
+import os
 import shutil
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn, get_args
 
@@ -32,7 +33,7 @@ def parse(command: str, words: Sequence[str]) -> Settings:
     parser = _parser(command, dict(kind.dotted_fields()))
     known = parser._option_string_actions
     split: list[str] = []
-    for word in words:
+    for word in _as_ours(words, known):
         name, equals, value = word.partition("=")
         if name.startswith("--") and " " not in name and name != "--" and name not in known:
             if not (name.startswith("--trainer.") and issubclass(kind, RunSettings)):
@@ -51,6 +52,21 @@ def parse(command: str, words: Sequence[str]) -> Settings:
         print(to_yaml(as_saved(settings)), end="")
         parser.exit()
     return settings
+
+
+def _as_ours(words: Sequence[str], known: Mapping[str, argparse.Action]) -> Iterator[str]:
+    """Yields the words, with flags as we spell them. `wandb agent` writes --batch_size=8 and --seeds=[0, 1]."""
+    for word in words:
+        name, equals, value = word.partition("=")
+        dashed = name.replace("_", "-")
+        if not name.startswith("--") or dashed not in known:
+            yield word
+        elif "WANDB_SWEEP_ID" not in os.environ:
+            yield dashed + equals + value
+        elif known[dashed].nargs == "+" and isinstance(values := _lightning_value(value), list):
+            yield from (dashed, *map(str, values))
+        elif value != "None":
+            yield dashed + equals + value
 
 
 def _short_help(command: str) -> str:

@@ -7,10 +7,10 @@ import pandas as pd
 from trainer.config.settings import ExtractSettings
 from trainer.grammar.prodrop.clauses import count_labels
 from trainer.grammar.syntax import VERBAL, Tree
+from trainer.inputs.reading import Inputs
 from trainer.reporting import files
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal
-from trainer.runs.inputs import Inputs
 
 _COLUMNS = ["sent_id", "word_id", "is_root", "label", "reason", "text", "verb", "subject", "source_file"]
 

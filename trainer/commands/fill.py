@@ -6,13 +6,12 @@ import pandas as pd
 
 from trainer.config.settings import FillSettings
 from trainer.corpora.cells import with_own_columns
-from trainer.corpora.items import Blank
 from trainer.corpora.read import read_blanks
+from trainer.inputs.reading import Inputs
 from trainer.reporting import cells, files
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal
-from trainer.runs.inputs import Inputs
-from trainer.runs.scoring import scoring_with
+from trainer.runs.scoring import fill_in
 
 _TOP = 5
 _TEXTS_SHOWN = 5
@@ -31,7 +30,7 @@ def run(settings: FillSettings) -> None:
 
     for model in settings.models:
         open_language_model(model)  # so that a wrong name waits for no other model's work
-    found = pd.concat([_fill(model, blanks, settings, inputs) for model in settings.models])
+    found = pd.concat([fill_in(model, blanks, settings.top or _TOP, settings, inputs) for model in settings.models])
     files.write_table(out, with_own_columns(found.reset_index(drop=True), [blanks[row].cells for row in found.index]))
     names = cells.display_names(settings.models)
     shown = [
@@ -41,11 +40,3 @@ def run(settings: FillSettings) -> None:
     ]
     terminal.table(Table("fillers", "Fillers", shown))
     terminal.say(f"\nWrote {len(found):,} rows for {len(blanks):,} text(s) to {out}")
-
-
-def _fill(model: str, blanks: list[Blank], settings: FillSettings, inputs: Inputs) -> pd.DataFrame:
-    from trainer.scoring import fill_blanks
-
-    texts, candidates = [blank.text for blank in blanks], [blank.candidates for blank in blanks]
-    with scoring_with(model, settings, inputs, label=f"Filling with {cells.display_name(model)}") as (engine, bar):
-        return fill_blanks(engine, texts, candidates, settings.top or _TOP, bar)

@@ -10,12 +10,12 @@ from trainer.errors import ClozeprobeError
 from trainer.grammar.language import load_language
 from trainer.grammar.orders import names_orders
 from trainer.grammar.swaps import WORDS_AFTER, WORDS_BEFORE
+from trainer.inputs.reading import Inputs
 from trainer.pairs.cells import cells_from_pairs, pair_table, pairs_of
 from trainer.pairs.read import sets_from_treebanks
 from trainer.reporting import files
 from trainer.reporting.page import Table
 from trainer.reporting.terminal import Terminal
-from trainer.runs.inputs import Inputs
 
 
 def run(settings: PairsSettings) -> None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from trainer.config.settings import ParseSettings
 from trainer.corpora.log import UniqueIds
 from trainer.errors import ClozeprobeError
+from trainer.inputs.reading import Inputs
 from trainer.reporting import files
 from trainer.reporting.terminal import Terminal
-from trainer.runs.inputs import Inputs
 
 _SENT_ID = "# sent_id = "
 

@@ -12,10 +12,10 @@ from trainer.corpora.columns import TABLE_WORDS, fold
 from trainer.corpora.items import BAD, GOOD
 from trainer.corpora.read import read_items
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.inputs.reading import Inputs
 from trainer.models.encoding import OK, encode_texts
 from trainer.reporting import cells, files
 from trainer.reporting.terminal import Terminal
-from trainer.runs.inputs import Inputs
 from trainer.runs.run import read_table
 
 
@@ -35,7 +35,7 @@ def run(settings: PredictSettings) -> None:
     acceptable = _acceptable_class(model.network.config.id2label, settings)
     encoded = encode_texts(model, texts)
     with terminal.progress("Rating") as bar:
-        of_class_1 = pd.Series(rate(model, encoded, {}, bar))
+        of_class_1 = pd.Series(texts).map(rate(model, texts, {}, bar)).astype(float)
     probabilities, statuses = of_class_1 if acceptable else 1 - of_class_1, [one.status for one in encoded]
     labels = accepts(probabilities).astype("Int64").mask(probabilities.isna())
     table = pd.DataFrame({"text": texts, "p_acceptable": probabilities, "label": labels, "status": statuses})

@@ -10,11 +10,11 @@ import pandas as pd
 from trainer.comparison.contrasts import tests_between
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.items import ALL
+from trainer.inputs.reading import Inputs
 from trainer.models.model import LoadedModel
 from trainer.reporting import cells
 from trainer.reporting.page import Folds, Page, Plot, Row, Section, Table
 from trainer.reporting.rows import contrast_cells, noted, rows_of
-from trainer.runs.inputs import Inputs
 from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.run import Run
 from trainer.stats.inference import ALPHA, adjust, contrast_table, direction, pairs_to_compare
@@ -70,6 +70,9 @@ class PromptedJob(Job[EvaluateSettings, list[Any]]):
             whole.notices += results.notices
             whole.signatures += results.signatures
             whole.bars |= {f"{label}/{key}": bars for key, bars in results.bars.items()}
+            for model, examples in results.examples.items():
+                labelled = _labelled(examples.assign(condition=examples.get("condition", ALL)), label)
+                whole.examples[model] = pd.concat([whole.examples.get(model), labelled], ignore_index=True)
             for model, values in results.logged.items():
                 whole.logged.setdefault(model, {}).update({f"{label}/{key}": value for key, value in values.items()})
         for name in dict.fromkeys(name for own in tables.values() for name in own):

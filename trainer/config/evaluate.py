@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import field_validator, model_validator
@@ -142,11 +141,11 @@ class EvaluateSettings(RunSettings):
         return None if self.prompt else False
 
     @property
-    def engine_options(self) -> dict[str, Any]:
-        options = super().engine_options
-        options |= {"batch_tokens": self.batch_tokens, "chat": self.in_chat, "system": self.system}
-        if self.device_map:
-            options["spread"] = dict(given.split("=") for given in self.max_memory)
-        if self.no_cache:
-            return options | {"cache": None}
-        return options | {"cache": Path(self.cache).expanduser()} if self.cache else options
+    def scoring_options(self) -> dict[str, Any]:
+        options = super().scoring_options
+        options |= {"k": self.k, "max_positions": self.max_positions, "batch_tokens": self.batch_tokens}
+        options |= {"chat": self.in_chat, "system": self.system}
+        options |= {"device_map": self.device_map, "max_memory": dict(given.split("=") for given in self.max_memory)}
+        if self.no_cache or self.cache:
+            options["cache"] = None if self.no_cache else self.cache
+        return options

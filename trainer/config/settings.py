@@ -21,6 +21,8 @@ class WandbSettings(Settings):
     )
     project: str = setting(PROJECT, "the wandb project, unless WANDB_PROJECT names one")
     entity: str | None = setting(None, "the wandb team or user")
+    examples: bool = setting(False, "also log a table of each example with its score; this uploads your texts")
+    artifacts: bool = setting(False, "also log the examples, results and models as artifacts; this uploads your texts")
 
 
 class ColumnSettings(Settings):
@@ -107,9 +109,9 @@ class RunSettings(ModelSettings):
         raise NotImplementedError
 
     @property
-    def engine_options(self) -> dict[str, Any]:
-        """Returns the keyword arguments of the `Engine` that scores with these settings."""
-        return {"seed": self.seed, "trainer": self.trainer, "cache": cache_home() / "scores"}
+    def scoring_options(self) -> dict[str, Any]:
+        """Returns the keyword arguments of the `FrozenLM` that scores with these settings."""
+        return {"seed": self.seed, "cache": cache_home() / "scores"}
 
 
 class FileSettings(DataSettings):
@@ -148,7 +150,7 @@ class FillSettings(FileSettings, ModelSettings):
     columns: TextColumnSettings = TextColumnSettings()
 
     @property
-    def engine_options(self) -> dict[str, Any]:
+    def scoring_options(self) -> dict[str, Any]:
         return {"seed": self.seed}
 
 

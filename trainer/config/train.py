@@ -11,7 +11,7 @@ from trainer.config.settings import Rule, RunSettings
 from trainer.errors import ClozeprobeError
 
 _TWINS = {"epochs": "max_epochs", "clip": "gradient_clip_val"}  # ours, and Lightning's for the same thing
-LORA_LR = 5e-4
+FULL_LR, LORA_LR = 2e-5, 5e-4
 _TRIED = "values to try; the setting that does best on validation is tested"
 
 
@@ -81,7 +81,7 @@ class TrainSettings(RunSettings):
     )
     epochs: Count = setting(3, "the number of passes over the training split")
     batch_size: Count = setting(32, "the number of examples in a step, over all devices together")
-    lr: NonNegative = setting(2e-5, f"AdamW's peak learning rate, which falls linearly to 0; {LORA_LR:g} for LoRA")
+    lr: NonNegative = setting(FULL_LR, f"AdamW's peak learning rate, which falls linearly to 0; {LORA_LR:g} for LoRA")
     eps: NonNegative = setting(1e-8, "AdamW's epsilon")
     weight_decay: NonNegative = setting(0.0, "AdamW's weight decay")
     warmup: Share = setting(0.0, "the share of steps over which the learning rate rises")

@@ -1,1 +1,1 @@
-"""The LightningDataModules, one for each LightningModule, and the batches that they serve."""
+"""The LightningDataModules. `trainer` exports them, and docs/lightning.md shows them at work."""

@@ -1,119 +1,126 @@
-"""Batches for any fit: shared among the processes, and cut into parts of like length."""
+"""What the datamodules for training share: their splits, their loaders, and how a batch is shared and padded."""
 
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from typing import Any
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, TypeAlias
 
 import numpy as np
 import pytorch_lightning as pl
 import torch
 from datasets import Dataset
+from pytorch_lightning.trainer.states import TrainerFn
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from torch.utils.data import DataLoader
 
-from trainer.models.packed import Padded
-from trainer.seeding import rng_for
+from trainer.datamodules.batches import Process, ResumableLoader, ShuffledBatches, WholeBatches
+from trainer.errors import ClozeprobeError
+from trainer.seeding import fit_seed
 
-# What one more forward pass costs, in tokens. A GPU is idle on small inputs, so there it seldom pays.
-_PART_COST = {"cpu": 48, "gpu": 4096}
+IGNORED = -100  # a label that counts for nothing, as in torch and transformers
 _HELD_OUT_BATCH = 64
-_KEPT_TOGETHER = 8  # a table's source may be a whole book, which must not fill batch after batch
 
-
-def training_order(sources: Sequence[Hashable], seed: int, epoch: int) -> list[int]:
-    """Returns the rows, shuffled by source.
-
-    In one batch, a sentence and its edit cancel in the gradient except where they differ. Apart, what the sentence is
-    about drowns a one-word error.
-    """
-    rows_of = defaultdict(list)
-    for row, source in enumerate(sources):
-        rows_of[source].append(row)
-    families = [
-        rows[at : at + _KEPT_TOGETHER] for rows in rows_of.values() for at in range(0, len(rows), _KEPT_TOGETHER)
-    ]
-    rng_for(seed, "order", epoch).shuffle(families)
-    return [row for family in families for row in family]
-
-
-def split_by_length(lengths: Sequence[int], part_cost: int) -> list[range]:
-    """Returns the cuts of ascending lengths that give the fewest padded tokens, when each part costs extra."""
-    cost, start_of = np.zeros(len(lengths) + 1), [0] * (len(lengths) + 1)
-    for end, longest in enumerate(lengths, 1):
-        options = cost[:end] + (end - np.arange(end)) * longest + part_cost
-        start_of[end], cost[end] = int(options.argmin()), options.min()
-    parts, end = [], len(lengths)
-    while end:
-        parts.append(range(start_of[end], end))
-        end = start_of[end]
-    return parts[::-1]
+Columns: TypeAlias = Mapping[str, list[Any]]  # some rows of a Dataset
+Collate: TypeAlias = Callable[[Columns], dict[str, Any]]
 
 
 class SentenceDataModule(pl.LightningDataModule):
-    """Serves batches that depend on the seed and the epoch alone, so a resumed or distributed fit sees the same.
+    """Serves the Datasets that a subclass builds in `setup`. Each has the columns `input_ids` and `source_id`.
 
-    The data sets have the columns `input_ids`, `length` and `source`.
+    A batch is split among the processes, so `batch_size` is over all devices and each example counts once.
     """
 
-    def __init__(
-        self, pad_id: int, held_out: Dataset, train: Dataset | None = None, batch_size: int = 32, seed: int = 0
-    ) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._pad_id, self._held_out, self._train = pad_id, held_out, train
-        self._batch_size, self._seed = batch_size, seed
+        self.train_dataset: Dataset | None = None
+        self.val_dataset: Dataset | None = None
+        self.test_dataset: Dataset | None = None
+        self.predict_dataset: Dataset | None = None
+        self._train_loader: ResumableLoader | None = None
+        self._resume_at: dict[str, int] | None = None
 
-    def train_dataloader(self) -> "_BatchLoader":
-        assert self._train is not None
-        return _BatchLoader(self._train_batches, -(-len(self._train) // self._batch_size))
-
-    def val_dataloader(self) -> "_BatchLoader":
-        return _BatchLoader(self._held_out_batches, -(-len(self._held_out) // _HELD_OUT_BATCH))
-
-    predict_dataloader = val_dataloader
-
-    def _train_batches(self) -> Iterator[Any]:
-        assert self.trainer is not None and self._train is not None
-        order = training_order(self._train[:]["source"], self._seed, self.trainer.current_epoch)
-        # After a resume, Lightning counts on from where it was but would serve the first batches again.
-        done = self.trainer.fit_loop.epoch_loop.batch_progress.current.completed
-        for start in range(done * self._batch_size, len(order), self._batch_size):
-            yield self._batch(self._train, order[start : start + self._batch_size])
-
-    def _held_out_batches(self) -> Iterator[Any]:
-        order = np.argsort(self._held_out[:]["length"], kind="stable").tolist()
-        for start in range(0, len(order), _HELD_OUT_BATCH):
-            yield self._batch(self._held_out, order[start : start + _HELD_OUT_BATCH])
-
-    def _batch(self, data: Dataset, rows: list[int]) -> Any:
+    def collate_fn(self, sampler: WholeBatches) -> Collate:
+        """Returns the function that makes a batch from the rows that this sampler draws."""
         raise NotImplementedError
 
-    def _share(self, lengths: Sequence[int]) -> tuple[list[int], bool]:
-        """Returns this process's places in a batch, shortest first, and whether they count.
+    def train_dataloader(self) -> DataLoader:
+        dataset = _present(self.train_dataset, "train")
+        sampler = ShuffledBatches(dataset[:]["source_id"], self.hparams.batch_size, self.shuffle_seed)
+        self._train_loader = ResumableLoader(dataset, **self._loader_options(sampler))
+        if self._resume_at:
+            self._train_loader.load_state_dict(self._resume_at)
+            self._resume_at = None
+        return self._train_loader
 
-        With no share it gets a filler.
-        """
-        assert self.trainer is not None
-        by_length = np.argsort(lengths, kind="stable").tolist()
-        mine = by_length[self.trainer.global_rank :: self.trainer.world_size]
-        return mine or by_length[:1], bool(mine)
+    def val_dataloader(self) -> DataLoader:
+        return self._held_out_loader(_present(self.val_dataset, "val"))
 
-    def _parts(self, ids: list[Tensor]) -> list[Padded]:
-        assert self.trainer is not None
-        device = "cpu" if self.trainer.strategy.root_device.type == "cpu" else "gpu"
-        spans = split_by_length([len(one) for one in ids], _PART_COST[device])
-        return [self._padded(ids[span.start : span.stop]) for span in spans]
+    def test_dataloader(self) -> DataLoader:
+        return self._held_out_loader(_present(self.test_dataset, "test"))
 
-    def _padded(self, ids: list[Tensor]) -> Padded:
-        mask = pad_sequence([torch.ones_like(one) for one in ids], batch_first=True)
-        return Padded(pad_sequence(ids, batch_first=True, padding_value=self._pad_id), mask)
+    def predict_dataloader(self) -> DataLoader:
+        return self._held_out_loader(self.predict_dataset or self.test_dataset or _present(self.val_dataset, "val"))
+
+    def state_dict(self) -> dict[str, int]:
+        # Lightning saves the loader's state too, but drops it if a module asks for `estimated_stepping_batches`.
+        return self._train_loader.state_dict() if self._train_loader else {}
+
+    def load_state_dict(self, state_dict: dict[str, int]) -> None:
+        if self.trainer is None or self.trainer.state.fn == TrainerFn.FITTING:
+            self._resume_at = state_dict
+
+    @property
+    def shuffle_seed(self) -> int:
+        """The seed of the training order: the datamodule's own, or else that of the module being fitted."""
+        if self.hparams.shuffle_seed is not None:
+            return int(self.hparams.shuffle_seed)
+        module = self.trainer and self.trainer.lightning_module
+        return fit_seed(module.hparams.get("seed") if module else None)
+
+    @property
+    def process(self) -> Process:
+        return Process.of(self.trainer)
+
+    def _held_out_loader(self, dataset: Dataset) -> DataLoader:
+        return DataLoader(dataset, **self._loader_options(WholeBatches(len(dataset), _HELD_OUT_BATCH)))
+
+    def _loader_options(self, sampler: WholeBatches) -> dict[str, Any]:
+        return {
+            "batch_size": None,  # the sampler gives whole batches, and a Dataset takes a list of rows
+            "sampler": sampler,
+            "collate_fn": self.collate_fn(sampler),
+            "num_workers": self.hparams.num_workers,
+            "generator": torch.Generator(),  # else the loader would draw from the global one
+        }
 
 
-class _BatchLoader:
-    def __init__(self, batches: Callable[[], Iterator[Any]], length: int) -> None:
-        self._batches, self._length = batches, length
+def share_of_batch(input_ids: Sequence[Sequence[int]], process: Process) -> tuple[list[int], bool]:
+    """Returns the places of the rows that one process takes, and whether they count.
 
-    def __len__(self) -> int:
-        return self._length
+    Rows go round by length, so that the shares take alike. One with none gets a filler, as DDP needs a step of each.
+    """
+    by_length = np.argsort([len(ids) for ids in input_ids], kind="stable").tolist()
+    mine = sorted(by_length[process.rank :: process.world_size])
+    return mine or by_length[:1], bool(mine)
 
-    def __iter__(self) -> Iterator[Any]:
-        return self._batches()
+
+def padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
+    return pad_sequence(list(map(partial(torch.tensor, dtype=torch.long), rows)), batch_first=True, padding_value=value)
+
+
+def model_inputs(input_ids: Sequence[Sequence[int]], pad_id: int) -> dict[str, Any]:
+    return {"input_ids": padded(input_ids, pad_id), "attention_mask": padded([[1] * len(ids) for ids in input_ids], 0)}
+
+
+def tokenizer_name(tokenizer: Any) -> str:
+    """Returns a tokenizer's name as plain text, which a logger and a checkpoint can hold."""
+    if isinstance(tokenizer, str | os.PathLike):
+        return os.fspath(tokenizer)
+    return str(getattr(tokenizer, "name_or_path", None) or getattr(tokenizer, "name", ""))
+
+
+def _present(dataset: Dataset | None, split: str) -> Dataset:
+    if dataset is None:
+        raise ClozeprobeError(f"There is no {split} split: the data gives none, or `setup` has not been called.")
+    return dataset

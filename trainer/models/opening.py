@@ -3,6 +3,8 @@
 No remote code runs unless the user has said so, and no unsafe pickle opens.
 """
 
+import copy
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +25,7 @@ from trainer.score_names import Kind
 
 CLASSIFIER = transformers.AutoModelForSequenceClassification
 _HEADS: dict[Kind, Any] = {"masked": transformers.AutoModelForMaskedLM, "causal": transformers.AutoModelForCausalLM}
+_CONFIGS = ("config.json", "adapter_config.json")
 _TOKENIZER_FILES = ("tokenizer_config.json", "tokenizer.json", "vocab.txt")
 
 
@@ -138,6 +141,22 @@ def open_tokenizer(name: str) -> LoadedModel:
     folder = find_folder(name, parse_name(name).gguf or "config.json", *_TOKENIZER_FILES, "adapter_config.json")
     has_adapter = (folder / "adapter_config.json").is_file()
     return with_tokenizer(name, find_checkpoint(name) if has_adapter else Checkpoint(name, folder, None, None))
+
+
+def classifier_tokenizer(tokenizer: Any) -> LoadedModel:
+    """Returns how a classifier reads texts, from a model's name or folder, or from a tokenizer left unchanged."""
+    if isinstance(tokenizer, LoadedModel):
+        return tokenizer
+    if isinstance(tokenizer, str | os.PathLike):
+        name = os.fspath(tokenizer)
+        has_only_a_tokenizer = Path(name).is_dir() and not any(Path(name, file).is_file() for file in _CONFIGS)
+        if not has_only_a_tokenizer:
+            return as_classifier(name, ["0", "1"]).model  # the network may take fewer tokens than its tokenizer says
+        tokenizer = open_tokenizer(name).tokenizer
+    if tokenizer.pad_token is None:
+        tokenizer = copy.deepcopy(tokenizer)
+        tokenizer.pad_token = tokenizer.eos_token
+    return LoadedModel(tokenizer.name_or_path, None, tokenizer, "masked", int(min(tokenizer.model_max_length, 1e9)), "")
 
 
 def with_tokenizer(name: str, checkpoint: Checkpoint) -> LoadedModel:

@@ -1,1 +1,1 @@
-"""The LightningModules: the frozen language model, the classifier and the masked LM."""
+"""The LightningModules. `trainer` exports them, and docs/lightning.md shows them at work."""

@@ -1,109 +1,217 @@
 """The acceptability classifier: a pretrained model, fine-tuned under a two-class head."""
 
-import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+import os
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
+import pandas as pd
 import torch
+from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
-from torchmetrics import MeanMetric
-from torchmetrics.classification import BinaryAccuracy, BinaryConfusionMatrix, BinaryMatthewsCorrCoef
+from torchmetrics import CatMetric, MeanMetric, MetricCollection
 
-from trainer.datamodules.classifier import LabelledBatch
+from trainer.datamodules.sentences import IGNORED
 from trainer.errors import ClozeprobeError
+from trainer.models.layers import keep_layers
+from trainer.models.length_parts import LengthParts
 from trainer.models.linear import FastLinears
+from trainer.models.loading import load_classifier, load_with_lora
+from trainer.models.model import LoadedModel
 from trainer.models.packed import Padded, can_be_packed, packed_logits, padded_logits
-from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
-from trainer.runtime.processes import gather
+from trainer.modules.fine_tuning import FineTuningModule, learning_rate, lora_of
+from trainer.modules.metrics import classifier_metrics
+from trainer.seeding import fit_seed
 from trainer.stats.classification import best_threshold
 
 LABELS = ["unacceptable", "acceptable"]
 
 
-class Classifier(FineTuningModule):
-    def __init__(self, network: Any, hyperparameters: Hyperparameters, choose_threshold: bool = False) -> None:
-        super().__init__(network, hyperparameters)
-        self._choose_threshold = choose_threshold
+class AcceptabilityClassifier(FineTuningModule):
+    """Learns which sentences are acceptable.
+
+    It logs `train/loss`, and `loss`, `accuracy`, `mcc`, `f1` and `auroc` under `val/` and `test/`.
+    A batch has `input_ids`, `attention_mask` and `labels`, as transformers' collators give them; 1 is acceptable.
+    `predict` gives a DataFrame for each batch, with `p_acceptable`.
+
+    Args:
+        model: A Hugging Face name or a folder: a masked or a causal model, or a classifier that was saved before.
+        lr: AdamW's peak learning rate. By default 2e-5, and 5e-4 under LoRA.
+        eps: AdamW's epsilon.
+        weight_decay: AdamW's weight decay, on matrices alone.
+        warmup: The share of the steps over which the learning rate rises.
+        freeze: Freezes the embeddings, and so many layers above them.
+        layers: Keeps only so many of the lowest layers.
+        dropout: Trains with the model's own dropout.
+        choose_threshold: Accepts a sentence above the threshold with the best MCC in the last validation.
+        lora_rank: Trains a LoRA adapter of this rank and the head, and nothing else.
+        lora_alpha: The adapter is scaled by alpha / rank. By default, twice the rank.
+        lora_dropout: The dropout on the adapter's input.
+        lora_modules: The layers that get an adapter. By default, every linear layer of the body.
+        gradient_checkpointing: Saves memory by computing each layer again for its gradient.
+        seed: Decides the new head's weights and the dropout. By default that of `seed_everything`, or else 0.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | LoadedModel,
+        lr: float | None = None,
+        *,
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+        warmup: float = 0.0,
+        freeze: int | None = None,
+        layers: int | None = None,
+        dropout: bool = True,
+        choose_threshold: bool = False,
+        lora_rank: int | None = None,
+        lora_alpha: float | None = None,
+        lora_dropout: float = 0.0,
+        lora_modules: Sequence[str] | None = None,
+        gradient_checkpointing: bool = False,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__()
+        loaded = model if isinstance(model, LoadedModel) else None
+        model = model.name if isinstance(model, LoadedModel) else os.fspath(model)
+        lr, seed = learning_rate(lr, lora_rank), fit_seed(seed)
+        self.save_hyperparameters()
+
+        adapter = None
+        if lora := lora_of(self.hparams):
+            if layers:
+                raise ClozeprobeError("An adapter needs the whole of its base, so give lora_rank or layers, not both.")
+            loaded, adapter = load_with_lora(model, lora, seed, LABELS)
+        loaded = loaded or load_classifier(model, LABELS, seed)
+        if layers:
+            keep_layers(loaded.network, layers)
+        self.set_network(loaded, adapter)
         if choose_threshold and self._head().bias is None:
             raise ClozeprobeError("This model's head has no bias to hold a threshold. Give --choose-threshold false.")
-        self._threshold = 0.0  # in log-odds
-        self._validated: list[tuple[Tensor, Tensor]] = []  # the log-odds and labels of each batch
+
+        self.threshold = 0.0  # in log-odds
+        self.val_loss = MeanMetric(nan_strategy="disable")
+        self.test_loss = MeanMetric(nan_strategy="disable")
+        self.val_metrics = classifier_metrics("val")
+        self.test_metrics = classifier_metrics("test")
+        self.val_outputs = CatMetric(nan_strategy="disable")  # log-odds and labels, to choose the threshold from
+        self._can_be_packed = not gradient_checkpointing and can_be_packed(self.network)
         self._embedding_gradient: Tensor | None = None
-        self.val_loss, self.val_accuracy = MeanMetric(nan_strategy="disable"), BinaryAccuracy()
-        self.val_mcc, self.val_confusion = BinaryMatthewsCorrCoef(), BinaryConfusionMatrix()
 
-    def forward(self, batch: LabelledBatch) -> Tensor:
+    def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None) -> Tensor:
+        """Returns the logits of "unacceptable" and "acceptable", of shape (batch, 2), before any threshold."""
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        by_length = LengthParts.of(mask)
+        parts = list(map(Padded, by_length.cut(input_ids), by_length.cut(mask)))
+        logits_of = packed_logits if self._can_be_packed and self.device.type == "cpu" else padded_logits
         with FastLinears():
-            return self._logits(self.network, batch.parts).float()
+            return by_length.in_batch_order(logits_of(self.network, parts).float())
 
-    @cached_property
-    def _logits(self) -> Callable[[Any, list[Padded]], Tensor]:
-        return (
-            packed_logits
-            if not self._hyperparameters.gradient_checkpointing and can_be_packed(self.network)
-            else padded_logits
-        )
+    def loss(self, batch: Mapping[str, Any]) -> Tensor:
+        logits = self(batch["input_ids"], batch["attention_mask"])
+        losses = functional.cross_entropy(logits, batch["labels"], ignore_index=IGNORED, reduction="none")
+        return (losses * batch["weights"]).sum() if "weights" in batch else losses.mean()
+
+    def validation_step(self, batch: Mapping[str, Any], batch_idx: int) -> None:
+        logits = self(batch["input_ids"], batch["attention_mask"])
+        self._update_loss(self.val_loss, logits, batch["labels"])
+        if self.hparams.choose_threshold:
+            self.val_outputs.update(torch.stack([_log_odds(logits), batch["labels"].float()], dim=1))
+        else:
+            self.val_metrics.update(self._p_acceptable(_log_odds(logits)), batch["labels"])
+
+    def on_validation_epoch_end(self) -> None:
+        if self.hparams.choose_threshold:
+            self._choose_threshold()
+            self.log("val/threshold", expit(self.threshold), sync_dist=True)
+        self._log_split("val", self.val_loss, self.val_metrics)
+
+    def test_step(self, batch: Mapping[str, Any], batch_idx: int) -> pd.DataFrame:
+        logits = self(batch["input_ids"], batch["attention_mask"])
+        self._update_loss(self.test_loss, logits, batch["labels"])
+        self.test_metrics.update(self._p_acceptable(_log_odds(logits)), batch["labels"])
+        return self._predictions(batch, logits)
+
+    def on_test_epoch_end(self) -> None:
+        self._log_split("test", self.test_loss, self.test_metrics)
+
+    def predict_step(self, batch: Mapping[str, Any], batch_idx: int, dataloader_idx: int = 0) -> pd.DataFrame:
+        return self._predictions(batch, self(batch["input_ids"], batch["attention_mask"]))
 
     def on_train_start(self) -> None:
-        super().on_train_start()
         embedding = self.network.get_input_embeddings()
-        alone = self.device.type == "cpu" and self.trainer.world_size == 1
-        if alone and isinstance(embedding, torch.nn.Embedding) and embedding.weight.requires_grad:
-            # Else each part would allocate a gradient as large as the vocabulary. Their rows go into this one.
-            embedding.sparse, self._embedding_gradient = True, torch.empty_like(embedding.weight)
-
-    def loss(self, batch: LabelledBatch) -> Tensor:
-        return (functional.cross_entropy(self(batch), batch.labels, reduction="none") * batch.weights).sum()
+        is_alone = self.device.type == "cpu" and self.trainer.world_size == 1
+        if is_alone and isinstance(embedding, torch.nn.Embedding) and embedding.weight.requires_grad:
+            # Else each part of a batch would allocate a gradient as large as the vocabulary. Their rows go into this.
+            embedding.sparse = True
+            self._embedding_gradient = torch.empty_like(embedding.weight)
 
     def on_before_backward(self, loss: Tensor) -> None:
         weight = self.network.get_input_embeddings().weight
         if self._embedding_gradient is not None and weight.grad is None:
             weight.grad = self._embedding_gradient.zero_()
 
-    def validation_step(self, batch: LabelledBatch, batch_idx: int) -> None:
-        logits = self(batch)
-        if batch.rows[0] >= 0:
-            self.val_loss.update(functional.cross_entropy(logits, batch.labels, reduction="none"))
-            self._validated.append((logits[:, 1] - logits[:, 0], batch.labels))
+    def on_train_end(self) -> None:
+        if self._embedding_gradient is not None:
+            self.network.get_input_embeddings().sparse = False
+            self._embedding_gradient = None
 
-    def validation_results(self) -> dict[str, float]:
-        if self._choose_threshold:
-            mine = [torch.stack([odds, labels.float()]).cpu().numpy() for odds, labels in self._validated]
-            self._threshold = best_threshold(*np.hstack([batch for share in gather(mine) for batch in share]))
-        for odds, labels in self._validated:
-            for metric in (self.val_accuracy, self.val_mcc, self.val_confusion):
-                metric.update((odds > self._threshold).long(), labels)
-        metrics = self.val_loss, self.val_accuracy, self.val_mcc, self.val_confusion
-        loss, accuracy, mcc, confusion = (metric.compute() for metric in metrics)
-        for metric in metrics:
-            metric.reset()
-        self._validated = []
-        # torchmetrics gives a perfect MCC where the labels have one class, and near 0 where the predictions do.
-        defined = math.nan if not confusion.sum(1).all() else float(mcc) if confusion.sum(0).all() else 0.0
-        chosen = {"threshold": (1 + math.tanh(self._threshold / 2)) / 2} if self._choose_threshold else {}
-        return {"val_loss": float(loss), "val_accuracy": float(accuracy), "val_mcc": defined, **chosen}
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_save_checkpoint(checkpoint)
+        checkpoint["threshold"] = self.threshold
 
-    @contextmanager
-    def thresholded(self) -> Iterator[None]:
-        """Moves the chosen threshold into the head's bias, so that any program that loads the model decides by it."""
-        if not self._threshold:
-            yield
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.threshold = checkpoint.get("threshold", 0.0)
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """Writes the classifier. A chosen threshold goes into its bias, so that any program decides by it."""
+        if not self.threshold:
+            super().save_pretrained(folder)
             return
         bias = self._head().bias.data
         before = bias.clone()
-        bias[1] -= self._threshold
+        bias[1] -= self.threshold
         try:
-            yield
+            super().save_pretrained(folder)
         finally:
             bias.copy_(before)
 
-    def predict_step(self, batch: LabelledBatch, batch_idx: int) -> dict[int, float]:
-        probabilities = self(batch).cpu().double().softmax(-1)[:, 1]
-        return dict(zip(batch.rows.tolist(), probabilities.tolist(), strict=True))
+    def _p_acceptable(self, log_odds: Tensor) -> Tensor:
+        # In float32, every sure answer would round to 1 and tie. Apple's GPU has nothing wider.
+        wide = log_odds if log_odds.device.type == "mps" else log_odds.double()
+        return (wide - self.threshold).sigmoid()
+
+    def _update_loss(self, mean: MeanMetric, logits: Tensor, labels: Tensor) -> None:
+        losses = functional.cross_entropy(logits, labels, ignore_index=IGNORED, reduction="none")
+        mean.update(losses, weight=labels != IGNORED)
+
+    def _log_split(self, split: str, loss: MeanMetric, metrics: MetricCollection) -> None:
+        self.log(f"{split}/loss", loss, prog_bar=True)
+        self.log_dict(metrics)
+
+    def _choose_threshold(self) -> None:
+        """Takes the best threshold over every process's outputs, and then measures this one's by it."""
+        log_odds, labels = self.val_outputs.compute().cpu().numpy().T
+        counted = labels != IGNORED
+        self.threshold = best_threshold(log_odds[counted], labels[counted])
+        for outputs in self.val_outputs.value:
+            self.val_metrics.update(self._p_acceptable(outputs[:, 0]), outputs[:, 1].long())
+        self.val_outputs.reset()
+
+    def _predictions(self, batch: Mapping[str, Any], logits: Tensor) -> pd.DataFrame:
+        """Returns a row for each text, with its `item_id`, `text` and true `label` where the batch has them."""
+        table = pd.DataFrame({"p_acceptable": self._p_acceptable(_log_odds(logits).cpu()).numpy()})
+        if "labels" in batch:
+            labels = pd.Series(batch["labels"].tolist(), dtype="Int64")
+            table.insert(0, "label", labels.mask(labels == IGNORED))
+        if "text" not in batch:
+            return table
+        # A process's filler row has no text, and so drops out.
+        return pd.DataFrame({"item_id": batch["item_id"], "text": batch["text"]}).join(table)
 
     def _head(self) -> torch.nn.Linear:
         return [part for part in self.network.modules() if isinstance(part, torch.nn.Linear)][-1]
+
+
+def _log_odds(logits: Tensor) -> Tensor:
+    return logits[:, 1] - logits[:, 0]

@@ -1,88 +1,136 @@
-"""What every fit shares: its hyperparameters, its optimizer, and dropout that survives a resume."""
+"""What the modules that learn have in common: their optimizer, their checkpoints, and seeded dropout."""
 
 import math
-from contextlib import nullcontext
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
 from torch import Tensor
-from transformers import get_linear_schedule_with_warmup
+from torchmetrics import MeanMetric
+from transformers import get_constant_schedule, get_linear_schedule_with_warmup
 from transformers.modeling_layers import GradientCheckpointingLayer
 
-from trainer.errors import ClozeprobeError
+from trainer.config.train import FULL_LR, LORA_LR
+from trainer.errors import ClozeprobeError, ModelRefused
 from trainer.models.layers import frozen_parts
 from trainer.models.linear import FastLinears
+from trainer.models.loading import export
+from trainer.models.lora import LearningAdapter, Lora
+from trainer.models.merging import is_apart
+from trainer.models.model import LoadedModel
 from trainer.seeding import rng_for
 
 
-@dataclass(frozen=True)
-class Hyperparameters:
-    lr: float = 2e-5
-    eps: float = 1e-8
-    weight_decay: float = 0.0
-    warmup: float = 0.0
-    seed: int = 0
-    freeze: int | None = None  # the embeddings, and this many layers above them
-    dropout: bool = True
-    gradient_checkpointing: bool = False
-
-
 class FineTuningModule(pl.LightningModule):
-    """Fine-tunes a network with AdamW. A subclass gives a batch's loss, and its measures on the validation split."""
+    """Fine-tunes a transformers network with AdamW, at a rate that rises for `warmup` and then falls linearly to 0.
 
-    def __init__(self, network: Any, hyperparameters: Hyperparameters) -> None:
+    A subclass saves its hyperparameters, calls `set_network`, and gives a batch's `loss`. The loss of each step is
+    logged as `train/loss`, and an epoch's mean as `train/epoch_loss`.
+    """
+
+    def __init__(self) -> None:
         super().__init__()
-        self.network, self._hyperparameters = network, hyperparameters
-        for part in frozen_parts(network, hyperparameters.freeze):
+        self.train_loss = MeanMetric(nan_strategy="disable", dist_sync_on_step=True)
+
+    def set_network(self, loaded: LoadedModel, adapter: LearningAdapter | None) -> None:
+        """Takes the network to train. With an `adapter`, that alone learns."""
+        if not adapter and is_apart(loaded.network) and self.hparams.lr:
+            raise ModelRefused(
+                f"{loaded.name} is an adapter that cannot be merged, so only it can learn. Give --lora.rank."
+            )
+        self.loaded = loaded
+        self.network = loaded.network
+        self.tokenizer = loaded.tokenizer
+        self._adapter = adapter
+        self.strict_loading = adapter is None  # an adapter's checkpoint leaves out the frozen base
+        for part in frozen_parts(self.network, self.hparams.freeze):
             part.requires_grad_(False)
-        self._has_adapter = any(".lora_" in key for key, _ in network.named_parameters())
-        self.strict_loading = not self._has_adapter  # a checkpoint leaves out the frozen base
-        if hyperparameters.gradient_checkpointing:
+        if self.hparams.gradient_checkpointing:
+            if not self.network.supports_gradient_checkpointing:
+                raise ClozeprobeError("This model cannot compute its layers again. Leave out --gradient-checkpointing.")
             # The second pass must take the same kernels as the first.
             options = {"use_reentrant": False, "context_fn": lambda: (nullcontext(), FastLinears())}
-            if not network.supports_gradient_checkpointing:
-                raise ClozeprobeError("This model cannot compute its layers again. Leave out --gradient-checkpointing.")
-            network.activation_checkpointing_enable(options)
+            self.network.activation_checkpointing_enable(options)
+        self.train()  # transformers loads a network with its dropout off
 
-    def loss(self, batch: Any) -> Tensor:
-        """Returns this process's part of the whole batch's loss."""
+    def loss(self, batch: Mapping[str, Any]) -> Tensor:
         raise NotImplementedError
 
-    def validation_results(self) -> dict[str, float]:
-        """Returns the measures over the whole validation split and every process, and starts the count afresh."""
-        raise NotImplementedError
-
-    def on_train_start(self) -> None:
-        self.network.train(self._hyperparameters.dropout)  # it is loaded with dropout off, and Lightning leaves it so
-        for layer in self.network.modules():
-            if isinstance(layer, GradientCheckpointingLayer) and layer.gradient_checkpointing:
-                layer.training = True  # which it asks for, dropout or none
-
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self._has_adapter:
-            learnt = {key for key, weight in self.named_parameters() if weight.requires_grad}
-            checkpoint["state_dict"] = {key: one for key, one in checkpoint["state_dict"].items() if key in learnt}
-
-    def training_step(self, batch: Any, batch_idx: int) -> Tensor:
-        # Dropout depends on the step alone, so a resumed fit ends where an unbroken one does.
-        step = self.current_epoch, batch_idx, self.global_rank
-        torch.manual_seed(rng_for(self._hyperparameters.seed, "dropout", *step).getrandbits(63))
-        return self.loss(batch) * self.trainer.world_size  # DDP takes the processes' mean
+    def training_step(self, batch: Mapping[str, Any], batch_idx: int) -> Tensor:
+        with self._dropout_of_step(batch_idx):
+            loss = self.loss(batch)
+        self.train_loss(loss.detach())
+        self.log("train/loss", self.train_loss, on_step=True, on_epoch=False, prog_bar=True)
+        self.log("train/epoch_loss", self.train_loss, on_step=False, on_epoch=True)
+        return loss
 
     def configure_optimizers(self) -> Any:
-        hyperparameters, steps = self._hyperparameters, int(self.trainer.estimated_stepping_batches)
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
         groups = [
-            {
-                "params": [weight for weight in weights if weight.dim() > 1],
-                "weight_decay": hyperparameters.weight_decay,
-            },
+            {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": self.hparams.weight_decay},
             {"params": [weight for weight in weights if weight.dim() <= 1], "weight_decay": 0.0},
         ]
         # In mixed precision Lightning refuses to clip before a fused step. None leaves foreach on; False would not.
         fused = None if "mixed" in self.trainer.precision else True
-        optimizer = torch.optim.AdamW(groups, lr=hyperparameters.lr, eps=hyperparameters.eps, fused=fused)
-        schedule = get_linear_schedule_with_warmup(optimizer, math.ceil(hyperparameters.warmup * steps), steps)
+        optimizer = torch.optim.AdamW(groups, lr=self.hparams.lr, eps=self.hparams.eps, fused=fused)
+        steps = self.trainer.estimated_stepping_batches
+        if 0 <= steps < math.inf:
+            schedule = get_linear_schedule_with_warmup(optimizer, math.ceil(self.hparams.warmup * steps), int(steps))
+        else:  # the fit has no set end to fall towards
+            schedule = get_constant_schedule(optimizer)
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+
+    def train(self, mode: bool = True) -> "FineTuningModule":
+        """Sets the mode as any module does, but leaves dropout off if the fit is to have none."""
+        super().train(mode)
+        if mode and not self.hparams.dropout:
+            self.network.eval()
+            for layer in self.network.modules():
+                if isinstance(layer, GradientCheckpointingLayer) and layer.gradient_checkpointing:
+                    layer.training = True  # which it asks for, dropout or none
+        return self
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self._adapter:
+            learnt = {key for key, weight in self.named_parameters() if weight.requires_grad}
+            checkpoint["state_dict"] = {
+                key: weight for key, weight in checkpoint["state_dict"].items() if key in learnt
+            }
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """Writes the model and its tokenizer for `from_pretrained`; or, under LoRA, the adapter for peft."""
+        export(self.loaded, Path(folder), self._adapter)
+
+    @contextmanager
+    def _dropout_of_step(self, batch_idx: int) -> Iterator[None]:
+        """Draws dropout from the seed and the step alone, so that a resumed fit ends where an unbroken one does.
+
+        torch's own random state is put back afterwards.
+        """
+        seed = rng_for(self.hparams.seed, "dropout", self.current_epoch, batch_idx, self.global_rank).getrandbits(63)
+        if self.device.type == "cpu":
+            with torch.random.fork_rng(devices=[]):
+                torch.default_generator.manual_seed(seed)
+                yield
+        else:
+            with torch.random.fork_rng(devices=[self.device], device_type=self.device.type):
+                torch.get_device_module(self.device).manual_seed(seed)
+                yield
+
+
+def learning_rate(given: float | None, lora_rank: int | None) -> float:
+    if given is not None:
+        return given
+    return LORA_LR if lora_rank else FULL_LR
+
+
+def lora_of(hparams: Any) -> Lora | None:
+    """Returns the adapter that a module's hyperparameters ask for, if any."""
+    if not hparams.lora_rank:
+        return None
+    alpha = hparams.lora_alpha or 2 * hparams.lora_rank
+    return Lora(hparams.lora_rank, alpha, hparams.lora_dropout, hparams.lora_modules or ())

@@ -4,19 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
 import pandas as pd
 
 from trainer.config.settings import RunSettings
+from trainer.inputs.reading import Inputs
 from trainer.models.model import LoadedModel
 from trainer.reporting.page import Page
 from trainer.reporting.terminal import Terminal
 from trainer.runs.folder import RunFolder
-from trainer.runs.inputs import Inputs
 from trainer.runs.record import Counts, Record
 from trainer.runs.run import Run
-from trainer.runs.tracking import Tracker
+
+if TYPE_CHECKING:
+    from trainer.runs.tracking import Tracker
 
 S = TypeVar("S", bound=RunSettings)
 T = TypeVar("T")
@@ -33,6 +35,10 @@ class Results:
     signatures: list[str] = field(default_factory=list)
     logged: dict[str, dict[str, Any]] = field(default_factory=dict)  # for wandb: by model, then by key
     bars: dict[str, dict[str, float]] = field(default_factory=dict)  # for wandb: by measure, then by model
+    examples: dict[str, pd.DataFrame] = field(default_factory=dict)  # for --wandb.examples: by model
+
+    def add_examples(self, table: pd.DataFrame, by: str = "model") -> None:
+        self.examples |= {str(name): rows for name, rows in table.groupby(by, sort=False)}
 
     def log(self, model: str, key: str, value: float, charted: bool = True) -> None:
         self.logged.setdefault(model, {})[key] = value
@@ -47,7 +53,7 @@ class RunContext:
     record: Record
     terminal: Terminal
     folder: RunFolder
-    tracker: Tracker
+    tracker: "Tracker"
     is_global_zero: bool  # as in Lightning: only the first process writes
 
 

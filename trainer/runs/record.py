@@ -63,6 +63,7 @@ class Record(BaseModel):
     signatures: list[str] = []
     data: list[DataFile]
     data_hash: str
+    language: str | None = None  # the data's codes, with spaces between them, where they are known
     demonstration: bool
     skipped_input: list[str] = []
     columns: dict[str, dict[str, str]] = {}  # by table: the column that was read for each role

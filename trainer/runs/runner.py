@@ -15,7 +15,6 @@ from trainer.runs.folder import RunFolder, delete, owned_files
 from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.record import LostModel, Record, now
 from trainer.runs.run import Run
-from trainer.runs.tracking import Tracker
 from trainer.runtime.interrupts import Interrupted
 
 T = TypeVar("T")
@@ -36,6 +35,7 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
     # torch, now that the data is known to be sound
     from torch.random import fork_rng
 
+    from trainer.runs.tracking import Tracker
     from trainer.runtime.processes import gather, started_processes
 
     lightning = validation.check_devices(job, terminal, from_python)
@@ -71,8 +71,7 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
         with terminal.step("Writing the tables"):
             run = _write_results(results, job, folder)
         with terminal.step("Logging to wandb"):
-            compared = {name: run.tables[name] for name in job.wandb_tables if name in run.tables}
-            tracker.log_results(results.logged, results.bars, compared)
+            _log_results(results, job, run, context)
             tracker.close()
         run.tracked_at = tracker.whereabouts()
         with terminal.step("Writing the report"):
@@ -151,6 +150,17 @@ def _run_models(job: Job[Any, T], models: Sequence[LoadedModel], context: RunCon
     if models and not outputs:
         raise ModelsFailed(f"Every model failed. {failed[0].reason}")
     return outputs
+
+
+def _log_results(results: Results, job: Job[Any, Any], run: Run, context: RunContext) -> None:
+    """Logs each model's results to its own run, and the comparison to the last. A fit has logged its own."""
+    tracker = context.tracker
+    for subject, values in results.logged.items():
+        tracker.start(subject)
+        tracker.log(values)
+        if subject in results.examples:
+            tracker.log_examples(results.examples[subject])
+    tracker.log_comparison(results.bars, {name: run.tables[name] for name in job.wandb_tables if name in run.tables})
 
 
 def _write_results(results: Results, job: Job[Any, Any], folder: RunFolder) -> Run:

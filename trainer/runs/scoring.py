@@ -1,34 +1,98 @@
-"""Loads a model for a command, with that command's settings, notices and progress bar."""
+"""Runs a `FrozenLM` for a command, with that command's settings, notices and progress bar.
 
-from collections.abc import Callable, Iterator
+Its functions import torch when they are called, so that a bad file is refused before that wait.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+import numpy as np
+import pandas as pd
+
+from trainer.config.evaluate import EvaluateSettings
 from trainer.config.settings import FillSettings, RunSettings
-from trainer.progress import ProgressBar
+from trainer.corpora.items import Blank, Item
+from trainer.inputs.reading import Inputs
 from trainer.reporting.cells import display_name
-from trainer.runs.inputs import Inputs
+from trainer.runtime.environment import environment_kept
 
 if TYPE_CHECKING:
-    from trainer.scoring import Engine
+    import pytorch_lightning as pl
+
+    from trainer.runs.predicting import DetailedLM
+    from trainer.scoring import ItemScores
 
 
-@contextmanager
-def scoring_with(
+def score_items(
     model: str,
-    settings: RunSettings | FillSettings,
+    items: Sequence[Item],
+    methods: Sequence[str],
+    settings: RunSettings,
     inputs: Inputs,
     *,
     label: str = "",
     quiet: bool = False,
     forecast: Callable[[float], None] | None = None,
-) -> Iterator[tuple["Engine", ProgressBar]]:
-    """Yields an engine and its progress bar, and frees the weights afterwards. A `quiet` engine gives no notices."""
-    from trainer.scoring import Engine
+) -> "ItemScores":
+    """Returns a model's scores of the items, on every process. A `quiet` model gives no notices."""
+    from trainer.runs.predicting import predict_items
 
-    engine = Engine(model, (lambda message: None) if quiet else inputs.notice, **settings.engine_options)
+    label = label or f"Scoring with {display_name(model)}"
+    with (
+        _loaded(model, methods, settings, inputs, quiet) as (frozen, trainer),
+        inputs.terminal.progress(label, forecast) as frozen.progress,
+    ):
+        return predict_items(frozen, items, trainer)
+
+
+def score_parts(
+    model: str, texts: Sequence[Sequence[str]], settings: EvaluateSettings, inputs: Inputs
+) -> list[np.ndarray]:
+    """Returns the log-probability of each word or region of each text, on every process."""
+    from trainer.datamodules.batches import Process
+    from trainer.datamodules.cloze import share_of_rows
+    from trainer.runtime.processes import gather
+
+    with (
+        _loaded(model, None, settings, inputs) as (frozen, trainer),
+        inputs.terminal.progress(f"Scoring with {display_name(model)}") as bar,
+        frozen.running() as engine,
+    ):
+        rows = share_of_rows(range(len(texts)), Process.of(trainer))
+        mine = engine.score_parts([texts[row] for row in rows], bar, join_clitics=settings.join_clitics)
+    by_row = dict(zip(rows, mine, strict=True))
+    for share in gather(by_row) if trainer.world_size > 1 else ():
+        by_row |= share
+    return [by_row[row] for row in range(len(texts))]
+
+
+def fill_in(model: str, blanks: Sequence[Blank], top: int, settings: FillSettings, inputs: Inputs) -> pd.DataFrame:
+    """Returns a row for each text and filler of its blank."""
+    from trainer.scoring import fill_blanks
+
+    with (
+        _loaded(model, None, settings, inputs) as (frozen, _),
+        inputs.terminal.progress(f"Filling with {display_name(model)}") as bar,
+        frozen.running() as engine,
+    ):
+        return fill_blanks(engine, [blank.text for blank in blanks], [blank.candidates for blank in blanks], top, bar)
+
+
+@contextmanager
+def _loaded(
+    model: str, methods: Sequence[str] | None, settings: RunSettings | FillSettings, inputs: Inputs, quiet: bool = False
+) -> Iterator[tuple["DetailedLM", "pl.Trainer"]]:
+    """Yields a module with its weights loaded, and its Trainer. It frees the weights afterwards."""
+    from trainer.runs.predicting import DetailedLM
+    from trainer.runtime.lightning import make_trainer
+
+    frozen = DetailedLM(model, methods, **settings.scoring_options)
+    frozen.warn = (lambda notice: None) if quiet else inputs.notice
     try:
-        with inputs.terminal.progress(label or f"Scoring with {display_name(model)}", forecast) as bar:
-            yield engine, bar
+        with environment_kept():
+            trainer = make_trainer(getattr(settings, "trainer", {}))
+            frozen.load_for(trainer)
+            yield frozen, trainer
     finally:
-        engine.unload()
+        frozen.unload()

@@ -1,47 +1,74 @@
-"""wandb: a run for each model and seed, grouped by invocation. A fault here never costs a result."""
+"""A run's loggers: a WandbLogger for each model or fit, and any that the config names. wandb never costs a result."""
 
-import logging
 import os
-import secrets
 import shlex
 import warnings
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from pytorch_lightning.loggers import Logger, WandbLogger
 
-from trainer.config.paths import MODELS_HOME
-from trainer.config.settings import PROJECT
 from trainer.errors import cause_of
-from trainer.reporting.cells import short_names
+from trainer.reporting.cells import folder_names
+from trainer.runs import wandb_content as content
 from trainer.runs.folder import RunFolder
-from trainer.runtime.environment import environment_kept
+from trainer.runs.wandb_session import WandbSession
+from trainer.runtime.named import named_loggers
 
-_MAX_ROWS = 10_000  # wandb cuts a longer table without a word
-_SECONDS_TO_FINISH = 60  # by default, wandb waits for a dead server for ever
+_STEP = "trainer/global_step"  # under which WandbLogger logs Lightning's step
+# These go in a run's summary and get no panel, so that the panels are the results.
+_DETAILS = ("/n", "/sd", "/ci_low", "/ci_high")
+_EXAMPLE_FILES = ("examples.csv", "scores.csv", "parts.csv", "sites.csv", "train_pairs.csv", "test_pairs.csv")
+
+
+class GuardedWandbLogger(WandbLogger):
+    """Logs to a run that has been started, and reports a fault in place of raising it in the middle of a fit."""
+
+    def __init__(self, run: Any, guard: Callable[[], Any]) -> None:
+        super().__init__(experiment=run)
+        self._guard = guard
+
+    def log_metrics(self, metrics: Mapping[str, Any], step: int | None = None) -> None:
+        defined = {key: value for key, value in metrics.items() if not pd.isna(value)}
+        with self._guard():
+            super().log_metrics(defined, step)
+
+
+@dataclass
+class _Loggers:
+    """Those of one model or fit."""
+
+    name: str
+    named: list[Logger]
+    wandb: GuardedWandbLogger | None = None
 
 
 class Tracker:
-    """Logs to wandb. Each wandb run stays open until the next starts, so that the last can take the comparison."""
+    """Holds the loggers of the present model or fit. They stay open until the next's start, for the comparison."""
 
     def __init__(self, folder: RunFolder, notice: Callable[[str], None], enabled: bool, temporary: bool) -> None:
-        """Logs nothing for a `temporary` folder, which will be deleted, unless the user has asked to go online."""
-        self._folder, self._notice = folder, notice
-        self._options = (folder.record.settings or {})["wandb"]
-        self._mode = (self._options["mode"] or os.environ.get("WANDB_MODE")) if enabled else "disabled"
+        """Logs nothing to wandb for a `temporary` folder, which will be deleted, unless it is to go online."""
+        self._folder = folder
+        self._notice = notice
+        self._enabled = enabled
         self._temporary = temporary
-        if temporary and self._mode != "online":
-            if self._options["mode"] == "offline":
+        self._settings = folder.record.settings or {}
+        options = self._settings["wandb"]
+        mode = (options["mode"] or os.environ.get("WANDB_MODE")) if enabled else "disabled"
+        if temporary and mode != "online":
+            if options["mode"] == "offline":
                 notice("wandb keeps offline logs in the run folder, so it needs `out`.")
-            self._mode = "disabled"
-        self._wandb: Any = None
-        self._run: Any = None
-        self._aside: dict[str, Any] = {}
+            mode = "disabled"
+        self._session = WandbSession(folder.path, options, mode, notice)
+        self._present: _Loggers | None = None
+        self._aside: dict[str, _Loggers] = {}
         self._offline: list[str] = []
         self._address = ""
-        self._undo = ExitStack()
 
     def __enter__(self) -> "Tracker":
         return self
@@ -51,153 +78,145 @@ class Tracker:
 
     @property
     def is_open(self) -> bool:
-        return self._run is not None
+        return self._present is not None
 
-    def start(self, model: str, seed: int | None = None, varied: Mapping[str, Any] | None = None) -> None:
-        """Starts a wandb run. `varied` has what sets a fit apart from the others of its model and seed."""
+    @property
+    def loggers(self) -> list[Logger]:
+        if self._present is None:
+            return []
+        return [*filter(None, [self._present.wandb]), *self._present.named]
+
+    def start(self, subject: str, seed: int | None = None, varied: Mapping[str, Any] | None = None) -> list[Logger]:
+        """Starts and returns the loggers of a model, a corpus or a fit. `varied` sets a fit apart from its fellows."""
         self.finish()
-        if self._mode == "disabled":
-            return
+        record, varied = self._folder.record, varied or {}
+        description = content.description(record, subject, seed, varied)
+        subjects = list(dict.fromkeys([*(entry.model for entry in record.models), subject]))
+        name = folder_names(subjects)[subject] + "".join(f"-{key}{value}" for key, value in varied.items())
+        self._present = _Loggers(name if seed is None else f"{name}-seed{seed}", [])
+        self._present.named = named_loggers(self._settings["trainer"], self.lightning_folder)
+        for logger in self._present.named:
+            logger.log_hyperparams(description["config"])
         with self._guarded():
-            self._set_up()
-            if self._mode == "disabled":
-                return
-            self._folder.claim("wandb")
-            try:
-                self._run = self._init(model, seed, varied or {})
-            except Exception as error:
-                if self._mode == "offline":
-                    raise
-                self._notice(f"wandb cannot work online ({cause_of(error)}), so it logs offline.")
-                self._mode = "offline"
-                if self._wandb.run is None:
-                    self._wandb.teardown()
-                self._run = self._init(model, seed, varied or {})
-            if self._run.offline:
-                self._offline.append(os.path.relpath(self._run.settings.sync_dir))
-            else:
-                self._address = self._run.project_url
-            if seed is not None:
-                self._run.define_metric("train/loss", step_metric="step")
-                self._run.define_metric("held_out/preference", step_metric="step")
-                self._run.define_metric("epoch/*", step_metric="epoch")
+            if self._session.is_enabled():
+                self._folder.claim("wandb")
+                self._present.wandb = GuardedWandbLogger(self._new_run(description), self._guarded)
+        return self.loggers
+
+    def lightning_folder(self) -> Path:
+        """Returns where the present model's or fit's other loggers and callbacks write."""
+        if self._enabled:
+            self._folder.claim("lightning")
+        return self._folder.path / "lightning" / (self._present.name if self._present else "")
 
     def log(self, values: Mapping[str, Any]) -> None:
-        if self._run:
-            with self._guarded():
-                self._run.log({key: self._loggable(value) for key, value in values.items() if _defined(value)})
+        """Logs final results. An array goes to wandb alone, as a histogram."""
+        arrays = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
+        numbers = {key: value for key, value in values.items() if key not in arrays and not pd.isna(value)}
+        self.summarise({key: value for key, value in numbers.items() if key.endswith(_DETAILS)})
+        for logger in self.loggers:
+            logger.log_metrics({key: value for key, value in numbers.items() if not key.endswith(_DETAILS)})
+        with self._wandb_run() as run:
+            spread = {key: array for key, array in arrays.items() if array.size and np.ptp(array) > 1e-9}
+            if run and spread:
+                run.log({key: self._session.wandb.Histogram(array, num_bins=32) for key, array in spread.items()})
 
-    def log_results(
-        self,
-        by_model: Mapping[str, Mapping[str, Any]],
-        bars: Mapping[str, Mapping[str, float]],
-        tables: Mapping[str, pd.DataFrame],
-    ) -> None:
-        """Logs each model's values to its own run, and the tables and a chart for each measure to the last."""
-        for model, values in by_model.items():
-            self.start(model)
-            self.log(values)
-        if not self._run:
-            return
-        with self._guarded():
-            wandb, logged = self._wandb, {}
-            for name, frame in tables.items():
-                if len(frame) > _MAX_ROWS:
-                    self._notice(f"{name}.csv has more rows than a wandb table holds, so it is not logged.")
-                elif len(frame):
-                    logged[f"comparison/{name}"] = wandb.Table(dataframe=frame)
-            for measure, values in bars.items():
-                rows = [[model, value] for model, value in values.items() if _defined(value)]
-                table = wandb.Table(["model", "value"], rows)
-                logged[f"charts/{_key(measure)}"] = wandb.plot.bar(table, "model", "value", title=measure)
-            self._run.log(logged)
+    def summarise(self, values: Mapping[str, Any]) -> None:
+        with self._wandb_run() as run:
+            if run:
+                run.summary.update(dict(values))
 
-    def finish(self, exit_code: int = 0) -> None:
-        run, self._run = self._run, None
-        if run:
-            with self._guarded():
-                run.finish(exit_code=exit_code)
+    def log_examples(self, examples: pd.DataFrame) -> None:
+        """Logs a row for each example, if the user has asked for that."""
+        with self._wandb_run() as run:
+            if run and self._settings["wandb"]["examples"] and len(examples):
+                if len(examples) > content.MAX_ROWS:
+                    self._notice(f"A wandb table holds {content.MAX_ROWS:,} rows, so it has a sample of the examples.")
+                run.log({"examples": content.table(self._session.wandb, content.with_example_ids(examples))})
+
+    def log_model(self, folder: str) -> None:
+        """Logs an exported model as an artifact, if the user has asked for that."""
+        self._log_artifact(Path(folder).name, "model", sorted((self._folder.path / folder).iterdir()))
+
+    def log_comparison(self, bars: Mapping[str, Mapping[str, float]], tables: Mapping[str, pd.DataFrame]) -> None:
+        """Logs the charts and tables of all the models to the last run, with the run folder's files if asked for."""
+        with self._wandb_run() as run:
+            if run:
+                logged = content.bar_charts(self._session.wandb, bars)
+                for name, frame in tables.items():
+                    if len(frame) > content.MAX_ROWS:
+                        self._notice(f"{name}.csv has more rows than a wandb table holds, so it is not logged.")
+                    elif len(frame):
+                        logged[f"comparison/{name}"] = content.table(self._session.wandb, frame)
+                run.log(logged)
+        record = self._folder.record
+        names = [name for name in record.files or [] if "/" not in name and name.endswith((".csv", ".yaml"))]
+        examples = [self._folder.path / name for name in names if name in _EXAMPLE_FILES]
+        results = [self._folder.path / name for name in names if name not in _EXAMPLE_FILES]
+        self._log_artifact(f"{record.study}-examples", "dataset", examples)
+        self._log_artifact(f"{record.study}-results", "results", results)
 
     def set_aside(self, key: str) -> None:
-        """Keeps the present run open while others start, since it may have more to log."""
-        if self._run:
-            self._aside[key], self._run = self._run, None
+        """Keeps the present loggers open while others start, since they may have more to log."""
+        if self._present:
+            self._aside[key], self._present = self._present, None
 
     def take_up(self, key: str) -> None:
-        """Goes on with a run that was set aside. If there is none, no run is open."""
+        """Goes on with loggers that were set aside. If there are none, none is open."""
         self.finish()
-        self._run = self._aside.pop(key, None)
+        self._present = self._aside.pop(key, None)
+
+    def finish(self, exit_code: int = 0) -> None:
+        present, self._present = self._present, None
+        if present:
+            self._finish(present, exit_code)
 
     def finish_those_aside(self) -> None:
         while self._aside:
-            _, run = self._aside.popitem()
-            with self._guarded():
-                run.finish()
+            self._finish(self._aside.popitem()[1], 0)
 
     def close(self, exit_code: int = 0) -> None:
         self.finish_those_aside()
         self.finish(exit_code)
-        wandb, self._wandb = self._wandb, None
-        if wandb and wandb.run is None:  # else it would end a run of the caller's own
-            with self._guarded():
-                wandb.teardown()
-        self._undo.close()
+        with self._guarded():
+            self._session.close()
 
     def whereabouts(self) -> str:
         if self._offline and not self._temporary:
             return f"wandb logged offline. To upload: {shlex.join(['wandb', 'sync', *self._offline])}"
         return f"wandb: {self._address}" if self._address else ""
 
-    def _set_up(self) -> None:
-        if self._wandb:
-            return
-        # Tables are staged in the data folder until they are uploaded, so it must travel with the run.
-        inside = self._folder.path.absolute() / "wandb"
-        self._undo.enter_context(environment_kept())
-        os.environ |= {"WANDB_DATA_DIR": str(inside / "data"), "WANDB_SILENT": "true"}
-        import wandb
+    def _new_run(self, description: Mapping[str, Any]) -> Any:
+        run = self._session.new_run(**description)
+        if run.offline:
+            self._offline.append(os.path.relpath(run.settings.sync_dir))
+        else:
+            self._address = run.project_url
+        # WandbLogger does this for a run that it starts itself, but it would take over a run of the caller's.
+        run.define_metric(_STEP, hidden=True)
+        run.define_metric("epoch", hidden=True)
+        for curves in ("train/*", "val/*", "held_out/*"):
+            run.define_metric(curves, step_metric=_STEP, step_sync=True)
+        return run
 
-        logger = logging.getLogger("wandb")
-        self._undo.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.ERROR)
-        self._wandb = wandb
-        self._mode = self._options["mode"] or _own_mode(wandb) or self._mode
-        if self._mode not in ("offline", "disabled"):
-            logged_in = _is_logged_in(wandb)
-            if self._mode == "online" and not logged_in:
-                self._notice("You are not logged in to wandb (`wandb login`), so it logs offline.")
-            self._mode = "online" if logged_in else "offline"
+    def _log_artifact(self, name: str, kind: str, files: list[Path]) -> None:
+        with self._wandb_run() as run:
+            if run and self._settings["wandb"]["artifacts"] and files:
+                run.log_artifact(content.artifact(self._session.wandb, name, kind, files))
 
-    def _init(self, model: str, seed: int | None, varied: Mapping[str, Any]) -> Any:
-        record, project = self._folder.record, self._options["project"]
-        config = record.settings or {}
-        name = short_names(entry.model for entry in record.models)[model]
-        name += "".join(f" {key}={value}" for key, value in varied.items())
-        shared = {key: value for key, value in config.items() if key not in ("models", "seeds", "wandb", MODELS_HOME)}
-        own = {"model": model, "revision": record.revision(model), "data_hash": record.data_hash, **varied}
-        return self._wandb.init(
-            project=(project == PROJECT and os.environ.get("WANDB_PROJECT")) or project,
-            entity=self._options["entity"],
-            group=record.id,
-            job_type=record.command,
-            name=name if seed is None else f"{name} seed {seed}",
-            id=secrets.token_hex(6),  # else WANDB_RUN_ID would put every model in one run
-            config=shared | own | ({} if seed is None else {"seed": seed, "data_seed": config["seed"]}),
-            tags=["demonstration"] if record.demonstration else [],
-            dir=self._folder.path.absolute(),
-            mode=self._mode,
-            reinit="create_new",
-            settings=self._wandb.Settings(
-                console="off",
-                silent=True,
-                init_timeout=30,
-                finish_timeout=_SECONDS_TO_FINISH,
-                finish_timeout_raises=True,
-            ),
-        )
+    def _finish(self, loggers: _Loggers, exit_code: int) -> None:
+        for logger in loggers.named:
+            logger.finalize("failed" if exit_code else "success")
+        if loggers.wandb:
+            with self._guarded():
+                loggers.wandb.experiment.finish(exit_code=exit_code)
 
-    def _loggable(self, value: Any) -> Any:
-        return self._wandb.Histogram(value, num_bins=32) if isinstance(value, np.ndarray) else value
+    @contextmanager
+    def _wandb_run(self) -> Iterator[Any]:
+        """Yields the present wandb run, or None, to a block whose faults are only reported."""
+        is_working = self._present and self._present.wandb and self._session.mode != "disabled"
+        with self._guarded():
+            yield self.loggers[0].experiment if is_working else None
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -205,33 +224,6 @@ class Tracker:
             with warnings.catch_warnings(action="ignore"):
                 yield
         except Exception as error:
-            self._notice(f"wandb failed ({cause_of(error)}). The run goes on, and its folder has every result.")
-            self._mode = "disabled"
-            self.finish(exit_code=1)
-
-
-def _own_mode(wandb: Any) -> str | None:
-    """Returns the mode in which the user has told wandb to keep runs to itself, as `wandb offline` does; or None."""
-    modes = [wandb.setup().settings.mode]
-    if wandb.run is not None:
-        modes.append(wandb.run.settings.mode)
-    if "disabled" in modes:
-        return "disabled"
-    return "offline" if {"offline", "dryrun"} & set(modes) else None
-
-
-def _is_logged_in(wandb: Any) -> bool:
-    if wandb.run is None:
-        return bool(wandb.login(prompt=False, verify=False))
-    # While the caller has a run open, `login` says no to everyone. This is what it would have asked.
-    from wandb.sdk.lib.wbauth import authenticate_session
-
-    return authenticate_session(host=wandb.setup().settings.base_url, source=PROJECT, prompt=False) is not None
-
-
-def _defined(value: Any) -> bool:
-    return bool(value.size and np.ptp(value) > 1e-9) if isinstance(value, np.ndarray) else not pd.isna(value)
-
-
-def _key(measure: str) -> str:
-    return "".join(c if c.isascii() and c.isalnum() else "_" for c in measure)[:80]
+            if self._session.mode != "disabled":
+                self._notice(f"wandb failed ({cause_of(error)}). The run goes on, and its folder has every result.")
+            self._session.mode = "disabled"

@@ -2,9 +2,11 @@
 
 import platform
 import secrets
+import tempfile
 import time
 from collections.abc import Iterable, Sequence
 from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 from trainer import __version__
@@ -24,15 +26,18 @@ _ALWAYS_USED = (
 # These alone of Lightning's settings mean something to a frozen model.
 _FOR_SCORING = ("accelerator", "strategy", "devices", "num_nodes", "precision", "deterministic", "benchmark")
 # Lightning takes these, but they have nothing to act on here.
-_NEVER_USED = ("trainer.default_root_dir", "trainer.log_every_n_steps", "trainer.model_registry")
+_NEVER_USED = ("trainer.default_root_dir", "trainer.model_registry")
 
 
 def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> Any:
     """Returns a Trainer with the run's settings. It is made now, so that a mistyped one waits for no download."""
     from trainer.runtime import devices
     from trainer.runtime.lightning import make_trainer
+    from trainer.runtime.named import check_named
 
     lightning = make_trainer(job.settings.trainer)
+    with tempfile.TemporaryDirectory(prefix="clozeprobe-") as scratch:
+        check_named(job.settings.trainer, Path(scratch))
     environment.check_processes(lightning.num_devices, lightning.num_nodes)
     if from_python and lightning.world_size > 1:
         raise ClozeprobeError(f"Each device runs the whole program again, so use several from {job.command}.py.")
@@ -78,6 +83,7 @@ def new_record(
         skipped_models=skipped,
         data=[DataFile(name=source.name, sha256=source.sha256()) for source in inputs.sources],
         data_hash=data_hash,
+        language=inputs.language_codes() or None,
         demonstration=any(source.is_sample for source in inputs.sources),
         skipped_input=inputs.log.skipped,
         columns=inputs.roles,
@@ -110,7 +116,7 @@ def _entry(model: LoadedModel) -> ModelEntry:
 
 def notice_unused_settings(job: Job[Any, Any]) -> None:
     """Gives a notice for each changed setting that no job or reader has said that it uses."""
-    used = {*_ALWAYS_USED, *job.uses, *job.inputs.used}
+    used = {*_ALWAYS_USED, "trainer.logger", *job.uses, *job.inputs.used}
     if job.needs_models:
         used |= {"models", *(f"trainer.{key}" for key in _FOR_SCORING)}
     for key in changed(job.settings):

@@ -3,7 +3,7 @@
 import inspect
 import logging
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -12,6 +12,8 @@ from typing import Any
 import pytorch_lightning as pl
 from lightning_fabric.plugins.environments import LightningEnvironment, SLURMEnvironment
 from lightning_fabric.utilities.exceptions import MisconfigurationException
+from pytorch_lightning.callbacks import ModelCheckpoint
+from pytorch_lightning.loggers import Logger
 from pytorch_lightning.strategies import DDPStrategy, SingleDeviceStrategy
 
 from trainer.errors import ClozeprobeError, did_you_mean
@@ -19,8 +21,7 @@ from trainer.runtime import environment
 
 # What the run folder and exact counts depend on.
 _FIXED = {
-    "logger": False,
-    "enable_checkpointing": False,
+    "enable_autolog_hparams": False,  # a run logs all its settings itself
     "enable_progress_bar": False,
     "enable_model_summary": False,
     "use_distributed_sampler": False,
@@ -28,7 +29,7 @@ _FIXED = {
 }
 # These would leave items unscored or epochs unvalidated, and the tables would not show it.
 _UNSAFE = (
-    "callbacks fast_dev_run overfit_batches limit_predict_batches limit_val_batches limit_test_batches "
+    "enable_checkpointing fast_dev_run overfit_batches limit_predict_batches limit_val_batches limit_test_batches "
     "val_check_interval check_val_every_n_epoch barebones plugins"
 ).split()
 
@@ -39,15 +40,23 @@ class _Srun(SLURMEnvironment):
         """Does nothing: `environment.check_processes` checks the same, and names our flags."""
 
 
-def make_trainer(options: Mapping[str, Any], callbacks: list[pl.Callback] | None = None) -> pl.Trainer:
-    """Returns a Trainer on one device, the best present, unless `options` ask for more."""
+def make_trainer(
+    options: Mapping[str, Any], callbacks: Sequence[pl.Callback] = (), loggers: Sequence[Logger] = ()
+) -> pl.Trainer:
+    """Returns a Trainer on one device, the best present, unless `options` ask for more.
+
+    The callbacks and loggers that `options` name are not made here, since each belongs to one fit or one model.
+    """
     known = [key for key in inspect.signature(pl.Trainer.__init__).parameters if key != "self"]
     for key, value in options.items():
         if key not in known:
             raise ClozeprobeError(f"Lightning's Trainer has no setting '{key}'. {did_you_mean(key, known)}")
         if key in _UNSAFE or _FIXED.get(key, value) != value:
             raise ClozeprobeError(f"trainer.{key} cannot be set: every item must be counted once. See --limit.")
-    settings: dict[str, Any] = {"devices": 1, **options, **_FIXED}
+    settings: dict[str, Any] = {"devices": 1, "log_every_n_steps": 1, **options, **_FIXED}
+    settings["logger"] = list(loggers) or False
+    settings["callbacks"] = list(callbacks)
+    settings["enable_checkpointing"] = any(isinstance(callback, ModelCheckpoint) for callback in callbacks)
     # Under SLURM, Lightning saves hpc_ckpt_*.ckpt in its root on a signal, and loads any that it finds there, unasked.
     settings["default_root_dir"] = Path(__file__).parent
     try:
@@ -56,11 +65,11 @@ def make_trainer(options: Mapping[str, Any], callbacks: list[pl.Callback] | None
                 settings["plugins"] = [_Srun(auto_requeue=False)]
             elif environment.launcher() == "sbatch":
                 settings["plugins"] = [LightningEnvironment()]
-            trainer = pl.Trainer(**settings, callbacks=callbacks)
+            trainer = pl.Trainer(**settings)
             if isinstance(trainer.strategy, DDPStrategy) and settings.get("strategy", "auto") in ("auto", "ddp"):
                 # One process may wait hours for another; a classifier need not use every weight.
                 settings["strategy"] = DDPStrategy(timeout=timedelta(days=1), find_unused_parameters=True)
-                return pl.Trainer(**settings, callbacks=callbacks)
+                return pl.Trainer(**settings)
     except (MisconfigurationException, ValueError, TypeError, RuntimeError, ImportError) as error:
         raise ClozeprobeError(f"Lightning refused the trainer settings: {error}") from error
     if not isinstance(trainer.strategy, SingleDeviceStrategy):

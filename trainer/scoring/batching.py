@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from trainer.datamodules.frozen import Block, PrefixTree, Step
+from trainer.scoring.blocks import Block, PrefixTree, Step
 from trainer.scoring.fast.tree import cut_into_rows, lay_out, shared_lengths
 from trainer.scoring.plan import Plan
 
-_NEIGHBOURS = 32  # items that go to one process, as they tend to share their prefixes
 _MOST_PADDING = 1 / 8
 
 
@@ -30,22 +29,16 @@ class _PlannedBlock(NamedTuple):
     reads: int
 
 
-def share_of_process(plan: Plan, causal: bool, rank: int, world_size: int) -> np.ndarray:
-    """Returns the numbers of the reads that one process computes."""
-    share = plan.reads["item"] // _NEIGHBOURS if causal else plan.inputs
-    return np.flatnonzero(share % world_size == rank)
-
-
 def make_steps(plan: Plan, pending: np.ndarray, causal: bool, sizes: BatchSizes) -> tuple[list[Step], int]:
     """Returns the steps that compute the pending reads, and how many tokens they hold."""
     if causal:
         blocks = list(_causal_blocks(plan, pending, sizes))
     else:
         blocks = list(_plain_blocks(plan, pending, plan.inputs[pending], plan.reads["length"][pending], sizes))
-    steps: list[Step] = [[]]  # Lightning needs one on every process, even if empty
+    steps: list[Step] = []
     tokens = reads = 0
     for block in blocks:
-        if tokens and (tokens + block.tokens > sizes.step_tokens or reads >= sizes.step_reads):
+        if not steps or tokens + block.tokens > sizes.step_tokens or reads >= sizes.step_reads:
             steps.append([])
             tokens = reads = 0
         steps[-1].append(block.build)

@@ -15,7 +15,7 @@ from trainer.corpora.items import Item
 from trainer.corpora.targets import find_blank
 from trainer.models.encoding import Encoded, encode
 from trainer.models.model import LoadedModel
-from trainer.progress import ProgressBar
+from trainer.progress import Progress
 from trainer.scoring.engine import Engine
 from trainer.scoring.health import typed_tokens
 
@@ -28,7 +28,7 @@ Filler = tuple[int, str, float]  # the number of a text, a filler, and its log-p
 
 
 def fill_blanks(
-    engine: Engine, texts: Sequence[str], candidates: Sequence[Sequence[str]], top: int, progress: ProgressBar
+    engine: Engine, texts: Sequence[str], candidates: Sequence[Sequence[str]], top: int, progress: Progress
 ) -> pd.DataFrame:
     """Returns a row for each text and filler, indexed by the text's number.
 
@@ -54,7 +54,7 @@ def fill_blanks(
 
 
 def _scored(
-    engine: Engine, texts: Sequence[str], asked: Sequence[tuple[int, str]], progress: ProgressBar
+    engine: Engine, texts: Sequence[str], asked: Sequence[tuple[int, str]], progress: Progress
 ) -> Iterator[Filler]:
     """Yields each of these fillers, which come with the numbers of their texts, and its log-probability."""
     model = engine.model
@@ -75,9 +75,7 @@ def _scored(
     yield from ((*pair, log_prob) for pair, log_prob in zip(asked, log_probs, strict=True))
 
 
-def _best(
-    engine: Engine, texts: Sequence[str], numbers: list[int], top: int, progress: ProgressBar
-) -> Iterator[Filler]:
+def _best(engine: Engine, texts: Sequence[str], numbers: list[int], top: int, progress: Progress) -> Iterator[Filler]:
     model = engine.model
     if numbers:
         progress.start(len(numbers))

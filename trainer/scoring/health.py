@@ -4,7 +4,7 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ import pandas as pd
 from trainer.models.encoding import RESERVED
 from trainer.models.model import LoadedModel
 from trainer.scoring.pieces import Pieces
-from trainer.scoring.tables import ItemScores
 
 _MANY_UNKNOWN = 0.05
 _TEXTS_EXAMINED = 2000
@@ -20,20 +19,18 @@ _WELL_KNOWN_TOKENS = ("[MASK]", "[CLS]", "[SEP]", "<mask>", "<s>", "</s>", "<|en
 _LETTER_BY_LETTER = ("Latin", "Han", "Hiragana", "Katakana", "Hangul")  # here it is no sign of ignorance
 
 
-def diagnose(model: LoadedModel, scored: ItemScores) -> list[str]:
+def diagnose(model: LoadedModel, pieces: Pieces, by_masking: Mapping[str, np.ndarray]) -> list[str]:
     """Returns a sentence or two for each fault, with what to use instead. A healthy model has none."""
-    pieces = scored.pieces
     unknown = _unknown_script(model, pieces) or _unknown_pieces(model, pieces)
     reserved = sum(one.status == RESERVED for one in pieces.encoded)
     typed = typed_tokens(model, [f"{item.context} {item.text}" for item in pieces.items], reserved)
-    found = _blindness(model, scored), unknown, typed, _crossed_seams(model, pieces)
+    found = _blindness(model, pieces, by_masking), unknown, typed, _crossed_seams(model, pieces)
     return [finding for finding in found if finding]
 
 
-def _blindness(model: LoadedModel, scored: ItemScores) -> str:
+def _blindness(model: LoadedModel, pieces: Pieces, by_masking: Mapping[str, np.ndarray]) -> str:
     """Reports a common piece that nearly always scores far below both a blind guess and the typical piece."""
-    pieces = scored.pieces
-    log_probs = np.fmax.reduce(list(scored.log_probs.values()))
+    log_probs = np.fmax.reduce(list(by_masking.values()))
     frame = pd.DataFrame({"token": pieces.token, "item": pieces.item, "log_prob": log_probs}).dropna()
     frame = frame[frame["token"] != model.tokenizer.unk_token_id]
     floor = min(-math.log(len(model.tokenizer)), frame["log_prob"].median())

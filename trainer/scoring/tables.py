@@ -3,25 +3,38 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from trainer.corpora.items import Item
+from trainer.corpora.items import BAD, Item
+from trainer.models.encoding import Encoded
+from trainer.models.model import LoadedModel
 from trainer.score_names import WORD_METHODS
+from trainer.scoring import health
 from trainer.scoring.methods import ScoreDefinition
 from trainer.scoring.pieces import Pieces
+
+
+class Share(NamedTuple):
+    """One process's part of some items' scores. A row is an item's place among all of them."""
+
+    rows: np.ndarray
+    encoded: Sequence[Encoded]
+    row_of_token: np.ndarray
+    log_probs: dict[str, np.ndarray]
+    row_of_word: Any  # these two are None unless word ends were scored
+    word_corrections: Any
 
 
 @dataclass(frozen=True)
 class ItemScores:
     """One model's log-probabilities for some items. Each table is built from them when it is asked for."""
 
-    model: str
-    tokenizer: Any
+    model: LoadedModel  # without its weights
     pieces: Pieces
     definitions: Sequence[ScoreDefinition]
     log_probs: dict[str, np.ndarray]  # for each masking, one for each piece; NaN where it was not needed
@@ -50,6 +63,46 @@ class ItemScores:
             frame[score.columns] = values
         return frame.assign(estimated=estimated) if any(s.estimable for s in self.definitions) else frame
 
+    def table(self) -> pd.DataFrame:
+        """Returns the rows of scores.csv, without the user's own columns."""
+        items = self.items
+        table = self.scores()
+        table["group"] = [item.group for item in items]
+        table["source_id"] = [item.source_id or item.item_id for item in items]
+        if any(item.context for item in items):
+            table["context"] = [item.context for item in items]
+        if any(item.condition == BAD for item in items):
+            table["identical"] = self.identical()
+        return table
+
+    def diagnose(self) -> list[str]:
+        """Returns a message for each way in which these scores may mislead. A healthy model has none."""
+        return health.diagnose(self.model, self.pieces, self.log_probs)
+
+    def share(self, rows: Sequence[int]) -> "Share":
+        """Returns what another process needs of these scores. `rows` has their items' places among all the items."""
+        places = np.array(rows, int)
+        of_words = None if self.word_corrections is None else places[self.pieces.words.item]
+        return Share(
+            places, self.pieces.encoded, places[self.pieces.item], self.log_probs, of_words, self.word_corrections
+        )
+
+    def joined(self, items: Sequence[Item], shares: Sequence["Share"]) -> "ItemScores":
+        """Returns the scores of all the items, in their order, from every process's share of them."""
+        encoded = [text for share in shares for text in share.encoded]
+        by_item = np.argsort(np.concatenate([share.rows for share in shares]))
+        by_token = np.argsort(np.concatenate([share.row_of_token for share in shares]), kind="stable")
+        log_probs = {
+            masking: np.concatenate([share.log_probs[masking] for share in shares])[by_token]
+            for masking in self.log_probs
+        }
+        corrections = None
+        if self.word_corrections is not None:
+            by_word = np.argsort(np.concatenate([share.row_of_word for share in shares]), kind="stable")
+            corrections = np.concatenate([share.word_corrections for share in shares])[by_word]
+        pieces = Pieces(items, [encoded[place] for place in by_item])
+        return replace(self, pieces=pieces, log_probs=log_probs, word_corrections=corrections)
+
     def identical(self) -> list[bool]:
         """Tells for each row whether another condition of its item has the very same pieces."""
         pairs = zip(self.pieces.items, self.pieces.encoded, strict=True)
@@ -68,7 +121,7 @@ class ItemScores:
         return self._keys(pieces.item[piece]).assign(
             masking=pd.array(list(self.log_probs), dtype="str")[masking],
             position=pieces.index[piece],
-            piece=pd.array(self.tokenizer.convert_ids_to_tokens(distinct.tolist()), dtype="str")[inverse],
+            piece=pd.array(self.model.tokenizer.convert_ids_to_tokens(distinct.tolist()), dtype="str")[inverse],
             start=start,
             end=end,
             word=word,
@@ -108,7 +161,8 @@ class ItemScores:
         items = self.pieces.items
         names = {"item_id": [item.item_id for item in items], "condition": [item.condition for item in items]}
         return {
-            key: pd.array(values, dtype="str") for key, values in {"model": [self.model] * len(items), **names}.items()
+            key: pd.array(values, dtype="str")
+            for key, values in {"model": [self.model.name] * len(items), **names}.items()
         }
 
     def _keys(self, rows: np.ndarray) -> pd.DataFrame:

@@ -2,34 +2,26 @@
 
 import hashlib
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.cells import with_own_columns
-from trainer.corpora.items import Item, Pair, Passage
-from trainer.corpora.prompts import cell, columns_in, filled
-from trainer.corpora.words import edit_windows
+from trainer.corpora.items import Item
 from trainer.errors import ClozeprobeError
+from trainer.inputs.items import Prompted, Sampled, limited, prompted, with_windows
+from trainer.inputs.reading import Inputs
 from trainer.models.model import LoadedModel
-from trainer.pairs.sets import NaturalSentence
 from trainer.progress import duration
-from trainer.runs.inputs import Inputs
 from trainer.runs.job import Job, Results, RunContext
-from trainer.runs.scoring import scoring_with
+from trainer.runs.scoring import score_items
 from trainer.score_names import SCORES, check_methods
-from trainer.seeding import sample_evenly
-from trainer.stats.units import find_units, repeats_notice
 from trainer.studies.scores import Scores, log_summary, report_unscored
 from trainer.studies.statistics import summarise
 from trainer.studies.units import ItemUnits
 
 T = TypeVar("T")
-Sampled = TypeVar("Sampled", Item, Passage)
-Prompted = TypeVar("Prompted", Item, Passage, Pair, NaturalSentence)
 _LONG_SECONDS = 20  # work that takes longer gets an estimate
 
 
@@ -51,53 +43,18 @@ class ScoringJob(Job[EvaluateSettings, T]):
 
         return in_chat(super().open_model(name), self.settings.in_chat, self.settings.system)
 
+    def limited(self, entries: list[Sampled]) -> list[Sampled]:
+        """Returns the seeded sample that --limit asks for."""
+        return limited(entries, self.settings, self.inputs)
+
     def prompted(self, entries: Sequence[Prompted]) -> list[Prompted]:
-        """Returns the entries, with the contexts that --prompt builds from their rows. One job has one prompt."""
-        if not self.settings.prompt:
-            if self.settings.in_chat and not any(entry.context for entry in entries):
-                self.inputs.notice("With no context, the user's turn in each chat is empty. --prompt gives one.")
-            return list(entries)
-        [prompt], rows = self.settings.prompt, [{"context": entry.context, **entry.cells} for entry in entries]
-        found = [replace(entry, context=filled(prompt, row)) for entry, row in zip(entries, rows, strict=True)]
-        for column in columns_in(prompt):
-            if empty := sum(not cell(column, row).strip() for row in rows):
-                self.inputs.notice(f"--prompt has {{{column}}}, which is empty for {empty:,} text(s).")
-        return found
-
-    @property
-    def reads_previous(self) -> bool:
-        """Tells whether a treebank's sentence is to have the one before it, as its context or in its prompt."""
-        return self.settings.context or any("context" in columns_in(prompt) for prompt in self.settings.prompt)
-
-    def check_contexts(self, contexts: Iterable[str]) -> None:
-        """Gives a caution if the sentence before was asked for, and the treebanks have none to give."""
-        if (
-            self.reads_previous
-            and not any(contexts)
-            and any(source.kind == "treebank" for source in self.inputs.sources)
-        ):
-            self.inputs.caution(
-                "No sentence has a context. A treebank may be shuffled, so the sentence before is given only after "
-                "a '# newdoc' or '# newpar' line. If yours is running text, put '# newdoc' at its start."
-            )
+        """Returns the entries, with the contexts that --prompt builds from their rows."""
+        return prompted(entries, self.settings, self.inputs)
 
     def signature(self, context: RunContext, model: str, method: str, **details: object) -> str:
         prompts = self.settings.prompt if self.takes_context else []
         digest = hashlib.sha256("".join(prompts).encode()).hexdigest()[:8] if prompts else None
         return context.record.signature(model, method, **details, prompt=digest)
-
-    def limited(self, entries: list[Sampled]) -> list[Sampled]:
-        """Returns the seeded sample that --limit asks for. Entries with one id stay together, and so do repeats."""
-        contents = defaultdict(list)
-        for entry in entries:
-            contents[entry.item_id].append(entry.content)
-        ids, units = list(contents), find_units(map(frozenset, contents.values()))
-        drawn = sample_evenly([[ids[row] for row in units.rows]], self.settings.limit, self.settings.seed)
-        kept = {item_id for item_id, first in zip(ids, units.firsts, strict=True) if ids[first] in drawn}
-        self.inputs.counts["items"] = {"found": len(ids), "sampled": len(kept)}
-        self.inputs.used.add("limit")
-        self.inputs.notice(repeats_notice(len(kept) - len(drawn), "item(s)"))
-        return [entry for entry in entries if entry.item_id in kept]
 
 
 class Study(ScoringJob[Scores]):
@@ -140,8 +97,7 @@ class Study(ScoringJob[Scores]):
 
     def score(self, model: str, items: Sequence[Item], methods: Sequence[str]) -> Scores:
         """Returns the scores of a model beside the user's own. It gives no notices, which would repeat theirs."""
-        with scoring_with(model, self.settings, self.inputs, quiet=True) as (engine, bar):
-            return Scores.of(engine.score(items, methods, bar))
+        return Scores.of(score_items(model, items, methods, self.settings, self.inputs, quiet=True))
 
     def read_data(self) -> None:
         self.items = self.read_items()
@@ -151,7 +107,7 @@ class Study(ScoringJob[Scores]):
                 "The target score needs a table with a `target` column, which names a word in each row."
             )
         if any(SCORES[one].over == "window" for one in self.required_methods()):
-            self.items = _with_windows(self.items)
+            self.items = with_windows(self.items)
 
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         wanted = self.methods()
@@ -166,15 +122,11 @@ class Study(ScoringJob[Scores]):
         return (item.identity for item in self.items)
 
     def run_model(self, model: LoadedModel, context: RunContext) -> Scores:
-        settings, methods = self.settings, self.methods_of[model.name]
-        forecast = partial(self._forecast, model.name)
-        with scoring_with(model.name, settings, self.inputs, forecast=forecast) as (engine, bar):
-            scored = engine.score(
-                self.items, methods, bar, k=settings.k, max_positions=settings.max_positions, word_ends=True
-            )
+        methods, forecast = self.methods_of[model.name], partial(self._forecast, model.name)
+        scored = score_items(model.name, self.items, methods, self.settings, self.inputs, forecast=forecast)
         with context.terminal.step("Adding up the scores"):
             scores = Scores.of(scored)
-            for problem in engine.diagnose(scored):
+            for problem in scored.diagnose():
                 self.inputs.caution(problem)
         report_unscored(model.name, scores.table, self.items, self.inputs)
         return scores
@@ -198,6 +150,7 @@ class Study(ScoringJob[Scores]):
             k = ",".join(map(str, self.settings.k)) if "sampled" in self.methods_of[model] else None
             results.signatures.append(signature(model, ",".join(self.methods_of[model]), k=k, positions=cap))
         log_summary(results, scores.table)
+        results.add_examples(scores.table)
         return results
 
     def _check_models_have(self, wanted: list[str], required: list[str], models: Sequence[LoadedModel]) -> None:
@@ -220,15 +173,3 @@ class Study(ScoringJob[Scores]):
             estimate += f", and about {duration(seconds * models_left)} with the rest if they are as large"
         cure = "--max-positions N and --limit N make" if "max_positions" in self.inputs.used else "--limit N makes"
         self.inputs.terminal.status(f"Estimated time: {estimate}. {cure} it shorter.")
-
-
-def _with_windows(items: list[Item]) -> list[Item]:
-    texts: dict[str, list[str]] = {}
-    for item in items:
-        texts.setdefault(item.item_id, []).append(item.text)
-    if any(len(sides) != 2 for sides in texts.values()):
-        raise ClozeprobeError(
-            "pll_edit compares the two sides of a pair, and these are not all pairs. Use pll_word_l2r."
-        )
-    windows = {item_id: iter(edit_windows(*sides)) for item_id, sides in texts.items()}
-    return [replace(item, window=next(windows[item.item_id])) for item in items]

@@ -2,8 +2,8 @@
 
 from trainer.corpora.items import Item
 from trainer.grammar.prodrop.examples import as_pairs
+from trainer.inputs.examples import generated_examples
 from trainer.studies.sentences.study import SentencesStudy
-from trainer.training.classifier.examples import generated_examples
 
 
 class CorruptionsStudy(SentencesStudy):

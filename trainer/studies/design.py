@@ -2,13 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from trainer.config.evaluate import EvaluateSettings
-from trainer.corpora.columns import Columns, Design
 from trainer.corpora.items import BAD, GOOD
 from trainer.runs.job import Results
 from trainer.score_names import widest_difference
@@ -16,11 +14,6 @@ from trainer.stats.correlation import correlate
 from trainer.stats.factorial import cell_means, complete_items, factorial_tests
 from trainer.stats.inference import MOST_CROSSED
 from trainer.studies.units import ItemUnits
-
-
-def design_columns(columns: Columns, settings: EvaluateSettings) -> Columns:
-    design = Design(settings.pairs, tuple(settings.columns.factors), tuple(settings.correlate))
-    return replace(columns, part=settings.columns.part, design=design)
 
 
 def steps_between(scores: pd.DataFrame, notice: Callable[[str], None]) -> list[tuple[str, str]]:

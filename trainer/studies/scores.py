@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from trainer.corpora.items import ALL, BAD, OVERALL, Item
-from trainer.runs.inputs import Inputs
+from trainer.corpora.items import OVERALL, Item
+from trainer.inputs.reading import Inputs
 from trainer.runs.job import Results
+from trainer.score_names import metric_key
 from trainer.studies.statistics import score_columns
 
 if TYPE_CHECKING:
@@ -25,15 +26,7 @@ class Scores:
 
     @classmethod
     def of(cls, scored: "ItemScores") -> "Scores":
-        items = scored.items
-        table = scored.scores().assign(
-            group=[item.group for item in items], source_id=[item.source_id or item.item_id for item in items]
-        )
-        if any(item.context for item in items):
-            table["context"] = [item.context for item in items]
-        if any(item.condition == BAD for item in items):
-            table["identical"] = scored.identical()
-        return cls(table, scored.tokens(), scored.words())
+        return cls(scored.table(), scored.tokens(), scored.words())
 
     @classmethod
     def joined(cls, parts: Sequence["Scores"]) -> "Scores":
@@ -72,7 +65,7 @@ def log_summary(results: Results, scores: pd.DataFrame) -> None:
     """Adds the summary and the accuracies to what goes to wandb, under the same keys for every model."""
     rows_of = dict(iter(scores.groupby(["model", "condition"], sort=False)))
     for row in results.tables["summary"].to_dict("records"):
-        key = row["method"] if row["condition"] == ALL else f"{row['method']}/{row['condition']}"
+        key = metric_key(row["method"], row["condition"])
         values = results.logged.setdefault(row["model"], {})
         values |= {f"{key}/{name}": row[name] for name in ("n", "mean", "sd", "ci_low", "ci_high")}
         values[f"{key}/distribution"] = rows_of[row["model"], row["condition"]][row["method"]].dropna().to_numpy()

@@ -11,6 +11,7 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
+from trainer import migrate
 from trainer.errors import InputError, StorageError, cause_of
 from trainer.runtime.interrupts import Deferral, Interrupted
 from trainer.runtime.processes import gather
@@ -20,14 +21,19 @@ from trainer.training.history import HistoryCallback
 class CheckpointCallback(pl.Callback):
     """Saves checkpoints and the best model. A signal waits for the end of the step, so that what is saved is whole.
 
-    It must come after the HistoryCallback, which chooses the best epoch.
+    ModelCheckpoint would not serve: it saves between the batches of one step, whose gradients a resume then loses; it
+    cannot break a tie in MCC by the loss; and its best model is a checkpoint three times the size of the weights.
+    This must come after the HistoryCallback, which chooses the best epoch, and after EarlyStopping.
     """
 
     state_key = "Keeper"  # stored checkpoints have its state under this name
 
-    def __init__(self, folder: Path, history: HistoryCallback, export: Callable[[Path], None], minutes: float) -> None:
+    def __init__(self, folder: Path, history: HistoryCallback, minutes: float, patience: int | None = None) -> None:
         self.checkpoint = folder / "last.ckpt"
-        self._folder, self._history, self._export, self._minutes = folder, history, export, minutes
+        self._folder = folder
+        self._history = history
+        self._minutes = minutes
+        self._patience = patience
         self._signals = Deferral()
         self._saved_at = time.monotonic()
         self._digests: dict[str, str] = {}  # of the best model's files, by their paths in the folder
@@ -53,6 +59,11 @@ class CheckpointCallback(pl.Callback):
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._digests = state_dict["digests"]
 
+    def on_load_checkpoint(self, trainer: Any, pl_module: Any, checkpoint: dict[str, Any]) -> None:
+        datamodule = type(trainer.datamodule).__qualname__
+        migrate.checkpoint(checkpoint, datamodule, self._patience, torch.tensor)
+        trainer.datamodule.load_state_dict(checkpoint[datamodule])
+
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
         self._signals.begin()
 
@@ -68,7 +79,7 @@ class CheckpointCallback(pl.Callback):
 
     def on_train_epoch_end(self, trainer: Any, pl_module: Any) -> None:
         if self._history.chosen == len(self._history.epochs) and trainer.is_global_zero:
-            self._guarded(self._keep_best)
+            self._guarded(lambda: self._keep_best(pl_module))
         ended = trainer.should_stop or trainer.global_step == trainer.max_steps
         if not ended and len(self._history.epochs) < trainer.max_epochs:
             self._save(trainer)
@@ -93,8 +104,8 @@ class CheckpointCallback(pl.Callback):
                 return path
         return None
 
-    def _keep_best(self) -> None:
-        self._export(self.best)
+    def _keep_best(self, module: Any) -> None:
+        module.save_pretrained(self.best)
         self._digests = {
             f"{self.best.name}/{path.name}": _digest(path) for path in self.best.iterdir() if path.is_file()
         }

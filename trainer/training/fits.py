@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from trainer.config.train import TrainSettings
+from trainer.inputs.reading import Inputs
 from trainer.reporting import plots
 from trainer.reporting.page import Plot
-from trainer.runs.inputs import Inputs
 from trainer.runs.job import Job
 from trainer.runs.record import Record
 from trainer.runs.run import Run

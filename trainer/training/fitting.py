@@ -3,69 +3,55 @@
 import gc
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
+from pytorch_lightning.callbacks import EarlyStopping
+from pytorch_lightning.loggers import Logger
 
 from trainer.config.train import TrainSettings
-from trainer.errors import ClozeprobeError, FitDiverged, InputError, ModelRefused
+from trainer.errors import ClozeprobeError, FitDiverged, InputError
+from trainer.inputs.reading import Inputs
 from trainer.models.adapters import find_adapter
 from trainer.models.encoding import OK, accent_warning, encode_texts
 from trainer.models.files import revision_of
-from trainer.models.loading import export, load_classifier, load_language_model, load_with_lora
-from trainer.models.lora import Lora
-from trainer.models.merging import is_apart
 from trainer.models.model import LoadedModel, parse_name
 from trainer.models.opening import find_checkpoint
-from trainer.modules.fine_tuning import FineTuningModule, Hyperparameters
+from trainer.modules.fine_tuning import FineTuningModule
 from trainer.reporting import files
 from trainer.reporting.cells import display_name, fixed, folder_names
 from trainer.runs.folder import delete
-from trainer.runs.inputs import Inputs
 from trainer.runs.job import RunContext
 from trainer.runtime import interrupts
 from trainer.runtime.lightning import make_trainer, quiet_lightning
+from trainer.runtime.named import named_callbacks
 from trainer.runtime.processes import gather
 from trainer.training.checkpoints import CheckpointCallback
 from trainer.training.fits import FitResult, FitSpec
-from trainer.training.history import HistoryCallback, Row, in_order
+from trainer.training.history import HistoryCallback, Row, log_history
 
 _RECORD = "training.json"
 
 
 @dataclass(frozen=True)
 class FitSetup:
-    """The module and the data that Lightning fits, and the function that saves the model to a folder."""
+    """The module and the data that Lightning fits."""
 
     module: FineTuningModule
     data: pl.LightningDataModule
-    export: Callable[[Path], None]
-    watch: Callable[[], Row] | None = None  # measures the model as it learns
+    eval_fn: Callable[[], float] | None = None  # gives the held-out preference as the model learns
 
 
-def hyperparameters_of(settings: TrainSettings, seed: int) -> Hyperparameters:
-    steps = settings.lr, settings.eps, settings.weight_decay, settings.warmup
-    return Hyperparameters(*steps, seed, settings.freeze, settings.dropout, settings.gradient_checkpointing)
-
-
-def load_to_train(spec: FitSpec, labels: list[str] | None = None) -> tuple[LoadedModel, Callable[[Path], None]]:
-    """Returns a fit's language model or, with labels, its classifier; and the function that saves what it learns."""
-    options, adapter = spec.settings.lora, None
-    if options.rank:
-        lora = Lora(options.rank, options.alpha or 2 * options.rank, options.dropout, options.modules)
-        model, adapter = load_with_lora(spec.model, lora, spec.seed, labels)
-    elif labels:
-        model = load_classifier(spec.model, labels, spec.seed)
-    else:
-        model = load_language_model(spec.model, spec.settings.seed)
-    if not adapter and is_apart(model.network):
-        raise ModelRefused(f"{spec.model} is an adapter that cannot be merged, so only it can learn. Give --lora.rank.")
-    return model, partial(export, model, adapter=adapter)
+def module_options(spec: FitSpec) -> dict[str, Any]:
+    """Returns the arguments that every module takes from a fit's settings."""
+    settings = spec.settings
+    names = {"lr", "eps", "weight_decay", "warmup", "freeze", "dropout", "gradient_checkpointing"}
+    lora = {f"lora_{name}": value for name, value in settings.lora}
+    return settings.model_dump(include=names) | lora | {"seed": spec.seed}
 
 
 def check_trainable(model: LoadedModel, settings: TrainSettings) -> None:
@@ -128,42 +114,44 @@ def fit(spec: FitSpec, setup: Callable[[], FitSetup], context: RunContext) -> Fi
     return _read(spec, folder, context.folder.path / folder / _RECORD)
 
 
-def log_results(done: FitResult, results: Mapping[str, Any], context: RunContext) -> None:
-    """Logs results to the fit's wandb run. One that has ended, as before a resume, is logged again from its record."""
+def logger_of(done: FitResult, context: RunContext) -> list[Logger]:
+    """Returns the loggers of a finished fit. If it ended before a resume, its run is made again from its record."""
     spec = done.spec
     if not context.tracker.is_open:
-        context.tracker.start(spec.model, spec.seed, spec.varied)
-        for row in in_order(done.steps, done.epochs):
-            _track(row, context)
-    context.tracker.log({**results, "chosen_epoch": done.chosen_epoch})
+        for logger in context.tracker.start(spec.model, spec.seed, spec.varied):
+            log_history(logger, done.steps, done.epochs, spec.settings.trainer.get("accumulate_grad_batches", 1))
+    context.tracker.summarise({"chosen_epoch": done.chosen_epoch})
+    return context.tracker.loggers
 
 
 def _train(spec: FitSpec, setup: FitSetup, scratch: Path, context: RunContext) -> tuple[HistoryCallback, Path, int]:
-    def tell(row: Row) -> None:
-        _track(row, context)
-        if "step" not in row:
-            shown = [f"train loss {row['train_loss']:.3e}", f"val loss {row['val_loss']:.3e}"]
-            if "val_mcc" in row:
-                shown += [f"val accuracy {row['val_accuracy']:.3f}", f"val MCC {fixed(row['val_mcc'], 3)}"]
-            context.terminal.status(f"  epoch {row['epoch']}: {', '.join(shown)}")
+    def show(row: Row) -> None:
+        shown = [f"train loss {row['train_loss']:.3e}", f"val loss {row['val_loss']:.3e}"]
+        if "val_mcc" in row:
+            shown += [f"val accuracy {row['val_accuracy']:.3f}", f"val MCC {fixed(row['val_mcc'], 3)}"]
+        context.terminal.status(f"  epoch {row['epoch']}: {', '.join(shown)}")
 
-    settings, told = spec.settings, (f"{key} {value}" for key, value in (spec.varied | {"seed": spec.seed}).items())
-    with context.terminal.progress(f"Training {display_name(spec.model)}, {', '.join(told)}") as bar:
-        watch = setup.watch and (setup.watch, settings.adapt.watch_every)
-        history = HistoryCallback(settings.select, settings.patience, bar, tell, watch)
-        checkpoints = CheckpointCallback(scratch, history, setup.export, settings.checkpoint_minutes)
-        resumed, trainer = checkpoints.resume_from(), make_trainer(settings.lightning, [history, checkpoints])
+    settings = spec.settings
+    told = ", ".join(f"{key} {value}" for key, value in (spec.varied | {"seed": spec.seed}).items())
+    with context.terminal.progress(f"Training {display_name(spec.model)}, {told}") as bar:
+        history = HistoryCallback(settings.select, bar, show, setup.eval_fn, settings.adapt.watch_every)
+        checkpoints = CheckpointCallback(scratch, history, settings.checkpoint_minutes, settings.patience)
+        resumed = checkpoints.resume_from()
+        named = named_callbacks(settings.trainer, context.tracker.lightning_folder)
+        callbacks = [history, *_early_stopping(settings, setup), *named, checkpoints]
+        trainer = make_trainer(settings.lightning, callbacks, context.tracker.loggers)
         with interrupts.handled(), quiet_lightning():
             trainer.fit(setup.module, setup.data, ckpt_path=resumed, weights_only=True)
     return history, checkpoints.best, checkpoints.pending_signal()
 
 
-def _track(row: Row, context: RunContext) -> None:
-    if "step" in row:
-        watched = {"held_out/preference": row["preference"]} if "preference" in row else {}
-        context.tracker.log({"step": row["step"], "train/loss": row["loss"], **watched})
-    else:
-        context.tracker.log({key if key == "epoch" else f"epoch/{key}": value for key, value in row.items()})
+def _early_stopping(settings: TrainSettings, setup: FitSetup) -> list[EarlyStopping]:
+    if not settings.patience:
+        return []
+    setup.data.setup("fit")
+    has_mcc = len(set(setup.data.val_dataset[:]["label"])) == 2
+    monitor, mode = ("val/mcc", "max") if settings.select == "val_mcc" and has_mcc else ("val/loss", "min")
+    return [EarlyStopping(monitor, mode=mode, patience=settings.patience, check_on_train_epoch_end=True)]
 
 
 def _read(spec: FitSpec, folder: str, path: Path) -> FitResult:

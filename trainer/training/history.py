@@ -1,4 +1,4 @@
-"""The record of a fit: its losses and times, and which epoch to keep."""
+"""The record of a fit, from what its module logs: its losses and times, and which epoch to keep."""
 
 import math
 import time
@@ -8,30 +8,46 @@ from typing import Any
 import pytorch_lightning as pl
 
 from trainer.errors import ClozeprobeError, FitDiverged
-from trainer.progress import ProgressBar
+from trainer.progress import Progress
 from trainer.runtime.devices import is_out_of_memory
 
 Row = dict[str, Any]
+# The key under which each column of steps.csv and of metrics.csv is logged.
+STEP_KEYS = {"loss": "train/loss", "preference": "held_out/preference"}
+EPOCH_KEYS = {
+    "train_loss": "train/epoch_loss",
+    "val_loss": "val/loss",
+    "val_accuracy": "val/accuracy",
+    "val_mcc": "val/mcc",
+    "threshold": "val/threshold",
+}
 
 
 class HistoryCallback(pl.Callback):
-    """Its state is saved in checkpoints, so a resumed fit has the whole record."""
+    """Keeps a row for each step and each epoch. They are saved in checkpoints, so a resumed fit has them all.
+
+    `on_epoch` is given each epoch's row. `eval_fn` returns the held-out preference, which is taken at the first step
+    and then every `eval_interval`; by default, after each quarter of the fit.
+    """
 
     state_key = "History"  # stored checkpoints have its state under this name
 
     def __init__(
         self,
         select: str,
-        patience: int | None,
-        progress: ProgressBar,
-        tell: Callable[[Row], None],
-        watch: tuple[Callable[[], Row], int | None] | None = None,
+        progress: Progress,
+        on_epoch: Callable[[Row], None],
+        eval_fn: Callable[[], float] | None = None,
+        eval_interval: int | None = None,
     ) -> None:
-        """`watch` is a further measure, and the steps between two takings of it; by default a quarter of the fit."""
-        self._watch, self._planned = watch, 0
-        self._select, self._patience, self._progress, self._tell = select, patience, progress, tell
         self.steps: list[Row] = []
         self.epochs: list[Row] = []
+        self._select = select
+        self._progress = progress
+        self._on_epoch = on_epoch
+        self._eval_fn = eval_fn
+        self._eval_interval = eval_interval
+        self._planned = 0  # batches, in the whole fit
         self._seconds = 0.0  # of training, in this epoch
         self._since = time.monotonic()
 
@@ -54,8 +70,10 @@ class HistoryCallback(pl.Callback):
         self.steps, self.epochs, self._seconds = (state_dict["steps"], state_dict["epochs"], state_dict["seconds"])
 
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
-        for row in in_order(self.steps, self.epochs):
-            self._tell(row)
+        for row in self.epochs:
+            self._on_epoch(row)
+        for logger in trainer.loggers:
+            log_history(logger, self.steps, self.epochs, trainer.accumulate_grad_batches)
         planned = trainer.estimated_stepping_batches * trainer.accumulate_grad_batches
         self._planned = min(planned, abs(trainer.max_epochs) * trainer.num_training_batches)
         self._progress.start(self._planned - len(self.steps))
@@ -64,17 +82,17 @@ class HistoryCallback(pl.Callback):
         self._since = time.monotonic()
 
     def on_train_batch_end(self, trainer: Any, pl_module: Any, outputs: Any, batch: Any, batch_idx: int) -> None:
-        # Lightning has divided the loss by the number of batches that make a step.
-        loss = float(trainer.strategy.reduce(outputs["loss"].clone())) * trainer.accumulate_grad_batches
+        loss = float(trainer.callback_metrics["train/loss"])
         if not math.isfinite(loss):
             raise FitDiverged("The training loss is not a number. Lower --lr, or train in float32.")
         self._seconds += time.monotonic() - self._since
         self.steps.append({"epoch": len(self.epochs) + 1, "step": len(self.steps) + 1, "loss": loss})
-        if self._watch:
-            measure, every = self._watch
-            if len(self.steps) in (1, self._planned) or not len(self.steps) % (every or -(-self._planned // 4)):
-                self.steps[-1] |= measure()
-        self._tell(self.steps[-1])
+        interval = self._eval_interval or -(-self._planned // 4)
+        if self._eval_fn and (len(self.steps) in (1, self._planned) or len(self.steps) % interval == 0):
+            self.steps[-1]["preference"] = self._eval_fn()
+            for logger in trainer.loggers:
+                step = (len(self.steps) - 1) // trainer.accumulate_grad_batches
+                logger.log_metrics({STEP_KEYS["preference"]: self.steps[-1]["preference"]}, step)
         self._progress.advance(1)
         trainer.should_stop |= trainer.global_step == trainer.max_steps  # else the last steps are never validated
         self._since = time.monotonic()
@@ -83,14 +101,15 @@ class HistoryCallback(pl.Callback):
         epoch = len(self.epochs) + 1
         losses = [row["loss"] for row in self.steps if row["epoch"] == epoch]
         times = {"train_seconds": self._seconds, "val_seconds": time.monotonic() - self._since}
-        row = {"epoch": epoch, "train_loss": math.fsum(losses) / len(losses), **pl_module.validation_results()}
+        logged = trainer.callback_metrics
+        row = {"epoch": epoch} | {column: float(logged[key]) for column, key in EPOCH_KEYS.items() if key in logged}
+        row["train_loss"] = math.fsum(losses) / len(losses)  # with the steps from before a resume
+        row = {column: row[column] for column in ("epoch", *EPOCH_KEYS) if column in row}
         if not math.isfinite(row["val_loss"]):
             raise FitDiverged("The validation loss is not a number. Lower --lr, or train in float32.")
         self.epochs.append(row | times)
         self._seconds = 0.0
-        self._tell(self.epochs[-1])
-        if self._patience and epoch - self.chosen >= self._patience:
-            trainer.should_stop = True
+        self._on_epoch(self.epochs[-1])
 
     def on_exception(self, trainer: Any, pl_module: Any, exception: BaseException) -> None:
         if isinstance(exception, RuntimeError) and is_out_of_memory(exception):
@@ -101,6 +120,11 @@ class HistoryCallback(pl.Callback):
             ) from exception
 
 
-def in_order(steps: list[Row], epochs: list[Row]) -> list[Row]:
-    """Returns each epoch's steps, and then the epoch."""
-    return sorted([*steps, *epochs], key=lambda row: row["epoch"])
+def log_history(logger: Any, steps: list[Row], epochs: list[Row], batches_a_step: int) -> None:
+    """Gives a logger the rows of a fit from before it was resumed, under the keys that the module logs."""
+    last_step_of = {row["epoch"]: row["step"] for row in steps}
+    rows = [(row["step"], row, STEP_KEYS) for row in steps]
+    rows += [(last_step_of[row["epoch"]], row, EPOCH_KEYS) for row in epochs]
+    for batch, row, keys in sorted(rows, key=lambda entry: entry[0]):
+        values = {key: row[column] for column, key in keys.items() if column in row}
+        logger.log_metrics(values | {"epoch": row["epoch"] - 1}, (batch - 1) // batches_a_step)

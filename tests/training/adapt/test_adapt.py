@@ -14,9 +14,9 @@ from support import record, table, write
 
 import trainer
 from trainer.corpora.items import SIDES
+from trainer.inputs.adapt_pairs import training_texts
 from trainer.modules.language_model import LanguageModel
 from trainer.training.adapt.cure import find_cure
-from trainer.training.adapt.data import training_texts
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 

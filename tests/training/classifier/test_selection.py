@@ -11,7 +11,7 @@ from sklearn import metrics
 from support import table, write
 
 from trainer import Scorer
-from trainer.modules.classifier import Classifier
+from trainer.modules.classifier import AcceptabilityClassifier
 from trainer.training.classifier.statistics import contrasts
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -29,15 +29,15 @@ class Killed(BaseException):
 
 
 def test_a_stopped_sweep_resumes_and_tests_only_what_validation_chose(cli, model, easy, monkeypatch):
-    plain, rates = Classifier.on_train_start, []
+    plain, rates = AcceptabilityClassifier.on_train_start, []
 
     def start(self):
-        rates.append(self._hyperparameters.lr)
+        rates.append(self.hparams.lr)
         if len(rates) == 3:
             raise Killed
         plain(self)
 
-    monkeypatch.setattr(Classifier, "on_train_start", start)
+    monkeypatch.setattr(AcceptabilityClassifier, "on_train_start", start)
     command = "train", "--data", easy, "--models", model(), "--batch-size", 8, "--out", "r"
     with pytest.raises(Killed):
         cli(*command, "--sweep.lr", 0, "1e-2", "1e-9", "--sweep.epochs", 5)
@@ -66,16 +66,16 @@ def test_a_refusal_comes_before_any_training(cli, model, easy, flags, message):
 
 
 def test_folds_test_each_example_once_with_its_source(cli, model, easy, monkeypatch):
-    plain, trained = Classifier.on_train_start, []
+    plain, trained = AcceptabilityClassifier.on_train_start, []
     monkeypatch.setattr(
-        Classifier, "on_train_start", lambda self: trained.append(self.trainer.datamodule) or plain(self)
+        AcceptabilityClassifier, "on_train_start", lambda self: trained.append(self.trainer.datamodule) or plain(self)
     )
     shown = cli("train", "--data", easy, "--models", model(), "--folds", 3, "--epochs", 1, "--out", "r")
     tested, results = table("r/predictions.csv").query("split == 'test'"), table("r/results.csv")
     assert sorted(tested["text"]) == sorted(table(easy)["sentence"]) and "72 test examples in 3 folds" in shown.out
     assert tested.groupby("fold")["label"].agg(["size", "sum"]).to_numpy().tolist() == [[24, 16]] * 3
     for (fold, part), data in zip(tested.groupby("fold"), trained, strict=True):
-        assert {*data._train["source"], *data._held_out["source"]}.isdisjoint(part["source_id"])
+        assert {*data.train_dataset["source_id"], *data.val_dataset["source_id"]}.isdisjoint(part["source_id"])
         own = results[(results["fold"] == fold) & (results["split"] == "test")].iloc[0]
         assert own["auroc"] == pytest.approx(metrics.roc_auc_score(part["label"], part["p_acceptable"]))
 

@@ -13,7 +13,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 from support import record, shared, table, write
 
 from trainer import load_run
-from trainer.modules.classifier import Classifier
+from trainer.modules.classifier import AcceptabilityClassifier
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 TIMES = ["train_seconds", "val_seconds"]
@@ -121,14 +121,14 @@ def test_published_tables_train_as_they_are(cli, model, data):
 
 
 def stop_at(monkeypatch, seed, step, how):
-    plain = Classifier.training_step
+    plain = AcceptabilityClassifier.training_step
 
     def training_step(self, batch, batch_idx):
-        if (self._hyperparameters.seed, self.global_step) == (seed, step):
+        if (self.hparams.seed, self.global_step) == (seed, step):
             how()
         return plain(self, batch, batch_idx)
 
-    monkeypatch.setattr(Classifier, "training_step", training_step)
+    monkeypatch.setattr(AcceptabilityClassifier, "training_step", training_step)
 
 
 class Killed(BaseException):

@@ -6,9 +6,9 @@ from functools import partial
 import torch
 from torch import Tensor
 
-from trainer.datamodules.frozen import PrefixTree
 from trainer.models.model import LoadedModel
 from trainer.models.properties import device_of
+from trainer.scoring.blocks import PrefixTree
 from trainer.scoring.fast.bert import BertPath
 from trainer.scoring.fast.tree import TreePath
 from trainer.scoring.forward import PlainPath, SplitPath

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from transformers.activations import NewGELUActivation
 
-from trainer.datamodules.frozen import PrefixTree
 from trainer.models.linear import FastLinears
+from trainer.scoring.blocks import PrefixTree
 from trainer.scoring.forward import SplitPath, replaced
 
 _SHORTEST_ROW = 128  # attention costs the square of a row, and each new row repeats a prefix

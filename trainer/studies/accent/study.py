@@ -10,6 +10,7 @@ import pandas as pd
 from trainer.corpora.cells import with_own_columns
 from trainer.corpora.items import DIRECTION_OF, Item
 from trainer.errors import ClozeprobeError
+from trainer.inputs.items import check_contexts
 from trainer.pairs.margins import PAIR_SCORES
 from trainer.pairs.sets import PairSet, sample_sets
 from trainer.runs.job import Results
@@ -42,7 +43,7 @@ class AccentStudy(Study):
             found = [self._checked_table(one) for one in found]
         else:
             inputs.use(rule=settings.rule == "strict", context=True, accent=True)
-            self.check_contexts(site.context for built in found for site in built.natural)
+            check_contexts((site.context for built in found for site in built.natural), settings, inputs)
         self._sets = sample_sets([self._sampled(one) for one in found], settings.limit, settings.limit, settings.seed)
         if settings.prompt or settings.in_chat:
             self._sets = [self._prompted(one) for one in self._sets]

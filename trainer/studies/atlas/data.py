@@ -7,9 +7,9 @@ from trainer.config.evaluate import EvaluateSettings
 from trainer.corpora.items import Pair
 from trainer.corpora.yaml_files import read_yaml
 from trainer.errors import ClozeprobeError, InputError
+from trainer.inputs.reading import Inputs
 from trainer.pairs.cells import Cell, pairs_of, sample_cells, varies
 from trainer.pairs.sets import PairSet
-from trainer.runs.inputs import Inputs
 from trainer.stats.units import repeats_notice
 
 

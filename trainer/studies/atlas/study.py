@@ -17,7 +17,7 @@ from trainer.pairs.swapped import SWAP_SCORES, swap_items
 from trainer.progress import duration
 from trainer.reporting.cells import display_name
 from trainer.runs.job import Results, RunContext
-from trainer.runs.scoring import scoring_with
+from trainer.runs.scoring import score_items
 from trainer.studies.atlas.data import choose_pairs, language_names
 from trainer.studies.atlas.page import page
 from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
@@ -71,10 +71,9 @@ class AtlasStudy(ScoringJob[Scores]):
     def run_model(self, model: LoadedModel, context: RunContext) -> Scores:
         if not (items := self._items[model.name]):
             raise ClozeprobeError(f"{model.name} has no pair to score. The notes above say why.")
-        with scoring_with(model.name, self.settings, self.inputs) as (engine, bar):
-            scored = engine.score(items, [SWAP_SCORES[model.kind]], bar)
+        scored = score_items(model.name, items, [SWAP_SCORES[model.kind]], self.settings, self.inputs)
         scores = Scores.of(scored)
-        for problem in engine.diagnose(scored):
+        for problem in scored.diagnose():
             self.inputs.caution(problem)
         report_unscored(model.name, scores.table, items, self.inputs)
         return scores
@@ -100,7 +99,10 @@ class AtlasStudy(ScoringJob[Scores]):
         written = with_own_columns(scores.table, [item.cells for name in by_model for item in self._items[name]])
         tables |= {"margins": margins, "scores": written, "tokens.parquet": scores.tokens}
         results = Results(tables | {"matched_pairs": with_own_columns(pairs, [pair.cells for pair in self._pairs])})
+        results.add_examples(margins.merge(pairs[["item_id", *SIDES]], on="item_id"))
         results.signatures = [self.signature(context, one.models[0], f"atlas,{_method(one)}") for one in outputs]
+        for row in tilts.dropna(subset="tilt").to_dict("records"):
+            results.log(row["model"], f"tilt/{row['language']}/{row['construction']}", row["tilt"], charted=False)
         for row in tables["pull"].query("kind != 'language'").dropna(subset="pull").to_dict("records"):
             key = f"pull/{display_name(row['reference'])}/{row['scope']}"
             results.log(row["model"], key, row["pull"], charted=row["kind"] == "all")

@@ -9,12 +9,13 @@ import pandas as pd
 from trainer.corpora.cells import with_own_columns
 from trainer.corpora.read import read_passages
 from trainer.errors import ClozeprobeError
+from trainer.inputs.items import design_columns
 from trainer.models.model import LoadedModel
 from trainer.runs.job import Results, RunContext
-from trainer.runs.scoring import scoring_with
+from trainer.runs.scoring import score_parts
 from trainer.stats.units import count_units, find_units
 from trainer.studies.base import ScoringJob
-from trainer.studies.design import add_correlations, design_columns
+from trainer.studies.design import add_correlations
 from trainer.studies.parts.page import page
 from trainer.studies.parts.statistics import SURPRISAL, add_regions
 
@@ -47,10 +48,9 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
         return ((each.item_id, each.condition, each.context, each.parts) for each in self._passages)
 
     def run_model(self, model: LoadedModel, context: RunContext) -> pd.DataFrame:
-        with scoring_with(model.name, self.settings, self.inputs) as (engine, bar):
-            # A context is one more part, whose score nobody asks for.
-            texts = [[each.context, *each.parts] for each in self._passages]
-            scored = engine.score_parts(texts, bar, join_clitics=self.settings.join_clitics)
+        # A context is one more part, whose score nobody asks for.
+        texts = [[passage.context, *passage.parts] for passage in self._passages]
+        scored = score_parts(model.name, texts, self.settings, self.inputs)
         places = zip(self._keys["passage"], self._keys["place"], strict=True)
         table = self._keys.assign(model=model.name, log_prob=[float(scored[n][place + 1]) for n, place in places])
         empty = sum(not row.text for row in self._rows)
@@ -68,6 +68,9 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
         cells = [row.cells for row in self._rows] * len(outputs)
         written = with_own_columns(table[["model", "item_id", "log_prob", SURPRISAL]], cells)
         results = Results({"parts": written, "parts.parquet": written})
+        results.add_examples(
+            written.assign(condition=table["condition"], text=[row.text for row in self._rows] * len(outputs))
+        )
         add_regions(results, table.drop_duplicates(["model", "passage", "place"]), self._passages, self.settings.seed)
         if self.settings.correlate:
             self._correlate(results, outputs)

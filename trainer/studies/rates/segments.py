@@ -18,7 +18,7 @@ from trainer.corpora.sources import Source
 from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import ClozeprobeError, InputError
-from trainer.runs.inputs import Inputs
+from trainer.inputs.reading import Inputs
 from trainer.stats.units import find_units
 from trainer.studies.rates.documents import read_documents
 

@@ -104,7 +104,13 @@ class RatesStudy(Job[EvaluateSettings, None]):
             for one in every
             if one.left_out and one.group == ALL
         ]
-        return Results(tables, notices=notices, facts={"fixed": [name for name in orders if name not in varying]})
+        results = Results(tables, notices=notices, facts={"fixed": [name for name in orders if name not in varying]})
+        for row in rates[rates["group"] == ALL].to_dict("records"):
+            is_charted = row["construction"] not in results.facts["fixed"]
+            results.log(row["data"], f"{row['construction']}/rate", row["rate"], is_charted)
+        for row in tables["pull"][tables["pull"]["kind"] == ALL].to_dict("records"):
+            results.log(row["data"], "pull/reference/all", row["pull"])
+        return results
 
     def _find_reference(self) -> str:
         """Returns the corpus that --reference names, by its path or its file's name; or else the first."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from trainer.corpora.items import Item
-from trainer.corpora.read import read_aligned
 from trainer.errors import ClozeprobeError
-from trainer.grammar.artificial import CORPORA, generate_corpora
+from trainer.grammar.artificial import CORPORA
+from trainer.inputs.items import artificial_items
 from trainer.models.encoding import TOO_LONG, encode
 from trainer.models.model import LoadedModel
 from trainer.runs.job import Results
@@ -22,16 +22,7 @@ class RecursionStudy(Study):
     page = staticmethod(page)
 
     def read_items(self) -> list[Item]:
-        settings = self.settings
-        if len(settings.data) > 1:
-            raise ClozeprobeError("The recursion study takes one folder after --data, with its four corpora.")
-        if settings.data:
-            self.inputs.sources, corpora = read_aligned(settings.data[0], CORPORA, self.inputs.log)
-        else:
-            self.inputs.used.add("corpus")
-            corpora = generate_corpora(**dict(settings.corpus), seed=settings.seed)
-        items = [Item(str(row), text, name) for name in CORPORA for row, text in enumerate(corpora[name], 1)]
-        return self.limited(items)
+        return artificial_items(self.settings, self.inputs)
 
     def filter_items(self, models: Sequence[LoadedModel]) -> list[Item]:
         found = (zip(self.items, encode(model, self.items), strict=True) for model in models)

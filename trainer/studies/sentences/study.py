@@ -1,12 +1,11 @@
 """Scores of any sentences or minimal pairs."""
 
-from trainer.corpora.items import ALL, BAD, GOOD, Item
-from trainer.corpora.read import read_items
-from trainer.errors import ClozeprobeError
+from trainer.corpora.items import BAD, GOOD, Item
+from trainer.inputs.items import sentence_items
 from trainer.runs.job import Results
 from trainer.stats.inference import adjust, contrast_table
 from trainer.studies.base import Study
-from trainer.studies.design import Factors, design_columns, steps_between
+from trainer.studies.design import Factors, steps_between
 from trainer.studies.scores import Scores
 from trainer.studies.sentences.accuracy import judge_pairs
 from trainer.studies.sentences.page import page
@@ -18,42 +17,7 @@ class SentencesStudy(Study):
     page = staticmethod(page)
 
     def read_items(self) -> list[Item]:
-        settings, inputs = self.settings, self.inputs
-        sources = inputs.resolve()
-        trees = [source for source in sources if source.kind == "treebank"]
-        inputs.use(rule=True, subjects=settings.rule and trees, context=trees)
-        inputs.use_columns("text", "good", "bad", "target", "context", "group", "condition", "id")
-        if settings.rule and len(trees) < len(sources):
-            if trees:
-                raise ClozeprobeError(f"The {settings.rule} rule needs trees, so give treebanks alone, or none.")
-            inputs.notice(f"The {settings.rule} rule needs a treebank, so every sentence is scored.")
-        if settings.rule and trees:
-            items = self._by_subject(settings.rule)
-        else:
-            inputs.used |= {"pairs", "correlate", "columns.factors"}
-            inputs.use_columns("label")
-            columns = design_columns(inputs.columns, settings)
-            items = read_items(sources, columns, inputs.log, context=self.reads_previous, labels=not settings.pairs)
-        self.check_contexts(item.context for item in items)
-        return self.prompted(self.limited(items))
-
-    def _by_subject(self, rule: str) -> list[Item]:
-        settings, inputs = self.settings, self.inputs
-        items = [
-            Item(
-                each.sentence.sent_id,
-                each.sentence.text,
-                each.label if len(settings.subjects) > 1 else ALL,
-                each.sentence.previous if self.reads_previous else "",
-            )
-            for each in inputs.labelled_sentences(rule)
-            if each.label in settings.subjects
-        ]
-        if not items:
-            inputs.report()
-            wanted = " or ".join(settings.subjects)
-            raise ClozeprobeError(f"The {rule} rule labels no sentence {wanted}. `clozeprobe extract` shows why.")
-        return items
+        return sentence_items(self.settings, self.inputs)
 
     def methods(self) -> list[str]:
         items = self.items

@@ -1,38 +1,33 @@
 """Trains each model at each English share, and scores the held-out pairs before and after."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from trainer.corpora.items import ENGLISH, OTHER, SIDES
+from trainer.corpora.items import SIDES, Item
 from trainer.corpora.words import window_words
 from trainer.errors import ClozeprobeError
-from trainer.models.encoding import encode_texts
+from trainer.inputs.adapt_pairs import PAIR_COLUMNS, choose_pairs, split_pairs, split_set
 from trainer.models.model import LoadedModel
 from trainer.pairs import margins
 from trainer.pairs.sets import PairSet, sample_sets
 from trainer.pairs.swapped import SWAP_SCORES, swap_items
-from trainer.progress import ProgressBar
 from trainer.reporting.cells import display_name
-from trainer.reporting.terminal import Terminal
 from trainer.runs.job import Results, RunContext
-from trainer.runs.scoring import scoring_with
+from trainer.runs.scoring import score_items
 from trainer.stats.inference import FEW
 from trainer.training.adapt.cure import find_cure
-from trainer.training.adapt.data import choose_pairs, split_pairs, training_texts
 from trainer.training.adapt.page import page
 from trainer.training.fits import FitResult, FitSpec, TrainingJob, history_tables, signatures
 
 if TYPE_CHECKING:
-    from trainer.scoring import Engine
+    from trainer.modules.language_model import LanguageModel
+    from trainer.scoring import ItemScores
     from trainer.training.fitting import FitSetup
-
-
-_PAIR_COLUMNS = ["item_id", "construction", "source_id", *SIDES, "original", "language"]
 
 
 @dataclass(frozen=True)
@@ -53,9 +48,6 @@ class AdaptJob(TrainingJob[AdaptOutput]):
 
     def read_data(self) -> None:
         self._pairs = choose_pairs(self.settings, self.inputs)
-        self.inputs.report()
-        if self.settings.adapt.keep_written and not all(pair.original for pair in self._pairs.pairs):
-            raise ClozeprobeError("--adapt.keep-written needs to know what was written. Add an `original` column.")
         split_pairs(self._pairs.table, self.settings)  # to refuse too few before any model is fetched
 
     def open_model(self, model: str) -> LoadedModel:
@@ -69,16 +61,13 @@ class AdaptJob(TrainingJob[AdaptOutput]):
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         from trainer.training.fitting import unreadable_sources
 
-        table, inputs, reference = self._pairs.table.filter(_PAIR_COLUMNS), self.inputs, self.settings.adapt.reference
+        table, inputs, reference = self._pairs.table, self.inputs, self.settings.adapt.reference
         readers = [*models, *([_open(reference)] if reference else [])]
         if len({model.kind for model in readers}) > 1 and reference:
             raise ClozeprobeError(f"Masked and causal models have no one scale, so all must be of {reference}'s kind.")
         texts = [(row["source_id"], row[side]) for row in table.to_dict("records") for side in SIDES]
-        table = table[~table["source_id"].isin(unreadable_sources(readers, texts, inputs))]
-        self._table = table = split_pairs(table, self.settings).sort_values("item_id")  # whatever the input's order
-        by_id = {pair.item_id: pair for pair in self._pairs.pairs}
-        held_out = [by_id[key] for key in table.query("split == 'test'")["item_id"]]
-        self._test = replace(self._pairs, pairs=held_out).without_repeats()
+        self._split = split_set(self._pairs, unreadable_sources(readers, texts, inputs), self.settings)
+        table, self._test = self._split.table, self._split.test
         for item in self._test.pair_items():
             if item.window and not window_words(item.text, item.window):
                 raise ClozeprobeError(
@@ -94,7 +83,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         return {"construction": self._pairs.name, "corpus_rate": self._pairs.corpus_rate}
 
     def run_model(self, model: LoadedModel, context: RunContext) -> AdaptOutput:
-        from trainer.training.fitting import fit, log_results
+        from trainer.training.fitting import fit, logger_of
 
         # No epoch is chosen, so the held-out pairs can give the validation loss too.
         settings, name = self.settings.with_values({"select": "last", "patience": None}), display_name(model.name)
@@ -105,8 +94,11 @@ class AdaptJob(TrainingJob[AdaptOutput]):
                 done = fit(spec, partial(self._setup, spec), context)
                 scored = self._score(str(context.folder.path / done.folder), f"{name} at share {share:g}")
                 output.fits.append((done, scored))
-                if context.tracker.is_open:
-                    log_results(done, {f"test/{key}": value for key, value in self._describe(scored).items()}, context)
+                measures = {f"test/{key}": value for key, value in self._describe(scored).items()}
+                logger_of(done, context)
+                context.tracker.log(measures)
+                context.tracker.log_examples(self._examples(scored))
+                context.tracker.log_model(done.folder)
         return output
 
     def collect_results(self, outputs: list[AdaptOutput], context: RunContext) -> Results:
@@ -130,7 +122,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
             "doses": pd.DataFrame(doses),
             "start": pd.DataFrame({"model": name} | self._describe(scored) for name, scored in frozen.items()),
             "margins": pd.concat(by_pair).reset_index().astype({"seed": "Int64"})[[*key, "item_id", *scored]],
-            "train_pairs": _for_evaluate(self._table[self._table["split"] == "train"]),
+            "train_pairs": _for_evaluate(self._split.train),
             "test_pairs": _for_evaluate(self._test.table),
         }
         if reference and len(self.settings.adapt.shares) > 1:
@@ -138,6 +130,7 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         results = Results(tables, signatures=signatures(fits, context.record, "adapt"))
         for row in tables["start"].to_dict("records")[: len(outputs)]:
             results.logged[row["model"]] = {f"test/{name}": row[name] for name in ("preference", "skill")}
+            results.examples[row["model"]] = self._examples(frozen[row["model"]])
         return results
 
     def _cure(self, output: AdaptOutput, reference: pd.DataFrame, doses: pd.DataFrame) -> dict[str, Any]:
@@ -150,37 +143,41 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         return row | found | {"skill_change": np.interp(found["english_share"], cost.index, cost)}
 
     def _setup(self, spec: FitSpec) -> "FitSetup":
-        from trainer.datamodules.language_model import CausalLMDataModule, MaskedLMDataModule, as_dataset
+        from trainer.datamodules.adapt import AdaptDataModule
         from trainer.modules.language_model import LanguageModel
-        from trainer.training.fitting import FitSetup, hyperparameters_of, load_to_train
+        from trainer.training.fitting import FitSetup, module_options
 
-        settings, test, (model, export) = spec.settings, self._test.table, load_to_train(spec)
-        train = self._table[self._table["split"] == "train"]
-        texts = training_texts(train, spec.varied["english_share"], spec.seed, settings.adapt.keep_written)
-        originals = test[ENGLISH].where(test["original"] == ENGLISH, test[OTHER]).tolist()
-        held_out, trained_on = (as_dataset(encode_texts(model, side)) for side in (originals, texts))
-        batches = held_out, trained_on, settings.batch_size, spec.seed
-        if model.kind == "masked":
-            data: Any = MaskedLMDataModule(model.tokenizer, *batches, settings.adapt.mask_rate)
-        else:
-            data = CausalLMDataModule(model.tokenizer.pad_token_id or 0, *batches)
-        watch = partial(self._watch, model) if settings.adapt.watch_pairs else None
-        return FitSetup(LanguageModel(model.network, hyperparameters_of(settings, spec.seed)), data, export, watch)
+        settings = spec.settings
+        module = LanguageModel(spec.model, weights_seed=settings.seed, **module_options(spec))
+        data = AdaptDataModule(
+            self._split,
+            module.loaded,
+            spec.varied["english_share"],
+            keep_written=settings.adapt.keep_written,
+            mask_rate=settings.adapt.mask_rate,
+            batch_size=settings.batch_size,
+        )
+        return FitSetup(module, data, partial(self._preference, module) if settings.adapt.watch_pairs else None)
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
         """Returns a model's margins on the held-out pairs."""
-        with scoring_with(name, self.settings, self.inputs, label=f"Scoring with {label}") as (engine, bar):
-            return _margins(engine, self._test, bar)
+        items, method = _items(self._test, _open(name))
+        scored = score_items(name, items, [method], self.settings, self.inputs, label=f"Scoring with {label}")
+        return _margins(self._test, scored, method)
 
-    def _watch(self, model: LoadedModel) -> dict[str, float]:
+    def _preference(self, module: "LanguageModel") -> float:
         """Returns the preference of a model in the middle of its fit, on the same few held-out pairs each time."""
-        from trainer.models.borrowed import evaluating
-        from trainer.scoring import Engine
+        from trainer.modules.frozen import FrozenLM
 
         [sample] = sample_sets([self._test], self.settings.adapt.watch_pairs, 0, self.settings.seed)
-        with evaluating(model.network), Terminal(quiet=True).progress("") as bar:
-            scored = _margins(Engine(replace(model, notices=()), lambda notice: None), sample, bar)
-        return {"preference": float(scored.groupby("original")["margin"].mean().mean())}
+        items, method = _items(sample, module.loaded)
+        frozen = FrozenLM(module.loaded, method)
+        frozen.warn = lambda notice: None
+        by_pair = _margins(sample, frozen.score(items), method)
+        return float(by_pair.groupby("original")["margin"].mean().mean())
+
+    def _examples(self, scored: pd.DataFrame) -> pd.DataFrame:
+        return self._test.table[["item_id", *SIDES, "original"]].join(scored["margin"], on="item_id")
 
     def _describe(self, scored: pd.DataFrame) -> dict[str, Any]:
         preference, won = (measure(scored, self.settings.seed) for measure in (margins.preference, margins.share_won))
@@ -212,17 +209,17 @@ def _open(name: str) -> LoadedModel:
     return model
 
 
-def _margins(engine: "Engine", pairs: PairSet, bar: ProgressBar) -> pd.DataFrame:
-    """Returns a model's margins. The atlas's pairs are scored as that study scores them."""
-    kind = engine.model.kind
+def _items(pairs: PairSet, model: LoadedModel) -> tuple[list[Item], str]:
+    """Returns what a model scores of some pairs, and by which method. The atlas's are scored as that study does."""
     if pairs.swaps:
-        items, method = swap_items(pairs.pairs, engine.model), SWAP_SCORES[kind]
-    else:
-        items = [item for item in pairs.pair_items() if item.condition in SIDES]
-        method = "pll_edit" if kind == "masked" else "causal"
-    scored = engine.score(items, [method], bar)
+        return swap_items(pairs.pairs, model), SWAP_SCORES[model.kind]
+    sides = [item for item in pairs.pair_items() if item.condition in SIDES]
+    return sides, "pll_edit" if model.kind == "masked" else "causal"
+
+
+def _margins(pairs: PairSet, scored: "ItemScores", method: str) -> pd.DataFrame:
     return margins.measure_margins(pairs, scored.scores(), method, scored.words())
 
 
 def _for_evaluate(table: pd.DataFrame) -> pd.DataFrame:
-    return table[[name for name in _PAIR_COLUMNS if name in table and table[name].ne("").all()]]
+    return table[[name for name in PAIR_COLUMNS if name in table and table[name].ne("").all()]]

@@ -10,16 +10,15 @@ import pandas as pd
 
 from trainer.corpora.splits import SPLITS
 from trainer.errors import ClozeprobeError, FitDiverged
+from trainer.inputs.examples import check_splits, training_examples
+from trainer.models.encoding import encode_texts
 from trainer.models.model import LoadedModel
 from trainer.runs.job import Results, RunContext
 from trainer.runs.record import Record, hash_of_rows
-from trainer.stats.classification import MEASURES
 from trainer.training.classifier import selection, stored
 from trainer.training.classifier.baselines import FROZEN
-from trainer.training.classifier.examples import check_splits, training_examples
 from trainer.training.classifier.page import page
 from trainer.training.classifier.results import ClassifierOutput, results
-from trainer.training.classifier.statistics import measure_distinct
 from trainer.training.fits import FitResult, FitSpec, TrainingJob
 
 
@@ -122,32 +121,30 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
         return output
 
     def collect_results(self, outputs: list[ClassifierOutput], context: RunContext) -> Results:
-        from trainer.training.fitting import log_results
-
-        if not context.tracker.is_open:
-            log_results(outputs[-1].fits[-1], self._measures(outputs[-1].predictions[-1]), context)
         return results(self.settings, context.record, self._folds, outputs)
 
     def _test(self, fit: FitResult, examples: pd.DataFrame, output: ClassifierOutput, context: RunContext) -> None:
-        from trainer.training.classifier.setup import ratings
-        from trainer.training.fitting import log_results
+        """Rates the held-out texts with the exported folder, so that these are the numbers that its user will get."""
+        from trainer.models.loading import load_trained_classifier
+        from trainer.training.classifier.rating import rate
+        from trainer.training.fitting import logger_of
 
-        held_out, pairs = examples[examples["split"] != "train"], self._pronoun_pairs
-        pairs = pairs[pairs["source_id"].isin(held_out.loc[held_out["split"] == self._reported_split(), "source_id"])]
+        held_out = examples[examples["split"] != "train"]
+        reported = held_out[held_out["split"] == self._reported_split()]
+        pairs = self._pronoun_pairs[self._pronoun_pairs["source_id"].isin(reported["source_id"])]
         texts = [*held_out["text"], *pairs["overt"], *pairs["dropped"]]
-        rated = ratings(context.folder.path / fit.folder, texts, self.settings, self.inputs)
+        test = stored.examples_of(held_out[held_out["split"] == "test"])
+        model = load_trained_classifier(str(context.folder.path / fit.folder))
+        with self.inputs.terminal.progress("Rating") as bar:
+            rated = rate(model, texts, self.settings.trainer, bar, test, logger_of(fit, context))
+
         key = fit.spec.key | {name: value for name, value in fit.spec.varied.items() if name == "fold"}
         output.fits.append(fit)
         output.predictions.append(held_out.assign(**key, p_acceptable=held_out["text"].map(rated)))
         sides = {f"p_{side}": pairs[side].map(rated) for side in ("overt", "dropped")}
         output.pronouns.append(pairs.assign(**key, **sides).dropna())
-        if context.tracker.is_open or self.settings.sweep.swept:
-            log_results(fit, self._measures(output.predictions[-1]), context)
-
-    def _measures(self, predictions: pd.DataFrame) -> dict[str, float]:
-        reported = predictions[predictions["split"] == (split := self._reported_split())]
-        measured = measure_distinct(reported)
-        return {f"{split}/{name}": measured[name] for name in MEASURES}
+        context.tracker.log_examples(held_out.assign(p_acceptable=held_out["text"].map(rated)))
+        context.tracker.log_model(fit.folder)
 
     def _deal_folds(self) -> None:
         self._folds = [stored.example_table(examples) for examples in selection.folds(self._examples, self.settings)]
@@ -177,11 +174,15 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
 
     def _check(self, model: LoadedModel) -> bool:
         """Refuses a length that leaves nothing to train on, and tells whether the frozen baseline is to be scored."""
+        from trainer.datamodules.acceptability import short_enough
         from trainer.models.loading import open_language_model
-        from trainer.training.classifier.setup import short_enough
 
         if limit := min(self.settings.sweep.max_pieces or [self.settings.max_pieces or 0]):
-            kept = [len(short_enough(model, fold, limit)) for fold in self._folds]
+            kept = []
+            for fold in self._folds:
+                train = fold[fold["split"] == "train"]
+                lengths = [text.n_tokens for text in encode_texts(model, train["text"].tolist())]
+                kept.append(len(short_enough(train.assign(n_tokens=lengths), limit, model.name)))
             self.inputs.counts[model.name] = {f"training examples of at most {limit} pieces": kept[0]}
         if self.settings.frozen_baseline:
             try:

@@ -1,50 +1,60 @@
 """Gives a trained classifier's probability that each text is acceptable."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pytorch_lightning as pl
+from pytorch_lightning.loggers import Logger
 
-from trainer.datamodules.classifier import ClassifierDataModule, as_dataset
-from trainer.models.encoding import OK, Encoded
+from trainer.corpora.items import Example
+from trainer.datamodules.acceptability import AcceptabilityDataModule
+from trainer.models.encoding import OK, encode_texts
 from trainer.models.model import LoadedModel
-from trainer.modules.classifier import Classifier
-from trainer.modules.fine_tuning import Hyperparameters
-from trainer.progress import ProgressBar
+from trainer.modules.classifier import AcceptabilityClassifier
+from trainer.progress import Progress
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.runtime.processes import gather
 
 
 def rate(
     model: LoadedModel,
-    texts: Sequence[Encoded],
+    texts: Sequence[str],
     trainer_options: Mapping[str, Any],
-    progress: ProgressBar | None = None,
-) -> list[float]:
-    """Returns each text's probability of being acceptable. It is NaN for a text that the model cannot read whole."""
-    ids = {row: one.ids for row, one in enumerate(texts) if one.status == OK}
+    progress: Progress,
+    test: Sequence[Example] = (),
+    loggers: Sequence[Logger] = (),
+) -> dict[str, float]:
+    """Returns the probability of each text that the model can read whole, and of each example in `test`.
+
+    The module logs its measures on those examples to the loggers.
+    """
+    tested = {example.text for example in test}
+    others = [text for text in dict.fromkeys(texts) if text not in tested]
+    others = [text for text, encoded in zip(others, encode_texts(model, others), strict=True) if encoded.status == OK]
+    progress.start(len(tested) + len(others))
+
     collector = _Collector(progress)
-    if progress:
-        progress.start(len(ids))
-    if ids:
-        data = ClassifierDataModule(model.tokenizer.pad_token_id, as_dataset(list(ids.values()), [0] * len(ids)))
-        with quiet_lightning():
-            trainer = make_trainer(trainer_options, [collector])
-            trainer.predict(Classifier(model.network, Hyperparameters()), data, return_predictions=False)
-    by_place = {place: p for share in gather(collector.probabilities) for place, p in share.items()}
-    by_row = {row: by_place[place] for place, row in enumerate(ids)}
-    return [by_row.get(row, math.nan) for row in range(len(texts))]
+    module = AcceptabilityClassifier(model, lr=0.0)
+    data = AcceptabilityDataModule(test, model, predict=others)
+    trainer = make_trainer(trainer_options, [collector], loggers)
+    with quiet_lightning():
+        if test:
+            trainer.test(module, data, verbose=False)
+        if others:
+            trainer.predict(module, data, return_predictions=False)
+    return {text: probability for share in gather(collector.probabilities) for text, probability in share.items()}
 
 
 class _Collector(pl.Callback):
-    def __init__(self, progress: ProgressBar | None) -> None:
-        self.probabilities: dict[int, float] = {}
+    def __init__(self, progress: Progress) -> None:
+        self.probabilities: dict[str, float] = {}
         self._progress = progress
 
     def on_predict_batch_end(
         self, trainer: Any, pl_module: Any, outputs: Any, batch: Any, batch_idx: int, dataloader_idx: int = 0
     ) -> None:
-        self.probabilities |= outputs
-        if self._progress:
-            self._progress.advance(len(outputs))
+        self.probabilities |= dict(zip(outputs["text"], outputs["p_acceptable"], strict=True))
+        if len(outputs):
+            self._progress.advance(len(outputs) * trainer.world_size)
+
+    on_test_batch_end = on_predict_batch_end

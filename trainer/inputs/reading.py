@@ -1,11 +1,12 @@
 """Reading a command's data, and telling the user what was assumed or left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from trainer.config.settings import ColumnSettings, DataSettings
 from trainer.corpora.columns import Columns
+from trainer.corpora.items import Pair
 from trainer.corpora.log import ReadLog
 from trainer.corpora.parser import Parser
 from trainer.corpora.parses import Naming, has_trees, parsed
@@ -14,7 +15,7 @@ from trainer.corpora.translated import TRANSLATED, translated_notice
 from trainer.corpora.treebank import require_trees
 from trainer.errors import ClozeprobeError
 from trainer.grammar.fused import parts_of
-from trainer.grammar.language import Language, load_language
+from trainer.grammar.language import Language, is_file_name, load_language
 from trainer.grammar.orders import load_orders
 from trainer.grammar.prodrop.clauses import (
     LabelledSentence,
@@ -42,6 +43,7 @@ class Inputs:
         self.used: set[str] = set()  # the settings that have had an effect
         self.roles: dict[str, dict[str, str]] = {}  # the columns that the user has been told of
         self.counts = self.log.counts
+        self._table_languages: set[str] = set()
         self._settings, self.terminal = settings, terminal
 
     def resolve(self, *, out: Path | None = None, parse_trees: bool = False, nested: bool = False) -> list[Source]:
@@ -145,6 +147,12 @@ class Inputs:
             )
         return next(iter(found.values()), Language())
 
+    def language_codes(self) -> str:
+        """Returns the codes of the languages that the data is known to be in, with spaces between them; or ''."""
+        given = getattr(self._settings, "language", None)
+        names = [given] if given else [*(source.language for source in self.sources), *self._table_languages]
+        return " ".join(sorted({load_language(name).code for name in names if name}))
+
     def labelled_sentences(self, rule: str) -> Iterator[LabelledSentence]:
         """Yields the treebanks' sentences, with each clause labelled by its subject."""
         return label_treebanks(self.sources, self.language(), rule, self.log)
@@ -152,7 +160,9 @@ class Inputs:
     def pair_sets(self, names: Sequence[str] | None, seed: int, translated: Sequence[str] = ()) -> list[PairSet]:
         """Returns the pairs of the named constructions, or of all. `translated` names the translated treebanks."""
         if self.has_tables():
-            return sets_from_tables(self.sources, names, self.columns, self.log)
+            sets = sets_from_tables(self.sources, names, self.columns, self.log)
+            self._note_languages(pair for pair_set in sets for pair in pair_set.pairs)
+            return sets
         named = {source.place for source in resolve(translated, self._settings.encoding)}
         chosen = {source for source in self.sources if source.place in named}
         if len(chosen) < len(named):
@@ -170,10 +180,14 @@ class Inputs:
             return cells_from_treebanks(self.treebanks(), load_orders(orders), most, seed, self.log)
         every_pair = pairs_from_tables(self.sources, self.columns, self.log)
         pairs = [pair for pair in every_pair if pair.origin.casefold() != TRANSLATED]
+        self._note_languages(pairs)
         if len(pairs) < len(every_pair):
             self.log.notices.append(translated_notice(len(every_pair) - len(pairs), "pair(s)"))
         language = self.language().code if not all(pair.language for pair in pairs) else ""
         return cells_from_pairs(pairs, orders, language or self.sources[0].stem, most, seed)
+
+    def _note_languages(self, pairs: Iterable[Pair]) -> None:
+        self._table_languages |= {pair.language for pair in pairs if not is_file_name(pair.language)}
 
     def has_tables(self) -> bool:
         """Tells whether the pairs are to come from tables, and not from treebanks."""

@@ -1,6 +1,7 @@
 """Chooses the construction to train on, splits its pairs by source, and picks the side of each that is trained on."""
 
-from dataclasses import replace
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -11,18 +12,50 @@ from trainer.errors import ClozeprobeError
 from trainer.grammar.catalog import CONSTRUCTIONS
 from trainer.grammar.language import load_language
 from trainer.grammar.orders import load_orders, names_orders
+from trainer.inputs.reading import Inputs
 from trainer.pairs.cells import pairs_of, sample_cells
 from trainer.pairs.read import pairs_from_tables
 from trainer.pairs.sets import PairSet, sample_sets
-from trainer.runs.inputs import Inputs
 from trainer.seeding import seeded_order
 from trainer.stats.units import find_units, repeats_notice
 
 ATLAS = "atlas"
+PAIR_COLUMNS = ["item_id", "construction", "source_id", *SIDES, "original", "language"]
 _FEWEST = 16
 
 
+@dataclass(frozen=True)
+class SplitPairs:
+    """The pairs of an `adapt` fit."""
+
+    table: pd.DataFrame  # every pair, with its `split`, in the order of the ids
+    test: PairSet  # the held-out ones, each once
+
+    @property
+    def train(self) -> pd.DataFrame:
+        return self.table[self.table["split"] == "train"]
+
+
 def choose_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
+    """Returns the pairs to train on and to test."""
+    pairs = _chosen_pairs(settings, inputs)
+    inputs.report()
+    if settings.adapt.keep_written and not all(pair.original for pair in pairs.pairs):
+        raise ClozeprobeError("--adapt.keep-written needs to know what was written. Add an `original` column.")
+    return pairs
+
+
+def split_set(pairs: PairSet, unreadable: Collection[str], settings: TrainSettings) -> SplitPairs:
+    """Returns the pairs in their splits, less those of the sources that a model cannot read."""
+    table = pairs.table.filter(PAIR_COLUMNS)
+    table = split_pairs(table[~table["source_id"].isin(unreadable)], settings)
+    table = table.sort_values("item_id")  # whatever the input's order
+    by_id = {pair.item_id: pair for pair in pairs.pairs}
+    held_out = [by_id[item_id] for item_id in table.query("split == 'test'")["item_id"]]
+    return SplitPairs(table, replace(pairs, pairs=held_out).without_repeats())
+
+
+def _chosen_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
     """Returns the named construction's pairs; else the atlas's, or the order's with most in its rarer direction."""
 
     def merit(one: PairSet) -> tuple[bool, int, int]:

@@ -17,8 +17,8 @@ from trainer.grammar.prodrop.clauses import DROPPED, LabelledSentence
 from trainer.grammar.prodrop.corruptions import KINDS
 from trainer.grammar.prodrop.examples import make_examples, misspelt_examples, shuffle_words
 from trainer.grammar.prodrop.pronoun import SubjectPronoun
+from trainer.inputs.reading import Inputs
 from trainer.pairs.read import build_pairs
-from trainer.runs.inputs import Inputs
 from trainer.seeding import seeded_order
 
 

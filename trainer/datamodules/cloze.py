@@ -1,0 +1,145 @@
+"""Texts for a frozen language model to score."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pytorch_lightning as pl
+import torch
+from torch.utils.data import DataLoader
+
+from trainer.config.evaluate import EvaluateSettings
+from trainer.corpora.items import Item
+from trainer.datamodules.batches import Process, WholeBatches
+from trainer.datamodules.reading import Data, as_list, download, names_of, reading
+from trainer.errors import ClozeprobeError
+from trainer.grammar.artificial import CORPORA
+from trainer.inputs.items import artificial_items, sentence_items
+
+ARTIFICIAL = "artificial"
+_NEIGHBOURS = 32  # items that go to one process, as they tend to share their prefixes
+_NAMES_DATA = re.compile(r"UD_\S+|hf:\S+|sample(-\w+)?|\S*[/\\]\S*|\S+\.\w+")
+
+
+class TextBatch:
+    """One process's share of a batch. Lightning passes it on as it is, since it holds no tensor."""
+
+    def __init__(self, items: Sequence[Item], rows: Sequence[int], conditions: Sequence[str]) -> None:
+        self.items = items
+        self.rows = rows  # their places in the data
+        self.conditions = conditions  # of all the data, so that every process keeps the same metrics
+
+
+class ClozeDataModule(pl.LightningDataModule):
+    """Serves texts to `FrozenLM`, read as `evaluate.py` reads them. After `setup`, they are in `items`.
+
+    Args:
+        data: Treebanks by name, files, folders or DataFrames; a list or a Series of texts; or a generated corpus:
+            "random", "zipf", "flat", "nested", or "artificial" for all four.
+        rule: Keeps a treebank's sentences by their subject, under Lopez's rule, "paper", or under "strict".
+        subjects: The subjects that the rule keeps: "dropped", "pronoun" or "noun".
+        language: A language's code or file, where the treebank's name does not tell it.
+        context: Shows the model a treebank's previous sentence.
+        prompt: Each text's context, with {column} for a cell of its row.
+        columns: A table's column for a role, as in {"text": "frase"}.
+        corpus: How to generate a corpus, as in {"size": 200}.
+        limit: Takes a seeded sample of so many items.
+        data_seed: The seed of that sample, and of a generated corpus.
+        batch_size: The texts in a step, over all devices together. The module cuts them into batches of tokens.
+    """
+
+    def __init__(
+        self,
+        data: Data | pd.Series | Sequence[Item],
+        rule: str | None = None,
+        *,
+        subjects: Sequence[str] = ("dropped",),
+        language: str | None = None,
+        context: bool = False,
+        prompt: str | None = None,
+        columns: Mapping[str, Any] | None = None,
+        corpus: Mapping[str, Any] | None = None,
+        limit: int | None = None,
+        data_seed: int = 0,
+        batch_size: int = 512,
+    ) -> None:
+        super().__init__()
+        self.items: list[Item] = []
+        self._data = as_list(data)
+        if not self._data:
+            raise ClozeprobeError("There is no text to score. Give a treebank, a table or some texts.")
+        if all(isinstance(entry, Item) for entry in self._data):  # they are read already
+            self.items, self._data = self._data, []
+        elif all(isinstance(entry, str) and not _names_data(entry) for entry in self._data):
+            self._data = [pd.Series(self._data)]
+        data, subjects = names_of(self._data), as_list(subjects)
+        self.save_hyperparameters()
+
+    def prepare_data(self) -> None:
+        if not self._corpora():
+            download(self._data)
+
+    def setup(self, stage: str | None = None) -> None:
+        if self.items:
+            return
+        options = {key: value for key, value in self.hparams.items() if key not in ("data", "data_seed", "batch_size")}
+        options["seed"] = self.hparams.data_seed
+        if corpora := self._corpora():
+            with reading(EvaluateSettings, [], options) as (settings, inputs):
+                self.items = [item for item in artificial_items(settings, inputs) if item.condition in corpora]
+        else:
+            with reading(EvaluateSettings, self._data, options) as (settings, inputs):
+                self.items = sentence_items(settings, inputs)
+        self.save_hyperparameters({"language": inputs.language_codes() or None})
+
+    def predict_dataloader(self) -> DataLoader:
+        return self._loader(self.items)
+
+    def test_dataloader(self) -> DataLoader:
+        """Serves equal texts once, as they count once in a mean."""
+        return self._loader(list({item.content: item for item in self.items}.values()))
+
+    def _loader(self, items: list[Item]) -> DataLoader:
+        return DataLoader(
+            _Shares(items, Process.of(self.trainer)),
+            batch_size=None,
+            sampler=WholeBatches(len(items), self.hparams.batch_size),
+            generator=torch.Generator(),  # else the loader would draw from the global one
+        )
+
+    def _corpora(self) -> Sequence[str]:
+        """Returns the generated corpora that the data names, if it names nothing else."""
+        names = self.hparams.data
+        if not set(names) <= {*CORPORA, ARTIFICIAL} or any(Path(name).exists() for name in names):
+            return []
+        return CORPORA if ARTIFICIAL in names else names
+
+
+class _Shares(torch.utils.data.Dataset):
+    """Gives, for a batch's rows, this process's share of their items."""
+
+    def __init__(self, items: list[Item], process: Process) -> None:
+        self._items = items
+        self._process = process
+        self._conditions = list(dict.fromkeys(item.condition for item in items))
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, rows: list[int]) -> TextBatch:
+        mine = share_of_rows(rows, self._process)
+        return TextBatch([self._items[row] for row in mine], mine, self._conditions)
+
+
+def share_of_rows(rows: Sequence[int], process: Process) -> list[int]:
+    """Returns the rows that one process scores. They go round in runs, which keep a pair's sides together."""
+    run = min(_NEIGHBOURS, 2 * -(-len(rows) // (2 * process.world_size)))
+    return [row for place, row in enumerate(rows) if place // run % process.world_size == process.rank]
+
+
+def _names_data(entry: str) -> bool:
+    """Tells a name or a path, even a mistyped one, from a text to score."""
+    return entry in (*CORPORA, ARTIFICIAL) or bool(_NAMES_DATA.fullmatch(entry)) or os.path.lexists(entry)
