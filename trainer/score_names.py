@@ -4,9 +4,12 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from trainer.errors import ClozeprobeError, did_you_mean
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Kind = Literal["masked", "causal"]
 
@@ -87,3 +90,9 @@ def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int |
 def widest_difference(column: str) -> float:
     """Returns how far apart two values of a score can lie."""
     return 1.0 if column in SCORES and SCORES[column].reduce == "mean_probability" else math.inf
+
+
+def scores_first(table: "pd.DataFrame") -> "pd.DataFrame":
+    """Returns rows of scores.csv with their columns in order: what was scored, the scores, and the rest."""
+    described = ["model", "item_id", "condition", "text", "status", "n_tokens", "n_unknown"]
+    return table[list(dict.fromkeys([*described, *filter(is_score, table), *table]))]

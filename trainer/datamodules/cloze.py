@@ -17,7 +17,7 @@ from trainer.datamodules.batches import Process, WholeBatches
 from trainer.datamodules.reading import Data, as_list, download, names_of, reading
 from trainer.errors import ClozeprobeError
 from trainer.grammar.artificial import CORPORA
-from trainer.inputs.items import artificial_items, sentence_items
+from trainer.inputs.items import are_pairs, artificial_items, sentence_items, with_windows
 
 ARTIFICIAL = "artificial"
 _NEIGHBOURS = 32  # items that go to one process, as they tend to share their prefixes
@@ -93,6 +93,8 @@ class ClozeDataModule(pl.LightningDataModule):
         else:
             with reading(EvaluateSettings, self._data, options) as (settings, inputs):
                 self.items = sentence_items(settings, inputs)
+        if are_pairs(self.items):  # now, as a batch may hold one side alone
+            self.items = with_windows(self.items)
         self.save_hyperparameters({"language": inputs.language_codes() or None})
 
     def predict_dataloader(self) -> DataLoader:

@@ -1,6 +1,6 @@
 """The texts that a frozen model scores: read as the settings say, sampled, and given their prompts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -100,15 +100,19 @@ def check_contexts(contexts: Iterable[str], settings: EvaluateSettings, inputs: 
         )
 
 
+def are_pairs(items: Sequence[Item]) -> bool:
+    return all(count == 2 for count in Counter(item.item_id for item in items).values())
+
+
 def with_windows(items: Sequence[Item]) -> list[Item]:
     """Returns the sides of pairs, each with the stretch in which it differs from the other."""
-    texts = defaultdict(list)
-    for item in items:
-        texts[item.item_id].append(item.text)
-    if any(len(sides) != 2 for sides in texts.values()):
+    if not are_pairs(items):
         raise ClozeprobeError(
             "pll_edit compares the two sides of a pair, and these are not all pairs. Use pll_word_l2r."
         )
+    texts = defaultdict(list)
+    for item in items:
+        texts[item.item_id].append(item.text)
     windows = {item_id: iter(edit_windows(*sides)) for item_id, sides in texts.items()}
     return [replace(item, window=next(windows[item.item_id])) for item in items]
 

@@ -161,6 +161,7 @@ class AcceptabilityClassifier(FineTuningModule):
         checkpoint["threshold"] = self.threshold
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        super().on_load_checkpoint(checkpoint)
         self.threshold = checkpoint.get("threshold", 0.0)
 
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:

@@ -101,6 +101,10 @@ class FineTuningModule(pl.LightningModule):
                 key: weight for key, weight in checkpoint["state_dict"].items() if key in learnt
             }
 
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        if self._adapter and not self.loaded.quantization:  # else Lightning would warn that the base is missing
+            checkpoint["state_dict"] = self.state_dict() | checkpoint["state_dict"]
+
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
         """Writes the model and its tokenizer for `from_pretrained`; or, under LoRA, the adapter for peft."""
         export(self.loaded, Path(folder), self._adapter)

@@ -103,7 +103,7 @@ class FrozenLM(pl.LightningModule):
     def forward(self, texts: Sequence[str] | Sequence[Item]) -> pd.DataFrame:
         """Returns the rows of scores.csv for these texts."""
         items = _as_items(texts)
-        if "pll_edit" in (self.hparams.methods or ()):
+        if "pll_edit" in (self.hparams.methods or ()) and not all(item.window for item in items):
             items = with_windows(items)
         scored = self.score(items)
         self._tell_once(scored.diagnose())

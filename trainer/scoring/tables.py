@@ -13,7 +13,7 @@ import pandas as pd
 from trainer.corpora.items import BAD, Item
 from trainer.models.encoding import Encoded
 from trainer.models.model import LoadedModel
-from trainer.score_names import WORD_METHODS
+from trainer.score_names import WORD_METHODS, scores_first
 from trainer.scoring import health
 from trainer.scoring.methods import ScoreDefinition
 from trainer.scoring.pieces import Pieces
@@ -73,7 +73,7 @@ class ItemScores:
             table["context"] = [item.context for item in items]
         if any(item.condition == BAD for item in items):
             table["identical"] = self.identical()
-        return table
+        return scores_first(table)
 
     def diagnose(self) -> list[str]:
         """Returns a message for each way in which these scores may mislead. A healthy model has none."""

@@ -9,8 +9,7 @@ import pandas as pd
 from trainer.corpora.items import OVERALL, Item
 from trainer.inputs.reading import Inputs
 from trainer.runs.job import Results
-from trainer.score_names import metric_key
-from trainer.studies.statistics import score_columns
+from trainer.score_names import metric_key, scores_first
 
 if TYPE_CHECKING:
     from trainer.scoring import ItemScores
@@ -36,8 +35,7 @@ class Scores:
         )
         if "estimated" in table:
             table["estimated"] = table["estimated"].eq(True)  # a causal model has no such column
-        columns = dict.fromkeys([*table.columns[:7], *score_columns(table), *table.columns])
-        return cls(table[list(columns)], tokens, words)
+        return cls(scores_first(table), tokens, words)
 
     def words_of(self, model: str) -> pd.DataFrame:
         return self.words[self.words["model"] == model]
