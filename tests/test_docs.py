@@ -96,6 +96,19 @@ def test_the_python_examples_run(model, page):
     )
 
 
+def test_the_lightning_example_runs_as_written(cli, model, monkeypatch):
+    example = blocks("lightning.md", "python")[0]
+    Path("ud/UD_Spanish-GSD").mkdir(parents=True)
+    shutil.copy(resources.SAMPLE, "ud/UD_Spanish-GSD/es_x-ud-dev.conllu")
+    monkeypatch.setenv("CLOZEPROBE_UD_DIR", "ud")
+    shutil.copytree(model(), MBERT)
+    exec(example, names := {})
+    scores = names["scores"]
+    assert len(example.splitlines()) < 30 and "test/mcc" in names["fit"].callback_metrics
+    assert scores["itct"].tolist() == pytest.approx(Scorer(model()).score(scores["text"])["itct"].tolist())
+    cli("predict", "--model", "classifier", "--data", write("t.txt", "Comí ayer."), "--out", "rated.csv")
+
+
 @pytest.mark.parametrize("page", [*PAGES.values(), ROOT / "data/samples/README.md", ROOT / "docs/notebook.ipynb"])
 def test_every_link_and_anchor_leads_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):

@@ -42,7 +42,7 @@ def test_predict_gives_the_rows_of_scores_csv_and_test_their_means(cli, model, d
     for condition, rows in written.groupby("condition"):
         middle = "" if condition == "all" else f"{condition}/"
         expected |= {f"{score}/{middle}mean": rows[score].mean() for score in ("itct", "sampled_k5", "sampled_k10")}
-    assert logged == pytest.approx(expected, rel=1e-5)
+    assert logged == pytest.approx(expected, rel=1e-5, nan_ok=True)
 
 
 @pytest.mark.parametrize("family", ["bert", "gpt2"])

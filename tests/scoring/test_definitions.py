@@ -10,8 +10,9 @@ import pytest
 import tiny
 import torch
 import transformers as hf
+from trainers import plain_trainer
 
-from trainer import Scorer
+from trainer import ClozeDataModule, FrozenLM, Scorer
 from trainer.models import linear
 from trainer.models.loading import load_language_model
 from trainer.scoring import forward
@@ -61,9 +62,9 @@ def test_scores_equal_their_definitions(model, family):
 @pytest.mark.parametrize("name", pd.read_csv(Path(__file__).with_name("reference_scores.csv"))["model"].unique())
 def test_real_models_match_the_reference_scores(name):
     reference = pd.read_csv(Path(__file__).with_name("reference_scores.csv")).query("model == @name")
-    scorer = Scorer(name)
-    scores = scorer.score(reference["text"], ["itct", "pll", "pll_word_l2r"])
-    assert type(scorer._frozen._engine._runner.path) is BertPath
+    frozen = FrozenLM(name, ["itct", "pll", "pll_word_l2r"])
+    scores = pd.concat(plain_trainer().predict(frozen, ClozeDataModule(reference["text"])))
+    assert type(frozen._engine._runner.path) is BertPath
     assert scores["n_tokens"].tolist() == reference["n_tokens"].tolist()
     for column, tolerance in (("itct", 0.0002), ("pll", 0.002), ("pll_word_l2r", 0.002)):
         np.testing.assert_allclose(scores[column], reference[column], rtol=0, atol=tolerance)

@@ -85,12 +85,18 @@ COMMANDS = {
         "out",
         "runs",
     ),
+    "view": Command(
+        settings.ViewSettings,
+        "Save a view of the results, loss curves and examples to your wandb project.",
+        {"in the project `accent`": "--project accent"},
+        common="project entity name",
+    ),
 }
 _AIMS = {
     "Test a model, or a text": "evaluate fill",
     "Fine-tune": "train predict",
     "Make data": "pairs parse extract generate",
-    "Compare runs": "report",
+    "Compare runs": "report view",
 }
 
 

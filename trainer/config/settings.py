@@ -166,6 +166,12 @@ class PredictSettings(FileSettings, ModelSettings):
     columns: ColumnSettings = ColumnSettings()
 
 
+class ViewSettings(Settings):
+    project: str | None = setting(None, f"the wandb project (default: $WANDB_PROJECT, or {PROJECT})")
+    entity: str | None = setting(None, "its user or team (default: your own)")
+    name: str = setting("clozeprobe", "the view's name")
+
+
 class ReportSettings(Settings):
     runs: list[str] = setting([], "the folders of finished runs")
     out: str = setting("", "the folder to write the comparison to")

@@ -20,7 +20,6 @@ from trainer.runs.folder import RunFolder
 from trainer.runs.wandb_session import WandbSession
 from trainer.runtime.named import named_loggers
 
-_STEP = "trainer/global_step"  # under which WandbLogger logs Lightning's step
 # These go in a run's summary and get no panel, so that the panels are the results.
 _DETAILS = ("/n", "/sd", "/ci_low", "/ci_high")
 _EXAMPLE_FILES = ("examples.csv", "scores.csv", "parts.csv", "sites.csv", "train_pairs.csv", "test_pairs.csv")
@@ -193,10 +192,10 @@ class Tracker:
         else:
             self._address = run.project_url
         # WandbLogger does this for a run that it starts itself, but it would take over a run of the caller's.
-        run.define_metric(_STEP, hidden=True)
+        run.define_metric(content.STEP, hidden=True)
         run.define_metric("epoch", hidden=True)
         for curves in ("train/*", "val/*", "held_out/*"):
-            run.define_metric(curves, step_metric=_STEP, step_sync=True)
+            run.define_metric(curves, step_metric=content.STEP, step_sync=True)
         return run
 
     def _log_artifact(self, name: str, kind: str, files: list[Path]) -> None:

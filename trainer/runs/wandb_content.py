@@ -13,6 +13,7 @@ from trainer.corpora.items import ALL
 from trainer.reporting.cells import display_names, short_names
 from trainer.runs.record import Record
 
+STEP = "trainer/global_step"  # under which WandbLogger logs Lightning's step
 MAX_ROWS = 10_000  # wandb cuts a longer table without a word
 _LONGEST_TAG = 64
 _DATA_NAMED = 2
@@ -33,7 +34,7 @@ def description(record: Record, subject: str, seed: int | None, varied: Mapping[
     if subject in models:
         config |= {"model": subject, "revision": record.revision(subject)}
     else:
-        config["corpus"] = subject
+        config["data_name"] = name
     config |= varied
     if seed is not None:
         config["seed"] = seed

@@ -63,9 +63,9 @@ class WandbSession:
         self._undo.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.ERROR)
         self.wandb = wandb
-        self.mode = self._options["mode"] or _own_mode(wandb) or self.mode
+        self.mode = self._options["mode"] or own_mode(wandb) or self.mode
         if self.mode not in ("offline", "disabled"):
-            logged_in = _is_logged_in(wandb)
+            logged_in = is_logged_in(wandb)
             if self.mode == "online" and not logged_in:
                 self._notice("You are not logged in to wandb (`wandb login`), so it logs offline.")
             self.mode = "online" if logged_in else "offline"
@@ -98,7 +98,7 @@ class WandbSession:
         return run
 
 
-def _own_mode(wandb: Any) -> str | None:
+def own_mode(wandb: Any) -> str | None:
     """Returns the mode in which the user has told wandb to keep runs to itself, as `wandb offline` does; or None."""
     modes = [wandb.setup().settings.mode]
     if wandb.run is not None:
@@ -108,7 +108,7 @@ def _own_mode(wandb: Any) -> str | None:
     return "offline" if {"offline", "dryrun"} & set(modes) else None
 
 
-def _is_logged_in(wandb: Any) -> bool:
+def is_logged_in(wandb: Any) -> bool:
     if wandb.run is None:
         return bool(wandb.login(prompt=False, verify=False))
     # While the caller has a run open, `login` says no to everyone. This is what it would have asked.
