@@ -42,5 +42,7 @@ bench: install .venv-minicons/ready .venv-lm-eval/ready
 	$(BIN)/python -m benchmarks.edits --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.training --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.lora --data $(TREEBANK)
+	$(BIN)/python -m benchmarks.plain_trainer --data $(TREEBANK)
+	$(BIN)/python -m benchmarks.startup
 	$(BIN)/python -m benchmarks.waiting
 	$(BIN)/python -m benchmarks.growth --data $(TREEBANK)

@@ -24,6 +24,17 @@ def clozeprobe(model: str, texts: list[str], methods: list[str], **given: Any) -
     return lambda: scorer.score(texts, methods, **given).select_dtypes("number").to_dict("list")
 
 
+def plain_predict(model: str, data: str, limit: int, methods: list[str]) -> Work:
+    """Its answer is the first method's scores."""
+    import pandas as pd
+    import pytorch_lightning as pl
+
+    from trainer import ClozeDataModule, FrozenLM
+
+    frozen, texts = FrozenLM(model, methods), ClozeDataModule(data, limit=limit)
+    return lambda: pd.concat(pl.Trainer(accelerator="cpu", logger=False).predict(frozen, texts))[methods[0]].tolist()
+
+
 def clozeprobe_edits(model: str, pairs: list[list[str]]) -> Work:
     """Its answer is the count of pieces scored, and that of all pieces."""
     from trainer import FrozenLM
@@ -175,7 +186,9 @@ def command(words: list[str]) -> Work:
 
     from trainer.cli import main
 
-    importlib.import_module("trainer.scoring" if words[0] == "evaluate" else f"trainer.commands.{words[0]}")
+    is_run = words[0] in ("evaluate", "train")
+    for module in ("commands.run", "runs.predicting") if is_run else [f"commands.{words[0]}"]:
+        importlib.import_module(f"trainer.{module}")
     return lambda: main(words) and sys.exit(1)
 
 

@@ -19,6 +19,23 @@ def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
     return lambda: _plain_trainer().fit(module, data)
 
 
+def plain_fit(model: str, data: str, limit: int) -> Work:
+    """Its answer is the losses, and the seconds that their steps took."""
+    from pytorch_lightning.callbacks import LambdaCallback, Timer
+
+    from trainer import AcceptabilityClassifier, ProDropDataModule
+
+    def fit() -> dict[str, Any]:
+        timer, losses = Timer(), []
+        keep_loss = LambdaCallback(on_before_backward=lambda trainer, module, loss: losses.append(loss.item()))
+        _plain_trainer(timer, keep_loss).fit(
+            AcceptabilityClassifier(model), ProDropDataModule(data, model, limit=limit)
+        )
+        return {"losses": losses, "seconds": timer.time_elapsed("train")}
+
+    return fit
+
+
 def transformers_training(model: str, texts: list[str], batch: int) -> Work:
     """transformers' Trainer with dynamic padding, on the very same batches."""
     import transformers as hf
@@ -84,7 +101,6 @@ def _plain_trainer(*callbacks: Any) -> Any:
         limit_val_batches=0,
         logger=False,
         enable_checkpointing=False,
-        enable_progress_bar=False,
     )
 
 

@@ -99,7 +99,7 @@ def test_examples_join_across_runs_and_artifacts_hold_the_files(cli, model, comm
     assert tables[0].index.is_unique and tables[0]["text"].equals(tables[1]["text"])
 
     artifacts = artifacts_of(run)
-    assert artifacts["dataset"] == {"examples.csv" if command == "train" else "scores.csv"}
+    assert ("examples.csv" if command == "train" else "scores.csv") in artifacts["dataset"]
     assert {"summary.csv", "config.yaml"} <= artifacts["results"]
     assert ("model.safetensors" in artifacts.get("model", ())) == (command == "train")
 

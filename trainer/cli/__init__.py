@@ -1,5 +1,6 @@
 """The `clozeprobe` command. Nothing heavy is imported until work starts."""
 
+import gc
 import importlib
 import io
 import shlex
@@ -15,8 +16,17 @@ from trainer.models.model import remote_code
 from trainer.runtime import environment, interrupts
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
+def program(*command: str) -> int:
+    """Runs the command line as the whole of a process, and returns its exit status."""
+    # The libraries make millions of lasting objects. The collector would walk them often, and once more at the exit.
+    gc.set_threshold(1_000_000)
+    status = main([*command, *sys.argv[1:]])
+    gc.freeze()
+    return status
+
+
+def main(argv: Sequence[str]) -> int:
+    words = list(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a terminal may not have every letter
     try:

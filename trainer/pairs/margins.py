@@ -7,7 +7,6 @@ import math
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from trainer.corpora.items import ENGLISH, OTHER, SIDES
 from trainer.corpora.words import window_words
@@ -91,6 +90,8 @@ def skill_change(after: pd.DataFrame, before: pd.DataFrame, seed: int) -> bootst
 
 def auc(margins: pd.DataFrame) -> float:
     """Returns how well the margins tell which side of a pair is the original."""
+    from sklearn.metrics import roc_auc_score  # slow to import, and most runs need none of it
+
     english = margins["original"] == ENGLISH
     return float(roc_auc_score(english, margins["margin"])) if english.nunique() == 2 else math.nan
 

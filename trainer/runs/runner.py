@@ -144,7 +144,8 @@ def _run_models(job: Job[Any, T], models: Sequence[LoadedModel], context: RunCon
             reason = str(error) if isinstance(error, ClozeprobeError) else cause_of(error)  # ours end with the cure
             failed.append(LostModel(model=model.name, reason=reason))
             context.terminal.notice(f"{model.name} failed: {failed[-1].reason}")
-        gc.collect()  # a Trainer and its module refer to each other, and hold the weights
+        if model is not models[-1]:
+            gc.collect()  # a Trainer and its module refer to each other, and hold the weights
     if models and len(refusals) == len(models):
         raise ModelRefused(refusals[0])
     if models and not outputs:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import special, stats
-from sklearn import metrics
 
 from trainer.stats.inference import FEW, TOO_FEW
 from trainer.stats.units import count_units
@@ -19,6 +18,8 @@ def accepts(probabilities: Any) -> Any:
 
 
 def measure(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
+    from sklearn import metrics  # slow to import, and most runs need none of it
+
     predicted = accepts(probabilities).astype(int)
     tn, fp, fn, tp = metrics.confusion_matrix(labels, predicted, labels=[0, 1]).ravel().tolist()
     both_classes = len(set(labels)) == 2

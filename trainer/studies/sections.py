@@ -25,7 +25,8 @@ def distributions_section(scores: pd.DataFrame, methods: list[str], names: Mappi
     for method in methods:
         for (condition, model), part in scores.dropna(subset=method).groupby(["condition", "model"], sort=False):
             title = ", ".join(filter(None, [method, condition_of(str(condition))]))
-            panels.setdefault(title, {})[names[str(model)]] = part[method].to_numpy()
+            if len(part) > 1:  # one score has no distribution
+                panels.setdefault(title, {})[names[str(model)]] = part[method].to_numpy()
     if not panels:
         return []
     shown = dict(list(panels.items())[:MOST_PANELS])

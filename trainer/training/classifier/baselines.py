@@ -3,10 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 MAJORITY, LENGTH, NGRAMS = "baseline:majority", "baseline:length", "baseline:char_ngrams"
 FROZEN = "baseline:frozen:"  # and then a model's name
@@ -18,6 +14,12 @@ def is_baseline(model: str) -> bool:
 
 def predict_baselines(texts: Sequence[str], labels: Sequence[int], held_out: Sequence[str]) -> dict[str, np.ndarray]:
     """Returns each baseline's probability that a held-out text is acceptable."""
+    # Slow to import, and `evaluate` needs only the names above.
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
     predictions = {MAJORITY: np.full(len(held_out), np.mean(labels))}
     if len(set(labels)) == 2:
         features = {
