@@ -41,6 +41,8 @@ def checkpoint(stored: dict[str, Any], datamodule: str, patience: int | None, te
     """
     if datamodule in stored:
         return
+    if datamodule == "AcceptabilityDataModule":
+        stored["state_dict"]["_extra_state"] = 0.0  # the classifier's threshold, which each validation sets anew
     history = stored["callbacks"]["History"]
     epochs = history["epochs"]
     batches = sum(step["epoch"] > len(epochs) for step in history["steps"])

@@ -2,6 +2,7 @@
 
 import math
 import random
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pytorch_lightning as pl
 import torch
 import transformers as hf
 from datasets import Dataset
-from pytorch_lightning.callbacks import EarlyStopping, ModelCheckpoint
+from pytorch_lightning.callbacks import EarlyStopping, LambdaCallback, ModelCheckpoint
 from sklearn import metrics
 from support import table, write
 from torch.utils.data import DataLoader
@@ -187,3 +188,69 @@ def test_the_wrong_kind_of_data_is_refused(model):
 def test_a_measure_that_is_not_defined_is_no_number(accepted, labels, mcc, auroc):
     values = classifier_metrics("val")(torch.tensor(accepted), torch.tensor(labels))
     assert [values["val/mcc"], values["val/auroc"]] == pytest.approx([mcc, auroc], nan_ok=True)
+
+
+def fitted(module, data=None, **options):
+    trainer = plain_trainer(**{"max_epochs": 1, "logger": Recorder()} | options)
+    trainer.fit(module, data or AcceptabilityDataModule(judgments(), module.hparams.model, batch_size=8))
+    return trainer
+
+
+def test_the_threshold_is_in_the_state_and_only_a_fit_moves_it(model):
+    module, other = (AcceptabilityClassifier(model(), 1e-3, choose_threshold=True) for _ in range(2))
+    trainer = fitted(module)
+    chosen = module.threshold
+    trainer.validate(module, trainer.datamodule.test_dataloader(), verbose=False)
+    other.load_state_dict(module.state_dict())
+    assert chosen != 0 and module.threshold == chosen == other.threshold
+
+
+def test_a_datamodule_from_a_checkpoint_starts_a_new_fit_at_its_first_batch(model):
+    judgments().to_csv("t.csv", index=False)
+    saving = ModelCheckpoint("checkpoints", "{step}", every_n_train_steps=4, save_top_k=-1)
+    data = AcceptabilityDataModule("t.csv", model(), batch_size=8)
+    first = fitted(AcceptabilityClassifier(model()), data, callbacks=[saving], enable_checkpointing=True)
+    again = fitted(AcceptabilityClassifier(model()), type(data).load_from_checkpoint("checkpoints/step=4.ckpt"))
+    assert again.logger.values("train/loss") == first.logger.values("train/loss")
+
+
+def test_a_test_that_is_cut_short_leaves_nothing_in_the_next(model):
+    module, data = AcceptabilityClassifier(model()), AcceptabilityDataModule(judgments(), model())
+    before = plain_trainer().test(module, data, verbose=False)
+    with pytest.raises(ZeroDivisionError):
+        plain_trainer(callbacks=[LambdaCallback(on_test_batch_end=lambda *_: 1 / 0)]).test(
+            module, data.val_dataloader()
+        )
+    assert plain_trainer().test(module, data, verbose=False) == before
+
+
+def test_a_subclass_has_the_defaults_and_its_own_weights_learn(model):
+    class Scaled(AcceptabilityClassifier):
+        def __init__(self, model, lr=None, seed=None):
+            super().__init__(model, lr, seed=seed)
+            self.scale = torch.nn.Parameter(torch.ones(()))
+
+        def forward(self, *inputs):
+            return super().forward(*inputs) * self.scale
+
+    fitted(module := Scaled(Path(model())))
+    assert module.scale != 1 and [module.hparams[key] for key in ("model", "lr", "seed")] == [model(), 2e-5, 0]
+
+
+def test_overfitting_repeats_the_same_batches(model):
+    trainer = fitted(AcceptabilityClassifier(model(), 0.0, dropout=False), overfit_batches=2, max_epochs=2)
+    losses = trainer.logger.values("train/loss")
+    assert len(losses) == 4 and losses[:2] == losses[2:]
+
+
+def test_what_would_give_another_models_numbers_is_refused(model):
+    trainer = fitted(AcceptabilityClassifier(model()))
+    trainer.save_checkpoint("whole.ckpt")
+    with pytest.raises(RuntimeError, match="Missing key"):
+        plain_trainer().test(AcceptabilityClassifier(model(), lora_rank=2), trainer.datamodule, "whole.ckpt")
+    with pytest.raises(ClozeprobeError, match="tokenizer"):
+        plain_trainer().test(AcceptabilityClassifier(model("roberta")), trainer.datamodule)
+    with pytest.raises(ClozeprobeError, match="data="):
+        AcceptabilityDataModule.load_from_checkpoint("whole.ckpt")
+    with pytest.raises(ClozeprobeError, match="too_long"):
+        AcceptabilityDataModule(judgments(), model(), predict="la " * 300).setup("predict")

@@ -49,9 +49,10 @@ def test_predict_gives_the_rows_of_scores_csv_and_test_their_means(cli, model, d
 def test_texts_come_as_a_list_a_frame_or_a_users_own_loader(model, family):
     frozen, expected = FrozenLM(model(family)), Scorer(model(family)).score(TEXTS)
     score = "pll" if family == "bert" else "causal"
-    for data in (ClozeDataModule(TEXTS), ClozeDataModule(pd.DataFrame({"text": TEXTS})), DataLoader(TEXTS, 3)):
+    ours = map(ClozeDataModule, (TEXTS, np.array(TEXTS), pd.DataFrame({"text": TEXTS})))
+    for data in (*ours, DataLoader(TEXTS, 3), DataLoader([{"text": text, "id": 1} for text in TEXTS], 3)):
         scores = predict(frozen, data)
-        assert scores["text"].tolist() == TEXTS
+        assert scores["text"].tolist() == TEXTS and scores["item_id"].is_unique
         np.testing.assert_allclose(scores[score], expected[score], atol=1e-4)
     np.testing.assert_allclose(FrozenLM(model(family))(TEXTS)[score], expected[score], atol=1e-4)
 
@@ -89,7 +90,7 @@ def test_a_loaded_model_is_scored_as_it_stands_and_left_as_it_was(model):
         np.testing.assert_allclose(scores, Scorer(model("bert", seed)).score(TEXTS)["pll"], atol=1e-4)
 
 
-@pytest.mark.parametrize("name", ["senteces.txt", "data/senteces", "UD_Spanish-GSD.conllu"])
+@pytest.mark.parametrize("name", ["my senteces.txt", "data/senteces", "UD_Spanish-GSD.conllu"])
 def test_a_mistyped_file_is_not_scored_as_a_text(name):
     with pytest.raises(ClozeprobeError):
         ClozeDataModule(name).setup("predict")
@@ -98,3 +99,9 @@ def test_a_mistyped_file_is_not_scored_as_a_text(name):
 def test_a_score_that_the_model_lacks_is_refused(model):
     with pytest.raises(ClozeprobeError, match="no itct score"):
         predict(FrozenLM(model("gpt2"), "itct"), ClozeDataModule(TEXTS))
+
+
+def test_among_sentences_a_word_like_a_name_is_a_text():
+    data = ClozeDataModule(["Vino ayer.", "y/o", "flat"])
+    data.setup("predict")
+    assert [item.text for item in data.items] == ["Vino ayer.", "y/o", "flat"]

@@ -87,7 +87,7 @@ def test_a_stopped_lora_fit_ends_where_an_unbroken_one_does(cli, model, monkeypa
         patch.setattr(HistoryCallback, "on_train_batch_start", lambda *given: start(*given) or 1 / (given[-1] - 3))
         cli(*flags, "--checkpoint-minutes", 0, "--out", "stopped", status=1)
     saved = torch.load(next(Path("stopped/checkpoints").glob("*/last.ckpt")), weights_only=True)["state_dict"]
-    assert all("lora_" in key or "modules_to_save" in key for key in saved)
+    assert all("lora_" in key or "modules_to_save" in key for key in saved.keys() - {"_extra_state"})
     cli(*flags, "--resume", "--out", "stopped")
     assert weights("stopped") == weights("whole")
 

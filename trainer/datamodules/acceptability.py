@@ -46,8 +46,7 @@ class ExampleDataModule(SentenceDataModule):
         super().__init__()
         self._data = as_list(data)
         self._tokenizer = tokenizer
-        self._predict = list(predict)
-        self._pad_id: int | None = None
+        self._predict = [predict] if isinstance(predict, str) else list(predict)
 
     def read_examples(self) -> Sequence[Example]:
         """Returns the examples, each with its split."""
@@ -59,9 +58,12 @@ class ExampleDataModule(SentenceDataModule):
             self._tokenizer = classifier_tokenizer(self._tokenizer)
 
     def setup(self, stage: str | None = None) -> None:
-        if self._pad_id is not None:
+        if self.tokenizer is not None:
             return
         model = classifier_tokenizer(self._tokenizer)
+        for text, encoded in zip(self._predict, encode_texts(model, self._predict), strict=True):
+            if encoded.status != OK:
+                raise ClozeprobeError(f"{model.name} cannot rate '{text[:40]}' ({encoded.status}). Leave it out.")
         unlabelled = [
             Example(str(row), f"predict {row}", text, IGNORED, split="predict")
             for row, text in enumerate(self._predict)
@@ -76,7 +78,7 @@ class ExampleDataModule(SentenceDataModule):
             self.test_dataset = _dataset(splits["test"].drop_duplicates(["text", "label"]))
         if "predict" in splits:
             self.predict_dataset = _dataset(splits["predict"])
-        self._pad_id = model.tokenizer.pad_token_id
+        self.tokenizer = model.tokenizer
 
     def collate_fn(self, sampler: WholeBatches) -> Collate:
         class_weights = (1.0, 1.0)
@@ -84,7 +86,7 @@ class ExampleDataModule(SentenceDataModule):
             good = sum(self.train_dataset[:]["label"])
             bad = len(self.train_dataset) - good
             class_weights = (1 / bad, 1 / good) if good and bad else class_weights
-        return _ExampleCollator(self._pad_id or 0, class_weights, self.process)
+        return _ExampleCollator(self.tokenizer.pad_token_id or 0, class_weights, self.process)
 
     def _read(self, *names: str) -> list[Example]:
         """Reads the data as `train.py` would, with these hyperparameters as its settings."""
@@ -105,7 +107,7 @@ class ProDropDataModule(ExampleDataModule):
     Args:
         data: Treebanks: names such as "UD_Spanish-GSD", which are downloaded, files or folders.
         tokenizer: The model's name or folder, or its tokenizer.
-        batch_size: The examples in a step, over all devices together.
+        batch_size: The examples in a step, over all devices together. Held-out batches have twice as many.
         limit: Takes a seeded sample of so many sentences.
         rule: How a sentence's subject is told: "strict", or by Lopez's filters, "paper".
         negatives: The kinds of ungrammatical edit. By default, all.

@@ -23,6 +23,7 @@ from trainer.datamodules.sentences import (
     share_of_batch,
     tokenizer_name,
 )
+from trainer.errors import ClozeprobeError
 from trainer.inputs.adapt_pairs import SplitPairs, choose_pairs, split_set, training_texts
 from trainer.models.encoding import OK, encode_texts
 from trainer.models.loading import open_language_model
@@ -35,7 +36,7 @@ class AdaptDataModule(SentenceDataModule):
 
     After `setup`, `train_dataset` and `test_dataset` have `item_id`, `text` and `input_ids`, and `pairs` has both sides
     of every pair. Validation and test are both on the held-out pairs' original sides. A batch has `input_ids`,
-    `attention_mask` and `labels` as transformers has them, and the `weight` of each predicted token in the loss.
+    `attention_mask` and `labels` as transformers has them, and each predicted token's `token_weight` in the loss.
 
     Args:
         data: Treebanks by name, files or folders; or tables with the columns `english` and `other`.
@@ -70,6 +71,8 @@ class AdaptDataModule(SentenceDataModule):
         num_workers: int = 0,
     ) -> None:
         super().__init__()
+        if not isinstance(tokenizer, str | os.PathLike | LoadedModel):
+            raise ClozeprobeError("Give the model's name or folder as the tokenizer: it tells whether to mask.")
         self.pairs = data if isinstance(data, SplitPairs) else None
         self._data = [] if self.pairs else as_list(data)
         self._model = tokenizer if isinstance(tokenizer, LoadedModel) else None
@@ -81,6 +84,7 @@ class AdaptDataModule(SentenceDataModule):
         self._opened_model()
 
     def setup(self, stage: str | None = None) -> None:
+        self.tokenizer = self._opened_model().tokenizer
         self.pairs = self.pairs or self._read_pairs()
         train = self.pairs.train
         test = self.pairs.test.table
@@ -158,7 +162,7 @@ class _TokenCollator:
         return batch | {
             "labels": labels,
             # DDP takes the mean over processes, which then makes the loss the mean over the whole batch's tokens.
-            "weight": self.process.world_size / sum(map(len, predicted)) if counts else 0.0,
+            "token_weight": self.process.world_size / sum(map(len, predicted)) if counts else 0.0,
             "item_id": [rows["item_id"][row] for row in mine if counts],
             "text": [rows["text"][row] for row in mine if counts],
         }

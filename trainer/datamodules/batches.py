@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import pytorch_lightning as pl
-from torch.utils.data import DataLoader, DistributedSampler
+from torch.utils.data import DataLoader, DistributedSampler, SequentialSampler
 
 from trainer.seeding import rng_for
 
@@ -24,10 +24,11 @@ class Process(NamedTuple):
         return cls(trainer.global_rank, trainer.world_size) if trainer else cls()
 
 
-class WholeBatches(DistributedSampler):
+class WholeBatches(DistributedSampler, SequentialSampler):
     """Yields each batch's rows, in order. Every process gets the whole batch, and takes its share as it collates.
 
-    Lightning leaves a DistributedSampler in place. Its own would pad the data with repeats, which would be counted.
+    Its two bases keep Lightning from replacing it: under DDP, with one that pads the data with repeats, and under
+    `overfit_batches`, with one that yields single rows.
     """
 
     def __init__(self, n_rows: int, batch_size: int) -> None:
@@ -53,9 +54,10 @@ class ShuffledBatches(WholeBatches):
         self.sources = sources
         self.seed = seed
         self.skipped = 0
+        self.reshuffles = True
 
     def __iter__(self) -> Iterator[list[int]]:
-        order = training_order(self.sources, self.seed, self.epoch)
+        order = training_order(self.sources, self.seed, self.epoch if self.reshuffles else 0)
         return self.batches(order[self.skipped * self.batch_size :])
 
 

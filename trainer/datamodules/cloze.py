@@ -21,7 +21,7 @@ from trainer.inputs.items import are_pairs, artificial_items, sentence_items, wi
 
 ARTIFICIAL = "artificial"
 _NEIGHBOURS = 32  # items that go to one process, as they tend to share their prefixes
-_NAMES_DATA = re.compile(r"UD_\S+|hf:\S+|sample(-\w+)?|\S*[/\\]\S*|\S+\.\w+")
+_NAMES_DATA = re.compile(r"UD_\S+|hf:\S+|sample(-\w+)?|\S*[/\\]\S*|\S+\.\w+|.*\.(txt|[ct]sv|conllu|xlsx|jsonl?)")
 
 
 class TextBatch:
@@ -73,7 +73,7 @@ class ClozeDataModule(pl.LightningDataModule):
             raise ClozeprobeError("There is no text to score. Give a treebank, a table or some texts.")
         if all(isinstance(entry, Item) for entry in self._data):  # they are read already
             self.items, self._data = self._data, []
-        elif all(isinstance(entry, str) and not _names_data(entry) for entry in self._data):
+        elif _are_texts(self._data):
             self._data = [pd.Series(self._data)]
         data, subjects = names_of(self._data), as_list(subjects)
         self.save_hyperparameters()
@@ -105,6 +105,8 @@ class ClozeDataModule(pl.LightningDataModule):
         return self._loader(list({item.content: item for item in self.items}.values()))
 
     def _loader(self, items: list[Item]) -> DataLoader:
+        if not items:
+            raise ClozeprobeError("There are no texts yet. Call `setup` first.")
         return DataLoader(
             _Shares(items, Process.of(self.trainer)),
             batch_size=None,
@@ -142,6 +144,9 @@ def share_of_rows(rows: Sequence[int], process: Process) -> list[int]:
     return [row for place, row in enumerate(rows) if place // run % process.world_size == process.rank]
 
 
-def _names_data(entry: str) -> bool:
-    """Tells a name or a path, even a mistyped one, from a text to score."""
-    return entry in (*CORPORA, ARTIFICIAL) or bool(_NAMES_DATA.fullmatch(entry)) or os.path.lexists(entry)
+def _are_texts(entries: Sequence[Any]) -> bool:
+    """Tells texts to score from names and paths, even mistyped ones. Among sentences, "y/o" is a text too."""
+    if not all(isinstance(entry, str) for entry in entries) or any(map(os.path.isfile, entries)):
+        return False
+    names = (*CORPORA, ARTIFICIAL)
+    return not all(entry in names or _NAMES_DATA.fullmatch(entry) or os.path.lexists(entry) for entry in entries)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
 import pandas as pd
 from pytorch_lightning.utilities import rank_zero_info, rank_zero_warn
 
@@ -14,23 +15,26 @@ from trainer.config.files import flattened, load_settings
 from trainer.config.settings import RunSettings
 from trainer.corpora.frames import with_frames_saved
 from trainer.corpora.sources import resolve, with_inner_treebanks
+from trainer.errors import ClozeprobeError
 from trainer.inputs.reading import Inputs
 from trainer.reporting.terminal import Terminal
 
 S = TypeVar("S", bound=RunSettings)
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 Data: TypeAlias = Source | Sequence[Source]
+_IN_MEMORY = "<in memory>"  # among the hyperparameters, it stands for data that has no name
 
 
 def as_list(data: Any) -> list[Any]:
-    return list(data) if isinstance(data, list | tuple) else [data]
+    entries = list(data) if isinstance(data, list | tuple | np.ndarray) else [data]
+    if any(isinstance(entry, str) and entry == _IN_MEMORY for entry in entries):
+        raise ClozeprobeError("This data was in memory, so the checkpoint does not hold it. Give it again, as `data=`.")
+    return entries
 
 
 def names_of(data: Data) -> list[str]:
     """Returns the data's names as plain text, which a logger and a checkpoint can hold."""
-    return [
-        os.fspath(entry) if isinstance(entry, str | os.PathLike) else type(entry).__name__ for entry in as_list(data)
-    ]
+    return [os.fspath(entry) if isinstance(entry, str | os.PathLike) else _IN_MEMORY for entry in as_list(data)]
 
 
 def download(data: Data) -> None:

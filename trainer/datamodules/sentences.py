@@ -19,7 +19,6 @@ from trainer.errors import ClozeprobeError
 from trainer.seeding import fit_seed
 
 IGNORED = -100  # a label that counts for nothing, as in torch and transformers
-_HELD_OUT_BATCH = 64
 
 Columns: TypeAlias = Mapping[str, list[Any]]  # some rows of a Dataset
 Collate: TypeAlias = Callable[[Columns], dict[str, Any]]
@@ -33,6 +32,7 @@ class SentenceDataModule(pl.LightningDataModule):
 
     def __init__(self) -> None:
         super().__init__()
+        self.tokenizer: Any = None
         self.train_dataset: Dataset | None = None
         self.val_dataset: Dataset | None = None
         self.test_dataset: Dataset | None = None
@@ -47,6 +47,7 @@ class SentenceDataModule(pl.LightningDataModule):
     def train_dataloader(self) -> DataLoader:
         dataset = _present(self.train_dataset, "train")
         sampler = ShuffledBatches(dataset[:]["source_id"], self.hparams.batch_size, self.shuffle_seed)
+        sampler.reshuffles = not (self.trainer and self.trainer.overfit_batches)
         self._train_loader = ResumableLoader(dataset, **self._loader_options(sampler))
         if self._resume_at:
             self._train_loader.load_state_dict(self._resume_at)
@@ -67,7 +68,7 @@ class SentenceDataModule(pl.LightningDataModule):
         return self._train_loader.state_dict() if self._train_loader else {}
 
     def load_state_dict(self, state_dict: dict[str, int]) -> None:
-        if self.trainer is None or self.trainer.state.fn == TrainerFn.FITTING:
+        if self.trainer and self.trainer.state.fn == TrainerFn.FITTING:  # a resume, and no `load_from_checkpoint`
             self._resume_at = state_dict
 
     @property
@@ -83,7 +84,8 @@ class SentenceDataModule(pl.LightningDataModule):
         return Process.of(self.trainer)
 
     def _held_out_loader(self, dataset: Dataset) -> DataLoader:
-        return DataLoader(dataset, **self._loader_options(WholeBatches(len(dataset), _HELD_OUT_BATCH)))
+        sampler = WholeBatches(len(dataset), 2 * self.hparams.batch_size)  # no gradient takes up memory
+        return DataLoader(dataset, **self._loader_options(sampler))
 
     def _loader_options(self, sampler: WholeBatches) -> dict[str, Any]:
         return {

@@ -1,11 +1,13 @@
 """The acceptability classifier: a pretrained model, fine-tuned under a two-class head."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
 import torch
+from pytorch_lightning.trainer.states import TrainerFn
 from scipy.special import expit
 from torch import Tensor
 from torch.nn import functional
@@ -43,7 +45,7 @@ class AcceptabilityClassifier(FineTuningModule):
         freeze: Freezes the embeddings, and so many layers above them.
         layers: Keeps only so many of the lowest layers.
         dropout: Trains with the model's own dropout.
-        choose_threshold: Accepts a sentence above the threshold with the best MCC in the last validation.
+        choose_threshold: Accepts a sentence above the threshold with the best MCC in the fit's last validation.
         lora_rank: Trains a LoRA adapter of this rank and the head, and nothing else.
         lora_alpha: The adapter is scaled by alpha / rank. By default, twice the rank.
         lora_dropout: The dropout on the adapter's input.
@@ -74,8 +76,10 @@ class AcceptabilityClassifier(FineTuningModule):
         super().__init__()
         loaded = model if isinstance(model, LoadedModel) else None
         model = model.name if isinstance(model, LoadedModel) else os.fspath(model)
-        lr, seed = learning_rate(lr, lora_rank), fit_seed(seed)
+        seed = fit_seed(seed)
         self.save_hyperparameters()
+        # That took a subclass's arguments as they were given. These must be settled, and plain.
+        self.save_hyperparameters({"model": model, "lr": learning_rate(lr, lora_rank), "seed": seed})
 
         adapter = None
         if lora := lora_of(self.hparams):
@@ -87,7 +91,7 @@ class AcceptabilityClassifier(FineTuningModule):
             keep_layers(loaded.network, layers)
         self.set_network(loaded, adapter)
         if choose_threshold and self._head().bias is None:
-            raise ClozeprobeError("This model's head has no bias to hold a threshold. Give --choose-threshold false.")
+            raise ClozeprobeError("This model's head has no bias to hold a threshold. Turn choose_threshold off.")
 
         self.threshold = 0.0  # in log-odds
         self.val_loss = MeanMetric(nan_strategy="disable")
@@ -108,26 +112,35 @@ class AcceptabilityClassifier(FineTuningModule):
             return by_length.in_batch_order(logits_of(self.network, parts).float())
 
     def loss(self, batch: Mapping[str, Any]) -> Tensor:
-        logits = self(batch["input_ids"], batch["attention_mask"])
+        with self._sparse_embedding():
+            logits = self._logits(batch)
         losses = functional.cross_entropy(logits, batch["labels"], ignore_index=IGNORED, reduction="none")
         return (losses * batch["weights"]).sum() if "weights" in batch else losses.mean()
 
+    def on_validation_epoch_start(self) -> None:
+        for metric in (self.val_loss, self.val_metrics, self.val_outputs):
+            metric.reset()
+
     def validation_step(self, batch: Mapping[str, Any], batch_idx: int) -> None:
-        logits = self(batch["input_ids"], batch["attention_mask"])
+        logits = self._logits(batch)
         self._update_loss(self.val_loss, logits, batch["labels"])
-        if self.hparams.choose_threshold:
+        if self._chooses_threshold:
             self.val_outputs.update(torch.stack([_log_odds(logits), batch["labels"].float()], dim=1))
         else:
             self.val_metrics.update(self._p_acceptable(_log_odds(logits)), batch["labels"])
 
     def on_validation_epoch_end(self) -> None:
-        if self.hparams.choose_threshold:
+        if self._chooses_threshold:
             self._choose_threshold()
             self.log("val/threshold", expit(self.threshold), sync_dist=True)
         self._log_split("val", self.val_loss, self.val_metrics)
 
+    def on_test_epoch_start(self) -> None:
+        self.test_loss.reset()
+        self.test_metrics.reset()
+
     def test_step(self, batch: Mapping[str, Any], batch_idx: int) -> pd.DataFrame:
-        logits = self(batch["input_ids"], batch["attention_mask"])
+        logits = self._logits(batch)
         self._update_loss(self.test_loss, logits, batch["labels"])
         self.test_metrics.update(self._p_acceptable(_log_odds(logits)), batch["labels"])
         return self._predictions(batch, logits)
@@ -136,15 +149,13 @@ class AcceptabilityClassifier(FineTuningModule):
         self._log_split("test", self.test_loss, self.test_metrics)
 
     def predict_step(self, batch: Mapping[str, Any], batch_idx: int, dataloader_idx: int = 0) -> pd.DataFrame:
-        return self._predictions(batch, self(batch["input_ids"], batch["attention_mask"]))
+        return self._predictions(batch, self._logits(batch))
 
     def on_train_start(self) -> None:
         embedding = self.network.get_input_embeddings()
         is_alone = self.device.type == "cpu" and self.trainer.world_size == 1
-        if is_alone and isinstance(embedding, torch.nn.Embedding) and embedding.weight.requires_grad:
-            # Else each part of a batch would allocate a gradient as large as the vocabulary. Their rows go into this.
-            embedding.sparse = True
-            self._embedding_gradient = torch.empty_like(embedding.weight)
+        is_plain = isinstance(embedding, torch.nn.Embedding) and embedding.weight.requires_grad
+        self._embedding_gradient = torch.empty_like(embedding.weight) if is_alone and is_plain else None
 
     def on_before_backward(self, loss: Tensor) -> None:
         weight = self.network.get_input_embeddings().weight
@@ -152,17 +163,14 @@ class AcceptabilityClassifier(FineTuningModule):
             weight.grad = self._embedding_gradient.zero_()
 
     def on_train_end(self) -> None:
-        if self._embedding_gradient is not None:
-            self.network.get_input_embeddings().sparse = False
-            self._embedding_gradient = None
+        self._embedding_gradient = None
 
-    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        super().on_save_checkpoint(checkpoint)
-        checkpoint["threshold"] = self.threshold
+    def get_extra_state(self) -> float:
+        """Puts the threshold in `state_dict`. As a buffer, it would be rounded to the Trainer's precision."""
+        return float(self.threshold)
 
-    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        super().on_load_checkpoint(checkpoint)
-        self.threshold = checkpoint.get("threshold", 0.0)
+    def set_extra_state(self, state: float) -> None:
+        self.threshold = state
 
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
         """Writes the classifier. A chosen threshold goes into its bias, so that any program decides by it."""
@@ -176,6 +184,26 @@ class AcceptabilityClassifier(FineTuningModule):
             super().save_pretrained(folder)
         finally:
             bias.copy_(before)
+
+    @property
+    def _chooses_threshold(self) -> bool:
+        """Tells whether a validation is to set the threshold. One outside a fit only measures."""
+        return bool(self.hparams.choose_threshold and self.trainer.state.fn == TrainerFn.FITTING)
+
+    def _logits(self, batch: Mapping[str, Any]) -> Tensor:
+        if "token_type_ids" in batch and batch["token_type_ids"].any():
+            raise ClozeprobeError("The classifier reads one text at a time, and this batch has pairs of segments.")
+        return self(batch["input_ids"], batch["attention_mask"])
+
+    @contextmanager
+    def _sparse_embedding(self) -> Iterator[None]:
+        """Has the rows' gradients added to the one that we keep. Else each part of a batch would allocate its own."""
+        embedding = self.network.get_input_embeddings()
+        embedding.sparse = self._embedding_gradient is not None
+        try:
+            yield
+        finally:
+            embedding.sparse = False
 
     def _p_acceptable(self, log_odds: Tensor) -> Tensor:
         # In float32, every sure answer would round to 1 and tie. Apple's GPU has nothing wider.

@@ -15,6 +15,7 @@ from transformers import get_constant_schedule, get_linear_schedule_with_warmup
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from trainer.config.train import FULL_LR, LORA_LR
+from trainer.datamodules.sentences import SentenceDataModule
 from trainer.errors import ClozeprobeError, ModelRefused
 from trainer.models.layers import frozen_parts
 from trainer.models.linear import FastLinears
@@ -28,7 +29,7 @@ from trainer.seeding import rng_for
 class FineTuningModule(pl.LightningModule):
     """Fine-tunes a transformers network with AdamW, at a rate that rises for `warmup` and then falls linearly to 0.
 
-    A subclass saves its hyperparameters, calls `set_network`, and gives a batch's `loss`. The loss of each step is
+    A subclass saves its hyperparameters, calls `set_network`, and gives a batch's `loss`. The loss of each batch is
     logged as `train/loss`, and an epoch's mean as `train/epoch_loss`.
     """
 
@@ -46,7 +47,7 @@ class FineTuningModule(pl.LightningModule):
         self.network = loaded.network
         self.tokenizer = loaded.tokenizer
         self._adapter = adapter
-        self.strict_loading = adapter is None  # an adapter's checkpoint leaves out the frozen base
+        self.strict_loading = not loaded.quantization  # such weights are left out of a checkpoint, and not put back
         for part in frozen_parts(self.network, self.hparams.freeze):
             part.requires_grad_(False)
         if self.hparams.gradient_checkpointing:
@@ -60,6 +61,19 @@ class FineTuningModule(pl.LightningModule):
     def loss(self, batch: Mapping[str, Any]) -> Tensor:
         raise NotImplementedError
 
+    def setup(self, stage: str) -> None:
+        data = self.trainer.datamodule
+        if not isinstance(data, SentenceDataModule) or data.tokenizer in (None, self.tokenizer):
+            return
+        if not self.tokenizer.get_vocab().items() <= data.tokenizer.get_vocab().items():
+            raise ClozeprobeError(
+                f"The data has the tokens of {data.hparams.tokenizer}, which are not those of {self.loaded.name}. "
+                "Give the datamodule the module's own name as its tokenizer."
+            )
+
+    def on_train_epoch_start(self) -> None:
+        self.train_loss.reset()  # a loop that was cut short leaves its batches in a metric
+
     def training_step(self, batch: Mapping[str, Any], batch_idx: int) -> Tensor:
         with self._dropout_of_step(batch_idx):
             loss = self.loss(batch)
@@ -69,7 +83,7 @@ class FineTuningModule(pl.LightningModule):
         return loss
 
     def configure_optimizers(self) -> Any:
-        weights = [weight for weight in self.network.parameters() if weight.requires_grad]
+        weights = [weight for weight in self.parameters() if weight.requires_grad]
         groups = [
             {"params": [weight for weight in weights if weight.dim() > 1], "weight_decay": self.hparams.weight_decay},
             {"params": [weight for weight in weights if weight.dim() <= 1], "weight_decay": 0.0},
@@ -95,19 +109,23 @@ class FineTuningModule(pl.LightningModule):
         return self
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self._adapter:
-            learnt = {key for key, weight in self.named_parameters() if weight.requires_grad}
-            checkpoint["state_dict"] = {
-                key: weight for key, weight in checkpoint["state_dict"].items() if key in learnt
-            }
+        for key in self._base_weights():
+            del checkpoint["state_dict"][key]
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if self._adapter and not self.loaded.quantization:  # else Lightning would warn that the base is missing
-            checkpoint["state_dict"] = self.state_dict() | checkpoint["state_dict"]
+        if not self.loaded.quantization:
+            checkpoint["state_dict"] = self._base_weights() | checkpoint["state_dict"]
 
     def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
         """Writes the model and its tokenizer for `from_pretrained`; or, under LoRA, the adapter for peft."""
         export(self.loaded, Path(folder), self._adapter)
+
+    def _base_weights(self) -> dict[str, Tensor]:
+        """Returns the state of the frozen model under an adapter, which a checkpoint leaves out. Else it is empty."""
+        if not self._adapter:
+            return {}
+        learnt = {key for key, weight in self.network.named_parameters("network") if weight.requires_grad}
+        return {key: value for key, value in self.network.state_dict(prefix="network.").items() if key not in learnt}
 
     @contextmanager
     def _dropout_of_step(self, batch_idx: int) -> Iterator[None]:

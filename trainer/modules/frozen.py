@@ -33,7 +33,8 @@ class FrozenLM(pl.LightningModule):
     """Scores texts with a masked or a causal language model, which never learns.
 
     `predict` gives a DataFrame for each batch, with the rows of scores.csv. `test` logs each score's mean, as
-    `itct/mean`, or under a condition as `itct/nested/mean`. A batch is `ClozeDataModule`'s, or a list of texts.
+    `itct/mean`, or under a condition as `itct/nested/mean`. A batch is `ClozeDataModule`'s, or has texts: as a
+    list, or under the key `text`.
 
     The network is no submodule. It is loaded in `setup`, straight onto the Trainer's device and in its precision,
     since casting it afterwards would round its rotary frequencies.
@@ -87,6 +88,8 @@ class FrozenLM(pl.LightningModule):
         if device_map not in (None, "auto") or (max_memory and not device_map):
             raise ClozeprobeError("device_map is 'auto' or None, and max_memory needs 'auto'.")
         self.save_hyperparameters(ignore="tokenizer")
+        # That took a subclass's arguments as they were given. These must be settled, and plain.
+        self.save_hyperparameters({"model": model, "methods": methods, "k": k, "chat": chat, "cache": cache})
 
     @property
     def model(self) -> LoadedModel:
@@ -109,10 +112,16 @@ class FrozenLM(pl.LightningModule):
         self._tell_once(scored.diagnose())
         return with_own_columns(scored.table(), [item.cells for item in items], reserved=("estimated", "identical"))
 
-    def predict_step(self, batch: TextBatch | Sequence[str], batch_idx: int, dataloader_idx: int = 0) -> Any:
-        return self(batch.items if isinstance(batch, TextBatch) else batch)
+    def predict_step(self, batch: Any, batch_idx: int, dataloader_idx: int = 0) -> Any:
+        if isinstance(batch, TextBatch):
+            return self(batch.items)
+        texts = batch["text"] if isinstance(batch, Mapping) else batch
+        return self(_as_items(texts, prefix=f"{batch_idx}."))
 
-    def test_step(self, batch: TextBatch | Sequence[str], batch_idx: int) -> pd.DataFrame:
+    def on_test_epoch_start(self) -> None:
+        self._means = {}
+
+    def test_step(self, batch: Any, batch_idx: int) -> pd.DataFrame:
         table = self.predict_step(batch, batch_idx)
         for condition in batch.conditions if isinstance(batch, TextBatch) else [ALL]:
             for column in filter(is_score, table):
@@ -124,7 +133,6 @@ class FrozenLM(pl.LightningModule):
     def on_test_epoch_end(self) -> None:
         # Which metrics there are depends on the data, so they are no attributes, and are computed here.
         self.log_dict({key: mean.compute() for key, mean in self._means.items()}, sync_dist=True)
-        self._means = {}
 
     def load_for(self, trainer: pl.Trainer) -> None:
         """Loads the weights onto a Trainer's device, in its precision, unless they are there already."""
@@ -212,9 +220,9 @@ def _borrowed(model: Any, tokenizer: Any) -> LoadedModel | None:
     return None
 
 
-def _as_items(texts: Sequence[str] | Sequence[Item]) -> list[Item]:
+def _as_items(texts: Sequence[str] | Sequence[Item], prefix: str = "") -> list[Item]:
     entries: Sequence[str | Item] = [texts] if isinstance(texts, str) else texts
     return [
-        text if isinstance(text, Item) else Item(str(row), unicodedata.normalize("NFC", text).strip())
+        text if isinstance(text, Item) else Item(f"{prefix}{row}", unicodedata.normalize("NFC", text).strip())
         for row, text in enumerate(entries)
     ]

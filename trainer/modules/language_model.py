@@ -12,6 +12,7 @@ from torch.nn import functional
 from torchmetrics import MeanMetric
 
 from trainer.datamodules.sentences import IGNORED
+from trainer.errors import ClozeprobeError
 from trainer.models.length_parts import LengthParts
 from trainer.models.linear import FastLinears
 from trainer.models.loading import load_language_model, load_with_lora
@@ -54,8 +55,11 @@ class LanguageModel(FineTuningModule):
         weights_seed: int = 0,
     ) -> None:
         super().__init__()
-        model, lr, seed = os.fspath(model), learning_rate(lr, lora_rank), fit_seed(seed)
+        model = os.fspath(model)
+        seed = fit_seed(seed)
         self.save_hyperparameters()
+        # That took a subclass's arguments as they were given. These must be settled, and plain.
+        self.save_hyperparameters({"model": model, "lr": learning_rate(lr, lora_rank), "seed": seed})
 
         if lora := lora_of(self.hparams):
             self.set_network(*load_with_lora(model, lora, seed))
@@ -88,10 +92,16 @@ class LanguageModel(FineTuningModule):
 
     def loss(self, batch: Mapping[str, Any]) -> Tensor:
         losses, _ = self._token_losses(batch)
-        return losses.sum() * batch["weight"] if "weight" in batch else losses.mean()
+        return losses.sum() * batch.get("token_weight", 1 / max(1, len(losses)))
+
+    def on_validation_epoch_start(self) -> None:
+        self.val_loss.reset()
 
     def validation_step(self, batch: Mapping[str, Any], batch_idx: int) -> None:
         self._measure(batch, "val/loss", self.val_loss)
+
+    def on_test_epoch_start(self) -> None:
+        self.test_loss.reset()
 
     def test_step(self, batch: Mapping[str, Any], batch_idx: int) -> None:
         self._measure(batch, "test/loss", self.test_loss)
@@ -104,12 +114,14 @@ class LanguageModel(FineTuningModule):
         return pd.DataFrame({"item_id": batch["item_id"], "text": batch["text"]}).join(means)
 
     def _token_losses(self, batch: Mapping[str, Any]) -> tuple[Tensor, Tensor]:
+        if batch["labels"].shape != batch["input_ids"].shape:
+            raise ClozeprobeError("A language model needs a label for each token, as AdaptDataModule gives them.")
         losses, rows = self(batch["input_ids"], batch["attention_mask"], batch["labels"])
         return losses, rows
 
     def _measure(self, batch: Mapping[str, Any], key: str, mean: MeanMetric) -> None:
         losses, _ = self._token_losses(batch)
-        is_filler = batch.get("weight") == 0
+        is_filler = batch.get("token_weight") == 0
         mean.update(losses, weight=0.0 if is_filler else 1.0)
         self.log(key, mean, prog_bar=True)
 

@@ -10,12 +10,26 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.plugins import TorchCheckpointIO
 
 from trainer import migrate
 from trainer.errors import InputError, StorageError, cause_of
 from trainer.runtime.interrupts import Deferral, Interrupted
 from trainer.runtime.processes import gather
 from trainer.training.history import HistoryCallback
+
+
+class MigratingCheckpointIO(TorchCheckpointIO):
+    """Brings a checkpoint up to date as Lightning reads it. `datamodule` is the name of that class."""
+
+    def __init__(self, datamodule: str, patience: int | None) -> None:
+        self._datamodule = datamodule
+        self._patience = patience
+
+    def load_checkpoint(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        checkpoint: dict[str, Any] = super().load_checkpoint(*args, **kwargs)
+        migrate.checkpoint(checkpoint, self._datamodule, self._patience, torch.tensor)
+        return checkpoint
 
 
 class CheckpointCallback(pl.Callback):
@@ -28,12 +42,11 @@ class CheckpointCallback(pl.Callback):
 
     state_key = "Keeper"  # stored checkpoints have its state under this name
 
-    def __init__(self, folder: Path, history: HistoryCallback, minutes: float, patience: int | None = None) -> None:
+    def __init__(self, folder: Path, history: HistoryCallback, minutes: float) -> None:
         self.checkpoint = folder / "last.ckpt"
         self._folder = folder
         self._history = history
         self._minutes = minutes
-        self._patience = patience
         self._signals = Deferral()
         self._saved_at = time.monotonic()
         self._digests: dict[str, str] = {}  # of the best model's files, by their paths in the folder
@@ -58,11 +71,6 @@ class CheckpointCallback(pl.Callback):
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         self._digests = state_dict["digests"]
-
-    def on_load_checkpoint(self, trainer: Any, pl_module: Any, checkpoint: dict[str, Any]) -> None:
-        datamodule = type(trainer.datamodule).__qualname__
-        migrate.checkpoint(checkpoint, datamodule, self._patience, torch.tensor)
-        trainer.datamodule.load_state_dict(checkpoint[datamodule])
 
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
         self._signals.begin()

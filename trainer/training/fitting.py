@@ -30,7 +30,7 @@ from trainer.runtime import interrupts
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.runtime.named import named_callbacks
 from trainer.runtime.processes import gather
-from trainer.training.checkpoints import CheckpointCallback
+from trainer.training.checkpoints import CheckpointCallback, MigratingCheckpointIO
 from trainer.training.fits import FitResult, FitSpec
 from trainer.training.history import HistoryCallback, Row, log_history
 
@@ -135,11 +135,12 @@ def _train(spec: FitSpec, setup: FitSetup, scratch: Path, context: RunContext) -
     told = ", ".join(f"{key} {value}" for key, value in (spec.varied | {"seed": spec.seed}).items())
     with context.terminal.progress(f"Training {display_name(spec.model)}, {told}") as bar:
         history = HistoryCallback(settings.select, bar, show, setup.eval_fn, settings.adapt.watch_every)
-        checkpoints = CheckpointCallback(scratch, history, settings.checkpoint_minutes, settings.patience)
+        checkpoints = CheckpointCallback(scratch, history, settings.checkpoint_minutes)
         resumed = checkpoints.resume_from()
         named = named_callbacks(settings.trainer, context.tracker.lightning_folder)
         callbacks = [history, *_early_stopping(settings, setup), *named, checkpoints]
         trainer = make_trainer(settings.lightning, callbacks, context.tracker.loggers)
+        trainer.strategy.checkpoint_io = MigratingCheckpointIO(type(setup.data).__qualname__, settings.patience)
         with interrupts.handled(), quiet_lightning():
             trainer.fit(setup.module, setup.data, ckpt_path=resumed, weights_only=True)
     return history, checkpoints.best, checkpoints.pending_signal()
