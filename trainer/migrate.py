@@ -1,17 +1,50 @@
-"""Brings what an earlier release stored up to date, as it is read. The files themselves stay as they are."""
+"""Brings what an earlier release stored up to date, as it is read. The files themselves stay as they are.
+
+No other file knows of an earlier release. Each function takes what was read, and returns what this release would have
+stored. Releases 0.1.0 to 0.4.0 all wrote format 1, so within that, what is missing tells which one it was. A config,
+a checkpoint and a fit's record have no version, and are always told in that way.
+
+A migration describes a past release, so it calls none of today's code. Nor does it import torch or pandas at the top,
+since a config is read before they are.
+"""
 
 import json
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT_VERSION = 2
+
 # Every config that a run saved has all the settings of its release, and so these. People write only a few.
 _IN_EVERY_SAVED_CONFIG = {"skip_invalid", "skip_unavailable", "negatives", "columns.split", "wandb.entity"}
+_IN_EVERY_TRAINING_CONFIG = set(
+    "data skip_invalid models limit seed language negatives columns trainer epochs batch_size lr eps weight_decay "
+    "warmup clip select patience class_weights seeds rule one_class shuffle_words val_fraction test_fraction".split()
+)
 _UNTOUCHED_ADAPT = {"adapt.mask_rate": 0.25}
 _UNUSED_BY_RATES = ("models", "prompt", "chat")
+
+# All the names that 0.1.0 wrote: in a run's folder, and in that of an exported model.
+_RUN_FILE = re.compile(
+    r"(scores|words|summary|contrasts|pairs|ratios|matched_pairs|regressions|extremes|repetition|examples|metrics"
+    r"|steps|predictions|baselines|results|breakdown|test_pairs)\.csv|(scores|tokens)\.parquet"
+    r"|config\.yaml|report\.html|wandb"
+    r"|tables/(order|pronoun|accent|(pronoun|breakdown)_accent|breakdown|corpus_ratio|counts|summary|table[123]|pairs"
+    r"|harder_tests|regressions|extremes|pair_accuracy|sampled|conditions|models|epochs_\d+|results|tests|confusion)"
+    r"\.(tex|md)|figures/(accent|distributions|nested_minus_flat|pairs|loss)\.(pdf|svg)"
+)
+_MODEL_FILE = re.compile(
+    r"(config|generation_config|training|tokenizer|tokenizer_config)\.json|model[\w.-]*\.safetensors(\.index\.json)?"
+    r"|chat_template\.jinja"
+)
+_NINETY_OF_NINETY_FIVE = 0.8392  # the width of a normal 90% interval, over that of a 95% one
 
 
 def config(values: dict[str, Any]) -> dict[str, Any]:
@@ -27,17 +60,56 @@ def config(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Returns the content of the run.json in a folder."""
-    if stored.get("study") == "classification" and "select" not in stored:  # up to 0.4.0 the setting always held
-        settings = stored.get("settings") or _config_in(folder)
-        return stored | {"select": settings.get("select", "val_mcc")}
+    """Returns the content of the run.json in a folder. Its `format_version` stays, since the tables are of that one."""
+    is_whole = stored.keys() >= {"command", "study", "models", "seeds"}  # else its reader says what is missing
+    if stored["format_version"] == FORMAT_VERSION or not is_whole:
+        return stored
+    added = _facts_of_format_1(stored)
+    if "files" not in stored:  # 0.1.0 kept neither its files' names nor its settings here
+        added["files"] = unlisted_files(folder) + _fit_files(stored, folder)
+    settings = stored.get("settings") or _config_in(folder, stored["command"])
+    if settings and stored["command"] == "train":
+        settings = {"job": "classifier" if stored["study"] == "classification" else stored["study"]} | settings
+    if stored["study"] == "classification":  # the setting always held
+        added["select"] = settings.get("select", "val_mcc")
+    return added | stored | {"settings": settings}
+
+
+def unlisted_files(folder: Path) -> list[str]:
+    """Returns what a folder holds under the names that runs wrote before they listed their files."""
+    present = [path.relative_to(folder).as_posix() for path in (*folder.glob("*"), *folder.glob("[tf]*/*"))]
+    return sorted(filter(_RUN_FILE.fullmatch, present))
+
+
+def table(name: str, stored: "pd.DataFrame", format_version: int) -> "pd.DataFrame":
+    """Returns one of a run's tables, by its file's name without the ending."""
+    if format_version == FORMAT_VERSION:
+        return stored
+    if name in ("contrasts", "pairs", "correlations") and "n_units" not in stored:  # up to 0.2.0, each item was one
+        return stored.assign(n_units=stored["n"])
+    if name == "rates" and "group" not in stored:
+        return stored.assign(group="all")
+    if name in ("verdicts", "origins") and "conclusion" not in stored:
+        return _with_conclusions(stored)
     return stored
+
+
+def empty_tables(study: str, format_version: int) -> dict[str, list[str]]:
+    """Returns the columns of each table that a study has today, and that such a run may lack."""
+    if format_version == 1 and study == "rates":
+        return {"pull": ["data", "reference", "kind", "scope", "pull"]}
+    return {}
+
+
+def fit_record(stored: dict[str, Any], revision: str) -> dict[str, Any]:
+    """Returns the content of a training.json. 0.1.0 kept no hash of the model, so its present `revision` is trusted."""
+    return {"revision": revision} | stored
 
 
 def checkpoint(stored: dict[str, Any], datamodule: str, patience: int | None, tensor: Callable[[float], Any]) -> None:
     """Adds to a fit's checkpoint what its datamodule and EarlyStopping save. Up to 0.4.0, only its history tells.
 
-    `tensor` is torch's, which this file does not import: configs are read before torch is.
+    `datamodule` is the name of that class, and `tensor` is torch's.
     """
     if datamodule in stored:
         return
@@ -58,6 +130,11 @@ def checkpoint(stored: dict[str, Any], datamodule: str, patience: int | None, te
             }
 
 
+def best_model_digests(callbacks: dict[str, Any]) -> dict[str, str]:
+    """Returns the checksums of a fit's best model, from the states of a checkpoint's callbacks. 0.1.0 kept none."""
+    return dict(callbacks["Keeper"]["digests"]) if "Keeper" in callbacks else {}
+
+
 def base_revision(adapter: Path) -> str | None:
     """Returns the hash that an adapter's base had in training. Up to 0.4.0, only the run around it has that."""
     with suppress(OSError, ValueError, TypeError, KeyError, StopIteration):
@@ -69,7 +146,53 @@ def base_revision(adapter: Path) -> str | None:
     return None
 
 
-def _config_in(folder: Path) -> dict[str, Any]:
-    with suppress(OSError, ValueError, TypeError, yaml.YAMLError):
-        return dict(yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8-sig")))
+def _facts_of_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Returns what a study records today, as it was before it was recorded."""
+    if stored["study"] == "rates":
+        return {"fixed": [], "resampled": "sentences", "parsed": False}
+    if stored["study"] == "accent" and "constructions" in stored:
+        forms = {name: f"the English-like form of {name}" for name in stored["constructions"]}
+        return {"english_forms": forms, "reference": stored["models"][0]["model"]}
     return {}
+
+
+def _config_in(folder: Path, command: str) -> dict[str, Any]:
+    """Returns the settings in a run's config.yaml; or none, if that is missing or has lost some."""
+    with suppress(OSError, ValueError, TypeError, yaml.YAMLError):
+        settings = dict(yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8-sig")))
+        if command != "train" or settings.keys() >= _IN_EVERY_TRAINING_CONFIG:
+            return settings
+    return {}
+
+
+def _fit_files(stored: dict[str, Any], folder: Path) -> list[str]:
+    """Returns the checkpoints and the exported files of 0.1.0's fits."""
+    names = []
+    for place, entry in enumerate(stored["models"], 1):
+        control = "random:" if entry["model"].startswith("random:") else ""
+        short = control + re.sub(r"^[^@]*/(?=[^/])", "", entry["model"].removeprefix(control).rstrip("/"))
+        safe = re.sub(r"[^\w.-]+", "-", short, flags=re.ASCII).strip(".-")[-80:] or "model"
+        for seed in stored["seeds"].get("fits", []):
+            for fit in (f"{safe}-seed{seed}", f"{place}-{safe}-seed{seed}"):  # numbered where two were alike
+                exported = [path.name for path in (folder / "models" / fit).glob("*")]
+                names += [f"models/{fit}/{name}" for name in exported if _MODEL_FILE.fullmatch(name)]
+                names.append(f"checkpoints/{fit}")
+    return names
+
+
+def _with_conclusions(verdicts: "pd.DataFrame") -> "pd.DataFrame":
+    """Returns 0.2.0's verdicts with the conclusions that their 95% intervals give, when narrowed to 90%."""
+    is_controlled = verdicts["controlled"].notna()
+    low = verdicts["controlled_ci_low"].where(is_controlled, verdicts["ci_low"])
+    high = verdicts["controlled_ci_high"].where(is_controlled, verdicts["ci_high"])
+    middle = (low + high) / 2
+    half_width = (high - low) / 2 * _NINETY_OF_NINETY_FIVE
+    smallest = verdicts["method"].map(lambda method: 0.02 if method == "corpus_ratio" else 0.2)
+
+    is_judged = ~verdicts["verdict"].isin(["too_few", ""])
+    is_absent = is_judged & (middle.abs() + half_width < smallest)
+    is_called = verdicts["verdict"].isin(["accent", "reverse"]) & (verdicts["controlled"].abs() >= smallest)
+    conclusion = verdicts["verdict"].where(is_called, is_absent.map({True: "absent", False: "inconclusive"}))
+    needed = (verdicts["n"] * (verdicts["detectable"] / smallest) ** 2).map(lambda count: float(f"{count:.2g}"))
+    more_would_help = is_judged & (conclusion == "inconclusive") & (needed > verdicts["n"])
+    return verdicts.assign(conclusion=conclusion, smallest_effect=smallest, n_needed=needed.where(more_would_help))

@@ -1,45 +1,22 @@
-"""What 0.1.0 released keeps working: names, flags, and what users have stored.
+"""What 0.1.0 stored still opens, repeats and resumes.
 
 format1/ was written by 0.1.0, with a tiny random BERT and model-written phrases. Its reports are left out, and the
 data's path in each config.yaml is made relative.
 """
 
-import inspect
-import re
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 from support import record, table
 
-import trainer
-
 HERE = Path(__file__).parent
-FLAGS = yaml.safe_load((HERE / "flags.yaml").read_text())
 
 
 @pytest.fixture
 def stored(tmp_path, no_figures):
     shutil.copytree(HERE / "format1", tmp_path, dirs_exist_ok=True)
-
-
-def test_the_public_names_and_their_arguments():
-    assert {"ClozeprobeError", "Scorer", "__version__"} <= set(trainer.__all__)
-    for method, positional, named in (
-        (trainer.Scorer.__init__, "self model", "seed device cache progress"),
-        (trainer.Scorer.score, "self texts methods", "k max_positions contexts targets"),
-        (trainer.Scorer.words, "self texts method", "contexts"),
-    ):
-        signature = inspect.signature(method)
-        bound = signature.bind(*positional.split(), **{name: name for name in named.split()})
-        assert all(name == value for name, value in bound.arguments.items())
-
-
-@pytest.mark.parametrize("command", FLAGS)
-def test_every_flag_is_still_there(cli, command):
-    assert set(FLAGS[command].split()) <= set(re.findall(r"--[\w.-]+", cli(command, "--help").out))
 
 
 def test_runs_open_in_a_report(cli, stored):

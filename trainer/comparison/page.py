@@ -14,7 +14,6 @@ from trainer.reporting import cells, plots
 from trainer.reporting.page import Page, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, forest_section, noted, point, rows_of
 from trainer.runs.run import cautions_of
-from trainer.studies.accent.conclusions import verdicts_of
 from trainer.studies.accent.verdict_page import conclusion_cells
 from trainer.studies.atlas import page as atlas
 from trainer.studies.sections import TOKENIZER_CAUTION, condition_of
@@ -91,7 +90,7 @@ def _verdict_table(runs: Runs) -> Table:
         {"run": label} | conclusion_cells(run, row)
         for label, run in runs.items()
         if "verdicts" in run.tables
-        for row in rows_of(verdicts_of(run))
+        for row in rows_of(run.tables["verdicts"])
     ]
     return Table("verdicts", "Conclusions", rows)
 

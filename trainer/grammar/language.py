@@ -142,7 +142,7 @@ def _shipped(code: str) -> Language:
 
 def _read(path: Path) -> Language:
     language = read_model(Language, path)
-    # Files that were written for 0.2.0 leave these two keys out, and must keep their meaning.
+    # A file that leaves these two keys out describes a language like Spanish.
     implied: dict[str, Any] = {
         "constructions": ("pronoun", "adjective", "subject_order"),
         "marked_inversion": not language.missing("inverting_verbs"),

@@ -46,7 +46,7 @@ def earlier_run(path: Path, settings: RunSettings, command: str) -> Record | Non
     """Returns the run to go on with, if any. Raises if the folder holds something that would be lost."""
     if not (path / "run.json").exists():
         if entries := run_like_entries(path):
-            raise ClozeprobeError(f"{path} is no run folder, but holds {entries[0].name}. Choose another --out.")
+            raise ClozeprobeError(f"{path} is no run folder, but holds {entries[0]}. Choose another --out.")
         return None
     _check_inputs_are_elsewhere(settings, path)
     if settings.overwrite and not environment.was_requeued():

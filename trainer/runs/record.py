@@ -13,7 +13,6 @@ from trainer import __version__, migrate
 from trainer.errors import ClozeprobeError, InputError
 from trainer.validation import first_fault
 
-FORMAT_VERSION = 1
 State = Literal["running", "interrupted", "failed", "partial", "finished"]
 Counts = dict[str, dict[str, int]]  # by stage, and then by what was counted
 
@@ -45,7 +44,7 @@ class DataFile(BaseModel):
 class Record(BaseModel):
     model_config = ConfigDict(extra="allow")  # a study's own facts stand beside these
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = migrate.FORMAT_VERSION
     state: State
     command: str
     study: str
@@ -73,22 +72,21 @@ class Record(BaseModel):
     processes: int
     slurm_job: str | None = None
     trust_remote_code: bool = False
-    # Runs of 0.1.0 have neither of these.
-    settings: dict[str, Any] | None = None  # config.yaml as it was written, since that file may be edited
-    files: list[str] | None = None  # what the run wrote, and so may delete
+    settings: dict[str, Any]  # config.yaml as it was written, since that file may be edited; empty if they are lost
+    files: list[str] = []  # what the run wrote, and so may delete
 
     @classmethod
     def read(cls, path: Path) -> "Record":
         cure = "Restore it, or repeat the run with --overwrite or in another folder."
         try:
             stored = json.loads(path.read_text(encoding="utf-8-sig"))
-            if stored["format_version"] > FORMAT_VERSION:
+            if stored["format_version"] > migrate.FORMAT_VERSION:
                 raise ClozeprobeError(f"{path.parent} was written by a newer clozeprobe. Upgrade to open it.")
             return cls.model_validate(migrate.record(stored, path.parent))
         except ValidationError as error:
             key, _ = first_fault(error)
             raise InputError(str(path), None, f"is damaged: its '{key}' is missing or wrong. {cure}") from None
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise InputError(str(path), getattr(error, "lineno", None), f"is damaged. {cure}") from None
 
     @property

@@ -9,17 +9,11 @@ from trainer.config.paths import MODELS_HOME, anchored
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError
 from trainer.runs.record import Record
-from trainer.runs.run import stored_settings
 
 # These change no result, or only through the data, whose rows are compared.
 _INCIDENTAL = (
     "wandb checkpoint_minutes skip_unavailable cache no_cache batch_tokens encoding device_map max_memory "
     "gradient_checkpointing"
-).split()
-# A config.yaml of 0.1.0 is the only record of its settings, so none of these may be missing from it.
-_FIRST_TRAINING_KEYS = (
-    "data skip_invalid models limit seed language negatives columns trainer epochs batch_size lr eps weight_decay "
-    "warmup clip select patience class_weights seeds rule one_class shuffle_words val_fraction test_fraction"
 ).split()
 _AFRESH = "start afresh with --overwrite or another --out"
 
@@ -28,19 +22,17 @@ def differences(path: Path, earlier: Record, settings: RunSettings, command: str
     """Returns the settings that differ, with the values that the earlier run had."""
     if earlier.command != command:
         return {"command": earlier.command}
-    if command == "train" and earlier.study != settings.job_name:  # by the record: earlier releases saved no `job`
-        return {"job": "classifier" if earlier.study == "classification" else earlier.study}
-    stored = stored_settings(path, earlier)
-    if not stored or (command == "train" and not stored.keys() >= set(_FIRST_TRAINING_KEYS)):
+    if not earlier.settings:
         raise ClozeprobeError(
             f"{path / 'config.yaml'} is missing or damaged, so the run's settings are not known. "
             f"Restore it, or {_AFRESH}."
         )
-    before, now = (
-        settings.defaults() | flattened(anchored(stored)),  # 0.2.0 left some paths relative
-        flattened(as_saved(settings)),
-    )
-    keys = (key for key in now | flattened(stored) if key.partition(".")[0] not in (*_INCIDENTAL, "job", MODELS_HOME))
+    stored = flattened(anchored(earlier.settings))  # so that two paths are equal if they lead to one place
+    now = flattened(as_saved(settings))
+    if stored.get("job") != now.get("job"):
+        return {"job": stored.get("job")}
+    before = settings.defaults() | stored
+    keys = (key for key in now | stored if key.partition(".")[0] not in (*_INCIDENTAL, MODELS_HOME))
     return {key: before.get(key) for key in keys if before.get(key) != now.get(key)}
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-import yaml
 
+from trainer import migrate
 from trainer.errors import ClozeprobeError, InputError, cause_of, did_you_mean
 from trainer.reporting import cells, documents, files
 from trainer.reporting.page import Page, Table
@@ -31,19 +30,24 @@ def read_table(path: Path) -> pd.DataFrame:
 class Tables(Mapping[str, pd.DataFrame]):
     """A run's tables, by file name without its ending. Each is read when it is first asked for."""
 
-    def __init__(self, path: Path, names: list[str]) -> None:
-        found = [Path(name) for name in names if "/" not in name and name.endswith((".csv", ".parquet"))]
+    def __init__(self, path: Path, record: Record) -> None:
+        names = [Path(name) for name in owned_files(path) if "/" not in name and name.endswith((".csv", ".parquet"))]
         # Where there are both, Parquet holds the types exactly.
-        self._paths = {name.stem: path / name for name in sorted(found, key=lambda name: name.suffix)}
+        self._paths = {name.stem: path / name for name in sorted(names, key=lambda name: name.suffix)}
+        self._format_version = record.format_version
         self._frames: dict[str, pd.DataFrame] = {}
+        for name, columns in migrate.empty_tables(record.study, record.format_version).items():
+            if name not in self._paths:
+                self._paths[name] = path / f"{name}.csv"
+                self._frames[name] = pd.DataFrame(columns=columns)
 
     def __getitem__(self, name: str) -> pd.DataFrame:
         if name not in self._paths:
             raise _NoTable(f"This run has no table '{name}'. {did_you_mean(name, self)}")
         if name not in self._frames:
             try:
-                self._frames[name] = read_table(self._paths[name])
-            except (OSError, ValueError) as error:
+                self._frames[name] = migrate.table(name, read_table(self._paths[name]), self._format_version)
+            except (OSError, ValueError, KeyError) as error:
                 cause = getattr(error, "strerror", None) or cause_of(error)
                 raise InputError(str(self._paths[name]), None, f"cannot be read ({cause}). Repeat the run.") from None
         return self._frames[name]
@@ -71,9 +75,9 @@ class Run:
     def __init__(self, path: Path, record: Record, page_of: Callable[["Run"], Page]) -> None:
         self.path: Path | None = path
         self.record, self._page_of = record, page_of
-        self.config = stored_settings(path, record) or {}  # the tables can be read without it
+        self.config = record.settings
         self.tracked_at = ""  # where wandb has this run, in a sentence
-        self.tables: Mapping[str, pd.DataFrame] = Tables(path, owned_files(path))
+        self.tables: Mapping[str, pd.DataFrame] = Tables(path, record)
 
     @property
     def finding(self) -> str:
@@ -143,15 +147,6 @@ def finished_record(path: Path) -> Record:
     if not record.has_results:
         raise ClozeprobeError(f"The run in {path} did not finish (it is {record.state}).")
     return record
-
-
-def stored_settings(path: Path, record: Record) -> dict[str, Any] | None:
-    if record.settings is not None:
-        return record.settings
-    try:
-        return dict(yaml.safe_load((path / "config.yaml").read_text(encoding="utf-8-sig")))
-    except (OSError, ValueError, TypeError, yaml.YAMLError):
-        return None
 
 
 def cautions_of(record: Record) -> list[str]:

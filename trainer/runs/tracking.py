@@ -56,7 +56,7 @@ class Tracker:
         self._notice = notice
         self._enabled = enabled
         self._temporary = temporary
-        self._settings = folder.record.settings or {}
+        self._settings = folder.record.settings
         options = self._settings["wandb"]
         mode = (options["mode"] or os.environ.get("WANDB_MODE")) if enabled else "disabled"
         if temporary and mode != "online":
@@ -149,7 +149,7 @@ class Tracker:
                         logged[f"comparison/{name}"] = content.table(self._session.wandb, frame)
                 run.log(logged)
         record = self._folder.record
-        names = [name for name in record.files or [] if "/" not in name and name.endswith((".csv", ".yaml"))]
+        names = [name for name in record.files if "/" not in name and name.endswith((".csv", ".yaml"))]
         examples = [self._folder.path / name for name in names if name in _EXAMPLE_FILES]
         results = [self._folder.path / name for name in names if name not in _EXAMPLE_FILES]
         self._log_artifact(f"{record.study}-examples", "dataset", examples)

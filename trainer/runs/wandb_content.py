@@ -21,7 +21,7 @@ _DATA_NAMED = 2
 
 def description(record: Record, subject: str, seed: int | None, varied: Mapping[str, Any]) -> dict[str, Any]:
     """Returns the arguments of `wandb.init` that tell a run from others. Its `subject` is a model, or a corpus."""
-    settings = record.settings or {}
+    settings = record.settings
     models = [entry.model for entry in record.models]
     name = display_names(models)[subject] if subject in models else short_names([subject])[subject]
     data = list(short_names(settings["data"]).values())[:-1] or ["generated"]

@@ -178,5 +178,5 @@ class Engine:
         if (matmul := torch.get_float32_matmul_precision()) != "highest":
             precision += f"-{matmul}"
         if self._long_rope_from:
-            precision += "-longrope"  # a cache of 0.2.0 may hold a prefix's score from inside a long text
+            precision += "-longrope"  # its scores depend on the length of the whole text
         return ScoreCache(self._cache_folder, self._weights_hash, precision, self.warn)

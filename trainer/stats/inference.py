@@ -155,14 +155,9 @@ def adjust(
 
 def direction(row: Mapping[Any, Any]) -> int | None:
     """Returns 1 or -1 for a clear effect, 0 for none, and None where the data cannot tell."""
-    if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW or units_of(row) < FEW:
+    if not math.isfinite(row["p_adjusted"]) or row["note"] == TOO_FEW or row["n_units"] < FEW:
         return None
     return 0 if row["p_adjusted"] >= ALPHA else 1 if row["difference"] > 0 else -1
-
-
-def units_of(row: Mapping[Any, Any]) -> int:
-    """Returns the independent units of a row of any table. Earlier releases stored only its number of items."""
-    return int(row["n"] if pd.isna(row.get("n_units")) else row["n_units"])
 
 
 def credit(differences: np.ndarray) -> np.ndarray:

@@ -7,7 +7,6 @@ from trainer.reporting import cells, plots
 from trainer.reporting.page import Plot, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, MOST_PANELS, contrast_cells, noted, point, rows_of
 from trainer.runs.run import Run
-from trainer.stats.inference import units_of
 
 FEWEST_ITEMS = 6  # under this, not even a sign test could reach .05
 _MOST_NAMED = 4
@@ -26,7 +25,7 @@ def finding(run: Run) -> str:
 
 def significant(tests: Sequence[Row], names: dict[str, str], what: str) -> str:
     """Returns a sentence that names each model's tests with a Holm p under .05. Each row has its `name`."""
-    tests = [row for row in tests if units_of(row) >= FEWEST_ITEMS and math.isfinite(row["p"])]
+    tests = [row for row in tests if row["n_units"] >= FEWEST_ITEMS and math.isfinite(row["p"])]
     if not tests:
         return f"There are too few items to tell {what}: it takes {FEWEST_ITEMS}, with scores that vary."
     said = []
@@ -35,7 +34,8 @@ def significant(tests: Sequence[Row], names: dict[str, str], what: str) -> str:
         named = [row["name"] for row in own if row["p_adjusted"] < 0.05]
         more = f" and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
         said.append(f"under {names[model]}, {', '.join(named[:_MOST_NAMED]) or 'none'}{more}")
-    return f"Significant {what} (Holm p < .05, up to {max(map(units_of, tests)):,} items): {'; '.join(said)}."
+    most = int(max(row["n_units"] for row in tests))
+    return f"Significant {what} (Holm p < .05, up to {most:,} items): {'; '.join(said)}."
 
 
 def panels_note(shown: int, found: int) -> str:

@@ -107,7 +107,7 @@ class CheckpointCallback(pl.Callback):
             states = torch.load(self.checkpoint, map_location="meta", weights_only=True)["callbacks"]
         except Exception:  # a damaged archive can fail in any way
             return self.checkpoint
-        for name, digest in states.get(self.state_key, {"digests": {}})["digests"].items():
+        for name, digest in migrate.best_model_digests(states).items():
             if not (path := self._folder / name).is_file() or _digest(path) != digest:
                 return path
         return None

@@ -13,6 +13,7 @@ import pytorch_lightning as pl
 from pytorch_lightning.callbacks import EarlyStopping
 from pytorch_lightning.loggers import Logger
 
+from trainer import migrate
 from trainer.config.train import TrainSettings
 from trainer.errors import ClozeprobeError, FitDiverged, InputError
 from trainer.inputs.reading import Inputs
@@ -157,10 +158,9 @@ def _early_stopping(settings: TrainSettings, setup: FitSetup) -> list[EarlyStopp
 
 def _read(spec: FitSpec, folder: str, path: Path) -> FitResult:
     with suppress(ValueError, TypeError, KeyError, AttributeError):
-        stored = json.loads(path.read_text(encoding="utf-8"))
-        # Its predictions are made anew from these files. A fit of 0.1.0 has no hash of them.
-        intact = stored.get("revision") in (None, revision_of(path.parent))
-        if intact and (stored["model"], stored["seed"]) == (spec.model, spec.seed):
+        revision = revision_of(path.parent)  # its predictions are made anew from these files
+        stored = migrate.fit_record(json.loads(path.read_text(encoding="utf-8")), revision)
+        if (stored["model"], stored["seed"], stored["revision"]) == (spec.model, spec.seed, revision):
             return FitResult(spec, folder, stored["chosen_epoch"], stored["steps"], stored["epochs"])
     problem = "is damaged, or is from another run. Delete this folder and add --resume, and it is trained again."
     raise InputError(str(path.parent), None, problem)

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import trainer
-from trainer import resources
+from trainer import migrate, resources
 from trainer.config.evaluate import AccentSettings
-from trainer.studies.accent.conclusions import conclude, items_needed, verdicts_of, with_conclusions
+from trainer.studies.accent.conclusions import conclude, items_needed, with_conclusions
 from trainer.studies.accent.finding import finding
 
 GERMAN = pd.read_csv(resources.SAMPLES["sample-de"], dtype=str)
@@ -28,7 +28,7 @@ def told(verdict, difference, se, **more):
     if verdict in ("accent", "reverse"):
         row |= {"controlled": difference, "controlled_ci_low": row["ci_low"], "controlled_ci_high": row["ci_high"]}
     verdicts = with_conclusions(pd.DataFrame([row | more]), AccentSettings())
-    facts = SimpleNamespace(facts={})
+    facts = SimpleNamespace(facts={"reference": "r", "english_forms": {"x": "the English-like form of x"}})
     run = SimpleNamespace(models=["r", "m"], names={"m": "M", "r": "R"}, tables={"verdicts": verdicts}, record=facts)
     return verdicts["conclusion"][0], finding(run)
 
@@ -65,8 +65,9 @@ def test_a_model_has_no_accent_against_itself_and_the_smallest_effect_is_a_setti
     assert "ignored" not in str(loose.notices)
 
     # As 0.2.0 stored it.
-    released = SimpleNamespace(tables={"verdicts": (own := run(0.01).tables["verdicts"]).loc[:, :"control_miss"]})
-    assert verdicts_of(released)["conclusion"].equals(own["conclusion"])
+    for verdicts in (run(0.01).tables["verdicts"], run(0.5).tables["verdicts"]):
+        migrated, added = migrate.table("verdicts", verdicts.loc[:, :"control_miss"], 1), ["conclusion", "n_needed"]
+        assert migrated[added].equals(verdicts[added])
 
 
 def test_one_estimate_has_one_interval_and_captions_tell_of_nothing_absent(model):

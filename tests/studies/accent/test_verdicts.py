@@ -135,7 +135,7 @@ def test_the_opening_sentence_says_what_the_conclusion_does(traits, opening):
         models=["reference", "model"],
         names={"reference": "A", "model": "B"},
         tables={"verdicts": with_conclusions(pd.DataFrame([row]), AccentSettings())},
-        record=SimpleNamespace(facts={"english_forms": {"x": "x first"}}),
+        record=SimpleNamespace(facts={"reference": "reference", "english_forms": {"x": "x first"}}),
     )
     before, after = map(re.escape, opening.split("{}"))
     assert float(re.match(f"{before}(.+?){after}", finding(run))[1]) == pytest.approx(row["difference"], abs=1e-3)

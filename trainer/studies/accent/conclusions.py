@@ -9,32 +9,16 @@ from scipy import stats
 
 from trainer.config.evaluate import AccentSettings
 from trainer.reporting.page import Row
-from trainer.runs.run import Run
 from trainer.stats.inference import FEW
 from trainer.studies.conclusions import conclude, items_needed
 
 _FEWEST_FOR_A_GUESS = 10
-_NINETY = stats.norm.isf(0.05) / stats.norm.isf(0.025)
 
 
 def with_conclusions(verdicts: pd.DataFrame, settings: AccentSettings) -> pd.DataFrame:
     rows = [_conclusion(row, settings) for row in verdicts.to_dict("records")]
     added = pd.DataFrame(rows, verdicts.index, ["conclusion", "smallest_effect", "n_needed"])
     return pd.concat([verdicts, added], axis=1)
-
-
-def verdicts_of(run: Run, name: str = "verdicts") -> pd.DataFrame:
-    """Returns a run's verdicts with conclusions. 0.2.0 stored none, so they come from its 95% intervals, narrowed."""
-    table = run.tables[name]
-    if "conclusion" in table:
-        return table
-    controlled = table["controlled"].notna()
-    low, high = (table[f"controlled_{end}"].where(controlled, table[end]) for end in ("ci_low", "ci_high"))
-    middle, half = (low + high) / 2, (high - low) / 2 * _NINETY
-    fewest = table[["n_english", "n_other"]].min(axis=1).where(table["verdict"] != "", table["n"])
-    return with_conclusions(
-        table.assign(ci90_low=middle - half, ci90_high=middle + half, n_units=fewest), AccentSettings()
-    )
 
 
 def _conclusion(row: Row, settings: AccentSettings) -> Mapping[str, Any]:

@@ -7,18 +7,17 @@ from trainer.reporting.page import Row
 from trainer.reporting.rows import rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import ALPHA, FEW, direction
-from trainer.studies.accent.conclusions import verdicts_of
 
 
 def finding(run: Run) -> str:
-    if (wanted := run.record.facts.get("reference", run.models[0])) not in run.models:
+    if (wanted := run.record.facts["reference"]) not in run.models:
         alone = " ".join(_alone(run, model) for model in run.models)
         return f"No accent is measured, as the reference, {cells.display_name(wanted)}, has no scores. {alone}"
     if len(run.models) == 1:
         return f"{_alone(run, run.models[0])} Add a second model to measure an accent."
     if "verdicts" not in run.tables:
         return "This run has no verdicts: its differences were not held against a control of equal skill."
-    verdicts = verdicts_of(run)
+    verdicts = run.tables["verdicts"]
     sentences = [_sentence(run, row) for row in rows_of(verdicts) if row["verdict"] != "too_few"]
     too_few: dict[tuple[str, str], list[str]] = {}
     for (reference, name), part in verdicts[verdicts["verdict"] == "too_few"].groupby(
@@ -38,7 +37,7 @@ def finding(run: Run) -> str:
 
 
 def form(run: Run, construction: str) -> str:
-    return str(run.record.facts.get("english_forms", {}).get(construction, f"the English-like form of {construction}"))
+    return str(run.record.facts["english_forms"][construction])
 
 
 def has_enough(ratio: Row) -> bool:

@@ -8,7 +8,6 @@ from trainer.reporting import cells, plots
 from trainer.reporting.page import Plot, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, rows_of
 from trainer.runs.run import Run
-from trainer.studies.accent.conclusions import verdicts_of
 from trainer.studies.accent.finding import form
 
 _MOST_PANELS = 6
@@ -52,7 +51,7 @@ def _pooled_only_if_balanced(run: Run) -> pd.DataFrame:
 
 
 def _skill_plot(run: Run, skill: pd.DataFrame) -> list[Section]:
-    verdicts, drawn = verdicts_of(run), skill.dropna(subset=["log_prob_per_character", "preference"])
+    verdicts, drawn = run.tables["verdicts"], skill.dropna(subset=["log_prob_per_character", "preference"])
     if len(judged := verdicts.query("verdict != 'too_few'")["construction"]):
         drawn = drawn[drawn["construction"].isin(judged)]
     panels = []
@@ -89,7 +88,7 @@ def _skill_plot(run: Run, skill: pd.DataFrame) -> list[Section]:
 
 
 def _conclusion_table(run: Run, name: str, title: str) -> Table:
-    rows = [conclusion_cells(run, row) for row in rows_of(verdicts_of(run, name))]
+    rows = [conclusion_cells(run, row) for row in rows_of(run.tables[name])]
     meanings = {
         f"controlled {INTERVAL}": "Controlled: noisy copies of the better model, as weak as the other, take its place.",
         "detectable": "Detectable: the smallest plain difference that this run would find four times in five.",

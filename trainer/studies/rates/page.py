@@ -26,14 +26,13 @@ _MOST_FOLDS = 40
 
 
 def page(run: Run) -> Page:
-    """Runs before 0.4.0 have no groups, no pull and no words."""
     facts, every_rate, every_test = run.record.facts, run.tables["rates"], run.tables["contrasts"]
-    names, fixed = cells.short_names(every_rate["data"].unique()), facts.get("fixed", [])
-    in_groups = every_rate.get("group", pd.Series(ALL, every_rate.index)) != ALL
+    names, fixed = cells.short_names(every_rate["data"].unique()), facts["fixed"]
+    in_groups = every_rate["group"] != ALL
     rates, tests = rows_of(every_rate[~in_groups]), rows_of(every_test, analysis=("rates", "orders"))
     varying_rates = [row for row in rates if row["construction"] not in fixed]
     varying = [row for row in tests if row["group"] not in fixed]
-    pulls = run.tables.get("pull", pd.DataFrame(columns=["kind", "pull"])).dropna(subset="pull")
+    pulls = run.tables["pull"].dropna(subset="pull")
     ranked, many = rows_of(pulls.sort_values("pull", ascending=False), kind=ALL), len(names) > MOST_CROSSED
     panel = plots.ForestPanel(
         "Pull towards English, in log-odds",
@@ -63,10 +62,10 @@ def page(run: Run) -> Page:
         ),
         counts_table(run.record.counts),
     ]
-    units = facts.get("resampled", "sentences")
+    units = facts["resampled"]
     told = finding.of_differences(tests, rates, names, units) if tests else finding.of_one_corpus(varying_rates, names)
     cautions = [_GENRE if units == "sentences" else _ONE_VERSION] if tests else []
-    cautions += [_parser_caution(run)] if facts.get("parsed") else []
+    cautions += [_parser_caution(run)] if facts["parsed"] else []
     return Page(
         "Rates of constructions",
         f"{pulled} Taken one by one, {told[0].lower()}{told[1:]}"
@@ -87,7 +86,7 @@ def _pull_table(run: Run, name: str, title: str, pulls: list[Row], names: dict[s
     orders = ", ".join(dict.fromkeys(order for row in pulls for order in row["orders"].split()))
     note = (
         f"The mean difference from the reference in the log-odds of English order, over the orders that vary there: "
-        f"{orders}. Intervals resample {run.record.facts.get('resampled')}. Only p has Holm's correction."
+        f"{orders}. Intervals resample {run.record.facts['resampled']}. Only p has Holm's correction."
     )
     return Table(name, title, rows, note, detail=name != "pull")
 
@@ -101,7 +100,7 @@ def _rate_table(run: Run, name: str, title: str, rates: list[Row], names: dict[s
     rows = [
         {
             "construction": key,
-            "group": "" if row.get("group", ALL) == ALL else row["group"],
+            "group": "" if row["group"] == ALL else row["group"],
             "corpus": names[row["data"]],
         }
         | {"sites": f"{row['n']:,}", f"English-like {INTERVAL}": cells.estimate(row, "rate")}
@@ -110,7 +109,7 @@ def _rate_table(run: Run, name: str, title: str, rates: list[Row], names: dict[s
         if row["construction"] == key
     ]
     meanings = "; ".join(f"{key}, {form}" for key, form in forms.items())
-    unit = run.record.facts.get("resampled", "sentences").removesuffix("s")
+    unit = run.record.facts["resampled"].removesuffix("s")
     note = f"The English-like forms: {meanings}. Wilson's intervals allow for several sites in one {unit}."
     return Table(name, title, rows, note, detail)
 
@@ -142,7 +141,7 @@ def _differences(run: Run, name: str, title: str, tests: list[Row], names: dict[
         | {"word held constant": _if_enough(by_word[_key(row)]) if by_word else ""}
         for row in tests
     ]
-    resampled = run.record.facts.get("resampled", "sentences")
+    resampled = run.record.facts["resampled"]
     note = "Score tests" if resampled == "sentences" else f"Paired, by a bootstrap over {resampled}"
     note += ". Holm's correction is for p alone, and takes the language's constructions and the orders apart."
     if by_word:

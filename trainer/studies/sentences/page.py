@@ -8,7 +8,7 @@ from trainer.reporting.page import Page, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
 from trainer.runs.sections import overall_first, pairs_table
-from trainer.stats.inference import FEW, units_of
+from trainer.stats.inference import FEW
 from trainer.studies import design_page
 from trainer.studies.sections import (
     TOKENIZER_CAUTION,
@@ -66,8 +66,8 @@ def _pair_finding(pairs: pd.DataFrame, names: dict[str, str]) -> str:
     if not (rows := rows_of(pairs[pairs["n"] > 0], group=OVERALL)):
         return "No pair has both its scores under every model. The status column of scores.csv says why."
     chosen = [_headline_row(rows, model) for model in dict.fromkeys(row["model"] for row in rows)]
-    fewest = min(chosen, key=units_of)
-    if (units := units_of(fewest)) < FEW:
+    fewest = min(chosen, key=lambda row: row["n_units"])
+    if (units := fewest["n_units"]) < FEW:
         sources = f" from {units:,} source(s)" if units < fewest["n"] else ""
         return f"{fewest['n']:,} pair(s){sources} are too few to tell an accuracy. The table has their intervals."
     sentences = []
