@@ -12,7 +12,7 @@ import trainer
 from benchmarks.harness import show
 from trainer.models.loading import export, load_language_model
 from trainer.reporting import cells
-from trainer.stats.inference import ALPHA
+from trainer.stats.estimates import ALPHA
 
 ENGLISH = {"data": "UD_English-PUD", "accent": {"constructions": "adverbial", "max_words": 25, "max_natural": 2}}
 GERMAN = {"data": "sample-de"}

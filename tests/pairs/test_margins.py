@@ -25,7 +25,7 @@ def scores(english, other):
 def test_the_two_directions_weigh_the_same():
     found = margins.measure_margins(PairSet("x", "", PAIRS), scores([-3, -9, -4], [-8, -7, -8]), "pll_edit")
     assert found[["margin", "log_prob", "characters"]].to_numpy().tolist() == [[5, -3, 6], [-2, -7, 3], [4, -8, 4]]
-    assert margins.preference(found, 0).value == (5 + 1) / 2 and margins.share_won(found, 0).value == (1 + 0.5) / 2
+    assert margins.preference(found).value == (5 + 1) / 2 and margins.share_won(found) == (1 + 0.5) / 2
     assert margins.skill(found) == pytest.approx((-3 / 6 - 15 / 7) / 2) and margins.auc(found) == 1
 
 

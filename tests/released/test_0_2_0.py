@@ -4,6 +4,7 @@
 the data's paths are made relative.
 """
 
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from support import record, table
 
 import trainer
 
+ESTIMATED_ANEW = re.compile("signature|ci_low|ci_high|^(t|p|p_adjusted|detectable|note)$")
 HERE = Path(__file__).parent
 FINISHED = {"accent": "evaluate", "parts": "evaluate", "rates": "evaluate", "classifier": "train", "adapt": "train"}
 
@@ -28,9 +30,7 @@ def stored(tmp_path, no_figures):
 def assert_same_table(before, after):
     """A later release may add columns. Another machine rounds otherwise."""
     old, new = table(before), table(after)
-    # In skill.csv 0.2.0 drew a second interval for an estimate that contrasts.csv has too.
-    corrected = ("ci_low", "ci_high") if before.endswith("skill.csv") else ()
-    columns = [name for name in old if name not in ("signature", *corrected)]
+    columns = [name for name in old if not ESTIMATED_ANEW.search(name)]
     if before.endswith("rates.csv"):  # it counted no orders
         new = new[new["construction"].isin(old["construction"])]
     pd.testing.assert_frame_equal(new[columns], old[columns], check_dtype=False, rtol=1e-3, atol=1e-3)

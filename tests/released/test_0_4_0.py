@@ -25,6 +25,7 @@ TABLES = {
     "lora": "examples baselines",
     "lora-adapt": "start train_pairs test_pairs",
 }
+ESTIMATED_ANEW = "ci_low|ci_high|^(t|p|p_adjusted|detectable|note)$"
 FINISHED = [*TABLES, "twins"]
 
 
@@ -54,6 +55,7 @@ def test_a_config_repeats_its_run(cli, name):
     assert record("again")["data_hash"] == record(name)["data_hash"]
     for each in TABLES[name].split():
         old, new = table(f"{name}/{each}.csv"), table(f"again/{each}.csv")
+        old = old.drop(columns=old.filter(regex=ESTIMATED_ANEW))
         pd.testing.assert_frame_equal(new[old.columns], old, check_dtype=False, rtol=1e-3, atol=1e-3)
 
 

@@ -15,7 +15,7 @@ from trainer.reporting.documents import to_latex, to_markdown
 from trainer.reporting.page import Table
 from trainer.reporting.rows import contrast_cells
 from trainer.reporting.terminal import Terminal
-from trainer.stats.inference import Contrast
+from trainer.stats.estimates import Estimate
 
 HOSTILE = '<img src=x onerror="document.title=7*7"><script>document.title=7*7</script>'
 
@@ -56,7 +56,7 @@ def test_typeset_cells_stay_text():
 
 def test_a_difference_that_is_only_rounding_is_shown_as_zero():
     def shown(difference):
-        return contrast_cells(Contrast(3, difference).row())["difference [95% CI]"]
+        return contrast_cells(Estimate(difference, n=3).row())["difference [95% CI]"]
 
     assert (shown(0.3 - 0.1 - 0.2), shown(2.5e-9)) == ("0.0000", "2.50e-09")
 

@@ -8,8 +8,9 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from trainer.stats import bootstrap, inference
+from trainer.stats import inference
 from trainer.stats.classification import measure
+from trainer.stats.estimates import compare, estimate
 from trainer.studies.accent import statistics as accent
 from trainer.studies.statistics import compare_conditions
 from trainer.studies.units import ItemUnits
@@ -32,27 +33,12 @@ NOISE = RNG.normal(size=400)
 def test_degenerate_data_gives_no_p(first, second):
     first, second = np.array(first), np.array(second)
     tests = [
-        inference.paired_test(first, second),
+        compare(first, second),
         inference.controlled_test(second - first, first),
-        inference.clustered_test(second - first, np.zeros(len(first)), np.arange(len(first)), 0),
+        estimate(second - first, np.arange(len(first)), np.zeros(len(first))),
     ]
     assert all(math.isnan(test.p) and test.note.startswith("not defined") for test in tests)
     assert math.isnan(inference.regression(first, second - first)["p"])
-
-
-def test_the_bootstrap_agrees_with_the_t_interval_and_ignores_order():
-    estimate = bootstrap.mean(NOISE, 0)
-    assert [estimate.ci_low, estimate.ci_high] == pytest.approx(
-        stats.ttest_1samp(NOISE, 0).confidence_interval(), abs=0.01
-    )
-    assert bootstrap.mean(NOISE[::-1], 0) == estimate
-
-
-def test_copies_of_a_source_sentence_add_no_evidence():
-    values, clusters = np.repeat(NOISE[:40], 10), np.repeat(np.arange(40), 10)
-    test, plain = inference.clustered_test(values, np.zeros(400), clusters, 0), stats.ttest_1samp(NOISE[:40], 0)
-    assert [test.t, test.p] == pytest.approx([plain.statistic, plain.pvalue])
-    assert [test.ci_low, test.ci_high] == pytest.approx(plain.confidence_interval(), abs=0.04)
 
 
 def test_holm_is_applied_within_a_family():
@@ -93,16 +79,6 @@ def test_a_planted_accent_is_found_and_a_taste_for_originals_is_not():
     assert tables["pairs"].query("group == 'adjective'")["accuracy"].tolist() == [0.5, 0.5]
 
 
-@pytest.mark.parametrize("shift", [0.0, 0.3, 0.6, 0.9, 1.2])
-def test_a_ratios_p_agrees_with_its_interval(shift):
-    on_top, theirs = np.arange(80) < 40, np.exp(1.5 * NOISE[:80])
-    ours = np.exp(1.5 * NOISE[80:160] + shift * on_top)
-    test = inference.bootstrap_test(
-        bootstrap.weighted_ratios(np.c_[ours, theirs], on_top, [1, -1], 0, np.arange(80)), np.arange(80), on_top
-    )
-    assert (test.p < 0.05) == (not test.ci_low <= 0 <= test.ci_high)
-
-
 def test_an_interval_over_seeds_stays_within_its_measures_range():
     wide, narrow = [0.1, 0.6, 0.9], [0.70, 0.71, 0.73]
     results = pd.DataFrame(
@@ -117,11 +93,12 @@ def test_an_interval_over_seeds_stays_within_its_measures_range():
 def test_copies_of_an_item_from_one_source_add_no_evidence():
     first, second = np.random.default_rng(0).normal(size=(2, 40))
     sources = np.arange(40).repeat(5)
-    test = inference.paired_test(first.repeat(5), second.repeat(5), sources)
+    test = compare(first.repeat(5), second.repeat(5), sources)
     expected = stats.ttest_rel(second, first)
     assert (test.t, test.p, test.ci_low) == pytest.approx((*expected[:2], expected.confidence_interval().low))
     repeated, once = inference.accuracy(first.repeat(5), sources), inference.accuracy(first)
-    assert (repeated["ci_low"], repeated["ci_high"]) == pytest.approx((once["ci_low"], once["ci_high"]))
+    assert (repeated["ci_low"], repeated["ci_high"]) == pytest.approx((once["ci_low"], once["ci_high"]), abs=0.003)
+    assert repeated["ci_low"] <= once["ci_low"]  # the variance between clusters costs one degree of freedom
 
 
 def test_an_interval_stays_within_its_measures_range():
@@ -131,13 +108,6 @@ def test_an_interval_stays_within_its_measures_range():
     scores = scores.assign(source_id=scores["item_id"], text=list("abcd"), pll=scores["itct"])
     itct, pll = compare_conditions(scores, ItemUnits(scores), [("x", "y")])
     assert (itct["ci_low"], itct["ci_high"]) == (-1, 1) and pll["ci_low"] < -5
-
-
-def test_the_interval_of_very_many_items_is_the_normal_one():
-    values = np.random.default_rng(0).exponential(size=35_000)
-    estimate = bootstrap.mean(values, 0)
-    assert estimate.value == pytest.approx(values.mean())
-    assert estimate.ci_high - estimate.ci_low == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.06)
 
 
 @pytest.mark.parametrize("method", ["holm", "bonferroni"])

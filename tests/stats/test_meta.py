@@ -3,7 +3,8 @@ import pytest
 import statsmodels.api as sm
 from scipy import optimize, stats
 
-from trainer.stats.meta import MetaRegression, Pooled
+from trainer.stats.estimates import Estimate
+from trainer.stats.meta import MetaRegression
 
 
 def simulated(rng, languages=16, cells=56, between_cells=0.4, between_languages=0.3, pull=0.3):
@@ -21,7 +22,7 @@ def test_intervals_cover_a_known_pull_95_times_in_100(languages, cells, between_
     for _ in range(3000):
         data, own = simulated(rng, languages, cells, between_cells, between_languages)
         fit = MetaRegression(*data)
-        (low, high), (first, last) = fit.intercept().interval(), fit.intercept(data[3] == 0, is_group=True).interval()
+        (low, high), (first, last) = interval(fit.intercept()), interval(fit.intercept(data[3] == 0, is_group=True))
         covered.append([low < 0.3 < high, first < 0.3 + own[0] < last])
     assert np.mean(covered, 0) == pytest.approx([0.95, 0.95], abs=0.02)
 
@@ -43,7 +44,7 @@ def test_with_no_groups_it_is_weighted_least_squares_at_the_restricted_likelihoo
         fit = MetaRegression(values, errors, terms, groups)
         assert fit.variances == pytest.approx([variance], rel=1e-3)
         assert [fit.intercept().value, *fit.slopes] == pytest.approx(expected.params, abs=1e-4)
-        assert fit.intercept().interval() == pytest.approx(expected.conf_int()[0], abs=2e-3)
+        assert interval(fit.intercept()) == pytest.approx(expected.conf_int()[0], abs=2e-3)
 
 
 def test_with_exact_values_in_equal_groups_it_is_a_t_test_of_the_groups_means():
@@ -63,5 +64,9 @@ def test_further_rows_borrow_the_slopes():
 
 
 def test_the_detectable_value_is_found_four_times_in_five():
-    pull = Pooled(0, 0.1, 15)
+    pull = Estimate(0).with_error(0.1, 15)
     assert stats.nct.sf(stats.t.isf(0.025, 15), 15, pull.detectable / 0.1) == pytest.approx(0.8, abs=0.005)
+
+
+def interval(estimate):
+    return estimate.ci_low, estimate.ci_high

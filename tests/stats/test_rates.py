@@ -13,7 +13,7 @@ def test_the_common_odds_ratio_is_statsmodels_and_copies_of_a_site_add_no_certai
     hit = (rng.random(4000) < expit(rng.normal(0, 1.5, 40)[word] + 0.4 * in_second)).astype(int)
     expected = StratifiedTable.from_data(0, 1, 2, np.column_stack([in_second, hit, word]))
     test = common_odds_ratio(hit, in_second, word, np.arange(4000))
-    assert test.difference == pytest.approx(expected.logodds_pooled)
+    assert test.value == pytest.approx(expected.logodds_pooled)
     assert (test.ci_low, test.ci_high) == pytest.approx(expected.logodds_pooled_confint(), abs=0.005)
     thrice = common_odds_ratio(*(np.tile(one, 3) for one in (hit, in_second, word, np.arange(4000))))
     assert thrice.ci_low == pytest.approx(test.ci_low)

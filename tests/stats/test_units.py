@@ -10,7 +10,7 @@ from scipy import special, stats
 from trainer.stats import bootstrap
 from trainer.stats.classification import auroc
 from trainer.stats.factorial import factorial_tests
-from trainer.stats.inference import adjust, bootstrap_test, contrast_table
+from trainer.stats.inference import adjust, contrast_table
 from trainer.stats.units import find_units
 
 
@@ -42,9 +42,9 @@ def test_a_clustered_auroc_has_the_spread_of_a_cluster_bootstrap():
 
 def test_a_bootstraps_p_goes_on_past_its_last_draw_and_can_pass_holm():
     values = stats.zscore(np.random.default_rng(0).normal(size=400)) + 0.25  # z = 5
-    estimate = bootstrap.mean(values, 0)
+    estimate = bootstrap.bootstrap(values[:, None], lambda sums: sums[0] / 400, 0, np.arange(400))
     assert stats.norm.isf(estimate.p / 2) == pytest.approx(5, rel=0.1)
-    rows = [bootstrap_test(estimate, np.arange(400), np.zeros(400)).row(group=str(n)) for n in range(200)]
+    rows = [estimate.row(group=str(n)) for n in range(200)]
     assert adjust(contrast_table(rows), ["analysis"])["p_adjusted"].max() < 0.05
 
 

@@ -3,7 +3,6 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,15 @@ import pandas as pd
 from trainer.corpora.items import ALL, BAD, ENGLISH, GOOD, OTHER
 from trainer.runs.run import Run
 from trainer.score_names import widest_difference
-from trainer.stats.inference import FEW, TOO_FEW, Contrast, adjust, clustered_test, contrast_table, paired_test
-from trainer.stats.meta import Pooled
-from trainer.stats.units import count_units, find_units
+from trainer.stats.estimates import Estimate, compare, estimate
+from trainer.stats.inference import adjust, contrast_table
+from trainer.stats.units import find_units
 from trainer.studies.atlas.pull import PooledCells
 from trainer.studies.atlas.tilts import difference_table
 from trainer.studies.parts.statistics import SURPRISAL
 from trainer.studies.statistics import aligned, by_model, count_estimates, in_condition, score_columns
 from trainer.studies.units import ItemUnits
-from trainer.training.classifier.statistics import correctness, without_repeats
+from trainer.training.classifier.statistics import accuracy_gain, without_repeats
 
 Row = dict[str, Any]
 Runs = Mapping[str, Run]  # by label
@@ -93,11 +92,7 @@ def _margin_tests(first: pd.DataFrame, second: pd.DataFrame, pairs: pd.DataFrame
             changes = (other[model] - one[base]).loc[ids.index]
             own = units.of_items(changes.to_frame(), sides)
             directions = np.zeros(len(ids)) if kinds is None else kinds.loc[ids.index, "direction"].to_numpy()
-            test = clustered_test(own.once(changes), own.once(directions), own.sources, seed=0)
-            fewest = min(count_units(own.sources[own.once(directions) == way]) for way in set(directions))
-            if fewest < FEW and test.t and np.isfinite(test.t):  # a bootstrap of so few is too sure, and its t is not
-                low, high = Pooled(test.difference, test.difference / test.t, count_units(own.sources) - 1).interval()
-                test = replace(test, ci_low=low, ci_high=high, note=TOO_FEW)
+            test = estimate(own.once(changes), own.sources, own.once(directions))
             yield test.row(analysis="runs", group=group, model=model, reference=base, method=f"{method} margin")
 
 
@@ -105,7 +100,7 @@ def _surprisal_tests(first: pd.DataFrame, second: pd.DataFrame) -> Iterator[Row]
     """Tests the change in each item's mean surprisal."""
     changes = (second[SURPRISAL] - first[SURPRISAL]).groupby([first["model"], first["item_id"]], sort=False).mean()
     for model, own in changes.dropna().groupby(level="model", sort=False):
-        test = clustered_test(own.to_numpy(), np.zeros(len(own)), np.arange(len(own)), seed=0)
+        test = estimate(own)
         yield test.row(analysis="runs", group=ALL, model=model, reference=model, method=SURPRISAL)
 
 
@@ -120,7 +115,7 @@ def _score_tests(first: pd.DataFrame, second: pd.DataFrame, study: str) -> Itera
                 own = units.of_items(pd.concat([before, after], axis=1), [condition])
                 ids = before.index[own.rows]
                 counts = [count_estimates(side, method, ids, [name], [condition]) for side, name in sides]
-                test = paired_test(own.once(before), own.once(after), own.sources)
+                test = compare(own.once(before), own.once(after), own.sources)
                 test = test.within(widest_difference(method))
                 row = test.row(analysis="runs", group=condition, model=model, reference=base, method=method)
                 yield row | {"n_estimated": max(count.get("n_estimated", 0) for count in counts)}
@@ -132,17 +127,15 @@ def _pull_tests(first: Tables, second: Tables, least_pairs: int) -> Iterator[Row
     for base, model in _matched(*measured):
         cells = difference_table(other[model], one[base], least_pairs)
         row = next(PooledCells(model, base, cells[cells["pooled"]]).scopes())
-        test = Contrast(row["n_cells"], row["pull"], row["ci_low"], row["ci_high"], p=row["p"])
+        test = Estimate(row["pull"], row["ci_low"], row["ci_high"], p=row["p"], n=row["n_cells"])
         note = "" if np.isfinite(test.p) else "not defined: too few cells, or no difference"
         yield test.row(analysis="runs", group=ALL, model=model, reference=base, method="pull") | {"note": note}
 
 
 def _accuracy_tests(first: pd.DataFrame, second: pd.DataFrame, split: str) -> Iterator[Row]:
-    one, other = (correctness(without_repeats(side[side["split"] == split])) for side in (first, second))
-    one, other = one.align(other, join="inner", axis=0)
-    sources = one.index.get_level_values("source_id").to_numpy()
-    for base, model in _matched(one, other):
-        test = clustered_test((other[model] - one[base]).to_numpy(), np.zeros(len(one)), sources, seed=0)
+    first, second = (without_repeats(side[side["split"] == split]) for side in (first, second))
+    for base, model in _matched(first["model"].unique(), second["model"].unique()):
+        test = accuracy_gain(first[first["model"] == base], second[second["model"] == model])
         yield test.within(1).row(analysis="runs", group=split, model=model, reference=base, method="accuracy")
 
 

@@ -17,7 +17,8 @@ from trainer.reporting.page import Folds, Page, Plot, Row, Section, Table
 from trainer.reporting.rows import contrast_cells, noted, rows_of
 from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.run import Run
-from trainer.stats.inference import ALPHA, adjust, contrast_table, direction, pairs_to_compare
+from trainer.stats.estimates import ALPHA
+from trainer.stats.inference import adjust, contrast_table, direction, pairs_to_compare
 from trainer.studies.sections import condition_of
 
 BY_PROMPT = "by_prompt"  # in run.json: each prompt's text and facts, by its label

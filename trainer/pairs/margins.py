@@ -11,7 +11,8 @@ import pandas as pd
 from trainer.corpora.items import ENGLISH, OTHER, SIDES
 from trainer.corpora.words import window_words
 from trainer.pairs.sets import PairSet
-from trainer.stats import bootstrap
+from trainer.stats.bootstrap import bootstrap
+from trainer.stats.estimates import Estimate, estimate
 from trainer.stats.inference import credit
 
 PAIR_SCORES = ("pll_edit", "causal")  # a masked model has the one, and a causal model the other
@@ -51,26 +52,19 @@ def measure_margins(
     )
 
 
-def _balanced_mean(values: pd.Series, margins: pd.DataFrame, seed: int) -> bootstrap.Estimate:
-    """Returns the mean of a value for each row of `margins`. Its interval resamples whole sources."""
-    return bootstrap.mean_of_strata(
-        values.to_numpy(), margins["original"].to_numpy(), seed, margins["source_id"].to_numpy()
-    )
-
-
-def preference(margins: pd.DataFrame, seed: int) -> bootstrap.Estimate:
+def preference(margins: pd.DataFrame) -> Estimate:
     """Returns the mean margin, in nats a pair."""
-    return _balanced_mean(margins["margin"], margins, seed)
+    return estimate(margins["margin"], margins["source_id"], margins["original"])
 
 
-def preference_change(after: pd.DataFrame, before: pd.DataFrame, seed: int) -> bootstrap.Estimate:
+def preference_change(after: pd.DataFrame, before: pd.DataFrame) -> Estimate:
     """Returns how much higher one model's preference is than another's on the same pairs."""
-    return _balanced_mean(after["margin"] - before["margin"], before, seed)
+    return preference(before.assign(margin=after["margin"] - before["margin"]))
 
 
-def share_won(margins: pd.DataFrame, seed: int) -> bootstrap.Estimate:
+def share_won(margins: pd.DataFrame) -> float:
     """Returns the share of pairs whose English-like side scores higher."""
-    return _balanced_mean(margins["margin"].map(credit), margins, seed)
+    return preference(margins.assign(margin=credit(margins["margin"]))).value
 
 
 def skill(margins: pd.DataFrame) -> float:
@@ -79,13 +73,12 @@ def skill(margins: pd.DataFrame) -> float:
     return float((totals["log_prob"] / totals["characters"]).mean())
 
 
-def skill_change(after: pd.DataFrame, before: pd.DataFrame, seed: int) -> bootstrap.Estimate:
+def skill_change(after: pd.DataFrame, before: pd.DataFrame, seed: int) -> Estimate:
     """Returns how much more skill one model has than another on the same pairs."""
     series = after["log_prob"] - before["log_prob"], before["characters"]
-    terms = np.column_stack([one * inside for inside in directions(before) for one in series])
-    return bootstrap.bootstrap(
-        terms, lambda sums: (sums[::2] / sums[1::2]).mean(0), seed, before["source_id"].to_numpy()
-    )
+    strata = directions(before)
+    terms = np.column_stack([column * inside for inside in strata for column in series])
+    return bootstrap(terms, lambda sums: (sums[::2] / sums[1::2]).mean(0), seed, before["source_id"].to_numpy(), strata)
 
 
 def auc(margins: pd.DataFrame) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special, stats
 
-from trainer.stats.inference import FEW, TOO_FEW
+from trainer.stats.estimates import FEW, TOO_FEW
 from trainer.stats.units import count_units
 
 MEASURES = {"accuracy": "accuracy", "mcc": "MCC", "f1": "F1", "auroc": "AUROC"}  # and how each is shown

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from trainer.stats.bootstrap import Estimate, bootstrap
-from trainer.stats.inference import FEW, TOO_FEW
+from trainer.stats.bootstrap import bootstrap
+from trainer.stats.estimates import FEW, TOO_FEW, Estimate
 from trainer.stats.units import count_units
 
 
@@ -44,12 +44,12 @@ def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> 
 
 
 def _no_narrower_than_fisher(r: Estimate, units: int) -> Estimate:
-    """Widens an interval to cover Fisher's, since a bootstrap of a few units is too sure of itself."""
+    """Widens an interval to cover Fisher's, which allows for the skew of a correlation from a few units."""
     if units <= 3:
         return Estimate(r.value)
     half = stats.norm.isf(0.025) / math.sqrt(units - 3)
     low, high = np.tanh(np.arctanh(np.clip(r.value, -1 + 1e-12, 1 - 1e-12)) + np.array([-half, half]))
-    return Estimate(r.value, float(np.fmin(low, r.ci_low)), float(np.fmax(high, r.ci_high)))
+    return Estimate(r.value, float(np.fmin(low, r.ci_low)), float(np.fmax(high, r.ci_high))).within(1)
 
 
 def _pearson(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> Estimate:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, stats
 
-from trainer.stats.inference import Contrast, paired_test
+from trainer.stats.estimates import Estimate, compare
 
 Levels = Mapping[str, Sequence[str]]  # of each factor, in order
 
@@ -58,7 +58,7 @@ def _t_test(cells: np.ndarray, levels: Levels, effect: Sequence[str], widest: fl
     first, second = levels[effect[0]]
     for name in effect[1:]:
         first, second = (f"({second} − {first}) in {level}" for level in levels[name])
-    test = paired_test(cells @ np.maximum(-weights, 0), cells @ np.maximum(weights, 0))
+    test = compare(cells @ np.maximum(-weights, 0), cells @ np.maximum(weights, 0))
     return test.within(widest * 2 ** (len(effect) - 1)).row(first=first, second=second)
 
 
@@ -67,12 +67,12 @@ def _f_test(cells: np.ndarray, levels: Levels, effect: Sequence[str]) -> dict[st
     scores = cells @ _weights(levels, {name: linalg.helmert(len(levels[name])) for name in effect}).T
     n, df = scores.shape
     if n < 2:
-        return Contrast(n, note="not defined: fewer than two items").row()
+        return Estimate(n=n, note="not defined: fewer than two items").row()
     covariance = np.cov(scores, rowvar=False)
     if (error := np.trace(covariance)) <= 1e-18 * max(1.0, np.abs(cells).max() ** 2):
-        return Contrast(n, note="not defined: zero variance").row()
+        return Estimate(n=n, note="not defined: zero variance").row()
     ratio, df_error = n * (scores.mean(axis=0) ** 2).sum() / error, df * (n - 1)
     epsilon = error**2 / (df * (covariance**2).sum())
     corrected = stats.f.sf(ratio, epsilon * df, epsilon * df_error)
     extras = {"F": ratio, "df_effect": df, "df_error": df_error, "p_greenhouse_geisser": corrected}
-    return Contrast(n, p=stats.f.sf(ratio, df, df_error)).row() | extras
+    return Estimate(n=n, p=stats.f.sf(ratio, df, df_error)).row() | extras

@@ -5,38 +5,14 @@ Satterthwaite's degrees of freedom, since a few groups say little of the varianc
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import linalg, optimize, stats
+from scipy import linalg, optimize
 
-from trainer.stats.inference import ALPHA
+from trainer.stats.estimates import Estimate
 
 _LEAST_SE = 1e-5  # two equal models differ by nothing, with no error
-_POWER = 0.8
-
-
-@dataclass(frozen=True)
-class Pooled:
-    """An estimate whose error follows a t distribution."""
-
-    value: float = math.nan
-    se: float = math.nan
-    df: float = math.nan
-
-    def interval(self, level: float = 1 - ALPHA) -> tuple[float, float]:
-        half = self.se * stats.t.isf((1 - level) / 2, self.df)
-        return self.value - half, self.value + half
-
-    @property
-    def p(self) -> float:
-        return float(2 * stats.t.sf(abs(self.value) / self.se, self.df)) if self.se > 0 else math.nan
-
-    @property
-    def detectable(self) -> float:
-        """Returns the smallest true value that the test would find four times in five."""
-        return float(self.se * (stats.t.isf(ALPHA / 2, self.df) + stats.t.ppf(_POWER, self.df)))
 
 
 class MetaRegression:
@@ -65,7 +41,7 @@ class MetaRegression:
         free = self.variances > 0  # groups that do not differ cost no degrees of freedom
         self._variances_covariance = linalg.pinvh(information * np.outer(free, free))
 
-    def intercept(self, rows: np.ndarray | None = None, *, is_group: bool = False) -> Pooled:
+    def intercept(self, rows: np.ndarray | None = None, *, is_group: bool = False) -> Estimate:
         """Returns the intercept of all rows, or of those that `rows` marks, under the slopes of the whole fit.
 
         With `is_group` they are one group, whose own effect is then part of the answer and not of its error.
@@ -78,7 +54,7 @@ class MetaRegression:
         parts = [weights @ weights, *((gap := weights - is_group * mean) @ one @ gap for one in self._shapes[1:])]
         return self._pooled(weights @ self._values, weights @ self._sampling @ weights, parts)
 
-    def intercept_of_others(self, values: np.ndarray, errors: np.ndarray, terms: np.ndarray) -> Pooled:
+    def intercept_of_others(self, values: np.ndarray, errors: np.ndarray, terms: np.ndarray) -> Estimate:
         """Returns the intercept of one group of further rows, which borrow this fit's slopes and variance."""
         mean = 1 / (np.maximum(errors, _LEAST_SE) ** 2 + self.variances[0])
         mean /= mean.sum()
@@ -89,12 +65,12 @@ class MetaRegression:
         # The other rows' errors are not this fit's, so a close fit must not shrink them.
         return self._pooled(mean @ values - borrowed @ self._values, sampling, parts, least_scale=1)
 
-    def _pooled(self, value: float, sampling: float, parts: list[float], least_scale: float = 0) -> Pooled:
+    def _pooled(self, value: float, sampling: float, parts: list[float], least_scale: float = 0) -> Estimate:
         """Returns an estimate whose variance is `sampling`, and these multiples of the fitted variances."""
         variance = sampling + np.dot(parts, self.variances)
         doubt = np.array(parts) @ self._variances_covariance @ np.array(parts)
         df = float(np.clip(2 * variance**2 / doubt if doubt > 0 else math.inf, 1, self._residual_df))
-        return Pooled(float(value), math.sqrt(variance * max(self._scale, least_scale)), df)
+        return Estimate(float(value)).with_error(math.sqrt(variance * max(self._scale, least_scale)), df)
 
     def _covariance_at(self, variances: np.ndarray) -> np.ndarray:
         return self._sampling + np.tensordot(variances, self._shapes, 1)

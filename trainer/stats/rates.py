@@ -2,17 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from statsmodels.stats.proportion import proportion_confint
+from statsmodels.stats import proportion
 
-from trainer.stats import bootstrap
-from trainer.stats.inference import FEW, TOO_FEW, Contrast, bootstrap_test
-from trainer.stats.meta import Pooled
+from trainer.stats.bootstrap import bootstrap
+from trainer.stats.estimates import ROUNDING, Estimate, note_if_few
 from trainer.stats.units import count_units
 
 _HALF = 0.5  # stands in for a count of nothing, whose log-odds would be infinite
@@ -25,21 +22,21 @@ class Tally:
     A rate is of every occurrence. The copies of a sentence are one cluster, so they add no certainty.
     """
 
-    clusters: Counter[tuple[int, int]]
+    clusters: Counter[tuple[float, int]]
     distinct_sites: int
 
     @classmethod
     def of(cls, hit: np.ndarray, clusters: np.ndarray, distinct_sites: int) -> "Tally":
         """Returns the tally of a row for each site. `distinct_sites` leaves out those in the copies of a sentence."""
-        by_cluster = pd.Series(hit, dtype=int).groupby(clusters).agg(["sum", "size"])
-        return cls(Counter(map(tuple, by_cluster.to_numpy().tolist())), distinct_sites)
+        by_cluster = pd.Series(hit, dtype=float).groupby(clusters).agg(["sum", "size"])
+        return cls(Counter(zip(by_cluster["sum"].tolist(), by_cluster["size"].tolist(), strict=True)), distinct_sites)
 
     @property
     def n(self) -> int:
         return sum(sites * count for (_, sites), count in self.clusters.items())
 
     @property
-    def hits(self) -> int:
+    def hits(self) -> float:
         return sum(hits * count for (hits, _), count in self.clusters.items())
 
     @property
@@ -49,8 +46,11 @@ class Tally:
     @property
     def effective_n(self) -> float:
         """Returns how many independent sites would tell as much (Rao and Scott), and no more than there are."""
-        rate, clusters = self.rate, self.clusters.total()
-        if clusters < 2 or rate in (0, 1):
+        rate = self.rate
+        clusters = self.clusters.total()
+        sizes = {sites for _, sites in self.clusters}
+        are_independent = clusters == self.distinct_sites and len(sizes) == 1
+        if clusters < 2 or are_independent or rate in (0, 1):
             return clusters
         squares = sum(count * (hits - rate * sites) ** 2 for (hits, sites), count in self.clusters.items())
         variance = clusters / (clusters - 1) * squares / self.n**2
@@ -61,36 +61,35 @@ class Tally:
         """Returns Wilson's 95% interval."""
         if not self.n:
             return math.nan, math.nan
-        low, high = proportion_confint(self.rate * self.effective_n, self.effective_n, method="wilson")
+        low, high = proportion.proportion_confint(self.rate * self.effective_n, self.effective_n, method="wilson")
         return max(0.0, min(low, self.rate)), min(1.0, max(high, self.rate))
 
 
-def compare_rates(first: Tally, second: Tally) -> Contrast:
-    """Tests second minus first, with Newcombe's interval and the score test, both on the effective sizes."""
-    n, difference = first.n + second.n, second.rate - first.rate
+def compare_rates(first: Tally, second: Tally) -> Estimate:
+    """Tests second less first, with Newcombe's interval and the score test, both on the effective sizes."""
+    n = first.n + second.n
     if not (first.n and second.n):
-        return Contrast(n, note="not defined: a corpus has no instance")
-    (first_low, first_high), (second_low, second_high) = first.interval, second.interval
-    low = difference - math.hypot(second.rate - second_low, first_high - first.rate)
-    high = difference + math.hypot(second_high - second.rate, first.rate - first_low)
-    one, other = first.effective_n, second.effective_n
-    pooled = (first.rate * one + second.rate * other) / (one + other)
-    z = difference / math.sqrt(pooled * (1 - pooled) * (1 / one + 1 / other)) if difference else 0.0
-    note = TOO_FEW if min(first.clusters.total(), second.clusters.total()) < FEW else ""
-    return Contrast(n, difference, low, high, p=2 * stats.norm.sf(abs(z)), note=note)
+        return Estimate(n=n, note="not defined: a corpus has no instance")
+    counts = second.rate * second.effective_n, second.effective_n, first.rate * first.effective_n, first.effective_n
+    low, high = proportion.confint_proportions_2indep(*counts, method="newcomb")
+    difference = second.rate - first.rate
+    p = proportion.test_proportions_2indep(*counts, method="score", correction=False).pvalue if difference else 1.0
+    fewest = min(first.clusters.total(), second.clusters.total())
+    return Estimate(difference, float(low), float(high), p=float(p), n=n, note=note_if_few(fewest))
 
 
-def paired_rates(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, seed: int) -> Contrast:
-    """Tests second minus first, where each has a row of (hits, sites) for every source. Both get the same resamples."""
+def paired_rates(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, seed: int) -> Estimate:
+    """Tests second less first, where each has a row of (hits, sites) for every source. Both get the same resamples."""
     terms = np.column_stack([first, second])
+    n_sites = int(terms[:, 1::2].sum())
     if not (first[:, 1].any() and second[:, 1].any()):
-        return Contrast(int(terms[:, 1::2].sum()), note="not defined: a corpus has no instance")
-    estimate = _resampled(terms, lambda sums: sums[2] / sums[3] - sums[0] / sums[1], seed, clusters)
-    test = bootstrap_test(estimate, used := clusters[terms.any(1)], np.zeros(len(used)))
-    return replace(test, n=int(terms[:, 1::2].sum())).within(1)
+        return Estimate(n=n_sites, note="not defined: a corpus has no instance")
+    has_sites = terms.sum(1) > 0
+    result = bootstrap(terms, lambda sums: sums[2] / sums[3] - sums[0] / sums[1], seed, clusters, [has_sites])
+    return replace(result, n=n_sites, n_units=count_units(clusters[has_sites])).within(1)
 
 
-def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, seed: int) -> bootstrap.Estimate:
+def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, seed: int) -> Estimate:
     """Returns the mean over some kinds of second's log-odds less first's. Each is (sources, kinds, hits and sites)."""
 
     def shift(sums: np.ndarray) -> np.ndarray:
@@ -98,21 +97,11 @@ def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, 
         log_odds = np.log(np.maximum(hits, _HALF) / np.maximum(sites - hits, _HALF))
         return np.asarray((log_odds[1] - log_odds[0]).mean(0))
 
-    return _resampled(np.hstack([one.reshape(len(one), -1) for one in (first, second)]), shift, seed, clusters)
+    terms = np.hstack([counts.reshape(len(counts), -1) for counts in (first, second)])
+    return bootstrap(terms, shift, seed, clusters, [terms.sum(1) > 0])
 
 
-def _resampled(
-    terms: np.ndarray, statistic: Callable[[np.ndarray], np.ndarray], seed: int, clusters: np.ndarray
-) -> bootstrap.Estimate:
-    """Returns the bootstrap's estimate. Its percentiles are far too sure of a few clusters, which get a t instead."""
-    estimate, units = bootstrap.bootstrap(terms, statistic, seed, clusters), count_units(clusters[terms.any(1)])
-    if not 1 < units < FEW:
-        return estimate
-    test = Pooled(estimate.value, estimate.se * math.sqrt(units / (units - 1)), units - 1)
-    return bootstrap.Estimate(test.value, *test.interval(), test.p, test.se, test.interval(0.9))
-
-
-def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Contrast:
+def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Estimate:
     """Tests the log of Mantel and Haenszel's odds ratio, from a row for each site. Its error is cluster-robust."""
     cell, stratum = 2 * in_second.astype(int) + hit, pd.factorize(strata)[0]
     counts = np.zeros((stratum.max(initial=0) + 1, 4))
@@ -120,7 +109,7 @@ def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray
     (first_miss, first_hit, second_miss, second_hit), size = counts.T, np.maximum(counts.sum(1), 1)
     above, below = second_hit * first_miss / size, second_miss * first_hit / size
     if not (above.any() and below.any()):
-        return Contrast(len(hit), note="not defined: too few words have both forms")
+        return Estimate(n=len(hit), note="not defined: too few words have both forms")
     # What one more site in each of a stratum's cells would add to the log of the ratio.
     gains = np.column_stack(
         [second_hit / above.sum(), -second_miss / below.sum(), -first_hit / below.sum(), first_miss / above.sum()]
@@ -130,9 +119,6 @@ def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray
     by_cluster = pd.Series(gains[stratum, cell][informative]).groupby(clusters[informative]).sum()
     value, units = math.log(above.sum() / below.sum()), len(by_cluster)
     se = float(by_cluster.std() * math.sqrt(units))
-    if not se > 1e-9:
-        return Contrast(len(hit), value, note="not defined: zero variance")
-    test = Pooled(value, se, units - 1)
-    return Contrast(
-        len(hit), value, *test.interval(), value / se, test.p, note=TOO_FEW if units < FEW else "", n_units=units
-    )
+    if not se > ROUNDING:
+        return Estimate(value, n=len(hit), note="not defined: zero variance")
+    return Estimate(value, n=len(hit), n_units=units, note=note_if_few(units)).with_error(se, units - 1)

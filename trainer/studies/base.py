@@ -137,7 +137,7 @@ class Study(ScoringJob[Scores]):
         results = self.analyse(scores)
 
         signature, cap = partial(self.signature, context), self.settings.max_positions
-        summary = summarise(scores.table, self.units(scores), self.settings.seed)
+        summary = summarise(scores.table, self.units(scores))
         summary["signature"] = [
             signature(model, method, positions=cap if f"{method}_se" in scores.table else None)
             for model, method in zip(summary["model"], summary["method"], strict=True)

@@ -115,7 +115,7 @@ def _correlations(run: Run) -> Table:
         "correlations",
         "Correlations",
         rows,
-        "Bootstrap intervals over items. Equal items count once, at the mean of their values.",
+        "Intervals are over items. Equal items count once, at the mean of their values.",
     )
 
 

@@ -49,7 +49,7 @@ def summary_table(summary: pd.DataFrame, names: Mapping[str, str], *, detail: bo
         }
         for row in rows_of(ordered)
     ]
-    note = "Bootstrap intervals."
+    note = "Intervals are over source sentences."
     if summary["n_left_out"].any():
         note += " An item is left out unless every model has that score for it; a sampled score needs k pieces."
     if any(row["repeats"] for row in rows):

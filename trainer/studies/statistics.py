@@ -1,6 +1,7 @@
 """Summaries and comparisons of a table of scores, always over the items that every model scored."""
 
 import itertools
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from trainer.score_names import SCORES, is_score, widest_difference
-from trainer.stats import bootstrap
-from trainer.stats.inference import model_pairs, paired_test
+from trainer.stats.estimates import compare, estimate
+from trainer.stats.inference import model_pairs
 from trainer.studies.units import ItemUnits
 
 Row = dict[str, Any]
@@ -47,7 +48,7 @@ def in_condition(wide: pd.DataFrame, condition: str) -> pd.DataFrame:
     return wide[wide.index.get_level_values("condition") == condition].droplevel("condition")
 
 
-def summarise(scores: pd.DataFrame, units: ItemUnits, seed: int) -> pd.DataFrame:
+def summarise(scores: pd.DataFrame, units: ItemUnits) -> pd.DataFrame:
     rows = []
     shared = {method: by_model(scores, method) for method in score_columns(scores)}
     for (model, condition), part in scores.groupby(["model", "condition"], sort=False):
@@ -58,21 +59,22 @@ def summarise(scores: pd.DataFrame, units: ItemUnits, seed: int) -> pd.DataFrame
             kept = part[part["item_id"].isin(values.index)]
             own = units.of_items(values.reindex(kept["item_id"]), [str(condition)])
             row = {"model": model, "condition": condition, "method": method, "n_left_out": len(part) - len(kept)}
-            rows.append(row | _describe(kept.iloc[own.rows], own.sources, method, seed) | {"n_repeats": own.repeats})
+            rows.append(row | _describe(kept.iloc[own.rows], own.sources, method) | {"n_repeats": own.repeats})
     frame = pd.DataFrame(rows)
     return frame.reindex(columns=[*SUMMARY, *(column for column in frame if column not in SUMMARY)])
 
 
-def _describe(rows: pd.DataFrame, sources: np.ndarray, method: str, seed: int) -> dict[str, Any]:
+def _describe(rows: pd.DataFrame, sources: np.ndarray, method: str) -> dict[str, Any]:
     values = rows[method]
-    estimate = bootstrap.mean(values.to_numpy(), seed, sources)
+    is_probability = widest_difference(method) == 1
+    mean = estimate(values, sources).between(*((0, 1) if is_probability else (-math.inf, 0)))
     words = rows["text"].str.split().map(len).sum() if len(rows) else np.nan
     described = {
         "n": len(rows),
-        "mean": estimate.value,
+        "mean": mean.value,
         "sd": values.std(),
-        "ci_low": estimate.ci_low,
-        "ci_high": estimate.ci_high,
+        "ci_low": mean.ci_low,
+        "ci_high": mean.ci_high,
         "pieces_per_word": rows["n_tokens"].sum() / words,
     }
     if method.startswith("sampled"):
@@ -99,7 +101,7 @@ def compare_conditions(scores: pd.DataFrame, units: ItemUnits, steps: Sequence[t
         for model, (first, second) in itertools.product(wide, steps):
             one, other = aligned(wide, first, second)
             own = units.of_items(other - one, [first, second])
-            test = paired_test(own.once(one[model]), own.once(other[model]), own.sources)
+            test = compare(own.once(one[model]), own.once(other[model]), own.sources)
             key = {"model": model, "method": method, "first": first, "second": second}
             estimates = count_estimates(scores, method, one.index[own.rows], [model], [first, second])
             rows.append(test.within(widest_difference(method)).row(analysis="conditions", **key) | estimates)
@@ -115,7 +117,7 @@ def compare_models(scores: pd.DataFrame, units: ItemUnits, reference: str | None
         ):
             part = in_condition(wide, condition)
             own = units.of_items(part, [condition])
-            test = paired_test(own.once(part[base]), own.once(part[model]), own.sources)
+            test = compare(own.once(part[base]), own.once(part[model]), own.sources)
             key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
             estimates = count_estimates(scores, method, part.index[own.rows], [base, model], [condition])
             rows.append(

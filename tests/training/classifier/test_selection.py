@@ -120,8 +120,8 @@ def test_inserted_pronouns_are_paired_and_kept_apart_from_natural_sentences():
         **ids, model="m", seed=0, split="test", label=1
     )
     sides = {"p_overt": [0.9, 0.9, 0.9, 0.9], "p_dropped": [0.1, 0.3, 0.4, 0.8]}
-    pronouns = pd.DataFrame(sides).assign(model="m", edit="inserted", item_id=range(4), source_id=range(4))
-    found = contrasts(predictions, pronouns, 0).set_index(["analysis", "method"])[["n", "difference"]]
+    pronouns = pd.DataFrame(sides).assign(model="m", seed=0, edit="inserted", item_id=range(4), source_id=range(4))
+    found = contrasts(predictions, pronouns).set_index(["analysis", "method"])[["n", "difference"]]
     assert found.loc["subject", "rejection_rate"].tolist() == [6, 1 / 4 - 1 / 2]
     assert found.loc["pronoun", "rejection_rate"].tolist() == [4, 0.75]
     assert found.loc["pronoun", "p_acceptable"].tolist() == pytest.approx([4, -0.5])

@@ -9,7 +9,7 @@ from scipy import stats
 
 from trainer.config.evaluate import AccentSettings
 from trainer.reporting.page import Row
-from trainer.stats.inference import FEW
+from trainer.stats.estimates import FEW
 from trainer.studies.conclusions import conclude, items_needed
 
 _FEWEST_FOR_A_GUESS = 10

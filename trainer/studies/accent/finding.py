@@ -6,7 +6,8 @@ from trainer.reporting import cells
 from trainer.reporting.page import Row
 from trainer.reporting.rows import rows_of
 from trainer.runs.run import Run
-from trainer.stats.inference import ALPHA, FEW, direction
+from trainer.stats.estimates import ALPHA, FEW
+from trainer.stats.inference import direction
 
 
 def finding(run: Run) -> str:

@@ -8,7 +8,7 @@ from trainer.reporting import cells, plots
 from trainer.reporting.page import Page, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
-from trainer.stats.inference import TOO_FEW
+from trainer.stats.estimates import TOO_FEW
 from trainer.studies.accent.finding import finding, has_enough
 from trainer.studies.accent.verdict_page import verdict_sections
 from trainer.studies.sections import shaded_section
@@ -17,7 +17,7 @@ _SIDE_NAMES = {
     "pronoun": {ENGLISH: "pronoun", OTHER: "none", CONTROL: "adverb"},
     "order": {ENGLISH: "English-like", OTHER: "other", CONTROL: "control"},
 }
-_TESTS = "Intervals are from a bootstrap over source sentences. Only p has Holm's correction."
+_TESTS = "Intervals are over source sentences. Only p has Holm's correction."
 _LIMITS = (
     "A difference is an English accent only if the reference has learnt no English. Two real models also differ in "
     "corpus, genre and tokenizer, and noise is only one way to be weaker."

@@ -10,7 +10,8 @@ import pandas as pd
 from trainer.corpora.items import ENGLISH
 from trainer.pairs import margins
 from trainer.pairs.sets import NATURAL_ENGLISH, NATURAL_OTHER, PairSet
-from trainer.stats import bootstrap
+from trainer.stats.bootstrap import ratios_of_means
+from trainer.stats.estimates import Estimate, estimate
 from trainer.studies.scores import Scores
 
 
@@ -57,31 +58,26 @@ class ConstructionScores:
     def skill(self, model: str) -> float:
         return margins.skill(self.margins[model].loc[self.originals]) if self.has_originals else math.nan
 
-    def preference(self, values: pd.DataFrame, weights: Sequence[float]) -> bootstrap.Estimate:
-        """Returns a weighted sum of the preferences in the columns of `values`, all from the same resamples."""
+    def preference(self, values: pd.DataFrame, weights: Sequence[float]) -> Estimate:
+        """Returns a weighted sum of the preferences in the columns of `values`."""
         units = self.units.loc[values.index]
         if self.has_originals and units["english"].nunique() < 2:
-            return bootstrap.Estimate(math.nan)
+            return Estimate()
         english, sources = units["english"].to_numpy(), units["source_id"].to_numpy()
         if self.is_ratio:
-            return bootstrap.weighted_ratios(values.to_numpy(), english, weights, self.seed, sources)
-        strata = [inside for inside in (english, ~english) if inside.any()]
-        return bootstrap.weighted_means(values.to_numpy(), strata, weights, self.seed, sources)
+            return ratios_of_means(values.to_numpy(), english, weights, self.seed, sources)
+        return estimate(values.to_numpy() @ np.array(weights), sources, english)
 
     def describe(self, model: str) -> dict[str, Any]:
         """Returns a model's row of skill.csv."""
-        values, units = self.values([model]).loc[self.units.index], self.units
-        estimate = self.preference(values, [1])
-        if not self.is_ratio and math.isfinite(estimate.value):  # the resamples of contrasts.csv, and so its interval
-            strata, sources = ~units["english"].to_numpy(), units["source_id"].to_numpy()
-            estimate = bootstrap.mean_of_strata(values[model].to_numpy(), strata, self.seed, sources)
+        preference = self.preference(self.values([model]).loc[self.units.index], [1])
         return {
             "construction": self.pairs.name,
             "auc": math.nan if self.is_ratio else margins.auc(self.margins[model].loc[self.units.index]),
             "log_prob_per_character": self.skill(model),
-            "preference": estimate.value,
+            "preference": preference.value,
             "corpus_rate": math.nan if self.pairs.corpus_rate is None else self.pairs.corpus_rate,
-            "ci_low": estimate.ci_low,
-            "ci_high": estimate.ci_high,
+            "ci_low": preference.ci_low,
+            "ci_high": preference.ci_high,
             "method": self.measure,
         }

@@ -1,5 +1,6 @@
 """Each model's preference for the English-like form, and how far it exceeds the reference model's."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,16 +10,9 @@ import pandas as pd
 
 from trainer.corpora.items import CONTROL, DIRECTION_OF, ENGLISH, OTHER
 from trainer.pairs.sets import NATURAL_ENGLISH, NATURAL_OTHER
-from trainer.stats import bootstrap
-from trainer.stats.inference import (
-    FEW,
-    accuracy,
-    adjust,
-    bootstrap_test,
-    clustered_test,
-    contrast_table,
-    credit,
-)
+from trainer.stats.bootstrap import ratios_of_means
+from trainer.stats.estimates import FEW, estimate
+from trainer.stats.inference import accuracy, adjust, contrast_table, credit
 from trainer.stats.units import count_units
 from trainer.studies.statistics import aligned, by_model, count_estimates, score_columns
 
@@ -37,11 +31,11 @@ def analyse(scores: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int
             margins = second - first
             for group, tier, chosen in _groups(pairs[pairs.index.isin(margins.index)]):
                 key = {"group": group, "method": method, "first": sides[0], "second": sides[1], "tier": tier}
-                for row in _tests(margins.loc[chosen.index], chosen, reference, seed):
+                for row in _tests(margins.loc[chosen.index], chosen, reference):
                     models = [row["model"], row["reference"]]
                     contrasts.append(row | key | count_estimates(scores, method, chosen.index, models, sides))
                 if sides == (OTHER, ENGLISH):
-                    shares += [row | key for row in _shares(margins.loc[chosen.index], chosen, seed)]
+                    shares += [row | key for row in _shares(margins.loc[chosen.index], chosen)]
     ratios, ratio_contrasts = _corpus_ratios(scores, reference, seed)
     share_columns = ["model", "group", "method", "n", "accuracy", "ties", "ci_low", "ci_high"]
     table = contrast_table(contrasts + ratio_contrasts)
@@ -75,9 +69,9 @@ def _groups(pairs: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
                     yield f"{construction}{suffix}/{name}", "breakdown" if suffix else "direction", part
 
 
-def _tests(margins: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int) -> Iterator[Row]:
+def _tests(margins: pd.DataFrame, pairs: pd.DataFrame, reference: str) -> Iterator[Row]:
     def test(values: np.ndarray, **key: str) -> Row:
-        return clustered_test(values, pairs["direction"].to_numpy(), pairs["source_id"].to_numpy(), seed).row(**key)
+        return estimate(values, pairs["source_id"], pairs["direction"]).row(**key)
 
     for model in margins:
         yield test(margins[model].to_numpy(), analysis="preference", model=model)
@@ -87,13 +81,13 @@ def _tests(margins: pd.DataFrame, pairs: pd.DataFrame, reference: str, seed: int
         yield test(credit(ours) - credit(theirs), analysis="accent_share", model=model, reference=base)
 
 
-def _shares(margins: pd.DataFrame, pairs: pd.DataFrame, seed: int) -> Iterator[Row]:
+def _shares(margins: pd.DataFrame, pairs: pd.DataFrame) -> Iterator[Row]:
     for model in margins:
         values = margins[model].to_numpy()
         strata, clusters = pairs["direction"].to_numpy(), pairs["source_id"].to_numpy()
-        share = bootstrap.mean_of_strata(credit(values), strata, seed, clusters)
+        share = estimate(credit(values), clusters, strata).between(0, 1)
         plain = accuracy(values, clusters)
-        if not share.ci_low < share.ci_high:  # where every pair goes one way, a bootstrap claims certainty
+        if len(set(strata)) == 1 or math.isnan(share.p):  # Wilson's interval holds where every pair goes one way
             share = replace(share, ci_low=plain["ci_low"], ci_high=plain["ci_high"])
         yield plain | {"model": model, "accuracy": share.value, "ci_low": share.ci_low, "ci_high": share.ci_high}
 
@@ -111,15 +105,14 @@ def _corpus_ratios(scores: pd.DataFrame, reference: str, seed: int) -> tuple[pd.
             continue
         for model in probabilities:
             values = probabilities[model].to_numpy()
-            ratio = bootstrap.weighted_ratios(values[:, None], english, [1], seed, clusters)
+            ratio = ratios_of_means(values[:, None], english, [1], seed, clusters)
             means = {"mean_english": values[english].mean(), "mean_other": values[~english].mean()}
             interval = {"ratio": ratio.value, "ci_low": ratio.ci_low, "ci_high": ratio.ci_high}
             units = {"n_units": min(count_units(clusters[inside]) for inside in (english, ~english))}
             ratios.append({"model": model, "group": construction} | counts | means | interval | units)
         for base, model in _against(reference, probabilities):
-            gap = bootstrap.weighted_ratios(probabilities[[model, base]].to_numpy(), english, [1, -1], seed, clusters)
+            gap = ratios_of_means(probabilities[[model, base]].to_numpy(), english, [1, -1], seed, clusters)
             key = {"group": construction, "model": model, "reference": base, "first": base, "second": model}
-            test = bootstrap_test(gap, clusters, english)
-            contrasts.append(test.row(analysis="corpus_ratio", method="target", tier="main", **key))
+            contrasts.append(gap.row(analysis="corpus_ratio", method="target", tier="main", **key))
     columns = "model group n_english n_other mean_english mean_other ratio ci_low ci_high n_units".split()
     return pd.DataFrame(ratios, columns=columns), contrasts

@@ -14,7 +14,7 @@ from trainer.inputs.items import check_contexts
 from trainer.pairs.margins import PAIR_SCORES
 from trainer.pairs.sets import PairSet, sample_sets
 from trainer.runs.job import Results
-from trainer.stats.inference import FEW
+from trainer.stats.estimates import FEW
 from trainer.stats.units import repeats_notice
 from trainer.studies.accent import statistics
 from trainer.studies.accent.conclusions import with_conclusions

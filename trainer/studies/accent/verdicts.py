@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from trainer.stats import bootstrap
-from trainer.stats.inference import ALPHA, FEW, adjust, bootstrap_test, clustered_test, credit
+from trainer.stats.estimates import ALPHA, FEW
+from trainer.stats.inference import adjust, credit
 from trainer.stats.units import count_units
 from trainer.studies.accent.controls import NoisyCopy
 from trainer.studies.accent.preferences import ConstructionScores
@@ -82,19 +82,14 @@ def _plain_difference(comparison: Comparison) -> dict[str, Any]:
     if units.empty:
         return row
     values = comparison.values(models)
-    estimate = scores.preference(values, [1, -1])
-    if scores.is_ratio:
-        test, ci90 = bootstrap_test(estimate, sources, english), estimate.ci90
-    else:
-        differences = (values[comparison.model] - values[comparison.reference]).to_numpy()
-        test = clustered_test(differences, ~english, sources, scores.seed)
-        ci90 = bootstrap.mean_of_strata(differences, ~english, scores.seed, sources).ci90  # from the test's resamples
+    difference = scores.preference(values, [1, -1])
+    if not scores.is_ratio:
         row["share_difference"] = scores.preference(values.apply(credit), [1, -1]).value
-    row |= {"difference": estimate.value, "ci_low": test.ci_low, "ci_high": test.ci_high}
-    row |= {"ci90_low": ci90[0], "ci90_high": ci90[1]}
+    row |= {"difference": difference.value, "ci_low": difference.ci_low, "ci_high": difference.ci_high}
+    row |= {"ci90_low": difference.ci90[0], "ci90_high": difference.ci90[1]}
     if row["n_units"] >= FEW:
         # With no variance there is no test, and no difference to find either.
-        row |= {"p": 1.0 if math.isnan(test.p) else test.p, "se": estimate.se}
+        row |= {"p": 1.0 if math.isnan(difference.p) else difference.p, "se": difference.se}
     return row
 
 
@@ -126,27 +121,22 @@ def _verdict(comparison: Comparison) -> dict[str, Any]:
 
 def _controlled_difference(comparison: Comparison) -> dict[str, Any]:
     """Returns the difference with the copies' mean in the better model's place."""
-    scores, copies, (_, weaker) = (
-        comparison.scores,
-        [one.model for one in comparison.copies],
-        comparison.better_and_weaker,
-    )
-    values, count, sign = comparison.values([weaker, *copies]), len(copies), 1 if weaker == comparison.model else -1
-    estimate = scores.preference(values, [sign, *[-sign / count] * count])
-    means = [scores.preference(values[[copy]], [1]).value for copy in copies]
-    sampling, between = estimate.se**2, np.var(means, ddof=1) * (1 + 1 / count)
-    # Satterthwaite's degrees of freedom, since a variance from three copies is itself rough.
-    sources = comparison.units["source_id"].nunique()
-    freedom = (sampling + between) ** 2 / (sampling**2 / (sources - 1) + between**2 / (count - 1))
-    spread = stats.t(freedom, estimate.value, math.sqrt(sampling + between))
-    (low, high), (low90, high90) = spread.interval(1 - ALPHA), spread.interval(1 - 2 * ALPHA)
+    scores = comparison.scores
+    copies = [copy.model for copy in comparison.copies]
+    _, weaker = comparison.better_and_weaker
+    values = comparison.values([weaker, *copies])
+    sign = 1 if weaker == comparison.model else -1
+    difference = scores.preference(values, [sign, *[-sign / len(copies)] * len(copies)])
+    # The weaker model is one more draw like the copies, so their variance counts for it and for their mean.
+    by_copy = [scores.preference(values[[copy]], [1]).value for copy in copies]
+    controlled = difference.with_variance(np.var(by_copy, ddof=1) * (1 + 1 / len(copies)), len(copies) - 1)
     return {
-        "controlled": estimate.value,
-        "controlled_ci_low": low,
-        "controlled_ci_high": high,
-        "ci90_low": low90,
-        "ci90_high": high90,
-        "controlled_p": 2 * min(spread.cdf(0), spread.sf(0)),
+        "controlled": controlled.value,
+        "controlled_ci_low": controlled.ci_low,
+        "controlled_ci_high": controlled.ci_high,
+        "ci90_low": controlled.ci90[0],
+        "ci90_high": controlled.ci90[1],
+        "controlled_p": controlled.p,
         "control": comparison.copies[0].label,
         "control_miss": np.mean([scores.skill(copy) for copy in copies]) / scores.skill(weaker) - 1,
     }

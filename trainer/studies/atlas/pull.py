@@ -12,8 +12,9 @@ import pandas as pd
 from scipy import special
 
 from trainer.corpora.items import ALL
-from trainer.stats.inference import ALPHA, adjust
-from trainer.stats.meta import MetaRegression, Pooled
+from trainer.stats.estimates import ALPHA, Estimate
+from trainer.stats.inference import adjust
+from trainer.stats.meta import MetaRegression
 from trainer.studies.conclusions import conclude
 
 CORPUS = "corpus"
@@ -49,7 +50,7 @@ class PooledCells:
         """Yields the pull over all cells, and then in each order and each language."""
         cells = self.cells
         if (fit := self.fit(cells)) is None:
-            yield self._row(ALL, ALL, len(cells), Pooled())
+            yield self._row(ALL, ALL, len(cells), Estimate())
             return
         whole = self._of_fit(fit, cells)
         yield self._row(ALL, ALL, len(cells), fit.intercept()) | whole
@@ -62,7 +63,7 @@ class PooledCells:
         for order in self.cells["construction"].unique() if can_pool(self.cells) else ():
             rest = self.cells[self.cells["construction"] != order]
             fit = self.fit(rest)
-            row = self._row(f"without {order}", order, len(rest), fit.intercept() if fit else Pooled())
+            row = self._row(f"without {order}", order, len(rest), fit.intercept() if fit else Estimate())
             yield row | (self._of_fit(fit, rest) if fit else {})
 
     def in_one_language(self, language: str, corpus: "PooledCells") -> dict[str, Any]:
@@ -70,16 +71,15 @@ class PooledCells:
 
         So each of the two is given the drift that the model's fit against the corpus has at that AUC.
         """
-        cells, fit, pull = self.cells, corpus.fit(corpus.cells), Pooled()
+        cells, fit, pull = self.cells, corpus.fit(corpus.cells), Estimate()
         if fit and len(cells):
             terms = _drift_terms(cells, cells["auc"]) - _drift_terms(cells, cells["reference_auc"])
             pull = fit.intercept_of_others(cells["tilt"].to_numpy(), cells["se"].to_numpy(), terms)
         return self._row("monolingual", language, len(cells), pull)
 
-    def _row(self, kind: str, scope: str, n_cells: int, pull: Pooled) -> dict[str, Any]:
+    def _row(self, kind: str, scope: str, n_cells: int, pull: Estimate) -> dict[str, Any]:
         key = {"model": self.model, "reference": self.reference, "kind": kind, "scope": scope, "n_cells": n_cells}
-        low, high = pull.interval()
-        estimate = {"pull": pull.value, "ci_low": low, "ci_high": high, "se": pull.se, "df": pull.df}
+        estimate = {"pull": pull.value, "ci_low": pull.ci_low, "ci_high": pull.ci_high, "se": pull.se, "df": pull.df}
         return key | estimate | {"p": pull.p, "detectable": pull.detectable}
 
     def _of_fit(self, fit: MetaRegression, cells: pd.DataFrame) -> dict[str, float]:
@@ -93,7 +93,7 @@ def pull_table(rows: list[dict[str, Any]], smallest: float) -> pd.DataFrame:
     family = table["reference"].mask(table["kind"] == "monolingual", "")  # there, each language has its own reference
     table = adjust(table.assign(family=family), ["model", "family", "kind"]).drop(columns="family")
     conclusions = [
-        conclude(p < ALPHA, pull, Pooled(pull, se, df).interval(1 - 2 * ALPHA), smallest)
+        conclude(p < ALPHA, pull, Estimate(pull).with_error(se, df).ci90, smallest)
         for pull, se, df, p in table[["pull", "se", "df", "p_adjusted"]].itertuples(index=False)
     ]
     return table.assign(conclusion=conclusions, smallest_effect=smallest)

@@ -11,7 +11,7 @@ from scipy import optimize, special, stats
 from trainer.corpora.items import ENGLISH
 from trainer.pairs.cells import varies
 from trainer.pairs.margins import auc
-from trainer.stats.inference import ALPHA
+from trainer.stats.estimates import ALPHA
 
 CELL = ["language", "construction"]
 _ESTIMATE = ["tilt", "se", "ci_low", "ci_high", "pooled"]

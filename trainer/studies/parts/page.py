@@ -52,7 +52,7 @@ def _profile(run: Run) -> list[Section]:
         for model in run.models[:MOST_PANELS]
         if (rows := rows_of(means, model=model, region=tuple(regions[:_MOST_REGIONS])))
     ]
-    note = "Means with 95% bootstrap intervals over items."
+    note = "Means with 95% intervals over items."
     if len(regions) > _MOST_REGIONS:
         note += f" The first {_MOST_REGIONS} of {len(regions)} regions."
     return [Plot("regions", "Surprisal by region", plots.profiles(panels), note)] if panels else []
@@ -73,4 +73,4 @@ def _overall(run: Run) -> Table:
         {"model": run.names[row["model"]], "parts": f"{row['n']:,}", f"mean {INTERVAL}": cells.estimate(row, "mean")}
         for row in rows_of(run.tables["surprisal"])
     ]
-    return Table("surprisal", "Surprisal of a part, in bits", rows, "Bootstrap intervals over items.")
+    return Table("surprisal", "Surprisal of a part, in bits", rows, "Intervals are over items.")

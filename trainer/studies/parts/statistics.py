@@ -1,5 +1,6 @@
 """Surprisal region by region, over the parts that every model scored."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,8 +8,8 @@ import pandas as pd
 
 from trainer.corpora.items import Passage
 from trainer.runs.job import Results
-from trainer.stats import bootstrap
-from trainer.stats.inference import adjust, contrast_table, paired_test
+from trainer.stats.estimates import compare, estimate
+from trainer.stats.inference import adjust, contrast_table
 from trainer.stats.units import Units
 from trainer.studies.design import Factors, steps_between
 from trainer.studies.statistics import aligned, in_condition
@@ -18,14 +19,14 @@ SURPRISAL = "surprisal_bits"
 _MEANS = ["model", "condition", "region", "n", "mean", "ci_low", "ci_high"]
 
 
-def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passage], seed: int) -> None:
+def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passage]) -> None:
     """Adds the means and tests of each region. `parts` has each part once for each model, and a region is their sum."""
     texts = [(each.item_id, each.condition, tuple(each.parts), each.context) for each in passages]
     units = ItemUnits(pd.DataFrame(texts, columns=["item_id", "condition", "text", "context"]))
     overall = []
     for model, scored in parts.dropna(subset=SURPRISAL).groupby("model", sort=False):
         values = scored.set_index(["item_id", "condition"])
-        overall.append(_mean(values[SURPRISAL], units.of_texts(values[[]], apart=values["place"]), seed, model=model))
+        overall.append(_mean(values[SURPRISAL], units.of_texts(values[[]], apart=values["place"]), model=model))
     results.tables["surprisal"] = pd.DataFrame(overall, columns=["model", *_MEANS[3:]])
     for row in overall:
         results.log(row["model"], f"{SURPRISAL}/mean", row["mean"])
@@ -42,11 +43,11 @@ def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passag
             for condition in parts["condition"].unique():
                 values = in_condition(wide, condition)
                 key = {"model": model, "condition": condition, "region": region}
-                means.append(_mean(values[model], units.of_items(values, [condition]), seed, **key))
+                means.append(_mean(values[model], units.of_items(values, [condition]), **key))
             for first, second in steps:
                 one, other = aligned(wide, first, second)
                 own = units.of_items(other - one, [first, second])
-                test = paired_test(own.once(one[model]), own.once(other[model]), own.sources)
+                test = compare(own.once(one[model]), own.once(other[model]), own.sources)
                 key = {"model": model, "method": SURPRISAL, "first": first, "second": second, "region": region}
                 tests.append(test.row(analysis="conditions", **key))
     contrasts = adjust(contrast_table(tests + factors.tests), ["analysis"])
@@ -62,6 +63,6 @@ def add_regions(results: Results, parts: pd.DataFrame, passages: Sequence[Passag
         )
 
 
-def _mean(values: pd.Series, units: Units, seed: int, **key: Any) -> dict[str, Any]:
-    estimate = bootstrap.mean(units.once(values).astype(float), seed, units.sources)
-    return key | {"n": len(units.rows), "mean": estimate.value, "ci_low": estimate.ci_low, "ci_high": estimate.ci_high}
+def _mean(values: pd.Series, units: Units, **key: Any) -> dict[str, Any]:
+    mean = estimate(units.once(values), units.sources).between(0, math.inf)
+    return key | {"n": len(units.rows), "mean": mean.value, "ci_low": mean.ci_low, "ci_high": mean.ci_high}

@@ -71,7 +71,7 @@ class PartsStudy(ScoringJob[pd.DataFrame]):
         results.add_examples(
             written.assign(condition=table["condition"], text=[row.text for row in self._rows] * len(outputs))
         )
-        add_regions(results, table.drop_duplicates(["model", "passage", "place"]), self._passages, self.settings.seed)
+        add_regions(results, table.drop_duplicates(["model", "passage", "place"]), self._passages)
         if self.settings.correlate:
             self._correlate(results, outputs)
         clitics = "joined" if self.settings.join_clitics else "apart"

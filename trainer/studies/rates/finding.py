@@ -4,7 +4,7 @@ import math
 
 from trainer.reporting import cells
 from trainer.reporting.page import Row
-from trainer.stats.inference import FEW
+from trainer.stats.estimates import FEW
 
 _MOST_NAMED = 3
 

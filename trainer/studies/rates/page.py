@@ -7,7 +7,8 @@ from trainer.reporting import cells, plots
 from trainer.reporting.page import Folds, Page, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, point, rows_of
 from trainer.runs.run import Run
-from trainer.stats.inference import FEW, MOST_CROSSED
+from trainer.stats.estimates import FEW
+from trainer.stats.inference import MOST_CROSSED
 from trainer.studies.rates import finding
 
 _GENRE = (

@@ -11,8 +11,8 @@ import pandas as pd
 
 from trainer.corpora.items import ALL
 from trainer.pairs.cells import varies
-from trainer.stats.inference import ALPHA, FEW, Contrast, adjust, contrast_table
-from trainer.stats.meta import Pooled
+from trainer.stats.estimates import ALPHA, FEW, Estimate
+from trainer.stats.inference import adjust, contrast_table
 from trainer.stats.rates import Tally, common_odds_ratio, compare_rates, log_odds_shift, paired_rates
 from trainer.studies.conclusions import conclude
 
@@ -70,14 +70,14 @@ class TwoCorpora:
             kept, left_out = kept & (versions == 2), int((kept & (versions == 1)).sum())
         return cls(first, second, group, sites[kept.to_numpy()[sites["segment"]]], aligned, left_out, seed)
 
-    def rate_test(self, name: str) -> Contrast:
+    def rate_test(self, name: str) -> Estimate:
         if not self.aligned:
             own = self._of(name)
             return compare_rates(*(tally(own[own["corpus"] == corpus]) for corpus in (self.first, self.second)))
         first, second = self._counts([name])
         return paired_rates(first[:, 0], second[:, 0], np.arange(len(first)), self.seed)
 
-    def test_by_word(self, name: str) -> Contrast:
+    def test_by_word(self, name: str) -> Estimate:
         """Tests the difference with the word held constant, in log-odds."""
         own = self._of(name)
         columns = own["english"], own["corpus"] == self.second, own["lemma"].cat.codes, own["cluster"]
@@ -105,11 +105,10 @@ class TwoCorpora:
         units = min(int(one.any((1, 2)).sum()) for one in (first, second))
         found = log_odds_shift(first, second, np.arange(len(first)), self.seed)
         estimate = {"pull": found.value, "ci_low": found.ci_low, "ci_high": found.ci_high, "p": found.p}
-        detectable = Pooled(found.value, found.se, math.inf).detectable
         return (
             row
             | estimate
-            | {"detectable": detectable, "n_units": units, "orders": " ".join(orders), "ci90": found.ci90}
+            | {"detectable": found.detectable, "n_units": units, "orders": " ".join(orders), "ci90": found.ci90}
         )
 
     @cached_property

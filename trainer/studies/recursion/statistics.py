@@ -8,7 +8,8 @@ import pandas as pd
 
 from trainer.grammar.artificial import CORPORA, has_crossing_arcs, repeat_share, shape
 from trainer.score_names import widest_difference
-from trainer.stats.inference import adjust, contrast_table, controlled_test, model_pairs, paired_test, regression
+from trainer.stats.estimates import compare
+from trainer.stats.inference import adjust, contrast_table, controlled_test, model_pairs, regression
 from trainer.studies.statistics import (
     aligned,
     by_model,
@@ -58,10 +59,10 @@ def _harder_tests(
         controlled = controlled_test((second - first)[changed].to_numpy(), more_repeats[changed].to_numpy())
         tests = {
             f"{prefix}repeats_controlled": (changed, controlled),
-            f"{prefix}crossing_only": (crossing, paired_test(first[crossing].to_numpy(), second[crossing].to_numpy())),
+            f"{prefix}crossing_only": (crossing, compare(first[crossing].to_numpy(), second[crossing].to_numpy())),
         }
         if base:
-            tests = {"interaction": (rows.index, paired_test(first.to_numpy(), second.to_numpy()))} | tests
+            tests = {"interaction": (rows.index, compare(first.to_numpy(), second.to_numpy()))} | tests
         for analysis, (used, test) in tests.items():
             key = {"model": model, "reference": base, "method": method, "first": "flat", "second": "nested"}
             widest = widest_difference(method) * (2 if base else 1)  # between models, a difference of differences

@@ -6,7 +6,8 @@ import pandas as pd
 
 from trainer.corpora.items import BAD, GOOD, OVERALL
 from trainer.score_names import SCORES
-from trainer.stats.inference import accuracy, credit, model_pairs, paired_test
+from trainer.stats.estimates import compare
+from trainer.stats.inference import accuracy, credit, model_pairs
 from trainer.studies.statistics import Row, aligned, by_model, count_estimates, score_columns
 from trainer.studies.units import ItemUnits
 
@@ -37,7 +38,7 @@ def judge_pairs(scores: pd.DataFrame, units: ItemUnits, reference: str | None) -
                     row | {name: credit(each.loc[part.index, model]).mean() for name, each in by_length.items()}
                 )
             for base, model in model_pairs(list(part), reference):
-                test = paired_test(credit(part[base].to_numpy()), credit(part[model].to_numpy()), own.sources)
+                test = compare(credit(part[base].to_numpy()), credit(part[model].to_numpy()), own.sources)
                 key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
                 estimates = count_estimates(scores, method, part.index, [base, model], [GOOD, BAD])
                 contrasts.append(test.within(1).row(analysis="pair_accuracy", group=group, **key) | estimates)

@@ -8,7 +8,7 @@ from trainer.reporting.page import Page, Row, Section, Table
 from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
 from trainer.runs.run import Run
 from trainer.runs.sections import overall_first, pairs_table
-from trainer.stats.inference import FEW
+from trainer.stats.estimates import FEW
 from trainer.studies import design_page
 from trainer.studies.sections import (
     TOKENIZER_CAUTION,

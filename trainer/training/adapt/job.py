@@ -19,7 +19,7 @@ from trainer.pairs.swapped import SWAP_SCORES, swap_items
 from trainer.reporting.cells import display_name
 from trainer.runs.job import Results, RunContext
 from trainer.runs.scoring import score_items
-from trainer.stats.inference import FEW
+from trainer.stats.estimates import FEW
 from trainer.training.adapt.cure import find_cure
 from trainer.training.adapt.page import page
 from trainer.training.fits import FitResult, FitSpec, TrainingJob, history_tables, signatures
@@ -112,10 +112,10 @@ class AdaptJob(TrainingJob[AdaptOutput]):
             for fit, scored in one.fits:
                 key = {"model": one.model, **fit.spec.varied, "seed": fit.spec.seed}
                 row = key | self._describe(scored) | {"folder": fit.folder}
-                row |= margins.preference_change(scored, one.start, seed).columns("change")
+                row |= margins.preference_change(scored, one.start).columns("change")
                 row |= margins.skill_change(scored, one.start, seed).columns("skill_change")
                 if reference:
-                    row |= margins.preference_change(scored, frozen[reference], seed).columns("excess")
+                    row |= margins.preference_change(scored, frozen[reference]).columns("excess")
                 doses.append(row)
                 by_pair.append(scored.assign(**key))
         tables = history_tables(fits) | {
@@ -180,9 +180,9 @@ class AdaptJob(TrainingJob[AdaptOutput]):
         return self._test.table[["item_id", *SIDES, "original"]].join(scored["margin"], on="item_id")
 
     def _describe(self, scored: pd.DataFrame) -> dict[str, Any]:
-        preference, won = (measure(scored, self.settings.seed) for measure in (margins.preference, margins.share_won))
+        preference = margins.preference(scored)
         row = {"preference": preference.value, "ci_low": preference.ci_low, "ci_high": preference.ci_high}
-        return row | {"n": len(scored), "share_won": won.value, "skill": margins.skill(scored)}
+        return row | {"n": len(scored), "share_won": margins.share_won(scored), "skill": margins.skill(scored)}
 
     def _caution(self) -> None:
         counts, caution = [self._test.count(side) for side in SIDES], self.inputs.caution

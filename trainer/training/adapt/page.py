@@ -80,7 +80,7 @@ def _plot(
     ]
     dose = "Share of the other forms that is turned" if keeps_written else "English share of the training sentences"
     figure = plots.responses(panels, dose, marks)
-    return Plot("doses", "Dose and response", figure, "95% bootstrap intervals over held-out sources.")
+    return Plot("doses", "Dose and response", figure, "95% intervals over held-out sources.")
 
 
 def _table(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str]) -> Table:

@@ -10,7 +10,7 @@ from trainer.reporting.rows import contrast_cells, counts_table, rows_of
 from trainer.runs.run import Run
 from trainer.runs.sections import pairs_table
 from trainer.stats.classification import MEASURES
-from trainer.stats.inference import FEW
+from trainer.stats.estimates import FEW
 from trainer.training.classifier.baselines import FROZEN, LENGTH, MAJORITY, NGRAMS, is_baseline
 from trainer.training.classifier.statistics import without_repeats
 from trainer.training.fits import loss_curves

@@ -48,7 +48,7 @@ def results(
         "results": measured,
         "summary": statistics.summarise(measured),
         "breakdown": statistics.breakdown(reported if settings.folds else everyone),
-        "contrasts": statistics.contrasts(reported, pronouns, settings.seed),
+        "contrasts": statistics.contrasts(reported, pronouns),
     }
     if len(pronouns):
         tables["pronoun_pairs"] = pronouns

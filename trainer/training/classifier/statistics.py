@@ -4,20 +4,12 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from trainer.corpora.items import OVERALL
 from trainer.stats.classification import MEASURES, accepts, measure
-from trainer.stats.inference import (
-    accuracy,
-    adjust,
-    clustered_test,
-    contrast_table,
-    model_pairs,
-    paired_test,
-    unpaired_test,
-)
+from trainer.stats.estimates import Estimate, compare, estimate
+from trainer.stats.inference import accuracy, adjust, contrast_table, model_pairs, unpaired_test
 from trainer.stats.units import find_units
 from trainer.training.classifier.baselines import FROZEN, is_baseline
 
@@ -83,20 +75,31 @@ def pair_accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def contrasts(predictions: pd.DataFrame, pronouns: pd.DataFrame, seed: int) -> pd.DataFrame:
+def contrasts(predictions: pd.DataFrame, pronouns: pd.DataFrame) -> pd.DataFrame:
     """Tests on one split. `pronouns` has each fit's ratings of sentences with and without their subject pronoun."""
     rows = [
-        *_between_models(predictions, seed),
-        *_with_and_without(pronouns, seed),
+        *_between_models(predictions),
+        *_with_and_without(pronouns),
         *_natural_subjects(without_repeats(predictions)),
     ]
     return adjust(contrast_table(rows), ["analysis"])
 
 
-def correctness(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Returns, for each example and model, the share of its seeds that were right."""
-    correct = predictions.assign(correct=accepts(predictions["p_acceptable"]) == predictions["label"])
-    return correct.pivot_table("correct", ["item_id", "source_id"], "model", sort=False).astype(float)
+def accuracy_gain(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
+    """Returns the second model's accuracy less the first's, from their predictions on the examples that both judged.
+
+    Its error has the spread of the examples, and that of each model's seeds.
+    """
+    first_right, second_right = _rightness(first).align(_rightness(second), join="inner", axis=0)
+    gains = second_right.mean(axis=1) - first_right.mean(axis=1)
+    result = estimate(gains, gains.index.get_level_values("source_id"))
+    return result.over_seeds(first_right.mean()).over_seeds(second_right.mean())
+
+
+def _rightness(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Returns 1 or 0 for each example and seed of one model."""
+    right = predictions.assign(right=accepts(predictions["p_acceptable"]) == predictions["label"])
+    return right.pivot_table("right", ["item_id", "source_id"], "seed", sort=False).astype(float)
 
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
@@ -108,34 +111,33 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
     for (model, split), part in results.groupby(["model", "split"], sort=False):
         for name in MEASURES:
             values = part[name].dropna()
-            spread = paired_test(np.zeros(len(values)), values.to_numpy(float))
+            spread = estimate(values).between(-1 if name == "mcc" else 0, 1)
             key = {"model": model, "condition": split, "method": name, "n": len(values)}
-            low, high = np.clip([spread.ci_low, spread.ci_high], -1 if name == "mcc" else 0, 1)
+            low, high = spread.ci_low, spread.ci_high
             if "fold" in results:
                 low = high = math.nan
             rows.append(key | {"mean": values.mean(), "sd": values.std(), "ci_low": low, "ci_high": high})
     return pd.DataFrame(rows)
 
 
-def _between_models(predictions: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
-    by_item = correctness(without_repeats(predictions))
+def _between_models(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    by_model = dict(iter(without_repeats(predictions).groupby("model")))
     by_seed = results(predictions).pivot(index="seed", columns="model", values="mcc")
     trained = [model for model in predictions["model"].unique() if not is_baseline(model)]
     simple = [name for name in predictions["model"].unique() if is_baseline(name) and not name.startswith(FROZEN)]
-    rivals = [(base, model) for model in trained for base in (*simple, FROZEN + model) if base in by_item]
+    rivals = [(base, model) for model in trained for base in (*simple, FROZEN + model) if base in by_model]
     split = predictions["split"].iloc[0]
     for base, model in model_pairs(trained, None) + rivals:
         key = {"group": split, "model": model, "reference": base, "first": base, "second": model}
-        gain = (by_item[model] - by_item[base]).dropna()  # a frozen model judges only a sample
-        test = clustered_test(gain.to_numpy(), np.zeros(len(gain)), gain.index.get_level_values(1).to_numpy(), seed)
+        test = accuracy_gain(by_model[base], by_model[model])
         yield test.within(1).row(analysis="models", method="accuracy", **key)
         if not is_baseline(base):
             both = by_seed[[base, model]].dropna()
-            test = paired_test(both[base].to_numpy(), both[model].to_numpy())
+            test = compare(both[base].to_numpy(), both[model].to_numpy())
             yield test.within(2).row(analysis="seeds", method="mcc", **key)
 
 
-def _with_and_without(pronouns: pd.DataFrame, seed: int) -> Iterator[dict[str, Any]]:
+def _with_and_without(pronouns: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Tests each sentence with its pronoun against itself without, apart for each direction of edit."""
     overt, dropped = (pronouns[f"p_{side}"].astype(float) for side in ("overt", "dropped"))
     changes = {"rejection_rate": accepts(overt).astype(int) - accepts(dropped), "p_acceptable": dropped - overt}
@@ -143,7 +145,7 @@ def _with_and_without(pronouns: pd.DataFrame, seed: int) -> Iterator[dict[str, A
         by_pair = part.groupby(["item_id", "source_id"])[list(changes)].mean()
         sources = by_pair.index.get_level_values("source_id").to_numpy()
         for method in changes:
-            test = clustered_test(by_pair[method].to_numpy(), np.zeros(len(by_pair)), sources, seed)
+            test = estimate(by_pair[method], sources).over_seeds(part.groupby("seed")[method].mean()).within(1)
             yield test.row(analysis="pronoun", group=edit, model=model, method=method, first="overt", second="dropped")
 
 
@@ -157,4 +159,6 @@ def _natural_subjects(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
         )
         if len(overt) and len(dropped):
             key = {"group": part["split"].iloc[0], "model": model, "first": "overt", "second": "dropped"}
-            yield unpaired_test(overt, dropped).within(1).row(analysis="subject", method="rejection_rate", **key)
+            rates = part.pivot_table("rejected", "seed", "subject").astype(float)
+            test = unpaired_test(overt, dropped).over_seeds(rates["dropped"] - rates["overt"])
+            yield test.within(1).row(analysis="subject", method="rejection_rate", **key)
