@@ -6,14 +6,17 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 import trainer
 from benchmarks.harness import SMALL_BERT, show
 from benchmarks.null import GPT, MULTILINGUAL, weakened
-from trainer.corpora.log import ReadLog
-from trainer.corpora.sources import resolve
-from trainer.grammar.orders import load_orders
-from trainer.pairs.cells import by_language, cells_from_treebanks, pair_table, pairs_of, varies
+from trainer.config.settings import DataSettings
+from trainer.inputs.pairs import read_swaps
+from trainer.inputs.reading import Inputs
+from trainer.pairs.swaps import CELL, varies
 from trainer.reporting import cells, files
+from trainer.reporting.terminal import Terminal
 
 Row = dict[Any, Any]
 
@@ -30,11 +33,19 @@ DOSES = [0, 0.1, 0.25, 0.5, 1]
 PAIRS_A_CELL = 100
 
 
+def varying_pairs(treebanks: Sequence[str], most: int) -> pd.DataFrame:
+    """Returns a sample of each cell whose order varies."""
+    inputs = Inputs(DataSettings(data=list(treebanks)), Terminal(quiet=True))
+    inputs.resolve(nested=True)
+    pairs = read_swaps(inputs, None, most, seed=0)
+    return pairs[varies(pairs["found_rate"])]
+
+
 def pooled_pairs(treebanks: Sequence[str], most: int, least: int, path: Path) -> Path:
     """Writes a sample of each cell that varies and has at least so many pairs."""
-    log = ReadLog()
-    found = cells_from_treebanks(by_language(resolve(treebanks), None, log), load_orders(), most, 0, log)
-    files.write_table(path, pair_table(pairs_of(one for one in found if varies(one.rate) and len(one.pairs) >= least)))
+    pairs = varying_pairs(treebanks, most)
+    pairs = pairs[pairs.groupby(CELL)["item_id"].transform("size") >= least]
+    files.write_table(path, pairs[["item_id", *CELL, "source_id", "original", "english", "other"]])
     return path
 
 
@@ -88,7 +99,7 @@ def main() -> None:
         shown = [
             {"model": names[row["model"]], "against": names[row["reference"]], "cells": str(row["n_cells"])}
             | {
-                "pull": cells.signed(row, "pull"),
+                "pull": cells.signed(row["pull"], row["ci_low"], row["ci_high"]),
                 "drift": cells.fixed(row["drift"], 2),
                 "conclusion": row["conclusion"],
             }

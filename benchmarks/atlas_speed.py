@@ -5,15 +5,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from benchmarks.atlas import varying_pairs
 from benchmarks.growth import tenfold
 from benchmarks.harness import MBERT, MINICONS, Measured, beside, measure, show
-from trainer.corpora.log import ReadLog
-from trainer.corpora.sources import resolve, with_inner_treebanks
-from trainer.grammar.orders import load_orders
+from trainer.corpora.items import item_rows
+from trainer.corpora.sources import resolve
 from trainer.models.encoding import encode
 from trainer.models.loading import open_language_model
-from trainer.pairs.cells import by_language, cells_from_treebanks, pairs_of, varies
-from trainer.pairs.swapped import swap_items
+from trainer.pairs.swaps import spelt_by
+from trainer.pairs.table import pair_items
 
 
 def growth(data: str) -> None:
@@ -38,9 +38,8 @@ def growth(data: str) -> None:
 
 def scores(data: list[str], batches: list[int]) -> None:
     """One pair from each cell that varies."""
-    log, model = ReadLog(), open_language_model(MBERT)
-    cells = cells_from_treebanks(by_language(resolve(with_inner_treebanks(data)), None, log), load_orders(), 1, 0, log)
-    items = swap_items(pairs_of(cell for cell in cells if varies(cell.rate)), model)
+    model = open_language_model(MBERT)
+    items = item_rows(spelt_by(pair_items(varying_pairs(data, 1)), model))
     ours = measure(
         "clozeprobe",
         model=MBERT,

@@ -54,10 +54,9 @@ def sentences(data: str) -> list[str]:
 
 def minimal_pairs(data: str, count: int | None) -> list[tuple[str, str]]:
     """A seeded sample of (good, bad)."""
-    texts = {(item.item_id, item.condition): item.text for item in read_items(resolve([data]), Columns(), ReadLog())}
-    return [
-        (texts[key, GOOD], texts[key, BAD]) for key in seeded_order((key for key, _ in texts), 0, "benchmark")[:count]
-    ]
+    items = read_items(resolve([data]), Columns(), ReadLog())
+    texts = items.set_index(["item_id", "condition"])["text"].to_dict()
+    return [(texts[key, GOOD], texts[key, BAD]) for key in seeded_order(items["item_id"], 0, "benchmark")[:count]]
 
 
 def measure(contender: str, python: str | Path = sys.executable, **job: Any) -> Measured:

@@ -1,4 +1,4 @@
-"""The verdict where the truth is no accent: each model against weakened copies of itself, one comparison a run."""
+"""The conclusion where the truth is no accent: each model against weakened copies of itself, one comparison a run."""
 
 import argparse
 import tempfile
@@ -56,7 +56,7 @@ def compared(name: str, way: str, pairs: dict[str, Any], seed: int) -> dict[Any,
         models = [name, weakened(name, way, Path(scratch))]
         run = trainer.evaluate(study="accent", models=models, methods="pll_edit", seed=seed, progress=False, **pairs)
     [row] = run.tables["verdicts"].to_dict("records")
-    print(f"{name}, {way}: {row['verdict']}, {row['conclusion']}", flush=True)
+    print(f"{name}, {way}: {row['conclusion']}, {row['reason']}", flush=True)
     return row | {"model": name, "way": way}
 
 
@@ -71,19 +71,18 @@ def main() -> None:
             "pairs": f"{row['n']} {row['construction']}",
             "weakened by": row["way"],
             "skill gap": cells.fixed(row["skill_gap"], 3),
-            "difference": cells.estimate(row, "difference"),
+            "difference": cells.with_interval(row["difference"], row["ci_low"], row["ci_high"]),
             "p": cells.p_value(row["p"]),
             "controlled": cells.with_interval(row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"]),
-            "verdict": row["verdict"],
             "conclusion": row["conclusion"],
+            "reason": row["reason"],
         }
         for row in rows
     ]
     plain = sum(row["p"] < ALPHA for row in rows)
-    verdicts, conclusions = (
-        sum(row[key] in ("accent", "reverse") for row in rows) for key in ("verdict", "conclusion")
-    )
-    calls = f"the plain test calls {plain}, the verdict {verdicts} and the conclusion {conclusions}"
+    controlled = sum(row["controlled_p"] < ALPHA and row["controlled"] * row["difference"] > 0 for row in rows)
+    concluded = sum(row["conclusion"] in ("accent", "reverse") for row in rows)
+    calls = f"the plain test calls {plain}, the controlled one {controlled} and the conclusion {concluded}"
     show(f"Of {len(rows)} comparisons, {calls}", shown)
 
 

@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 
 from trainer.config.settings import DataSettings
-from trainer.grammar.prodrop.clauses import DROPPED, EXCLUDED, NOUN, PRONOUN
+from trainer.grammar.prodrop.clauses import DROPPED, EXCLUDED, NOUN, PRONOUN, label_treebanks
 from trainer.inputs.reading import Inputs
 from trainer.reporting.terminal import Terminal
 
@@ -18,7 +18,7 @@ def labels(treebank: str, parser: str | None) -> pd.Series:
     inputs = Inputs(DataSettings(data=[treebank], parser=parser), Terminal())
     inputs.resolve(parse_trees=True)
     found = {}
-    for each in inputs.labelled_sentences("strict"):
+    for each in label_treebanks(inputs.sources, inputs.language(), "strict", inputs.log):
         for clause in each.clauses:
             before = "".join(token.form for token in each.sentence.tokens if token.last < clause.word_id)
             found[each.sentence.sent_id, len("".join(before.split()))] = clause.label

@@ -10,10 +10,13 @@ RANK, LR = 8, 5e-4
 
 def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
     from trainer import AcceptabilityClassifier, AcceptabilityDataModule
-    from trainer.corpora.items import Example
+    from trainer.corpora.items import example_table
 
-    examples = [Example(str(row), str(row), text, len(text) % 2, split="train") for row, text in enumerate(texts)]
-    data = AcceptabilityDataModule(examples, model, batch_size=batch)
+    examples = example_table(
+        {"item_id": str(row), "source_id": str(row), "text": text, "label": len(text) % 2, "split": "train"}
+        for row, text in enumerate(texts)
+    )
+    data = AcceptabilityDataModule.from_examples(examples, model, batch_size=batch)
     data.setup()
     module = AcceptabilityClassifier(model)
     return lambda: _plain_trainer().fit(module, data)
@@ -55,12 +58,11 @@ def clozeprobe_lora(model: str, texts: list[str], batch: int) -> Work:
     from pytorch_lightning.callbacks import LambdaCallback
 
     from trainer import AdaptDataModule, LanguageModel
-    from trainer.inputs.adapt_pairs import SplitPairs
-    from trainer.pairs.sets import Pair, PairSet
+    from trainer.corpora.items import pair_table
 
     module, losses = LanguageModel(model, LR, lora_rank=RANK), []
-    pairs = PairSet("", "", [Pair(str(row), "", str(row), text, text) for row, text in enumerate(texts)])
-    data = AdaptDataModule(SplitPairs(pairs.table.assign(split="train"), pairs), module.loaded, batch_size=batch)
+    pairs = pair_table({"item_id": str(row), "english": text, "other": text} for row, text in enumerate(texts))
+    data = AdaptDataModule.from_pairs(pairs.assign(split="train"), module.loaded, batch_size=batch)
     data.setup()
     keep_loss = LambdaCallback(on_before_backward=lambda trainer, module, loss: losses.append(loss.item()))
     return lambda: _plain_trainer(keep_loss).fit(module, data) or losses

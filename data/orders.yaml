@@ -1,7 +1,7 @@
 # The atlas's word orders: those that English fixes and other languages vary. To add one, copy this file, and give the
 # copy to --atlas.orders. docs/atlas.md describes the keys.
 orders:
-  adjective: {relation: amod, dependent: ADJ, head: NOUN, english: first}
+  adjective_noun: {relation: amod, dependent: ADJ, head: NOUN, english: first}
   subject: {relation: nsubj, dependent: [NOUN, PROPN], head: VERB, english: first}
   object: {relation: obj, dependent: [NOUN, PROPN], head: VERB, english: last}
   oblique: {relation: obl, dependent: [NOUN, PROPN], head: VERB, english: last}

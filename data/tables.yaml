@@ -26,7 +26,7 @@ columns:
   other: [other]
   construction: [construction, group, phenomenon, paradigm]
   original: [original]
-  direction: [direction]
+  ratio_word: [ratioword]
   control: [control]
   person: [person]
   initial: [initial]

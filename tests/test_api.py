@@ -1,5 +1,6 @@
 """Whole runs from Python."""
 
+import importlib
 import logging
 import os
 import re
@@ -12,7 +13,7 @@ import torch
 from support import ROOT, table, write
 
 import trainer
-from trainer import studies
+from trainer.config.evaluate import STUDIES
 from trainer.models import loading
 from trainer.modules.classifier import AcceptabilityClassifier
 
@@ -89,8 +90,12 @@ def test_a_study_is_one_file_and_one_line(cli, stored, monkeypatch):
     )
     write("toy.py", source)
     monkeypatch.syspath_prepend(Path.cwd())
-    monkeypatch.setitem(studies.STUDIES, "toy", "toy:ToyStudy")
+    monkeypatch.setitem(STUDIES, "toy", importlib.import_module("toy").ToySettings)
     shown = cli(
         "evaluate", "--study", "toy", "--data", write("t.txt", "la", "la " * 9), "--models", "bert", "--out", "r"
     )
-    assert "The likeliest text is la\n" in shown.out and trainer.load_run("r").tables["best"]["text"][0] == "la"
+    scores = table("r/scores.csv")
+    assert "PLL per token" in shown.out
+    assert trainer.load_run("r").tables["means"]["mean"][0] == pytest.approx(
+        (scores["pll"] / scores["n_tokens"]).mean()
+    )

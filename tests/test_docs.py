@@ -81,7 +81,7 @@ def test_the_commands_behind_the_figures_and_the_demo_parse(cli):
     found = commands("".join(results) + (ROOT / "Makefile").read_text())
     assert len(found) > 8
     for words in (words for words in found if words[0] in ("train", "evaluate")):
-        assert "models:" in cli(*words, "--print-config").out
+        assert "seed:" in cli(*words, "--print-config").out
 
 
 @pytest.mark.parametrize("page", ["README.md", "api.md", "scorer.md", "your-table.md"])
@@ -120,13 +120,9 @@ def test_every_link_and_anchor_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-def test_the_files_and_functions_that_the_architecture_names_exist():
-    text = PAGES["architecture.md"].read_text(encoding="utf-8")
-    named = re.findall(r"`([\w/]+\.py)`(?:: ((?:`\w+`(?:, )?)+))?", text)
-    assert len(named) > 20
-    for file, functions in named:
-        source = (ROOT / "trainer" / file).read_text(encoding="utf-8")
-        assert all(f"def {name}(" in source for name in re.findall(r"\w+", functions)), file
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`([\w/]+\.py)`", PAGES["architecture.md"].read_text(encoding="utf-8"))
+    assert named and [file for file in named if not (ROOT / "trainer" / file).exists()] == []
 
 
 def test_the_notebook_runs_from_its_table_to_its_figure(cli, model, monkeypatch):

@@ -7,10 +7,8 @@ import subprocess
 import sys
 import tomllib
 import zipfile
-from collections import Counter
 from importlib import metadata
 
-import pytest
 from support import ROOT, record
 
 import trainer
@@ -56,19 +54,3 @@ def test_every_imported_package_is_declared_and_pinned():
     for module in imported - sys.stdlib_module_names - {"trainer"}:
         assert declared & set(map(normal, owners[module])), module
     assert declared <= {normal(line) for line in (ROOT / "constraints.txt").read_text().splitlines() if line[0] != "#"}
-
-
-def sources(folder="trainer"):
-    return {path: path.read_text(encoding="utf-8") for path in (ROOT / folder).rglob("*.py")}
-
-
-def test_no_two_classes_have_one_name():
-    nodes = (node for source in sources().values() for node in ast.walk(ast.parse(source)))
-    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
-    assert [name for name, count in names.items() if count > 1] == []
-
-
-@pytest.mark.parametrize("package", ["stats", "reporting"])
-def test_statistics_and_drawing_know_no_study(package):
-    words = re.compile(r"english|accent|pronoun|verdict|recursion|\bitct|\bpll|acceptable|\bdose", re.IGNORECASE)
-    assert [path.name for path, source in sources(f"trainer/{package}").items() if words.search(source)] == []

@@ -7,7 +7,7 @@ from support import write
 
 # For each language, the share of English order in adjective, subject and object.
 RATES = {"aa": (0.3, 0.7, 0.4), "bb": (0.75, 0.35, 0.6), "cc": (0.25, 0.5, 0.8), "dd": (1, 0.6, 0.3)}
-ORDERS = ("adjective", "subject", "object")
+ORDERS = ("adjective_noun", "subject", "object")
 _KINDS = (("ADJ", "amod", "NOUN", True), ("NOUN", "nsubj", "VERB", True), ("NOUN", "obj", "VERB", False))
 
 

@@ -29,7 +29,10 @@ _IN_EVERY_TRAINING_CONFIG = set(
     "warmup clip select patience class_weights seeds rule one_class shuffle_words val_fraction test_fraction".split()
 )
 _UNTOUCHED_ADAPT = {"adapt.mask_rate": 0.25}
-_UNUSED_BY_RATES = ("models", "prompt", "chat")
+_ORDER_NAMES = {"adjective": "adjective_noun"}  # as they were, and as they are
+_TABLE = re.compile(r"^hf:|\.([ct]sv|xls[xm]|(nd)?jsonl?|parquet)(\.gz)?$", re.IGNORECASE)
+_ORIGINALS = {"to_english": "other", "from_english": "english"}  # by the direction of the edit
+TEXT_COLUMNS = ("direction", "verdict")  # that today's tables do not have
 
 # All the names that 0.1.0 wrote: in a run's folder, and in that of an exported model.
 _RUN_FILE = re.compile(
@@ -47,15 +50,25 @@ _MODEL_FILE = re.compile(
 _NINETY_OF_NINETY_FIVE = 0.8392  # the width of a normal 90% interval, over that of a 95% one
 
 
+def has_every_setting(values: dict[str, Any]) -> bool:
+    """Tells whether a run saved this config. Up to 0.4.0, one had the settings of every study or job."""
+    return values.keys() >= _IN_EVERY_SAVED_CONFIG
+
+
 def config(values: dict[str, Any]) -> dict[str, Any]:
     """Returns a config's values, by dotted key. Only one that a run saved is changed."""
-    if not values.keys() >= _IN_EVERY_SAVED_CONFIG:
+    if not has_every_setting(values):
         return values
-    if values.get("study") == "rates" and "system" not in values:  # up to 0.4.0 it took these, and ignored them
-        return {key: value for key, value in values.items() if key not in _UNUSED_BY_RATES}
+    values = dict(values)
     adapt = {key: value for key, value in values.items() if key.startswith("adapt.") and value is not None}
     if adapt and "job" not in values:  # 0.2.0 took any adapt setting to name that job
-        return values | {"job": "classifier" if adapt == _UNTOUCHED_ADAPT else "adapt"}
+        values["job"] = "classifier" if adapt == _UNTOUCHED_ADAPT else "adapt"
+    options = {key.removeprefix("trainer."): values.pop(key) for key in list(values) if key.startswith("trainer.")}
+    values |= _moved_from_lightning(options, is_training="epochs" in values)
+    values |= {f"trainer.{key}": value for key, value in options.items()}
+    has_tables = any(_TABLE.search(str(name)) for name in values.get("data") or ())
+    if values.get("atlas.orders") and not has_tables:  # a table has its own names
+        values["atlas.orders"] = [_ORDER_NAMES.get(name, name) for name in values["atlas.orders"]]
     return values
 
 
@@ -70,6 +83,9 @@ def record(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
     settings = stored.get("settings") or _config_in(folder, stored["command"])
     if settings and stored["command"] == "train":
         settings = {"job": "classifier" if stored["study"] == "classification" else stored["study"]} | settings
+    if settings.get("trainer"):
+        options = dict(settings["trainer"])
+        settings = settings | _moved_from_lightning(options, stored["command"] == "train") | {"trainer": options}
     if stored["study"] == "classification":  # the setting always held
         added["select"] = settings.get("select", "val_mcc")
     return added | stored | {"settings": settings}
@@ -86,11 +102,22 @@ def table(name: str, stored: "pd.DataFrame", format_version: int) -> "pd.DataFra
     if format_version == FORMAT_VERSION:
         return stored
     if name in ("contrasts", "pairs", "correlations") and "n_units" not in stored:  # up to 0.2.0, each item was one
-        return stored.assign(n_units=stored["n"])
+        stored = stored.assign(n_units=stored["n"])
+    if name == "ratios" and "n_units" not in stored:
+        stored = stored.assign(n_units=stored[["n_english", "n_other"]].min(axis=1))
     if name == "rates" and "group" not in stored:
-        return stored.assign(group="all")
-    if name in ("verdicts", "origins") and "conclusion" not in stored:
-        return _with_conclusions(stored)
+        stored = stored.assign(group="all")
+    if name in ("verdicts", "origins"):
+        stored = _with_reasons(stored if "conclusion" in stored else _with_conclusions(stored))
+    if name == "matched_pairs" and "original" not in stored:
+        stored = stored.assign(original=stored["direction"].replace(_ORIGINALS))
+    if name in ("contrasts", "pairs"):
+        for direction, original in _ORIGINALS.items():
+            stored = stored.assign(
+                group=stored["group"].str.replace(f"/{direction}$", f"/original_{original}", regex=True)
+            )
+    if name == "contrasts" and "tier" in stored:
+        stored = stored.assign(tier=stored["tier"].replace("direction", "original"))
     return stored
 
 
@@ -150,10 +177,23 @@ def _facts_of_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Returns what a study records today, as it was before it was recorded."""
     if stored["study"] == "rates":
         return {"fixed": [], "resampled": "sentences", "parsed": False}
+    if stored["study"] == "adapt":  # its pairs' ids hold their order's name
+        return {"order_names": {name: earlier for earlier, name in _ORDER_NAMES.items()}}
     if stored["study"] == "accent" and "constructions" in stored:
         forms = {name: f"the English-like form of {name}" for name in stored["constructions"]}
         return {"english_forms": forms, "reference": stored["models"][0]["model"]}
     return {}
+
+
+def _moved_from_lightning(options: dict[str, Any], is_training: bool) -> dict[str, Any]:
+    """Takes out of a Trainer's options those that overruled a setting of ours, and returns them as that setting."""
+    moved = {}
+    if "max_epochs" in options:
+        epochs = options.pop("max_epochs")
+        moved["epochs"] = options.get("max_steps") if epochs in (None, -1) else epochs  # an epoch has a step at least
+    if "gradient_clip_val" in options:
+        moved["clip"] = options.pop("gradient_clip_val") or 0
+    return moved if is_training else {}
 
 
 def _config_in(folder: Path, command: str) -> dict[str, Any]:
@@ -196,3 +236,12 @@ def _with_conclusions(verdicts: "pd.DataFrame") -> "pd.DataFrame":
     needed = (verdicts["n"] * (verdicts["detectable"] / smallest) ** 2).map(lambda count: float(f"{count:.2g}"))
     more_would_help = is_judged & (conclusion == "inconclusive") & (needed > verdicts["n"])
     return verdicts.assign(conclusion=conclusion, smallest_effect=smallest, n_needed=needed.where(more_would_help))
+
+
+def _with_reasons(verdicts: "pd.DataFrame") -> "pd.DataFrame":
+    """Returns the rows with the reason for each conclusion, which their `verdict` told."""
+    doubts = {"": "no_original", "none": "not_significant", "accent": "small", "reverse": "small"}
+    reason = verdicts["verdict"].replace(doubts)
+    reason = reason.mask((verdicts["verdict"] == "none") & (verdicts["p_adjusted"] < 0.05), "shares_disagree")
+    reason = reason.mask(verdicts["conclusion"].isin(["accent", "reverse"]), "confirmed")
+    return verdicts.assign(reason=reason.mask(verdicts["conclusion"] == "absent", "equivalent"))

@@ -95,4 +95,4 @@ def widest_difference(column: str) -> float:
 def scores_first(table: "pd.DataFrame") -> "pd.DataFrame":
     """Returns rows of scores.csv with their columns in order: what was scored, the scores, and the rest."""
     described = ["model", "item_id", "condition", "text", "status", "n_tokens", "n_unknown"]
-    return table[list(dict.fromkeys([*described, *filter(is_score, table), *table]))]
+    return table.filter(list(dict.fromkeys([*described, *filter(is_score, table), *table])))

@@ -22,8 +22,8 @@ def resolved(cli, *words):
 @pytest.mark.parametrize(("command", "name"), [(c, name) for c in ("train", "evaluate") for name in presets(c)])
 def test_every_preset_parses_and_round_trips(cli, command, name):
     settings = resolved(cli, command, "--config", name)
-    assert settings["skip_unavailable"] or settings["study"] == "rates"
-    assert all(("uncased" in model) == (name == "prodrop-paper") for model in settings["models"])
+    assert settings.get("skip_unavailable") or settings["study"] == "rates"
+    assert all(("uncased" in model) == (name == "prodrop-paper") for model in settings.get("models", []))
     assert resolved(cli, command, "--config", write("again.yaml", yaml.safe_dump(settings))) == settings
 
 
@@ -44,7 +44,7 @@ def test_quick_is_the_default_only_with_no_data(cli):
         ("evalute", "Did you mean 'evaluate'"),
         ("evaluate --modles x", "Did you mean '--models'"),
         ("evaluate --config acent", "Did you mean 'accent'"),
-        ("evaluate --config typo.yaml", "typo.yaml:2: there is no setting 'limt'. Did you mean 'limit'"),
+        ("evaluate --config typo.yaml", "typo.yaml:2: limt is no setting. Did you mean 'limit'"),
         ("evaluate --methods pll_word_lr2", "Did you mean 'pll_word_l2r'"),
         ("evaluate --data t.csv --columns.text frsae", "Did you mean 'frase'"),
         ("evaluate --trainer.device 2", "Did you mean 'devices'"),
@@ -92,10 +92,8 @@ SAVED_BY_0_2_0 = (ROOT / "tests/released/0.2.0/classifier/config.yaml").read_tex
     [
         ("epochs: 1", "", "classifier"),
         ("epochs: 1", "--job adapt", "adapt"),
-        ("epochs: 1", "--adapt.mask-rate 0.3 --job classifier", "classifier"),
-        ("adapt: {mask_rate: 0.3}", "--job classifier", "classifier"),
-        ("{job: classifier, adapt: {mask_rate: 0.3}}", "", "classifier"),
-        ("job: classifier", "--adapt.english-share 1", "classifier"),
+        ("{job: adapt, adapt: {mask_rate: 0.3}}", "--job classifier", "classifier"),
+        ("rule: paper", "--job adapt", "adapt"),
         (SAVED_BY_0_2_0, "", "classifier"),
         (SAVED_BY_0_2_0.replace("0.25", "0.3"), "", "adapt"),
     ],
@@ -108,10 +106,10 @@ def test_the_job_is_the_one_that_is_named(cli, config, flags, job):
 
 
 def test_flags_are_read_however_they_are_written(cli):
-    words = "--data=a b --dropout false --data c --class-weights --trainer.gradient_clip_val 1e-3 --columns.text 2"
+    words = "--data=a b --dropout false --data c --class-weights --trainer.limit_train_batches 1e-3 --columns.text 2"
     settings = resolved(cli, "train", *words.split(), "--trainer.devices", "[0, 1]", "--trainer.precision=bf16-true")
     assert [settings[key] for key in ("data", "dropout", "class_weights")] == [["a", "b", "c"], False, True]
-    assert settings["trainer"] == {"gradient_clip_val": 0.001, "devices": [0, 1], "precision": "bf16-true"}
+    assert settings["trainer"] == {"limit_train_batches": 0.001, "devices": [0, 1], "precision": "bf16-true"}
     assert settings["columns"]["text"] == "2"
 
 
@@ -145,9 +143,41 @@ def test_help_is_short_opens_with_examples_that_parse_and_names_every_flag(cli, 
         assert isinstance(parse(command, shlex.split(flags)), COMMANDS[command].kind)
 
 
-def test_an_adapt_setting_never_changes_the_job(cli):
-    assert resolved(cli, "train", "--config", "prodrop", "--adapt.max-words", 20)["job"] == "classifier"
-    assert "Give --job adapt" in cli("train", "--data", "sample-de", "--adapt.max-words", 20, status=2).err
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (
+            "train --config prodrop --adapt.max-words 20",
+            "no setting of the classifier job. Leave it out, or give --job adapt",
+        ),
+        ("train --config adapt --folds 3", "give --job classifier"),
+        ("evaluate --config recursion --prompt Hi", "--prompt is no setting of the recursion study"),
+        ("evaluate --data t.csv --accent.max-pairs 5", "give --study accent"),
+        ("evaluate --config atlas --methods pll", "give --study sentences or corruptions or recursion or accent"),
+        ("evaluate --config mine.yaml", "mine.yaml:2: atlas.min_pairs is no setting of the accent study"),
+    ],
+)
+def test_a_setting_of_another_study_is_refused(cli, words, message):
+    write("mine.yaml", "study: accent", "atlas: {min_pairs: 3}")
+    assert message in cli(*words.split(), status=2).err
+
+
+def test_a_saved_config_has_its_own_studys_settings_alone(cli):
+    assert resolved(cli, "evaluate", "--config", "recursion").keys().isdisjoint({"accent", "atlas", "prompt", "rule"})
+    assert resolved(cli, "train", "--config", "adapt").keys().isdisjoint({"sweep", "rule", "select"})
+
+
+def test_a_saved_config_of_an_earlier_release_keeps_its_meaning_under_todays_names(cli):
+    def saved(name, **changes):
+        values = yaml.safe_load((ROOT / "tests/released/0.4.0" / name / "config.yaml").read_text())
+        return write("saved.yaml", yaml.safe_dump(values | changes))
+
+    config = saved("twins", epochs=3, trainer={"max_epochs": 7, "gradient_clip_val": 0.5, "devices": 1})
+    settings = resolved(cli, "train", "--config", config)
+    assert (settings["epochs"], settings["clip"], settings["trainer"]) == (7, 0.5, {"devices": 1})
+    for data, name in (("UD_Polish-LFG", "adjective_noun"), ("mine.csv", "adjective")):
+        config = saved("atlas", data=[data], atlas={"orders": ["adjective"]})
+        assert resolved(cli, "evaluate", "--config", config)["atlas"]["orders"] == [name]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import pytest
 
 from trainer.corpora.columns import Columns, Design
+from trainer.corpora.items import item_rows
 from trainer.corpora.log import ReadLog
-from trainer.corpora.read import read_items, read_labelled, read_pairs, read_passages
+from trainer.corpora.read import read_items, read_labelled, read_pairs, read_parts
 from trainer.corpora.sources import resolve
 
 
@@ -26,19 +29,28 @@ class Files:
         return name
 
     def items(self, name, content=None, **columns):
-        return read_items(self._sources(name, content), _columns(columns), self.log)
+        return item_rows(read_items(self._sources(name, content), _columns(columns), self.log))
 
     def texts(self, name, content=None, **columns):
         return [item.text for item in self.items(name, content, **columns)]
 
     def examples(self, name, content=None, **columns):
-        return read_labelled(self._sources(name, content), Columns(**columns), self.log)
+        return list(read_labelled(self._sources(name, content), Columns(**columns), self.log).itertuples())
 
     def pairs(self, name, content=None, **columns):
-        return read_pairs(self._sources(name, content), Columns(**columns), self.log)
+        return list(read_pairs(self._sources(name, content), Columns(**columns), self.log).itertuples())
 
     def passages(self, name, content=None, **columns):
-        return read_passages(self._sources(name, content), _columns(columns), self.log)
+        """Returns each text, with its `parts` in their order and its `rows` in the file's."""
+        table = read_parts(self._sources(name, content), _columns(columns), self.log)
+        return [
+            SimpleNamespace(
+                parts=rows.groupby("place")["text"].first().tolist(),
+                rows=list(rows.itertuples()),
+                context=rows["context"].iloc[0],
+            )
+            for _, rows in table.groupby(["item_id", "condition"], sort=False)
+        ]
 
     def told(self, words):
         return any(words in notice for notice in self.log.notices)

@@ -107,7 +107,7 @@ def test_parts_are_ordered_and_readers_share_them(files):
     content = "item,position,subject,word\n1,2,p,b\n2,1,p,c\n1,1,p,a\n1,1,q,a\n1,2,q,b\n1,10,q,\n"
     first, second = files.passages("a.csv", content, part="word")
     assert (first.parts, second.parts) == (["a", "b", ""], ["c"])
-    assert [(row.number, row.place) for row in first.rows] == [(0, 1), (2, 0), (3, 0), (4, 1), (5, 2)]
+    assert [(row.Index, row.place) for row in first.rows] == [(0, 1), (2, 0), (3, 0), (4, 1), (5, 2)]
     assert files.told("skips a number")
 
 

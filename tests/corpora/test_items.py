@@ -1,12 +1,18 @@
+from dataclasses import replace
+
 import pytest
 from support import shared
 
 from trainer.corpora.columns import Columns
-from trainer.corpora.items import BAD, GOOD, Item
+from trainer.corpora.items import BAD, GOOD, Item, item_rows
 from trainer.corpora.log import ReadLog
 from trainer.corpora.read import read_aligned, read_items, stream_texts
 from trainer.corpora.sources import resolve
 from trainer.errors import InputError
+
+
+def bare(items):
+    return [replace(item, cells={}) for item in items]
 
 
 def keys(items):
@@ -15,7 +21,7 @@ def keys(items):
 
 def test_text_ids_ignore_blank_lines_and_folders(files):
     sources = resolve([str(files.folder / files.write(f"{d}/a.txt", " NA \n\n#1\n")) for d in "xy"])
-    items = read_items(sources, Columns(), files.log)
+    items = item_rows(read_items(sources, Columns(), files.log))
     assert [item.item_id for item in items] == ["a-1", "a-2", "a-1#2", "a-2#2"]
     assert list(stream_texts(sources, Columns(), files.log)) == ["NA", "#1"] * 2
     assert files.told("1 blank line(s)")
@@ -23,7 +29,7 @@ def test_text_ids_ignore_blank_lines_and_folders(files):
 
 def test_pairs_put_the_good_side_first(files):
     content = "Ungrammatical,Grammatical,context,target_good,target_bad\nYo come.,Yo como.,Hola.,como,come\n"
-    assert files.items("verbs.csv", content) == [
+    assert bare(files.items("verbs.csv", content)) == [
         Item("verbs-1", "Yo como.", GOOD, "Hola.", (3, 7), "verbs"),
         Item("verbs-1", "Yo come.", BAD, "Hola.", (3, 7), "verbs"),
     ]
@@ -83,18 +89,18 @@ def test_conditions_are_aligned_by_id(files):
 def test_our_scores_are_input_again(files):
     rows = "".join(f"{model},p,good,'-Sí,ok,-1.5\n{model},p,bad,,empty,\n" for model in "mn")
     items = files.items("scores.csv", "model,item_id,condition,text,status,target\n" + rows)
-    assert items == [Item("p", "-Sí", GOOD, group="scores"), Item("p", "", BAD, group="scores")]
+    assert bare(items) == [Item("p", "-Sí", GOOD, group="scores"), Item("p", "", BAD, group="scores")]
 
 
 def test_extracted_clauses_give_each_sentence_once(files):
     content = "sent_id,word_id,is_root,label,reason,text\ns,1,True,dropped,,A\ns,3,False,noun,,A\n"
-    assert files.items("clauses.csv", content) == [Item("s", "A")]
+    assert bare(files.items("clauses.csv", content)) == [Item("s", "A")]
 
 
 def test_blimp_ids_do_not_depend_on_the_other_files():
-    items = read_items(resolve([str(shared("blimp"))]), Columns(), log := ReadLog())
+    items = item_rows(read_items(resolve([str(shared("blimp"))]), Columns(), log := ReadLog()))
     assert len(set(keys(items))) == len(items) == 8000
-    alone = read_items(resolve([str(shared("blimp/intransitive.jsonl"))]), Columns(), log)
+    alone = item_rows(read_items(resolve([str(shared("blimp/intransitive.jsonl"))]), Columns(), log))
     assert alone == [item for item in items if item.group == "intransitive"]
     assert keys(alone[:2]) == [("intransitive-0", GOOD), ("intransitive-0", BAD)]
     assert not log.notices

@@ -3,7 +3,6 @@ from collections import Counter
 import pytest
 from support import shared
 
-from trainer.corpora.items import Example
 from trainer.errors import InputError
 
 
@@ -30,7 +29,7 @@ def test_a_bad_row_is_an_error_or_is_skipped(files, row, message):
     with pytest.raises(InputError, match=f"^a.csv:2: .*{message}"):
         files.examples("a.csv", f"text,label,split\n{row}\nB,0,Dev\n")
     files.log.skip_invalid = True
-    assert files.examples("a.csv") == [Example("a-2", "a-2", "B", 0, split="val")]
+    assert [row[1:7] for row in files.examples("a.csv")] == [("val", "a-2", "a-2", "original", "B", 0)]
 
 
 @pytest.mark.parametrize(
@@ -48,15 +47,15 @@ def test_a_split_column_beats_the_name_and_can_be_turned_off(files):
 
 def test_our_examples_and_predictions_are_input_again(files):
     content = "split,item_id,source_id,kind,text,label\nval,s-1,s,clitic,'-Ven,0\n"
-    assert files.examples("examples.csv", content) == [Example("s-1", "s", "-Ven", 0, "clitic", split="val")]
+    assert [row[1:7] for row in files.examples("examples.csv", content)] == [("val", "s-1", "s", "clitic", "-Ven", 0)]
     rows = "".join(f"m,{seed},test,i,original,A,1,0.9\n" for seed in (1, 2))
     assert len(files.examples("p.csv", "model,seed,split,item_id,kind,text,label,p_acceptable\n" + rows)) == 1
 
 
 def test_the_sides_of_a_pair_share_a_source(files):
-    assert files.examples("a.csv", "good,bad,group\nA,B,gender\n") == [
-        Example("a-1-good", "a-1", "A", 1),
-        Example("a-1-bad", "a-1", "B", 0, "gender"),
+    assert [row[2:7] for row in files.examples("a.csv", "good,bad,group\nA,B,gender\n")] == [
+        ("a-1-good", "a-1", "original", "A", 1),
+        ("a-1-bad", "a-1", "gender", "B", 0),
     ]
 
 

@@ -52,7 +52,7 @@ def test_ids_are_unique_across_files(files):
 def test_context_stops_at_a_new_document_or_file(files):
     first = f"# newpar\n{line(1, 'A')}\n{line(1, 'B')}\n# newdoc id = d\n{line(1, 'C')}\n# newdoc\n\n{line(1, 'D')}"
     assert [sentence.previous for sentence in read(files, first, line(1, "E"))] == ["", "A", "", "", ""]
-    assert read_items(resolve(["a.conllu"]), Columns(), ReadLog(), context=True)[1].context == "A"
+    assert read_items(resolve(["a.conllu"]), Columns(), ReadLog(), context=True)["context"][1] == "A"
     assert files.items("a.conllu")[1].context == ""
 
 

@@ -104,9 +104,9 @@ BOTH_FORMS = [
 @pytest.mark.parametrize(("name", "code", "english", "other"), BOTH_FORMS)
 def test_each_form_is_edited_into_the_other(name, code, english, other):
     english, other = parse(*english), parse(*other)
-    assert [(pair.english, pair.other, pair.direction) for pair in built(name, code, english, other).pairs] == [
-        (english.text, other.text, "from_english"),
-        (english.text, other.text, "to_english"),
+    assert [(pair.english, pair.other, pair.original) for pair in built(name, code, english, other).pairs] == [
+        (english.text, other.text, "english"),
+        (english.text, other.text, "other"),
     ]
 
 
@@ -234,7 +234,7 @@ def test_a_known_subject_passes_a_time_that_cannot_join_it(words, other):
 def test_an_edit_of_a_treebank_moves_words_and_loses_none(name, code, files, least):
     made = pairs_of(name, load_language(code), sentences_of(labelled_treebanks(code, *files)))
     assert len(made.pairs) + sum(made.skipped.values()) == len(made.natural)
-    assert min(Counter(pair.direction for pair in made.pairs)[way] for way in ("to_english", "from_english")) >= least
+    assert min(Counter(pair.original for pair in made.pairs)[way] for way in ("other", "english")) >= least
     for pair in made.pairs:
         english, other = (sorted(text.lower().replace("，", "")) for text in (pair.english, pair.other))
         assert english == other and pair.english != pair.other
@@ -296,7 +296,7 @@ def test_a_users_file_gives_sites_pairs_and_skips_in_a_language_with_no_file(tmp
     made = built(path, "en", GAVE_UP_HOPE, parse("We gave it up.", GAVE + "it PRON 2 obj; up ADP 2 compound:prt"))
     assert (made.name, made.english_form) == ("particle", "the particle before the object")
     assert [(pair.english, pair.other) for pair in made.pairs] == [("We gave up all hope.", "We gave all hope up.")]
-    assert [(item.english_like, item.text[slice(*item.target)]) for item in made.natural] == [
+    assert [(item.original == "english", item.text[slice(*item.target)]) for item in made.natural] == [
         (True, "up"),
         (False, "it"),
     ]

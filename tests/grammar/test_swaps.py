@@ -32,7 +32,7 @@ def swapped(code, order, text, analysis):
             *("Kommen Züge!", "kommen VERB 0 root; Zug NOUN 1 nsubj"),
         ),
         (
-            *("ru", "adjective", "Новый дом.", "новый ADJ 2 amod; дом NOUN 0 root"),
+            *("ru", "adjective_noun", "Новый дом.", "новый ADJ 2 amod; дом NOUN 0 root"),
             *("Дом новый.", "дом NOUN 0 root; новый ADJ 1 amod"),
         ),
         (

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from types import SimpleNamespace
 
 from support import shared
 
@@ -13,7 +14,7 @@ from trainer.grammar.catalog import load_construction
 from trainer.grammar.language import load_language
 from trainer.grammar.prodrop.clauses import LabelledSentence, label_clauses
 from trainer.grammar.prodrop.habits import Habits
-from trainer.pairs.read import build_pairs
+from trainer.pairs.constructions import build_pairs
 
 FEATURES = {
     "m": "Gender=Masc",
@@ -75,7 +76,12 @@ def label_files(files, language, rule):
 
 
 def pairs_of(name, language, sentences):
-    return build_pairs(load_construction(str(name), language), {"a.conllu": sentences}, seed=0)
+    """Returns one construction's pairs and natural sentences, as lists of rows, beside what is said of it."""
+    found = build_pairs(load_construction(str(name), language), {"a.conllu": sentences}, seed=0)
+    [(name, described)] = found.constructions.iterrows()
+    return SimpleNamespace(
+        name=name, pairs=list(found.pairs.itertuples()), natural=list(found.natural.itertuples()), **described
+    )
 
 
 def sentences_of(labelled):

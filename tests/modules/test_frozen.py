@@ -104,4 +104,4 @@ def test_a_score_that_the_model_lacks_is_refused(model):
 def test_among_sentences_a_word_like_a_name_is_a_text():
     data = ClozeDataModule(["Vino ayer.", "y/o", "flat"])
     data.setup("predict")
-    assert [item.text for item in data.items] == ["Vino ayer.", "y/o", "flat"]
+    assert data.items["text"].tolist() == ["Vino ayer.", "y/o", "flat"]

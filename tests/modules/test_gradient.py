@@ -3,6 +3,7 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 import tiny
 import torch
@@ -12,16 +13,14 @@ from pytorch_lightning import Callback
 from sklearn.metrics import matthews_corrcoef
 
 from trainer import AcceptabilityClassifier, AcceptabilityDataModule, AdaptDataModule, LanguageModel
-from trainer.corpora.items import Example
+from trainer.corpora.items import example_table, pair_table
 from trainer.datamodules.batches import training_order
-from trainer.inputs.adapt_pairs import SplitPairs
 from trainer.models import linear
 from trainer.models.encoding import encode_texts
 from trainer.models.length_parts import _PART_COST, LengthParts, split_by_length
 from trainer.models.loading import load_classifier, load_language_model
 from trainer.models.packed import Padded, can_be_packed, packed_logits
 from trainer.modules.classifier import LABELS
-from trainer.pairs.sets import Pair, PairSet
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.stats.classification import best_threshold
 
@@ -55,12 +54,12 @@ def test_the_gradient_equals_the_plain_one(model, family, onednn, weights, monke
     monkeypatch.setattr(linear, "onednn_works", lambda: onednn and torch.backends.mkldnn.is_available())
     monkeypatch.setitem(_PART_COST, "cpu", 8)
     ours, plain, spy = without_dropout(model(family)), without_dropout(model(family)), Spy()
-    examples = [
-        Example(f"{split}{row}", f"{split}{row}", text, CLASSES[row], split=split)
+    examples = example_table(
+        {"item_id": f"{split}{row}", "source_id": f"{split}{row}", "text": text, "label": CLASSES[row], "split": split}
         for split in ("train", "val")
         for row, text in enumerate(TEXTS)
-    ]
-    data = AcceptabilityDataModule(examples, ours, class_weights=weights[0] > 1)
+    )
+    data = AcceptabilityDataModule.from_examples(examples, ours, class_weights=weights[0] > 1)
     with quiet_lightning():
         # The weights stay put, so the second step must give the first one's gradient and keep nothing of it.
         make_trainer({"max_epochs": 2, "accelerator": "cpu"}, [spy]).fit(AcceptabilityClassifier(ours, lr=0.0), data)
@@ -82,8 +81,9 @@ def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, m
     monkeypatch.setitem(_PART_COST, "cpu", 8)
     ours, plain = LanguageModel(model(family), lr=0.0, dropout=False), load_language_model(model(family))
     encoded, tokenizer = encode_texts(plain, TEXTS), plain.tokenizer
-    pairs = PairSet("", "", [Pair(str(row), "", str(row), text, text) for row, text in enumerate(TEXTS)])
-    spy = one_step(ours, AdaptDataModule(SplitPairs(pairs.table.assign(split="train"), pairs), model(family)))
+    pairs = pair_table({"item_id": str(row), "english": text, "other": text} for row, text in enumerate(TEXTS))
+    both_splits = pd.concat([pairs.assign(split="train"), pairs.assign(split="test")])
+    spy = one_step(ours, AdaptDataModule.from_pairs(both_splits, ours.loaded))
 
     seen = [ids[mask.bool()] for ids, mask in zip(spy.batch["input_ids"], spy.batch["attention_mask"], strict=True)]
     count = sum(max(1, round(one.n_tokens / 4)) for one in encoded)

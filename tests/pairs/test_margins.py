@@ -4,42 +4,37 @@ import pandas as pd
 import pytest
 from support import table, write
 
-from trainer.corpora.items import Pair
+from trainer.corpora.items import pair_table
 from trainer.pairs import margins
-from trainer.pairs.sets import PairSet, sample_sets
+from trainer.pairs.table import at_most_words, count_sources, pair_items, sample_pairs
 
-PAIRS = [
-    Pair("a", "a", "x", "aa bb cc dd ee", "aa bb cc ee dd", "english"),
-    Pair("b", "b", "x", "f gg.", "gg f.", "other"),
-    Pair("c", "c", "x", "hhh i.", "i hhh.", "other"),
-]
-
-
-def scores(english, other):
-    sides = {"english": english, "other": other}
-    return pd.concat(
-        pd.DataFrame({"item_id": list("abc"), "condition": side, "pll_edit": sides[side]}) for side in sides
-    )
+PAIRS = pair_table(
+    {"item_id": name, "source_id": name, "english": english, "other": other, "original": original}
+    for name, english, other, original in [
+        ("a", "aa bb cc dd ee", "aa bb cc ee dd", "english"),
+        ("b", "f gg.", "gg f.", "other"),
+        ("c", "hhh i.", "i hhh.", "other"),
+    ]
+)
 
 
-def test_the_two_directions_weigh_the_same():
-    found = margins.measure_margins(PairSet("x", "", PAIRS), scores([-3, -9, -4], [-8, -7, -8]), "pll_edit")
-    assert found[["margin", "log_prob", "characters"]].to_numpy().tolist() == [[5, -3, 6], [-2, -7, 3], [4, -8, 4]]
-    assert margins.preference(found).value == (5 + 1) / 2 and margins.share_won(found) == (1 + 0.5) / 2
-    assert margins.skill(found) == pytest.approx((-3 / 6 - 15 / 7) / 2) and margins.auc(found) == 1
+def test_the_two_originals_weigh_the_same():
+    scores = pair_items(PAIRS).assign(pll_edit=[-3, -8, -9, -7, -4, -8])
+    pairs = margins.margins(scores, "pll_edit")
+    windows = margins.original_windows(scores, None, "pll_edit")
+    assert pairs["margin"].tolist() == [5, -2, 4]
+    assert windows[["log_prob", "characters"]].to_numpy().tolist() == [[-3, 6], [-7, 3], [-8, 4]]
+    assert margins.preference(pairs).value == (5 + 1) / 2 and margins.share_won(pairs).value == (1 + 0.5) / 2
+    assert margins.skill(windows) == pytest.approx((-3 / 6 - 15 / 7) / 2) and margins.auc(pairs) == 1
 
 
-def test_a_sample_takes_evenly_from_the_directions():
-    [kept] = sample_sets([PairSet("x", "", PAIRS)], 2, None, seed=0)
-    assert (kept.count("english"), kept.count("other")) == (1, 1)
+def test_a_sample_takes_evenly_from_the_originals():
+    assert count_sources(sample_pairs(PAIRS, 2, seed=0)) == {"english": 1, "other": 1}
 
 
 def test_two_characters_of_an_unspaced_script_are_a_word():
-    chinese = [
-        Pair("a", "a", "x", "昨天他来了。", "他昨天来了。"),
-        Pair("b", "b", "x", "昨天老师来了学校。", "老师昨天来了学校。"),
-    ]
-    assert [pair.item_id for pair in PairSet("x", "", chinese).at_most_words(3).pairs] == ["a"]
+    chinese = pair_table({"english": text} for text in ("昨天他来了。", "昨天老师来了学校。"))
+    assert at_most_words(chinese, 3)["english"].tolist() == ["昨天他来了。"]
 
 
 def test_the_accent_study_and_adapt_keep_and_measure_the_same_pairs(cli, model, no_figures):

@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
+import treebanks
 import yaml
 from support import record, table
 
@@ -55,7 +56,7 @@ def test_a_config_repeats_its_run(cli, name):
     assert record("again")["data_hash"] == record(name)["data_hash"]
     for each in TABLES[name].split():
         old, new = table(f"{name}/{each}.csv"), table(f"again/{each}.csv")
-        old = old.drop(columns=old.filter(regex=ESTIMATED_ANEW))
+        old = old.drop(columns=old.filter(regex=ESTIMATED_ANEW)).replace("adjective_all", "adjective_noun", regex=True)
         pd.testing.assert_frame_equal(new[old.columns], old, check_dtype=False, rtol=1e-3, atol=1e-3)
 
 
@@ -94,3 +95,11 @@ def test_a_fit_keeps_splits_that_would_now_be_drawn_otherwise_and_says_so(cli):
     shown = cli("train", "--resume", "--out", "twins-interrupted")
     assert table("twins-interrupted/examples.csv").equals(table("twins/examples.csv"))
     assert "splits that it began with" in shown.out
+
+
+def test_a_fit_on_the_atlas_resumes_under_the_name_that_its_order_had(cli):
+    treebanks.save()
+    cli("train", "--resume", "--out", "atlas-adapt-interrupted")
+    resumed, whole = (table(f"{name}/steps.csv") for name in ("atlas-adapt-interrupted", "atlas-adapt"))
+    assert resumed["loss"].tolist() == pytest.approx(whole["loss"].tolist(), abs=1e-4)
+    assert table("atlas-adapt-interrupted/test_pairs.csv").equals(table("atlas-adapt/test_pairs.csv"))

@@ -13,7 +13,7 @@ from support import record, table, write
 
 from trainer.reporting.documents import to_latex, to_markdown
 from trainer.reporting.page import Table
-from trainer.reporting.rows import contrast_cells
+from trainer.reporting.specs import fill
 from trainer.reporting.terminal import Terminal
 from trainer.stats.estimates import Estimate
 
@@ -54,9 +54,16 @@ def test_typeset_cells_stay_text():
     assert r"| a\|b \<i\>[x]\(y) | 2 |" in markdown
 
 
+def test_a_template_gives_nothing_where_a_value_is_missing_and_leaves_a_users_braces_alone():
+    row = {"model": "{n}", "reference": "", "n": 1200, "ties": 0, "auc": float("nan"), "condition": "all"}
+    assert fill("{model}: {n:,}", row) == "{n}: 1,200"
+    for template in ("{model} − {reference}", "{ties:count}", "{auc:.2f}", "in {condition:part}", "{region}"):
+        assert fill(template, row) == ""
+
+
 def test_a_difference_that_is_only_rounding_is_shown_as_zero():
     def shown(difference):
-        return contrast_cells(Estimate(difference, n=3).row())["difference [95% CI]"]
+        return fill("{difference:interval}", Estimate(difference, n=3).row())
 
     assert (shown(0.3 - 0.1 - 0.2), shown(2.5e-9)) == ("0.0000", "2.50e-09")
 

@@ -44,10 +44,13 @@ def test_a_record_cannot_name_a_file_outside_its_folder(cli, stored):
 
 
 def test_the_slower_of_two_runs_leaves_the_others_results(cli, stored, monkeypatch):
-    def overtaken(job):
-        monkeypatch.setattr(validation, "notice_unused_settings", lambda job: None)
-        score(cli, "--limit", 1, "--out", "r")
+    new_record = validation.new_record
 
-    monkeypatch.setattr(validation, "notice_unused_settings", overtaken)
+    def overtaken(*arguments):
+        monkeypatch.setattr(validation, "new_record", new_record)
+        score(cli, "--limit", 1, "--out", "r")
+        return new_record(*arguments)
+
+    monkeypatch.setattr(validation, "new_record", overtaken)
     assert "holds a finished run" in score(cli, "--out", "r", status=2).err
     assert len(table("r/scores.csv")) == 1 and record("r")["state"] == "finished"

@@ -25,16 +25,15 @@ def test_models_and_the_cache_are_found_from_another_folder(cli, model, tmp_path
 
 
 def test_the_construction_of_adapt_is_found_from_another_folder(cli, model, tmp_path, monkeypatch):
-    from trainer.config.files import as_saved, load_settings
-    from trainer.config.train import TrainSettings
+    from trainer.config.files import as_saved, load_run_settings
 
     shutil.copy(resources.CONSTRUCTIONS / "prefield.yaml", "my.yaml")
     shutil.copytree(model(), "m")
     given = {"job": "adapt", "data": "sample", "adapt.construction": "my.yaml", "adapt.reference": "m"}
-    Path("saved.yaml").write_text(yaml.safe_dump(as_saved(load_settings(TrainSettings, "train", None, given))))
+    Path("saved.yaml").write_text(yaml.safe_dump(as_saved(load_run_settings("train", None, given))))
     (tmp_path / "other").mkdir()
     monkeypatch.chdir("other")
-    settings = load_settings(TrainSettings, "train", "../saved.yaml", {})
+    settings = load_run_settings("train", "../saved.yaml", {})
     assert Path(settings.adapt.construction).is_file() and Path(settings.adapt.reference, "config.json").is_file()
 
 

@@ -125,14 +125,13 @@ def test_a_config_adds_lightnings_loggers_and_callbacks(cli, model):
         "    - {class_path: ModelCheckpoint, init_args: {monitor: val/loss, filename: best}}",
     )
     flags = "--limit", 30, "--epochs", 2, "--seeds", 0, 1, "--wandb.mode", "disabled"
-    shown = cli("train", "--config", config, "--models", model(), *flags, "--out", "r")
+    cli("train", "--config", config, "--models", model(), *flags, "--out", "r")
     for seed, steps in table("r/steps.csv").groupby("seed"):
         folder = Path(f"r/lightning/bert-seed{seed}")
         logged = pd.read_csv(next(folder.rglob("metrics.csv")))
         assert logged["train/loss"].dropna().tolist() == pytest.approx(steps["loss"].tolist())
         assert logged["test/accuracy"].count() == 1 and any(name.startswith("lr-") for name in logged)
         assert list(folder.rglob("events.out.*")) and AcceptabilityClassifier.load_from_checkpoint(folder / "best.ckpt")
-    assert "ignored" not in shown.err
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,9 @@ from statsmodels.stats.multitest import multipletests
 
 from trainer.stats import inference
 from trainer.stats.classification import measure
-from trainer.stats.estimates import compare, estimate
+from trainer.stats.estimates import estimate, paired_test
 from trainer.studies.accent import statistics as accent
 from trainer.studies.statistics import compare_conditions
-from trainer.studies.units import ItemUnits
 from trainer.training.classifier.statistics import summarise
 
 RNG = np.random.default_rng(0)
@@ -31,14 +30,10 @@ NOISE = RNG.normal(size=400)
     ids=["no rows", "one row", "identical", "constant but for rounding"],
 )
 def test_degenerate_data_gives_no_p(first, second):
-    first, second = np.array(first), np.array(second)
-    tests = [
-        compare(first, second),
-        inference.controlled_test(second - first, first),
-        estimate(second - first, np.arange(len(first)), np.zeros(len(first))),
-    ]
+    pairs = pd.DataFrame({"first": first, "second": second}, dtype=float).eval("difference = second - first")
+    tests = [paired_test(pairs), inference.controlled_test(pairs, "difference", "first"), estimate(pairs, "difference")]
     assert all(math.isnan(test.p) and test.note.startswith("not defined") for test in tests)
-    assert math.isnan(inference.regression(first, second - first)["p"])
+    assert math.isnan(inference.regression(pairs, "first", "difference")["p"])
 
 
 def test_holm_is_applied_within_a_family():
@@ -48,7 +43,7 @@ def test_holm_is_applied_within_a_family():
 
 
 def test_pair_accuracy_has_wilsons_interval():
-    result = inference.accuracy(np.array([1.0] * 19 + [-1.0]))
+    result = inference.accuracy(pd.DataFrame({"margin": [1.0] * 19 + [-1.0]}))
     assert [result["ci_low"], result["ci_high"]] == pytest.approx(
         stats.binomtest(19, 20).proportion_ci(method="wilson")
     )
@@ -61,17 +56,17 @@ def test_mcc_is_not_defined_for_one_class_and_zero_for_one_answer():
 
 
 def test_a_planted_accent_is_found_and_a_taste_for_originals_is_not():
-    """Both models add 5 nats to any original, and one direction of edit is four times as common."""
-    directions = np.array(["to_english"] * 160 + ["from_english"] * 40)
-    ids, for_original = [str(n) for n in range(200)], np.where(directions == "from_english", 5.0, -5.0)
+    """Both models add 5 nats to any original, and one form is four times as often the original."""
+    originals = np.array(["other"] * 160 + ["english"] * 40)
+    ids, for_original = [str(n) for n in range(200)], np.where(originals == "english", 5.0, -5.0)
     margins = {"mono": for_original + NOISE[:200] / 4, "multi": for_original + 1 + NOISE[200:] / 4}
+    pairs = pd.DataFrame({"item_id": ids, "source_id": ids, "text": ids, "original": originals})
     scores = pd.concat(
-        pd.DataFrame({"model": name, "item_id": ids, "condition": side, "pll_word_l2r": value, "group": "adjective"})
+        pairs.assign(model=name, condition=side, pll_word_l2r=value, construction="adjective", initial=False, person="")
         for name, margin in margins.items()
         for side, value in (("english", margin - 50), ("other", -50.0))
     )
-    facts = {"construction": "adjective", "source_id": ids, "direction": directions, "initial": False, "person": ""}
-    tables = accent.analyse(scores, pd.DataFrame(facts, index=ids), "mono", 0)
+    tables = accent.analyse(scores.reset_index(drop=True), "mono", 0)
     main = tables["contrasts"].query("group == 'adjective'").set_index(["analysis", "model"])
     assert main.loc[("preference", "mono"), "difference"] == pytest.approx(0, abs=0.1)
     found = main.loc["accent", "multi"]
@@ -93,10 +88,12 @@ def test_an_interval_over_seeds_stays_within_its_measures_range():
 def test_copies_of_an_item_from_one_source_add_no_evidence():
     first, second = np.random.default_rng(0).normal(size=(2, 40))
     sources = np.arange(40).repeat(5)
-    test = compare(first.repeat(5), second.repeat(5), sources)
+    copies = pd.DataFrame({"first": first.repeat(5), "second": second.repeat(5), "source_id": sources})
+    test = paired_test(copies)
     expected = stats.ttest_rel(second, first)
     assert (test.t, test.p, test.ci_low) == pytest.approx((*expected[:2], expected.confidence_interval().low))
-    repeated, once = inference.accuracy(first.repeat(5), sources), inference.accuracy(first)
+    repeated = inference.accuracy(copies.assign(margin=copies["first"]))
+    once = inference.accuracy(pd.DataFrame({"margin": first}))
     assert (repeated["ci_low"], repeated["ci_high"]) == pytest.approx((once["ci_low"], once["ci_high"]), abs=0.003)
     assert repeated["ci_low"] <= once["ci_low"]  # the variance between clusters costs one degree of freedom
 
@@ -106,7 +103,7 @@ def test_an_interval_stays_within_its_measures_range():
         {"model": "m", "item_id": list("aabb"), "condition": list("xyxy"), "itct": [0.9, 0.1, 0.2, 0.2]}
     )
     scores = scores.assign(source_id=scores["item_id"], text=list("abcd"), pll=scores["itct"])
-    itct, pll = compare_conditions(scores, ItemUnits(scores), [("x", "y")])
+    itct, pll = compare_conditions(scores, [("x", "y")])
     assert (itct["ci_low"], itct["ci_high"]) == (-1, 1) and pll["ci_low"] < -5
 
 

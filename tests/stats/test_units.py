@@ -11,18 +11,18 @@ from trainer.stats import bootstrap
 from trainer.stats.classification import auroc
 from trainer.stats.factorial import factorial_tests
 from trainer.stats.inference import adjust, contrast_table
-from trainer.stats.units import find_units
+from trainer.stats.units import content_of, distinct
 
 
 def test_repeats_count_once_and_join_their_sources():
-    units = find_units(["a", "b", "a", "c", "d"], ["s1", "s2", "s2", "s3", "s3"])
-    assert units.rows.tolist() == [0, 1, 3, 4] and units.sources.tolist() == ["s1", "s1", "s3", "s3"]
-    assert units.repeats == 1 and units.mean([1, 5, 2, math.nan, 4]).tolist()[:2] == [1.5, 5]
+    rows = distinct(pd.DataFrame({"content": list("abacd"), "source_id": ["s1", "s2", "s2", "s3", "s3"]}))
+    assert rows["source_id"].to_dict() == {0: "s1", 1: "s1", 3: "s3", 4: "s3"}
 
 
 def test_equal_rows_that_are_kept_apart_share_a_source():
-    units = find_units(pd.DataFrame({"text": ["a", "a", "a", "b"], "score": math.nan}), apart=[1, 0, 1, 1])
-    assert units.rows.tolist() == [0, 1, 3] and units.sources.tolist() == [0, 0, 1]
+    rows = pd.DataFrame({"text": list("aaab"), "score": math.nan, "label": [1, 0, 1, 1], "source_id": range(4)})
+    counted = distinct(rows.assign(content=content_of(rows[["text", "score"]])), apart="label")
+    assert counted["source_id"].to_dict() == {0: 0, 1: 0, 3: 3}
 
 
 def test_a_clustered_auroc_has_the_spread_of_a_cluster_bootstrap():

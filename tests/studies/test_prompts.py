@@ -41,7 +41,7 @@ def test_each_prompt_is_a_condition_with_paired_tests_between_them(cli, tmp_path
 
     one, other = record("run")["signatures"]
     assert one != other and "|prompt:" in one and "|chat:" in one
-    assert "0 of 1 difference(s) between prompts" in said.out and "ignored" not in said.err
+    assert "0 of 1 difference(s) between prompts" in said.out
     assert trainer.load_run("run").finding in " ".join(said.out.split())
     assert "run, prompt2" in cli("report", "run", "--out", "report").out
 

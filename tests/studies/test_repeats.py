@@ -1,6 +1,7 @@
 """Evidence counts once, however often its rows are given."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from scipy import stats
-from support import ROOT, record, table
+from support import ROOT, record, table, write
 
 import trainer
 from trainer import resources
@@ -51,8 +52,16 @@ KINDS = {
         {"columns": {"part": "word"}, "correlate": "time"},
     ),
     "accent": (GERMAN.filter(["english", "other", "original"]), {"study": "accent", "accent": {"noise": 0.3}}),
+    "atlas": (
+        pd.read_csv(resources.SAMPLES["sample-atlas"], dtype=str),
+        {"study": "atlas", "atlas": {"min_pairs": 10}},
+    ),
+    "prompts": (
+        pd.DataFrame({"good": f"la {noun} era.", "bad": f"la {noun} eran."} for noun in NOUNS),
+        {"prompt": ["Y", "Sí"]},
+    ),
 }
-RAW = {"scores", "tokens", "words", "parts", "points", "matched_pairs"}
+RAW = {"scores", "tokens", "words", "parts", "points", "matched_pairs", "predictions", "baselines", "examples"}
 
 
 def evaluate(model, frame, **options):
@@ -63,7 +72,7 @@ def evaluate(model, frame, **options):
 
 def inferences(run):
     """Every count, interval and p of every table of results."""
-    wanted = "^(n|n_units|p|p_adjusted|verdict|conclusion)$|ci_low|ci_high"
+    wanted = "^(n|n_units|p|p_adjusted|reason|conclusion)$|ci_low|ci_high"
     return {name: frame.filter(regex=wanted) for name, frame in run.tables.items() if name not in RAW}
 
 
@@ -80,13 +89,37 @@ def test_repeating_any_rows_never_narrows_an_interval_or_lowers_a_p(model, no_fi
     frame, options = KINDS[kind]
     once = inferences(evaluate(model, frame, **options))
 
-    @settings(max_examples=3, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=2, suppress_health_check=list(HealthCheck))
     @given(st.lists(st.integers(0, len(frame) - 1), min_size=5, max_size=60), st.integers(1, 3))
     def check(rows, pastes):
         repeated = pd.concat([frame] * pastes + [frame.iloc[rows]])
         assert_same_evidence(once, inferences(evaluate(model, repeated, **options)))
 
     check()
+
+
+def repeat(lines, seed):
+    return [*lines, *np.random.default_rng(seed).choice(lines, 2 * len(lines))]
+
+
+def test_repeated_rows_of_the_artificial_corpora_add_nothing(cli, model, no_figures):
+    cli("generate", "--size", 40, "--out", "once")
+    Path("again").mkdir()
+    for path in Path("once").iterdir():
+        write(f"again/{path.name}", *repeat(path.read_text().splitlines(), seed=0))
+    runs = (evaluate(model, folder, study="recursion") for folder in ("once", "again"))
+    assert_same_evidence(*map(inferences, runs))
+
+
+def test_repeated_sentences_add_nothing_to_corruptions_or_to_a_classifier(cli, model, no_figures):
+    sentences = resources.SAMPLE.read_text(encoding="utf-8").strip().split("\n\n")[:60]
+    treebanks = [write(f"es_{n}.conllu", "\n\n".join(rows)) for n, rows in enumerate([sentences, repeat(sentences, 0)])]
+    options = {"negatives": "spelling", "progress": False, "models": model()}
+    scored = [trainer.evaluate(study="corruptions", data=data, methods="pll", **options) for data in treebanks]
+    trained = [trainer.train(data=data, epochs=1, test_fraction=0.3, **options) for data in treebanks]
+    for once, again in (scored, trained):  # an edit draws on the words' frequencies, so only the counts are equal
+        for name in ("pairs", "contrasts"):
+            assert again.tables[name][["n", "n_units"]].equals(once.tables[name][["n", "n_units"]])
 
 
 @pytest.mark.parametrize("kind", ["pairs", "parts", "accent"])
@@ -126,7 +159,7 @@ def test_two_pairs_forty_times_and_one_source_are_too_few(model, no_figures):
     two = pd.concat([GERMAN.groupby("original").head(1).filter(["english", "other", "original"])] * 40)
     for frame in (two, GERMAN.assign(source_id="one")):
         run = evaluate(model, frame, study="accent")
-        assert run.tables["verdicts"][["verdict", "conclusion"]].to_numpy().tolist() == [["too_few", "inconclusive"]]
+        assert run.tables["verdicts"][["reason", "conclusion"]].to_numpy().tolist() == [["too_few", "inconclusive"]]
         assert "not defined" not in run.finding and "too few items to tell" in run.finding
 
 

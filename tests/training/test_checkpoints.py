@@ -7,7 +7,7 @@ import torch
 from support import ROOT
 
 from trainer import AcceptabilityClassifier, AcceptabilityDataModule
-from trainer.corpora.items import Example
+from trainer.corpora.items import example_table
 from trainer.errors import ClozeprobeError
 from trainer.progress import Progress
 from trainer.runtime.lightning import make_trainer, quiet_lightning
@@ -26,8 +26,11 @@ def fit(model, folder, epochs=2):
     history = HistoryCallback("last", Progress(), lambda row: None)
     checkpoints = CheckpointCallback(folder, history, 0)
     splits = ["train"] * 4 + ["val"] * 2
-    examples = [Example(str(n), str(n), "la casa " * (n + 1), n % 2, split=split) for n, split in enumerate(splits)]
-    data = AcceptabilityDataModule(examples, model(), batch_size=2)
+    examples = example_table(
+        {"item_id": str(n), "source_id": str(n), "text": "la casa " * (n + 1), "label": n % 2, "split": split}
+        for n, split in enumerate(splits)
+    )
+    data = AcceptabilityDataModule.from_examples(examples, model(), batch_size=2)
     with quiet_lightning():
         trainer = make_trainer({"max_epochs": epochs, "accelerator": "cpu"}, [history, checkpoints])
         trainer.fit(AcceptabilityClassifier(model()), data, weights_only=True)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from trainer import __version__
 from trainer.cli.commands import COMMANDS, overview
 from trainer.cli.parsing import parse
-from trainer.config import settings
+from trainer.config.files import RUN_COMMANDS
 from trainer.errors import ClozeprobeError, ModelsFailed, did_you_mean, explain_os_error, printable
 from trainer.models.model import remote_code
 from trainer.runtime import environment, interrupts
@@ -59,7 +59,7 @@ def _dispatch(words: list[str]) -> int:
     if command not in COMMANDS:
         raise ClozeprobeError(f"There is no command '{command}'. {did_you_mean(command, COMMANDS)}")
     chosen = parse(command, rest)
-    module = "run" if isinstance(chosen, settings.RunSettings) else command
+    module = "run" if command in RUN_COMMANDS else command
     with remote_code(getattr(chosen, "trust_remote_code", False)):
         importlib.import_module(f"trainer.commands.{module}").run(chosen)
     return 0

@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 from trainer.config import settings
 from trainer.config.base import Settings
-from trainer.config.evaluate import EvaluateSettings
-from trainer.config.train import TrainSettings
 
 
 class Command(NamedTuple):
-    kind: type[Settings]
+    kind: type[Settings]  # a run's settings are of a subclass, which --study or --job chooses
     summary: str
     examples: dict[str, str]  # what each does, and its flags
     required: str = ""
@@ -18,7 +16,7 @@ class Command(NamedTuple):
 
 COMMANDS = {
     "evaluate": Command(
-        EvaluateSettings,
+        settings.RunSettings,
         "Score models on treebanks, sentences or pairs; or count word orders in texts.",
         {
             "a model's pull towards English word order": "--config atlas --data UD_Polish-LFG UD_German-GSD --models M",
@@ -63,7 +61,7 @@ COMMANDS = {
         "rule language parser",
     ),
     "train": Command(
-        TrainSettings,
+        settings.RunSettings,
         "Plant or cure an accent, or fine-tune an acceptability classifier.",
         {
             "plant an accent with LoRA": "--config adapt --data sample-de --models M --lora.rank 8",
@@ -101,8 +99,9 @@ _AIMS = {
 
 
 def overview() -> str:
-    groups = (
-        "\n".join([aim, *(f"  {name:9} {COMMANDS[name].summary}" for name in names.split())])
-        for aim, names in _AIMS.items()
-    )
-    return "\n\n".join(["usage: clozeprobe COMMAND [options]", *groups, "Each command's --help opens with examples."])
+    paragraphs = ["usage: clozeprobe COMMAND [options]"]
+    for aim, names in _AIMS.items():
+        lines = [f"  {name:9} {COMMANDS[name].summary}" for name in names.split()]
+        paragraphs.append("\n".join([aim, *lines]))
+    paragraphs.append("Each command's --help opens with examples.")
+    return "\n\n".join(paragraphs)

@@ -14,10 +14,9 @@ from pydantic.fields import FieldInfo
 
 from trainer.cli.commands import COMMANDS
 from trainer.config.base import Settings, element_type, flag, is_list
-from trainer.config.files import as_saved, load_settings, presets, to_yaml
+from trainer.config.files import RUN_COMMANDS, as_saved, load_run_settings, load_settings, owners, presets, to_yaml
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError, did_you_mean
-from trainer.studies import STUDIES, check_study
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,32 +25,45 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(command: str, words: Sequence[str]) -> Settings:
-    kind, required = COMMANDS[command].kind, COMMANDS[command].required.split()
-    if {"-h", "--help"} & set(words):
+    """Returns the settings that the words after a command give. For --help and --print-config, it prints and exits."""
+    if "-h" in words or "--help" in words:
         print(_short_help(command))
         raise SystemExit(0)
-    parser = _parser(command, dict(kind.dotted_fields()))
+    given = _given_values(command, words)
+    if command not in RUN_COMMANDS:
+        return load_settings(COMMANDS[command].kind, given, lambda key, why: ClozeprobeError(f"{flag(key)} {why}"))
+
+    config = given.pop("config", None)
+    print_config = given.pop("print_config", False)
+    settings = load_run_settings(command, config, given, as_flags=True)
+    if print_config:
+        print(to_yaml(as_saved(settings)), end="")
+        raise SystemExit(0)
+    return settings
+
+
+def _given_values(command: str, words: Sequence[str]) -> dict[str, Any]:
+    """Returns the value of each flag, by its dotted key. Values stay text, for pydantic to check."""
+    parser = _parser(command, _fields(command))
     known = parser._option_string_actions
-    split: list[str] = []
+    arguments: list[str] = []
     for word in _as_ours(words, known):
         name, equals, value = word.partition("=")
-        if name.startswith("--") and " " not in name and name != "--" and name not in known:
-            if not (name.startswith("--trainer.") and issubclass(kind, RunSettings)):
+        is_flag = name.startswith("--") and name != "--" and " " not in name
+        if is_flag and name not in known:
+            if not (name.startswith("--trainer.") and command in RUN_COMMANDS):
                 raise ClozeprobeError(f"There is no flag {name}. {did_you_mean(name, known)}")
             parser.add_argument(name, type=_lightning_value)  # only as it is met: to list them would import torch
-        # argparse would end a list at the value after `=`.
-        split += [name, value] if equals and name in known and known[name].nargs == "+" else [word]
-    given = vars(parser.parse_args(split))
-    if missing := [flag(key) for key in required if key not in given]:
+        if equals and name in known and known[name].nargs == "+":
+            arguments += [name, value]  # argparse would end a list at the value after `=`
+        else:
+            arguments.append(word)
+
+    given = vars(parser.parse_args(arguments))
+    missing = [flag(key) for key in COMMANDS[command].required.split() if key not in given]
+    if missing:
         parser.error(f"{command} needs {' and '.join(missing)}")
-    config, print_config = given.pop("config", None), given.pop("print_config", False)
-    settings = load_settings(kind, command, config, given, as_flags=True)
-    if hasattr(settings, "study"):
-        check_study(settings.study)
-    if print_config and isinstance(settings, RunSettings):
-        print(to_yaml(as_saved(settings)), end="")
-        parser.exit()
-    return settings
+    return given
 
 
 def _as_ours(words: Sequence[str], known: Mapping[str, argparse.Action]) -> Iterator[str]:
@@ -64,55 +76,93 @@ def _as_ours(words: Sequence[str], known: Mapping[str, argparse.Action]) -> Iter
         elif "WANDB_SWEEP_ID" not in os.environ:
             yield dashed + equals + value
         elif known[dashed].nargs == "+" and isinstance(values := _lightning_value(value), list):
-            yield from (dashed, *map(str, values))
+            yield dashed
+            yield from map(str, values)
         elif value != "None":
             yield dashed + equals + value
 
 
-def _short_help(command: str) -> str:
+def _fields(command: str) -> dict[str, FieldInfo]:
+    """Returns a command's settings by their dotted keys. Those of a run are of all its studies or jobs together."""
+    kinds = RUN_COMMANDS[command][1].values() if command in RUN_COMMANDS else [COMMANDS[command].kind]
+    fields: dict[str, FieldInfo] = {}
+    for kind in kinds:
+        for key, field in kind.dotted_fields():
+            fields.setdefault(key, field)
+    return fields
+
+
+def _short_help(name: str) -> str:
     """Returns the examples, then the common flags with their meanings, and then the names of the rest."""
-    own, width = COMMANDS[command], min(shutil.get_terminal_size().columns, 120)
-    fields, common = dict(own.kind.dotted_fields()), f"{own.required} {own.common}".split()
-    examples = "\n".join(f"  # {aim}\n  clozeprobe {command} {flags}" for aim, flags in own.examples.items())
-    parser = _parser(command, {key: fields[key] for key in common}, grouped=False)
-    parser.usage, parser.description, parser.epilog = argparse.SUPPRESS, None, None
-    rare = [flag(key) for key in fields if key not in common] + ["--trainer.KEY"] * issubclass(own.kind, RunSettings)
-    names = textwrap.fill(" ".join(rare), width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
-    more = f"\nother flags, which --help-all explains:\n{names}" if rare else ""
-    return f"clozeprobe {command}: {own.summary}\n\nexamples:\n{examples}\n\n{parser.format_help()}{more}"
+    command = COMMANDS[name]
+    fields = _fields(name)
+    common = f"{command.required} {command.common}".split()
+
+    examples = "\n".join(f"  # {aim}\n  clozeprobe {name} {flags}" for aim, flags in command.examples.items())
+    parser = _parser(name, {key: fields[key] for key in common}, short=True)
+    text = f"clozeprobe {name}: {command.summary}\n\nexamples:\n{examples}\n\n{parser.format_help()}"
+
+    rare = [flag(key) for key in fields if key not in common]
+    if name in RUN_COMMANDS:
+        rare.append("--trainer.KEY")
+    if rare:
+        width = min(shutil.get_terminal_size().columns, 120) - 2
+        flags = textwrap.fill(" ".join(rare), width, break_on_hyphens=False)
+        text += f"\nother flags, which --help-all explains:\n{textwrap.indent(flags, '  ')}"
+    return text
 
 
-def _parser(command: str, fields: Mapping[str, FieldInfo], grouped: bool = True) -> _Parser:
-    """Returns a parser with a flag for each of these settings. Values stay text, for pydantic to check."""
-    kind, summary, _, required, _ = COMMANDS[command]
-    parser = _Parser(
-        f"clozeprobe {command}",
-        description=summary,
-        allow_abbrev=False,
-        argument_default=argparse.SUPPRESS,
-        add_help=False,
-    )
+def _parser(name: str, fields: Mapping[str, FieldInfo], short: bool = False) -> _Parser:
+    """Returns a parser with a flag for each of these settings. A `short` one's help has nothing but the flags."""
+    command = COMMANDS[name]
+    parser = _Parser(f"clozeprobe {name}", allow_abbrev=False, argument_default=argparse.SUPPRESS, add_help=False)
     parser.add_argument("--help-all", action="help", help=argparse.SUPPRESS)
-    if issubclass(kind, RunSettings):
-        parser.usage = "%(prog)s [--config NAME|FILE] [--data X ...] [--models M ...] [--out DIR] [options]"
-        parser.epilog = kind.model_fields["trainer"].description
-        parser.add_argument("--config", metavar="NAME|FILE", help=f"a YAML file, or: {', '.join(presets(command))}")
+    if short:
+        parser.usage = argparse.SUPPRESS
+    else:
+        parser.description = command.summary
+
+    choices: dict[str, Sequence[str]] = {}
+    takers: dict[str, list[str]] = {}  # of the settings that only some studies or jobs take
+    if name in RUN_COMMANDS:
+        selector, kinds = RUN_COMMANDS[name]
+        choices[selector] = list(kinds)
+        parser.add_argument("--config", metavar="NAME|FILE", help=f"a YAML file, or: {', '.join(presets(name))}")
         parser.add_argument("--print-config", action="store_true", help="print the resolved settings and stop")
+        if not short:
+            parser.usage = "%(prog)s [--config NAME|FILE] [--data X ...] [--models M ...] [--out DIR] [options]"
+            parser.epilog = RunSettings.model_fields["trainer"].description
+            takers = {key: names for key, names in owners(name).items() if len(names) < len(kinds)}
+
     groups: dict[str, Any] = {"": parser}
     for key, field in fields.items():
-        if (section := key.rpartition(".")[0] * grouped) not in groups:
+        section = "" if short else key.rpartition(".")[0]
+        if section not in groups:
             groups[section] = parser.add_argument_group(section)
-        default = " ".join(map(str, field.default)) if isinstance(field.default, list) else field.default
-        note = f" (default: {default})" if default else " (required)" if key in required.split() else ""
-        element = element_type(field.annotation)
-        choices = STUDIES if key == "study" else get_args(element)
-        options: dict[str, Any] = {"metavar": "|".join(choices) or ("N" if element in (int, float) else "X")}
-        if element is bool and not is_list(field.annotation):
-            options = {"nargs": "?", "const": True, "metavar": "false"}
-        elif is_list(field.annotation):
-            options |= {"nargs": "+", "action": "extend"}
-        groups[section].add_argument(key if key == "runs" else flag(key), help=f"{field.description}{note}", **options)
+        meaning = _meaning(field, is_required=key in command.required.split())
+        if key in takers:
+            meaning += f" [{', '.join(takers[key])}]"
+        spelling = key if key == "runs" else flag(key)
+        groups[section].add_argument(spelling, help=meaning, **_flag_options(field, choices.get(key)))
     return parser
+
+
+def _meaning(field: FieldInfo, is_required: bool) -> str:
+    default = " ".join(map(str, field.default)) if isinstance(field.default, list) else field.default
+    if default:
+        return f"{field.description} (default: {default})"
+    return f"{field.description} (required)" if is_required else str(field.description)
+
+
+def _flag_options(field: FieldInfo, choices: Sequence[str] | None) -> dict[str, Any]:
+    """Returns what argparse must know of a setting's type."""
+    element = element_type(field.annotation)
+    metavar = "|".join(choices or get_args(element)) or ("N" if element in (int, float) else "X")
+    if is_list(field.annotation):
+        return {"metavar": metavar, "nargs": "+", "action": "extend"}
+    if element is bool:
+        return {"metavar": "false", "nargs": "?", "const": True}
+    return {"metavar": metavar}
 
 
 def _lightning_value(text: str) -> Any:

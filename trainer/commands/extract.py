@@ -1,11 +1,12 @@
 """`clozeprobe extract`: a treebank's clauses, labelled by their subject."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from trainer.config.settings import ExtractSettings
-from trainer.grammar.prodrop.clauses import count_labels
+from trainer.grammar.prodrop.clauses import count_labels, label_treebanks
 from trainer.grammar.syntax import VERBAL, Tree
 from trainer.inputs.reading import Inputs
 from trainer.reporting import files
@@ -16,26 +17,30 @@ _COLUMNS = ["sent_id", "word_id", "is_root", "label", "reason", "text", "verb", 
 
 
 def run(settings: ExtractSettings) -> None:
-    terminal, out = Terminal(), Path(settings.out)
+    terminal = Terminal()
     inputs = Inputs(settings, terminal)
+    out = Path(settings.out)
     inputs.resolve(out=out)
-    rows, clauseless = [], 0
-    for each in inputs.labelled_sentences(settings.rule):
-        sent_id, text = each.sentence.sent_id, each.sentence.text
-        tree = Tree(each.sentence)
-        rows += [
-            (sent_id, one.word_id, one.is_root, one.label, one.reason, text, *_words(tree, one.word_id), each.file)
-            for one in each.clauses
-        ]
-        clauseless += not each.clauses
-    if clauseless:
-        inputs.log.notices.append(f"{clauseless:,} sentence(s) have no verb, so no clause and no row.")
-    if inputs.columns.given and "columns.text" not in inputs.used:
+    rows: list[dict[str, Any]] = []
+    n_clauseless = 0
+    for language, sources in inputs.by_language():
+        for labelled in label_treebanks(sources, language, settings.rule, inputs.log):
+            sentence = labelled.sentence
+            tree = Tree(sentence)
+            for clause in labelled.clauses:
+                verb, subject = _words(tree, clause.word_id)
+                row: dict[str, Any] = {"sent_id": sentence.sent_id, "text": sentence.text, "source_file": labelled.file}
+                row |= {"word_id": clause.word_id, "is_root": clause.is_root, "verb": verb, "subject": subject}
+                rows.append(row | {"label": clause.label, "reason": clause.reason})
+            n_clauseless += not labelled.clauses
+    if n_clauseless:
+        inputs.log.notices.append(f"{n_clauseless:,} sentence(s) have no verb, so no clause and no row.")
+    if inputs.columns.given and not settings.parser:
         inputs.notice("--columns is ignored: it applies only to a table that --parser reads.")
     inputs.report()
     files.write_table(out, pd.DataFrame(rows, columns=_COLUMNS))
     unit = "sentences" if settings.rule == "paper" else "clauses"
-    counts = count_labels([(label, reason) for _, _, _, label, reason, *_ in rows], settings.rule, unit)
+    counts = count_labels([(row["label"], row["reason"]) for row in rows], settings.rule, unit)
     steps = [{"step": name, "count": f"{count:,}"} for name, count in counts.items()]
     terminal.table(Table("counts", f"The {settings.rule} rule", steps))
     terminal.say(f"\nWrote {len(rows):,} rows to {out}")

@@ -18,11 +18,12 @@ _TEXTS_SHOWN = 5
 
 
 def run(settings: FillSettings) -> None:
-    terminal, out = Terminal(), Path(settings.out)
+    terminal = Terminal()
+    out = Path(settings.out)
     inputs = Inputs(settings, terminal)
     blanks = read_blanks(inputs.resolve(out=out), inputs.columns, inputs.log)
     inputs.report()
-    if settings.top and any(blank.candidates for blank in blanks):
+    if settings.top and any(blanks["candidates"]):
         inputs.notice("--top applies only to texts with no candidates. Every candidate is ranked.")
 
     # torch, now that the data is known to be sound
@@ -30,13 +31,17 @@ def run(settings: FillSettings) -> None:
 
     for model in settings.models:
         open_language_model(model)  # so that a wrong name waits for no other model's work
-    found = pd.concat([fill_in(model, blanks, settings.top or _TOP, settings, inputs) for model in settings.models])
-    files.write_table(out, with_own_columns(found.reset_index(drop=True), [blanks[row].cells for row in found.index]))
+    fillers = pd.concat([fill_in(model, blanks, settings.top or _TOP, settings, inputs) for model in settings.models])
+    own_cells = blanks["cells"].loc[fillers.index].tolist()
+    files.write_table(out, with_own_columns(fillers.reset_index(drop=True), own_cells))
+
     names = cells.display_names(settings.models)
-    shown = [
-        {"text": blanks[row].text, "model": names[model], "fillers, the likeliest first": ", ".join(fillers[:_TOP])}
-        for (row, model), fillers in found.groupby([found.index, "model"])["filler"].agg(list).items()
-        if row < _TEXTS_SHOWN
-    ]
+    first_texts = fillers[fillers.index < _TEXTS_SHOWN]
+    shown = []
+    for (_, model), rows in first_texts.groupby([first_texts.index, "model"]):
+        likeliest = ", ".join(rows["filler"].head(_TOP))
+        shown.append(
+            {"text": rows["text"].iloc[0], "model": names[str(model)], "fillers, the likeliest first": likeliest}
+        )
     terminal.table(Table("fillers", "Fillers", shown))
-    terminal.say(f"\nWrote {len(found):,} rows for {len(blanks):,} text(s) to {out}")
+    terminal.say(f"\nWrote {len(fillers):,} rows for {len(blanks):,} text(s) to {out}")

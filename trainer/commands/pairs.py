@@ -1,60 +1,71 @@
 """`clozeprobe pairs`: the pairs that a study would score, as a table to read, edit and give back."""
 
-from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from trainer.config.settings import PairsSettings
-from trainer.corpora.items import ENGLISH, Pair
+from trainer.corpora.items import CONTROL, ENGLISH, SIDES
 from trainer.corpora.treebank import require_trees
 from trainer.errors import ClozeprobeError
 from trainer.grammar.language import load_language
 from trainer.grammar.orders import names_orders
 from trainer.grammar.swaps import WORDS_AFTER, WORDS_BEFORE
+from trainer.inputs.pairs import read_swaps
 from trainer.inputs.reading import Inputs
-from trainer.pairs.cells import cells_from_pairs, pair_table, pairs_of
-from trainer.pairs.read import sets_from_treebanks
-from trainer.reporting import files
-from trainer.reporting.page import Table
+from trainer.pairs.constructions import pairs_from_treebanks
+from trainer.pairs.swaps import CELL, sample_each_cell, with_unique_ids
+from trainer.reporting import files, specs
 from trainer.reporting.terminal import Terminal
+
+_ALWAYS = ["item_id", *CELL, "source_id", "original", *SIDES]
+_WHERE_FILLED = ["context", CONTROL, "person", "origin", "ratio_word"]
 
 
 def run(settings: PairsSettings) -> None:
-    terminal, out, names = Terminal(), Path(settings.out), settings.constructions or []
+    terminal = Terminal()
     inputs = Inputs(settings, terminal)
-    orders = [] if settings.by_rule else [name for name in names if names_orders(name)]
-    rules, cells = [name for name in names if name not in orders], []
+    out = Path(settings.out)
+    names = settings.constructions or []
+    orders = [name for name in names if names_orders(name)]
+    constructions = [name for name in names if name not in orders]
+
+    tables = []
     with terminal.step("Making the pairs"):
         require_trees(inputs.resolve(out=out, nested=True))
-        if orders or not (rules or settings.by_rule):
-            cells += inputs.cells(orders, settings.max_pairs, settings.seed)
-        if rules or settings.by_rule:
-            cells += cells_from_pairs(_by_rule(rules, settings, inputs), None, "", settings.max_pairs, settings.seed)
+        if orders or not constructions:
+            tables.append(read_swaps(inputs, orders, settings.max_pairs, settings.seed))
+        if constructions:
+            tables += _construction_pairs(constructions, settings, inputs)
     inputs.report()
-    if not (pairs := pairs_of(cells)):
+    pairs = with_unique_ids(pd.concat(tables, ignore_index=True))
+    if pairs.empty:
         raise ClozeprobeError("The data gives no pair. Give a treebank with text and trees, or other --constructions.")
-    table = pair_table(pairs)
-    for extra in ("context", "control", "person", "origin"):
-        if any(values := [getattr(pair, extra) for pair in pairs]):
-            table[extra] = values
-    files.write_table(out, table)
+    files.write_table(out, pairs[_ALWAYS + [column for column in _WHERE_FILLED if (pairs[column] != "").any()]])
 
-    rows = [
-        {"language": language, "construction": name, "pairs": f"{len(own):,}"}
-        | {"written in English order": f"{(own['original'] == ENGLISH).mean():.0%}"}
-        for (language, name), own in table.groupby(["language", "construction"], sort=False)
-    ]
+    is_english = (pairs["original"] == ENGLISH).groupby([pairs[column] for column in CELL], sort=False)
+    cells = is_english.agg(["size", "mean"]).reset_index()
+    columns = {
+        "language": "{language}",
+        "construction": "{construction}",
+        "pairs": "{size:,}",
+        "written in English order": "{mean:.0%}",
+    }
     note = "`english` is the side with the English order, and `original` names the side that was written."
-    if orders or not (rules or settings.by_rule):
+    if pairs["is_swap"].any():
         note += f" A swap need not be grammatical, and keeps {WORDS_BEFORE} words before it and {WORDS_AFTER} after."
-    terminal.table(Table("cells", "Pairs", [{key: str(cell) for key, cell in row.items()} for row in rows], note))
-    terminal.say(f"\nWrote {len(table):,} pairs to {out}")
+    terminal.table(specs.table("cells", "Pairs", cells, columns, note))
+    terminal.say(f"\nWrote {len(pairs):,} pairs to {out}")
 
 
-def _by_rule(names: list[str], settings: PairsSettings, inputs: Inputs) -> list[Pair]:
-    pairs, given = [], load_language(settings.language)
+def _construction_pairs(names: list[str], settings: PairsSettings, inputs: Inputs) -> list[pd.DataFrame]:
+    given = load_language(settings.language)
+    tables = []
     for code, sources in inputs.treebanks().items():
         language = given if given.code == code else load_language(code)
-        for found in sets_from_treebanks(sources, names, language, settings.seed, inputs.log):
-            inputs.log.notices += found.warnings
-            pairs += [replace(pair, language=code) for pair in found.pairs]
-    return pairs
+        found = pairs_from_treebanks(sources, names, language, settings.seed, inputs.log)
+        for warnings in found.constructions["warnings"]:
+            inputs.log.notices += warnings
+        rows = found.pairs.assign(language=code).to_dict("records")
+        tables.append(sample_each_cell(rows, settings.max_pairs, settings.seed))
+    return tables

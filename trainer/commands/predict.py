@@ -20,10 +20,11 @@ from trainer.runs.run import read_table
 
 
 def run(settings: PredictSettings) -> None:
-    terminal, out = Terminal(), Path(settings.out)
+    terminal = Terminal()
     inputs = Inputs(settings, terminal)
+    out = Path(settings.out)
     items = read_items(inputs.resolve(out=out), inputs.columns, inputs.log, labels=True)
-    gold = [{GOOD: 1, BAD: 0}.get(item.condition) if item.label is None else item.label for item in items]
+    gold = items["label"].astype("Int64").fillna(items["condition"].map({GOOD: 1, BAD: 0}).astype("Int64"))
     inputs.report()
 
     # torch, now that the data is known to be sound
@@ -31,23 +32,27 @@ def run(settings: PredictSettings) -> None:
     from trainer.stats.classification import accepts
     from trainer.training.classifier.rating import rate
 
-    model, texts = load_trained_classifier(_model_folder(settings.model)), [item.text for item in items]
+    model = load_trained_classifier(_model_folder(settings.model))
     acceptable = _acceptable_class(model.network.config.id2label, settings)
-    encoded = encode_texts(model, texts)
+    texts = items["text"].tolist()
     with terminal.progress("Rating") as bar:
-        of_class_1 = pd.Series(texts).map(rate(model, texts, {}, bar)).astype(float)
-    probabilities, statuses = of_class_1 if acceptable else 1 - of_class_1, [one.status for one in encoded]
-    labels = accepts(probabilities).astype("Int64").mask(probabilities.isna())
-    table = pd.DataFrame({"text": texts, "p_acceptable": probabilities, "label": labels, "status": statuses})
-    table["item_id"] = [item.item_id for item in items]
-    if any(label is not None for label in gold):
-        table["gold"] = pd.array(gold, dtype="Int64")
-    files.write_table(out, with_own_columns(table, [item.cells for item in items]))
-    if unrated := Counter(status for status in statuses if status != OK):
+        of_class_1 = items["text"].map(rate(model, texts, {}, bar)).astype(float)
+
+    table = items[["text"]].assign(p_acceptable=of_class_1 if acceptable else 1 - of_class_1)
+    table["label"] = accepts(table["p_acceptable"]).astype("Int64").mask(table["p_acceptable"].isna())
+    table["status"] = [text.status for text in encode_texts(model, texts)]
+    table["item_id"] = items["item_id"]
+    if gold.notna().any():
+        table["gold"] = gold
+    files.write_table(out, with_own_columns(table, items["cells"].tolist()))
+
+    unrated = Counter(status for status in table["status"] if status != OK)
+    if unrated:
         inputs.notice(f"Rows with no rating: {', '.join(f'{n:,} {status}' for status, n in unrated.items())}.")
+    labels = table["label"]
     terminal.say(f"{labels.sum():,} of {labels.count():,} sentence(s) are rated acceptable. Wrote {out}")
-    if "gold" in table and len(judged := table.dropna().drop_duplicates(["text", "gold"])):
-        terminal.say(_against_gold(judged))
+    if "gold" in table and len(table.dropna()):
+        terminal.say(_against_gold(table.dropna().drop_duplicates(["text", "gold"])))
 
 
 def _against_gold(table: pd.DataFrame) -> str:

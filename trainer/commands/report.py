@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from trainer.api import load_run
-from trainer.comparison.contrasts import paired_contrasts
-from trainer.comparison.page import page
-from trainer.comparison.prompts import BY_PROMPT, by_prompt
+from trainer.comparison import page, paired_contrasts
 from trainer.config.settings import ReportSettings
 from trainer.errors import ClozeprobeError
 from trainer.reporting import files
 from trainer.reporting.documents import file_names, write_documents
 from trainer.reporting.terminal import Terminal
+from trainer.runs.run import Run
+from trainer.studies.prompts import BY_PROMPT, by_prompt
 
 
 def run(settings: ReportSettings) -> None:
@@ -19,13 +19,14 @@ def run(settings: ReportSettings) -> None:
     if (out / "run.json").exists():
         raise ClozeprobeError(f"{out} is a run folder, whose own report would be lost. Choose another --out.")
     names = [Path(given).resolve().name for given in settings.runs]
-    runs = dict(
-        zip(names if len(set(names)) == len(names) else settings.runs, map(load_run, settings.runs), strict=True)
-    )
-    for name, one in list(runs.items()):
-        if BY_PROMPT in one.record.facts:
-            del runs[name]
-            runs |= {f"{name}, {label}": view for label, view in by_prompt(one).items()}
+    labels = names if len(set(names)) == len(names) else settings.runs
+    runs: dict[str, Run] = {}
+    for label, path in zip(labels, settings.runs, strict=True):
+        finished = load_run(path)
+        if BY_PROMPT in finished.record.facts:
+            runs |= {f"{label}, {prompt}": view for prompt, view in by_prompt(finished).items()}
+        else:
+            runs[label] = finished
     contrasts = paired_contrasts(runs)
     shown = page(runs, contrasts)
     for name in ["contrasts.csv", *file_names(shown)]:

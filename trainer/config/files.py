@@ -1,6 +1,6 @@
 """From a preset or a config file, and what overrides it, to settings; and from settings back to a file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,13 +9,19 @@ from pydantic import ValidationError
 
 from trainer import migrate, resources
 from trainer.config.base import Settings, flag
+from trainer.config.evaluate import STUDIES
 from trainer.config.paths import anchored, with_models_found, with_models_home
 from trainer.config.settings import RunSettings
+from trainer.config.train import JOBS
 from trainer.corpora.yaml_files import ConfigLoader, read_yaml
 from trainer.errors import ClozeprobeError, InputError, did_you_mean
 from trainer.validation import first_fault
 
 S = TypeVar("S", bound=Settings)
+Refusal = Callable[[str, str], ClozeprobeError]  # from a key and a message to the error
+
+# For each command that makes a run: the setting that says what to run, and the class for each of its values.
+RUN_COMMANDS = {"evaluate": ("study", STUDIES), "train": ("job", JOBS)}
 # These say where a run goes, not what it is; in a saved config they would stop it from being repeated.
 _NOT_SAVED = {"out", "overwrite", "resume"}
 _FLAG_ALONE = "trust_remote_code"  # a config may come from anyone
@@ -25,48 +31,110 @@ def presets(command: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted((resources.CONFIGS / command).glob("*.yaml"))}
 
 
-def load_settings(
-    kind: type[S], command: str, config: str | None, given: dict[str, Any], *, as_flags: bool = False
-) -> S:
-    """Returns checked settings. The `given` values have dotted keys, and beat the config's."""
-    if config is None and issubclass(kind, RunSettings):
-        config = _implied_config(given)
-    stored, lines = _read_config(command, config) if config is not None else ({}, {})
+def load_run_settings(command: str, config: str | None, given: dict[str, Any], as_flags: bool = False) -> RunSettings:
+    """Returns the settings of a study or a training job. The `given` values have dotted keys, and beat the config's."""
+    config = _implied_config(given) if config is None else config
+    stored, lines = ({}, {}) if config is None else _read_config(command, config)
 
     def refusal(key: str, message: str) -> ClozeprobeError:
-        return ClozeprobeError(message) if key in given else InputError(str(config), lines.get(key), message)
+        if key not in given:
+            return InputError(str(config), lines.get(key), f"{key} {message}")
+        return ClozeprobeError(f"{flag(key) if as_flags else key} {message}")
 
     if stored.pop(_FLAG_ALONE, False):
-        cure = f"Remove it. If you trust the model's code, give {flag(_FLAG_ALONE)} on the command line."
-        raise InputError(str(config), lines.get(_FLAG_ALONE), f"{_FLAG_ALONE} is never read from a file. {cure}")
-    if config and not Path(config).is_file() and given.get("lora.rank"):
-        stored.pop("lr", None)  # a preset's rate is for whole models
-    values = kind.merge(stored, given) if issubclass(kind, RunSettings) else given
-    nested: dict[str, Any] = {}
+        fix = f"Remove it. If you trust the model's code, give {flag(_FLAG_ALONE)} on the command line."
+        raise InputError(str(config), lines.get(_FLAG_ALONE), f"{_FLAG_ALONE} is never read from a file. {fix}")
+
+    selector, kinds = RUN_COMMANDS[command]
+    name = _job_name(command, stored | given)
+    if name not in kinds:
+        raise refusal(selector, f"cannot be '{name}'. {did_you_mean(name, kinds)}")
+    kind = kinds[name]
+
+    owners_of = owners(command)
+    foreign = {key: names for key, names in owners_of.items() if name not in names}
+    if migrate.has_every_setting(stored) or name != _job_name(command, stored):
+        stored = {key: value for key, value in stored.items() if key not in foreign}
+    for key in stored | given:
+        if key in foreign:
+            fix = kind.scope or f"Leave it out, or give --{selector} {' or '.join(foreign[key])}."
+            raise refusal(key, f"is no setting of the {name} {selector}. {fix}")
+        if key not in owners_of and key not in kind.model_fields and not key.startswith("trainer."):
+            raise refusal(key, f"is no setting. {did_you_mean(key, owners_of)}")
+
+    from_preset = config is not None and not Path(config).is_file()
+    values = kind.merge(stored, given, from_preset) | {selector: name}
+    settings = load_settings(kind, values, refusal)
+    settings.check_given(given.keys())
+    return settings
+
+
+def load_settings(kind: type[S], values: Mapping[str, Any], refusal: Refusal | None = None) -> S:
+    """Returns checked settings, from values with dotted keys."""
+    refusal = refusal or (lambda key, message: ClozeprobeError(f"{key} {message}"))
     known = kind.defaults()
+    nested: dict[str, Any] = {}
     for key, value in values.items():
         section, _, name = key.partition(".")
-        if key not in known and not (section == "trainer" and name):
+        is_for_lightning = section == "trainer" and name
+        if key not in known and not is_for_lightning:
             if key in kind.model_fields:
-                raise refusal(key, f"{key} must hold settings, as in `key: value`.")
-            raise refusal(key, f"there is no setting '{key}'. {did_you_mean(key, [*known, *kind.model_fields])}")
+                raise refusal(key, "must hold settings, as in `key: value`.")
+            raise refusal(key, f"is no setting. {did_you_mean(key, [*known, *kind.model_fields])}")
         if name:
             nested.setdefault(section, {})[name] = value
         else:
             nested[key] = value
     try:
-        settings = kind.model_validate(nested)
+        return kind.model_validate(nested)
     except ValidationError as error:
         key, problem = first_fault(error)
-        raise refusal(key, f"{flag(key) if as_flags and key in given else key} {problem}") from None
-    if isinstance(settings, RunSettings):
-        settings.check_given(given.keys())
-    return settings
+        raise refusal(key, problem) from None
+
+
+def owners(command: str) -> dict[str, list[str]]:
+    """Returns, for each setting of a command, the studies or jobs that take it."""
+    _, kinds = RUN_COMMANDS[command]
+    names_by_key: dict[str, list[str]] = {}
+    for name, kind in kinds.items():
+        for key in kind.defaults():
+            names_by_key.setdefault(key, []).append(name)
+    return names_by_key
+
+
+def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns nested settings by their dotted keys."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{name}": entry for name, entry in value.items()}
+        else:
+            flat[str(key)] = value
+    return flat
+
+
+def to_yaml(saved: Mapping[str, Any] | None) -> str:
+    return yaml.safe_dump(saved, sort_keys=False, allow_unicode=True)
+
+
+def as_saved(settings: RunSettings) -> dict[str, Any]:
+    """Returns the settings as a config that repeats the run from any working directory."""
+    values = settings.model_dump(exclude={*_NOT_SAVED, _FLAG_ALONE})
+    selector = "job" if "job" in values else "study"
+    return with_models_home(anchored({selector: values[selector]} | values))
+
+
+def _job_name(command: str, values: Mapping[str, Any]) -> str:
+    if command == "train":
+        return str(values.get("job", "classifier"))
+    name = str(values.get("study", "sentences"))
+    return "parts" if name == "sentences" and values.get("columns.part") else name
 
 
 def _implied_config(given: Mapping[str, Any]) -> str | None:
     """Returns the config of the run to resume; else `quick`, unless the user has said what to work on."""
-    if given.get("resume") and (saved := Path(given.get("out") or "runs", "config.yaml")).is_file():
+    saved = Path(given.get("out") or "runs", "config.yaml")
+    if given.get("resume") and saved.is_file():
         return str(saved)
     return None if "data" in given or "study" in given else "quick"
 
@@ -79,34 +147,9 @@ def _read_config(command: str, name: str) -> tuple[dict[str, Any], dict[str, int
     content, lines = read_yaml(path, name, ConfigLoader)
     lines_by_key: dict[str, int] = {}
     for written, line in lines.items():
-        if (key := written.replace("-", "_")) in lines_by_key:
+        key = written.replace("-", "_")
+        if key in lines_by_key:
             raise InputError(name, line, f"'{key}' is set twice. Keep one.")
         lines_by_key[key] = line
     values = {key.replace("-", "_"): value for key, value in flattened(content).items()}
     return with_models_found(migrate.config(values)), lines_by_key
-
-
-def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Returns nested settings by their dotted keys."""
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        nested = isinstance(value, Mapping) and not prefix
-        flat |= flattened(value, f"{key}.") if nested else {f"{prefix}{key}": value}
-    return flat
-
-
-def changed(settings: RunSettings) -> list[str]:
-    """Returns the keys whose values are not the defaults."""
-    defaults = settings.defaults()
-    # To switch off what a run does not do anyway changes nothing.
-    values = flattened(settings.model_dump())
-    return [key for key, value in values.items() if value != defaults.get(key) and value is not False]
-
-
-def to_yaml(saved: Mapping[str, Any] | None) -> str:
-    return yaml.safe_dump(saved, sort_keys=False, allow_unicode=True)
-
-
-def as_saved(settings: RunSettings) -> dict[str, Any]:
-    """Returns the settings as a config that repeats the run from any working directory."""
-    return with_models_home(anchored(settings.model_dump(exclude={*_NOT_SAVED, _FLAG_ALONE})))

@@ -1,7 +1,7 @@
 """The settings that commands share, and those of the small commands."""
 
 from collections.abc import Collection
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import field_validator
 
@@ -12,6 +12,9 @@ from trainer.resources import cache_home
 MBERT = "google-bert/bert-base-multilingual-cased"
 PROJECT = "clozeprobe"
 Rule = Literal["paper", "strict"]
+NEGATIVES = "the kinds of edit that make a sentence ungrammatical (default: all)"
+# Lightning's names for what has a setting of ours.
+_OUR_NAMES = {"max_epochs": "--epochs", "gradient_clip_val": "--clip"}
 _LANGUAGE = "a language's code, or a language file (default: taken from the treebank's name)"
 
 
@@ -63,18 +66,16 @@ class ModelSettings(DataSettings):
     trust_remote_code: bool = setting(False, "run the code that comes with a model; never read from a config file")
 
 
-class RunSettings(ModelSettings):
-    models: list[str] = setting(
-        [MBERT], "Hugging Face names or local folders; also NAME@REVISION, random:NAME, noisy:R:NAME", min_length=1
-    )
-    limit: Count | None = setting(None, "use a seeded sample of N items; the two sides of a pair stay together")
+class RunSettings(DataSettings):
+    """What every study and training job takes. Each has a subclass, and refuses a key that is not in it."""
+
+    job_class: ClassVar[str]  # as "module:Class"; it is imported only when it is run
+    scope: ClassVar[str] = ""  # told to a user who gives it another's setting
+
     seed: Whole = setting(0, "the seed of samples, splits, edits and bootstraps")
     language: str | None = setting(None, _LANGUAGE)
-    negatives: list[str] | None = setting(None, "the kinds of edit that make a sentence ungrammatical (default: all)")
-    skip_unavailable: bool = setting(False, "go on without a model that cannot be downloaded")
     out: str | None = setting(None, "the run folder (default: a new one under runs/)")
     overwrite: bool = setting(False, "replace the run that is in --out")
-    columns: ColumnSettings = ColumnSettings()
     wandb: WandbSettings = WandbSettings()
     trainer: dict[str, Any] = setting({}, "--trainer.KEY VALUE goes to Lightning's Trainer, as in --trainer.devices 2.")
 
@@ -82,22 +83,23 @@ class RunSettings(ModelSettings):
     @classmethod
     def _check_lightning(cls, options: dict[str, Any]) -> dict[str, Any]:
         """Refuses values that Lightning takes, and that then fail late or never end."""
-        unlimited = (None, -1)
-        for key in ("accumulate_grad_batches", "num_nodes", "max_epochs", "max_steps"):
+        for key, ours in _OUR_NAMES.items():
+            if key in options:
+                raise ClozeprobeError(f"trainer.{key} cannot be set. Give {ours}.")
+        for key in ("accumulate_grad_batches", "num_nodes", "max_steps"):
             value = options.get(key, 1)
-            if not ((type(value) is int and value >= 1) or (key.startswith("max") and value in unlimited)):
+            is_count = type(value) is int and value >= 1
+            is_unlimited = key == "max_steps" and value in (None, -1)
+            if not (is_count or is_unlimited):
                 raise ClozeprobeError(f"trainer.{key} must be a whole number, 1 or more, not {value!r}.")
-        if options.get("max_epochs", 1) in unlimited and options.get("max_steps") in unlimited:
-            raise ClozeprobeError("trainer.max_epochs sets no end to the fit. Give --epochs N instead.")
-        for key, least in (("limit_train_batches", 1e-9), ("gradient_clip_val", 0)):
-            value = options.get(key)
-            if value is not None and not (isinstance(value, int | float) and value >= least):
-                raise ClozeprobeError(f"trainer.{key} must be a positive number, not {value!r}.")
+        batches = options.get("limit_train_batches")
+        if batches is not None and not (isinstance(batches, int | float) and batches > 0):
+            raise ClozeprobeError(f"trainer.limit_train_batches must be a positive number, not {batches!r}.")
         return options
 
     @classmethod
-    def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        """Returns a config file's values under those that the user gave beside it. Both have dotted keys."""
+    def merge(cls, config: dict[str, Any], given: dict[str, Any], from_preset: bool) -> dict[str, Any]:
+        """Returns a config's values under those that the user gave beside it. Both have dotted keys."""
         return config | given
 
     def check_given(self, keys: Collection[str]) -> None:
@@ -105,8 +107,16 @@ class RunSettings(ModelSettings):
 
     @property
     def job_name(self) -> str:
-        """Returns the key in STUDIES or JOBS, which a run's record keeps."""
-        raise NotImplementedError
+        """Returns the name of the study or the training job, as a run's record keeps it."""
+        return str(dict(self)["study"])
+
+
+class ModelRunSettings(RunSettings, ModelSettings):
+    models: list[str] = setting(
+        [MBERT], "Hugging Face names or local folders; also NAME@REVISION, random:NAME, noisy:R:NAME", min_length=1
+    )
+    limit: Count | None = setting(None, "use a seeded sample of N items; the two sides of a pair stay together")
+    skip_unavailable: bool = setting(False, "go on without a model that cannot be downloaded")
 
     @property
     def scoring_options(self) -> dict[str, Any]:
@@ -136,7 +146,6 @@ class PairsSettings(FileSettings):
     constructions: list[str] | None = setting(
         None, "orders of the atlas, constructions, or YAML files of either (default: all the atlas's orders)"
     )
-    by_rule: bool = setting(False, "take every name for a construction; `adjective` is also an order")
     max_pairs: Count | None = setting(None, "write a seeded sample of N pairs for each language and construction")
     language: str | None = setting(None, _LANGUAGE)
     seed: Whole = setting(0, "the seed of the sample and of the edits")

@@ -1,21 +1,21 @@
-"""The settings of `train`."""
+"""The settings of `train`: the recipe of any fit, and a class for each job."""
 
 import itertools
 from collections.abc import Collection, Iterator
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import field_validator, model_validator
 
 from trainer.config.base import Count, NonNegative, Settings, Share, Whole, setting
-from trainer.config.settings import Rule, RunSettings
+from trainer.config.settings import NEGATIVES, ColumnSettings, ModelRunSettings, Rule, RunSettings
 from trainer.errors import ClozeprobeError
 
-_TWINS = {"epochs": "max_epochs", "clip": "gradient_clip_val"}  # ours, and Lightning's for the same thing
-FULL_LR, LORA_LR = 2e-5, 5e-4
+FULL_LR = 2e-5
+LORA_LR = 5e-4
 _TRIED = "values to try; the setting that does best on validation is tested"
 
 
-class AdaptSettings(Settings):
+class AdaptOptions(Settings):
     english_share: list[float] | None = setting(
         None, "the shares of pairs to train on in their English-like form, a fit each (default: 0 0.5 1)", min_length=1
     )
@@ -73,8 +73,10 @@ class SweepSettings(Settings):
         return [dict(zip(self.swept, values, strict=True)) for values in itertools.product(*self.swept.values())]
 
 
-class TrainSettings(RunSettings):
-    job: Literal["classifier", "adapt"] = setting(
+class TrainSettings(ModelRunSettings):
+    """What every training job takes."""
+
+    job: str = setting(
         "classifier",
         "classifier: learn which sentences are acceptable; adapt: go on training a language model on one form of a "
         "construction",
@@ -86,28 +88,71 @@ class TrainSettings(RunSettings):
     weight_decay: NonNegative = setting(0.0, "AdamW's weight decay")
     warmup: Share = setting(0.0, "the share of steps over which the learning rate rises")
     clip: NonNegative = setting(1.0, "the largest gradient norm; 0 for no clipping")
-    select: Literal["val_mcc", "val_loss", "last"] = setting("val_mcc", "keep the best epoch by this, or the last")
-    patience: Count | None = setting(None, "stop after N epochs with no better one")
-    class_weights: bool = setting(False, "weigh the two classes equally in the loss")
     freeze: Whole | None = setting(None, "freeze the embeddings and the lowest N layers")
-    layers: Count | None = setting(None, "keep only the model's lowest N layers")
     dropout: bool = setting(True, "train with the model's own dropout")
-    max_pieces: Count | None = setting(None, "train on sentences of at most N tokens; held-out ones keep any length")
-    choose_threshold: bool = setting(False, "accept a sentence above the threshold that is best on validation")
-    frozen_baseline: Count | None = setting(None, "also judge N held-out sources by the untuned model's own score")
     seeds: list[Whole] = setting([0], "a fit for each; it seeds the head, the order and dropout", min_length=1)
-    rule: Rule = setting("strict", "the rule that labels a treebank's sentences by their subject")
-    one_class: bool = setting(False, "train on dropped-subject sentences alone, as Lopez did")
-    shuffle_words: bool = setting(False, "shuffle the words of every sentence, as a control")
-    val_fraction: float = setting(0.1, "the share held out for validation", gt=0)
-    test_fraction: NonNegative = setting(0.1, "the share held out for the test")
-    folds: int | None = setting(None, "cross-validate: test each example in one of N folds", ge=2)
+    test_fraction: float = setting(0.1, "the share held out for the test", ge=0, lt=1)
     gradient_checkpointing: bool = setting(False, "save memory by computing each layer again for its gradient")
     checkpoint_minutes: NonNegative = setting(10.0, "the time between checkpoints inside an epoch")
     resume: bool = setting(False, "continue the run in --out, or the latest one with these settings")
-    sweep: SweepSettings = SweepSettings()
-    adapt: AdaptSettings = AdaptSettings()
+    columns: ColumnSettings = ColumnSettings()
     lora: LoraSettings = LoraSettings()
+
+    @model_validator(mode="after")
+    def _check_lora(self) -> Self:
+        if not self.lora.rank and self.lora != LoraSettings():
+            raise ClozeprobeError("The lora settings need a rank. Give --lora.rank, such as 8.")
+        return self
+
+    @classmethod
+    def merge(cls, config: dict[str, Any], given: dict[str, Any], from_preset: bool) -> dict[str, Any]:
+        """Returns the merged values. An adapter has a learning rate of its own, and a preset's is for whole models."""
+        values = config | given
+        if from_preset and given.get("lora.rank") and "lr" not in given:
+            values.pop("lr", None)
+        if values.get("lora.rank") and not values.get("sweep.lr"):
+            values.setdefault("lr", LORA_LR)
+        return values
+
+    @property
+    def job_name(self) -> str:
+        return self.job
+
+    @property
+    def lightning(self) -> dict[str, Any]:
+        """Returns the options that Lightning's Trainer gets for a fit."""
+        return {"max_epochs": self.epochs, "gradient_clip_val": self.clip} | self.trainer
+
+    def notices(self) -> Iterator[str]:
+        """Yields a notice for each setting that another overrules, or makes unsuitable."""
+        lr = max(self.learning_rates)
+        if self.lora.rank and lr < 1e-4:
+            yield f"lr is {lr:g}, at which an adapter hardly moves. LoRA usually takes 1e-4 to 1e-3."
+        for key in ("max_steps", "max_time"):
+            if self.trainer.get(key) not in (None, -1):
+                yield f"trainer.{key} is {self.trainer[key]}, and ends a fit there even if it has epochs left."
+
+    @property
+    def learning_rates(self) -> list[float]:
+        return [self.lr]
+
+
+class ClassifierSettings(TrainSettings):
+    job_class: ClassVar[str] = "trainer.training.classifier.job:ClassifierJob"
+    select: Literal["val_mcc", "val_loss", "last"] = setting("val_mcc", "keep the best epoch by this, or the last")
+    patience: Count | None = setting(None, "stop after N epochs with no better one")
+    class_weights: bool = setting(False, "weigh the two classes equally in the loss")
+    layers: Count | None = setting(None, "keep only the model's lowest N layers")
+    max_pieces: Count | None = setting(None, "train on sentences of at most N tokens; held-out ones keep any length")
+    choose_threshold: bool = setting(False, "accept a sentence above the threshold that is best on validation")
+    frozen_baseline: Count | None = setting(None, "also judge N held-out sources by the untuned model's own score")
+    rule: Rule = setting("strict", "the rule that labels a treebank's sentences by their subject")
+    negatives: list[str] | None = setting(None, NEGATIVES)
+    one_class: bool = setting(False, "train on dropped-subject sentences alone, as Lopez did")
+    shuffle_words: bool = setting(False, "shuffle the words of every sentence, as a control")
+    val_fraction: float = setting(0.1, "the share held out for validation", gt=0)
+    folds: int | None = setting(None, "cross-validate: test each example in one of N folds", ge=2)
+    sweep: SweepSettings = SweepSettings()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -115,66 +160,43 @@ class TrainSettings(RunSettings):
             raise ClozeprobeError("val_fraction and test_fraction together must be under 1.")
         if self.patience and self.select == "last":
             raise ClozeprobeError("patience needs a measure to watch: set select to val_mcc or val_loss.")
-        if self.job == "adapt" and not self.test_fraction:
-            raise ClozeprobeError("adapt measures the preference on held-out pairs, so test_fraction must be above 0.")
-        if not self.lora.rank and self.lora != LoraSettings():
-            raise ClozeprobeError("The lora settings need a rank. Give --lora.rank, such as 8.")
         if self.lora.rank and (self.layers or self.sweep.layers):
             raise ClozeprobeError("An adapter needs the whole of its base, so give --lora.rank or --layers, not both.")
-        for key in self.sweep.swept:
-            if _TWINS.get(key) in self.trainer:
-                raise ClozeprobeError(f"trainer.{_TWINS[key]} would overrule sweep.{key}. Give the sweep alone.")
         return self
 
-    @classmethod
-    def merge(cls, config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-        """Returns the merged values. An adapter has a learning rate of its own, and a job is never guessed."""
-        values = config | given
-        for key, value in values.items():
-            if key.startswith("adapt.") and value is not None and "job" not in values:
-                raise ClozeprobeError(
-                    f"{key} is a setting of the adapt job. Give --job adapt, or `job: adapt` in a config."
-                )
-        if values.get("lora.rank") and not values.get("sweep.lr"):
-            values.setdefault("lr", LORA_LR)
-        return values
+    def check_given(self, keys: Collection[str]) -> None:
+        for key in self.sweep.swept:
+            if key in keys and f"sweep.{key}" in keys:
+                raise ClozeprobeError(f"{key} is both set and swept. Give one of the two.")
+
+    @property
+    def job_name(self) -> str:
+        return "classification"
+
+    @property
+    def learning_rates(self) -> list[float]:
+        return self.sweep.lr or [self.lr]
 
     @property
     def needs_validation(self) -> bool:
         """Tells whether the user has asked for a choice that only a validation split can make."""
         return bool(self.patience or self.choose_threshold or self.sweep.swept or self.select == "val_loss")
 
-    @property
-    def job_name(self) -> str:
-        return "classification" if self.job == "classifier" else self.job
-
     def with_values(self, varied: dict[str, Any]) -> Self:
         """Returns the settings of one fit of the sweep."""
         return self.model_copy(update=varied | {"sweep": SweepSettings()})
 
-    def check_given(self, keys: Collection[str]) -> None:
-        for key in self.sweep.swept:
-            if {key, f"sweep.{key}"} <= set(keys):
-                raise ClozeprobeError(f"{key} is both set and swept. Give one of the two.")
-        for ours, theirs in _TWINS.items():
-            if {ours, f"trainer.{theirs}"} <= set(keys) and getattr(self, ours) != self.trainer[theirs]:
-                raise ClozeprobeError(
-                    f"--trainer.{theirs} {self.trainer[theirs]} contradicts --{ours} {getattr(self, ours)}. "
-                    f"Give --{ours} alone."
-                )
 
-    @property
-    def lightning(self) -> dict[str, Any]:
-        """Returns the options that Lightning's Trainer gets for a fit."""
-        return {theirs: getattr(self, ours) for ours, theirs in _TWINS.items()} | self.trainer
+class AdaptSettings(TrainSettings):
+    job_class: ClassVar[str] = "trainer.training.adapt.job:AdaptJob"
+    job: str = "adapt"
+    adapt: AdaptOptions = AdaptOptions()
 
-    def overruled(self) -> Iterator[str]:
-        """Yields a notice for each setting that another overrules, or makes unsuitable."""
-        for ours, theirs in _TWINS.items():
-            if self.lightning[theirs] != getattr(self, ours):
-                yield f"trainer.{theirs} is {self.trainer[theirs]}, which overrules {ours} ({getattr(self, ours)})."
-        if self.lora.rank and self.lr < 1e-4 and not self.sweep.lr:
-            yield f"lr is {self.lr:g}, at which an adapter hardly moves. LoRA usually takes 1e-4 to 1e-3."
-        for key in ("max_steps", "max_time"):
-            if self.trainer.get(key) not in (None, -1):
-                yield f"trainer.{key} is {self.trainer[key]}, and ends a fit there even if it has epochs left."
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if not self.test_fraction:
+            raise ClozeprobeError("adapt measures the preference on held-out pairs, so test_fraction must be above 0.")
+        return self
+
+
+JOBS: dict[str, type[RunSettings]] = {"classifier": ClassifierSettings, "adapt": AdaptSettings}

@@ -1,135 +1,111 @@
-"""What readers and grammars hand to the studies."""
+"""Items: the one table that readers and grammars hand to the modules and the studies.
 
-from collections.abc import Mapping
+It has a row for each text. A study may add columns of its own, such as a pair's `construction`, and they come back
+beside the scores. Pairs and labelled examples are tables too, in the shape in which a run writes them.
+"""
+
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any, NamedTuple
+from typing import Any
+
+import pandas as pd
 
 Span = tuple[int, int]
 
 ALL = "all"
-GOOD, BAD = "good", "bad"
+GOOD = "good"
+BAD = "bad"
 OVERALL = "overall"  # the group of all pairs together
-SIDES = ENGLISH, OTHER = "english", "other"
+ENGLISH = "english"
+OTHER = "other"
+SIDES = (ENGLISH, OTHER)
 CONTROL = "control"
-DIRECTION_OF = {OTHER: "to_english", ENGLISH: "from_english"}  # of an edit, by the side that was the original
-
-
-def _from_the_row() -> Any:
-    """Returns a field that comes along from a user's table, and has no say in a score."""
-    return field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One text to score. The sides of a pair share an `item_id` and differ in `condition`."""
+    """One row of the table of items. The sides of a pair share an `item_id`, and differ in `condition`."""
 
     item_id: str
     text: str
     condition: str = ALL
     context: str = ""  # seen by the model, never scored
     target: Span | None = None  # character offsets into `text`
-    group: str = ""  # a paradigm, or a kind of edit
+    group: str = ""  # a paradigm, a construction or a kind of edit
     source_id: str = ""  # the sentence it was made from, where several items share one
-    target_only: bool = False  # spares it the scores that cost a pass for every piece
-    window: Span | None = field(default=None, compare=False)  # where it differs from the other side of its pair
-    version_of: str = field(default="", compare=False)  # the item in whose cells it is one of several texts
-    label: int | None = field(default=None, compare=False)  # 1 where its table says that it is acceptable
-    cells: Mapping[str, str] = _from_the_row()  # every column of its row, by name
-    levels: Mapping[str, str] = _from_the_row()  # of each factor
-    measures: Mapping[str, float] = _from_the_row()  # ratings or times; NaN where empty
-
-    @property
-    def content(self) -> tuple[Any, ...]:
-        """Returns what is equal in two items that repeat each other."""
-        return self.condition, self.context, self.text, self.target
-
-    @property
-    def identity(self) -> tuple[Any, ...]:
-        """Returns the fields that a run's scores depend on. Stored runs hold a hash of them."""
-        return tuple(getattr(self, each.name) for each in fields(self) if each.compare)
+    target_only: bool = False  # spares it the scores that cost a pass for every token
+    window: Span | None = None  # where it differs from the other side of its pair
+    prompt: str = ""  # the label of the prompt that made its context, where a run has several
+    version_of: str = ""  # the item in whose cells it is one of several texts
+    label: int | None = None  # 1 where its table says that it is acceptable
+    cells: Mapping[str, str] = field(default_factory=dict)  # every column of the user's row, by name
+    levels: Mapping[str, str] = field(default_factory=dict)  # of each factor
+    measures: Mapping[str, float] = field(default_factory=dict)  # ratings or times; NaN where empty
 
 
-class PartRow(NamedTuple):
-    """One row of a table of words or regions."""
+_ITEM_TYPES = {column.name: column.type if column.type in (str, bool) else object for column in fields(Item)}
+_SCORED_COLUMNS = ["item_id", "text", "condition", "context", "target", "group", "source_id", "target_only"]
 
-    number: int  # among all the rows read
-    text: str
-    place: int  # among the parts of its text, from 0
-    region: str  # what sets it beside the parts of other texts
-    cells: Mapping[str, str]
-    measures: Mapping[str, float]
-
-
-@dataclass(frozen=True, slots=True)
-class Passage:
-    """One text that is given part by part."""
-
-    item_id: str
-    condition: str
-    group: str
-    context: str
-    levels: Mapping[str, str]
-    rows: tuple[PartRow, ...]
-
-    @property
-    def content(self) -> tuple[Any, ...]:
-        """Returns what is equal in two passages that repeat each other."""
-        return self.condition, self.context, *self.parts
-
-    @property
-    def cells(self) -> Mapping[str, str]:
-        """Returns the cells of its first row."""
-        return self.rows[0].cells
-
-    @property
-    def parts(self) -> list[str]:
-        return [text for _, text in sorted({row.place: row.text for row in self.rows}.items())]
+# Each column of a table of pairs, with its default.
+_PAIR_COLUMNS: dict[str, Any] = {
+    "item_id": "",
+    "language": "",
+    "construction": "",
+    "source_id": "",
+    "original": "",  # "english" or "other": the side that was found in a corpus, where that is known
+    ENGLISH: "",
+    OTHER: "",
+    "context": "",
+    CONTROL: "",  # the shorter form, with a neutral word in the place of the extra one
+    "person": "",
+    "origin": "",  # such as "native" or "translated"
+    "ratio_word": "",  # where one form has a word more: the word whose probability gives the corpus ratio
+    "initial": False,  # the edit touches the start of the sentence, and so its capital
+    "is_swap": False,  # it is one of the atlas's
+    "targets": {},  # the span of `ratio_word`, by side
+    "cells": {},  # the columns of the user's row that are none of these
+}
+# And of a table of the classifier's examples.
+_EXAMPLE_COLUMNS: dict[str, Any] = {
+    "split": "",  # "train", "val" or "test", where it is known
+    "item_id": "",
+    "source_id": "",
+    "kind": "original",  # or the edit that made it
+    "text": "",
+    "label": 1,  # 1 is acceptable
+    "subject": "",  # "dropped" or "overt" in this very text, where that is known
+    "data": "",  # the file, the sheet or the language that it comes from
+}
 
 
-@dataclass(frozen=True, slots=True)
-class Example:
-    """One labelled text for the classifier."""
-
-    item_id: str
-    source_id: str
-    text: str
-    label: int  # 1 is acceptable
-    kind: str = "original"  # or the edit that made it
-    subject: str = ""  # "dropped" or "overt" in this very text, where known
-    split: str = ""  # "train", "val" or "test", where given
-    data: str = field(default="", compare=False)  # the file, sheet or data set split that it was read from
-    item: str = field(default="", compare=False)  # the id that its table gave it, where that names no source
+def item_table(items: Iterable[Item]) -> pd.DataFrame:
+    rows = list(items)
+    columns = {name: pd.Series([getattr(row, name) for row in rows], dtype=kind) for name, kind in _ITEM_TYPES.items()}
+    return pd.DataFrame(columns)
 
 
-@dataclass(frozen=True, slots=True)
-class Pair:
-    """One sentence in an English-like form and in another. Targets are given where one form has a word more."""
-
-    item_id: str
-    source_id: str
-    construction: str
-    english: str
-    other: str
-    original: str = ""  # "english" or "other": the side that was found in a corpus, where known
-    context: str = ""
-    control: str = ""  # the shorter form with a neutral word in the place of the extra one
-    person: str = ""
-    initial: bool = False  # the edit touches the start of the sentence, and so its capital
-    origin: str = ""  # such as "native" or "translated"
-    targets: Mapping[str, Span] = field(default_factory=dict)  # by side
-    language: str = ""  # where its table names one
-    cells: Mapping[str, str] = _from_the_row()  # the columns of its row that are none of the above
-
-    @property
-    def direction(self) -> str:
-        return DIRECTION_OF.get(self.original, "")
+def item_rows(items: pd.DataFrame) -> list[Item]:
+    return list(map(Item, *(items[name].tolist() for name in _ITEM_TYPES)))
 
 
-@dataclass(frozen=True, slots=True)
-class Blank:
-    """A text with ___ in it."""
+def hashed_rows(items: pd.DataFrame) -> Iterable[tuple[Any, ...]]:
+    """Returns what a run's scores depend on, for each item. Stored runs hold a hash of it."""
+    return zip(*(items[name].tolist() for name in _SCORED_COLUMNS), strict=True)
 
-    line: int
-    text: str
-    candidates: tuple[str, ...] = ()
-    cells: Mapping[str, str] = _from_the_row()
+
+def pair_table(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """Returns a table with a row for each sentence in an English-like form and in another."""
+    return _table(list(rows), _PAIR_COLUMNS)
+
+
+def example_table(rows: Iterable[Mapping[str, Any]], **more_columns: Any) -> pd.DataFrame:
+    """Returns a table with a row for each labelled text."""
+    return _table(list(rows), _EXAMPLE_COLUMNS | more_columns)
+
+
+def _table(rows: list[Mapping[str, Any]], defaults: Mapping[str, Any]) -> pd.DataFrame:
+    columns = {}
+    for name, default in defaults.items():
+        kind = object if isinstance(default, dict) else type(default)
+        columns[name] = pd.Series([row.get(name, default) for row in rows], dtype=kind)
+    return pd.DataFrame(columns)

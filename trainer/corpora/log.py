@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -52,6 +52,12 @@ class ReadLog:
     def notice(self, file: str, message: str) -> None:
         if (notice := f"{file}: {message}") not in self.notices:
             self.notices.append(notice)
+
+    def add_counts(self, stage: str, counts: Mapping[str, int]) -> None:
+        """Adds to a stage's counts, as each of several languages does."""
+        totals = self.counts.setdefault(stage, {})
+        for name, count in counts.items():
+            totals[name] = totals.get(name, 0) + count
 
     def columns(self) -> dict[str, dict[str, str]]:
         """Returns the column of each role, by table. Tables that were read alike share an entry."""

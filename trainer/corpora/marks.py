@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import pandas as pd
 import regex
 
-from trainer.corpora.items import BAD, GOOD, Example, Item, Pair, Passage, Span
+from trainer.corpora.items import BAD, GOOD, Item, Span
 from trainer.corpora.log import ReadLog
 
 MARK = "judgment_mark"  # the column that keeps it
@@ -51,6 +52,13 @@ def unmarked_items(items: Sequence[Item], file: str, log: ReadLog) -> list[Item]
     if items and all(not item.target and len(STARRED_REGION.findall(item.text)) == 1 for item in items):
         log.notice(file, "each text has stars around one region, which is read as its target.")
         items = [_with_starred_target(item) for item in items]
+    starred = [region[0] for item in items if (region := STARRED_REGION.search(item.text))]
+    if starred:  # they may be emphasis, so they stay
+        log.notice(
+            file,
+            f"{len(starred):,} text(s) have stars around a region, as in '{starred[0][:60]}', and the stars are scored "
+            "as text. To score the region, star one in every text, or name it in a `target` column.",
+        )
     labels = [{GOOD: 1, BAD: 0}.get(item.condition, item.label) for item in items]
     marks = Marks.among([item.text for item in items], labels)
     unmarked = [
@@ -66,29 +74,13 @@ def unmarked_items(items: Sequence[Item], file: str, log: ReadLog) -> list[Item]
     return unmarked
 
 
-def unmarked_examples(examples: Sequence[Example], file: str, log: ReadLog) -> list[Example]:
-    marks = Marks.among([example.text for example in examples], [example.label for example in examples])
-    _tell([example.text for example in examples if marks.removed(example.text) != example.text], file, log)
-    return [replace(example, text=marks.removed(example.text)) for example in examples]
-
-
-def unmarked_pairs(pairs: Sequence[Pair], file: str, log: ReadLog) -> list[Pair]:
-    removed = Marks().removed
-    _tell([text for pair in pairs for text in (pair.english, pair.other) if removed(text) != text], file, log)
-    return [
-        replace(pair, english=removed(pair.english), other=removed(pair.other), control=removed(pair.control))
-        for pair in pairs
-    ]
-
-
-def unmarked_passages(passages: Sequence[Passage], file: str, log: ReadLog) -> list[Passage]:
-    """Returns the passages with no mark before any part, since a star may stand before the word at fault."""
-    removed = Marks().removed
-    _tell([part for passage in passages for part in passage.parts if removed(part) != part], file, log)
-    return [
-        replace(passage, rows=tuple(row._replace(text=removed(row.text)) for row in passage.rows))
-        for passage in passages
-    ]
+def without_marks(table: pd.DataFrame, columns: Sequence[str], file: str, log: ReadLog) -> pd.DataFrame:
+    """Returns a table with no marks in these columns. Its labels, if it has any, tell what else is a mark."""
+    marks = Marks.among(table["text"].tolist(), table["label"].tolist()) if "label" in table else Marks()
+    written = table[list(columns)]
+    unmarked = written.map(marks.removed).astype("str")
+    _tell(written.to_numpy()[(written != unmarked).to_numpy()].tolist(), file, log)
+    return table.assign(**unmarked)
 
 
 def _with_starred_target(item: Item) -> Item:

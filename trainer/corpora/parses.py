@@ -11,6 +11,7 @@ from typing import Literal
 
 from trainer import resources
 from trainer.corpora.columns import Columns
+from trainer.corpora.items import item_rows
 from trainer.corpora.log import ReadLog
 from trainer.corpora.parser import Parser, Stretch
 from trainer.corpora.read import read_items
@@ -88,7 +89,7 @@ def stretches(source: Source, columns: Columns, log: ReadLog, naming: Naming) ->
         if joined:
             log.notice(source.name, f"is wrapped at about {width} characters, so {joined:,} line break(s) are undone.")
     else:
-        for number, item in enumerate(read_items([source], columns, log), 1):
+        for number, item in enumerate(item_rows(read_items([source], columns, log)), 1):
             lines = item.text.splitlines()
             for place, (_, _, text) in enumerate(paragraphs(lines, wrapping_width(lines))):
                 yield Stretch(text, item.item_id if naming == "by_name" else str(number), place == 0)

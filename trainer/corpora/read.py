@@ -1,149 +1,164 @@
-"""The readers that commands call: any sources to items, examples or texts."""
+"""The readers that commands call: any sources to a table of items, parts, examples or pairs."""
 
-import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
+
+import pandas as pd
 
 from trainer.corpora.adjacent import Side, adjacent_pairs
-from trainer.corpora.checks import pooled_groups, starred_regions
 from trainer.corpora.columns import Columns, Design
 from trainer.corpora.data_sheets import without_data_sheets
-from trainer.corpora.item_sources import with_item_sources
-from trainer.corpora.items import SIDES, Blank, Example, Item, Pair, Passage
+from trainer.corpora.items import CONTROL, GOOD, SIDES, Item, example_table, item_table, pair_table
 from trainer.corpora.log import ReadLog, UniqueIds
-from trainer.corpora.marks import Marks, mark_cell, unmarked_examples, unmarked_items, unmarked_pairs, unmarked_passages
+from trainer.corpora.marks import Marks, mark_cell, unmarked_items, without_marks
 from trainer.corpora.sources import Source, resolve
+from trainer.corpora.splits import with_item_sources
 from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.tables.items import table_items
 from trainer.corpora.tables.labelled import label_column, table_examples
 from trainer.corpora.tables.layouts import CLASS_HEADING
 from trainer.corpora.tables.pairs import table_pairs
-from trainer.corpora.tables.parts import table_passages
-from trainer.corpora.tables.table import InputTable
+from trainer.corpora.tables.parts import table_parts
 from trainer.corpora.targets import TargetError, find_blank
 from trainer.corpora.treebank import read_sentences
 from trainer.corpora.words import joined
 from trainer.errors import InputError
 
-T = TypeVar("T")
-
 
 def read_items(
     sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False, labels: bool = False
-) -> list[Item]:
-    """Returns every sentence or pair.
+) -> pd.DataFrame:
+    """Returns every sentence, or both sides of every pair.
 
     With `context`, a treebank's sentence gets the one before it. With `labels`, a table's row gets its label, if any.
     """
+    files_of_group: dict[str, list[str]] = {}
 
-    def read(source: Source, ids: UniqueIds) -> Iterator[Item]:
+    def read(source: Source, ids: UniqueIds) -> pd.DataFrame:
         check_flags(source, columns, log)
         if source.kind == "treebank":
-            for sentence in read_sentences(source, log, need_trees=False):
-                yield Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
-        elif source.kind == "text" and columns.pairs:
-            sides = [Side(line, Item("", text)) for line, text in filled_lines(source, log)]
-            yield from adjacent_pairs(sides, columns.pairs, source.name, source.stem, ids, log)
-        elif source.kind == "text":
-            for number, (_, text) in enumerate(filled_lines(source, log), 1):
-                yield Item(ids.claim(f"{source.stem}-{number}"), text, cells=mark_cell(text))
-        else:
-            for table in read_tables(source, columns, log):
-                yield from table_items(table, ids, label_column(table) if labels else "")
+            return item_table(
+                Item(ids.claim(sentence.sent_id), sentence.text, context=sentence.previous if context else "")
+                for sentence in read_sentences(source, log, need_trees=False)
+            )
+        rows = list(_written_items(source, columns, log, ids, labels))
+        items = item_table(unmarked_items(rows, source.name, log))
+        for group in items.loc[items["condition"] == GOOD, "group"].unique():
+            files_of_group.setdefault(group, []).append(source.name)
+        return items
 
-    by_file: dict[str, list[Item]] = {}
-
-    def read_whole(source: Source, ids: UniqueIds) -> list[Item]:
-        items = list(read(source, ids))
-        if source.kind != "treebank":
-            items = unmarked_items(items, source.name, log)
-        return by_file.setdefault(source.name, items)
-
-    distinct = distinct_sources(sources, columns, log)
-    items = _read_all(distinct, read_whole, lambda one: (one.item_id, one.context + one.text), log)
-    written = (item for one in sources if one.kind != "treebank" for item in by_file.get(one.name, ()))
-    log.notices += starred_regions(list(written))
-    if columns.design:
-        log.notices += pooled_groups(by_file)
+    items = _read_all(distinct_sources(sources, columns, log), read, ["context", "text"], log)
+    pooled = [group for group, files in files_of_group.items() if len(files) > 1]
+    if pooled and columns.design:
+        first, second = files_of_group[pooled[0]][:2]
+        log.notices.append(
+            f"{len(pooled):,} group(s) pool several files, as '{pooled[0]}' does {first} and {second}. "
+            "For a row for each file, give --columns.group ''."
+        )
     return items
 
 
-def read_passages(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Passage]:
-    """Returns the texts of tables that have one word or region a row."""
-    numbers = itertools.count()
+def read_parts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> pd.DataFrame:
+    """Returns the rows of tables that have one word or region a row. Each one's `text` is that part alone."""
 
-    def read(source: Source, ids: UniqueIds) -> Iterator[Passage]:
+    def read(source: Source, ids: UniqueIds) -> pd.DataFrame:
         check_flags(source, columns, log)
-        for table in (tables := read_tables(source, columns, log)):
-            prefix = table.stem if len(sources) + len(tables) > 2 else ""
-            yield from unmarked_passages(list(table_passages(table, ids, numbers, prefix)), table.name, log)
+        tables = read_tables(source, columns, log)
+        is_alone = len(sources) == 1 and len(tables) == 1
+        parts = pd.DataFrame(
+            [part for table in tables for part in table_parts(table, ids, "" if is_alone else table.stem)]
+        )
+        # A star may stand before any part: the word at fault.
+        return without_marks(parts, ["text"], source.name, log) if len(parts) else parts
 
-    found = _read_all(
-        distinct_sources(sources, columns, log), read, lambda one: (one.item_id, " ".join(one.parts)), log
-    )
-    if not any(row.text for passage in found for row in passage.rows):
+    parts = _read_all(distinct_sources(sources, columns, log), read, ["text"], log)
+    if (parts["text"] == "").all():
         raise log.nothing_read(source.name for source in sources)
-    return found
+    return parts
 
 
-def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Example]:
+def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> pd.DataFrame:
     """Returns every labelled row. A table of pairs gives an acceptable and an unacceptable example a row."""
 
-    def read(source: Source, ids: UniqueIds) -> Iterator[Example]:
+    def read(source: Source, ids: UniqueIds) -> pd.DataFrame:
         if not source.is_table:
             raise InputError(source.name, None, "has no labels. Give a table with text and label columns.")
-        for table in read_tables(source, columns, log):
-            yield from table_examples(table, ids)
+        tables = read_tables(source, columns, log)
+        return example_table((row for table in tables for row in table_examples(table, ids)), item="")
 
-    examples = _read_all(distinct_sources(sources, columns, log), read, lambda one: (one.item_id, one.text), log)
+    examples = _read_all(distinct_sources(sources, columns, log), read, ["text"], log)
     files = ", ".join(source.name for source in sources)
-    return unmarked_examples(with_item_sources(examples), files, log)
+    return without_marks(with_item_sources(examples), ["text"], files, log)
 
 
-def read_pairs(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Pair]:
+def read_pairs(sources: Sequence[Source], columns: Columns, log: ReadLog) -> pd.DataFrame:
     """Returns every row of tables that set an English-like form beside another."""
 
-    def read(source: Source, ids: UniqueIds) -> Iterator[Pair]:
+    def read(source: Source, ids: UniqueIds) -> pd.DataFrame:
         if not source.is_table:
             raise InputError(source.name, None, "is not a table of pairs. Give one with english and other columns.")
-        for table in read_tables(source, columns, log, SIDES):
-            yield from unmarked_pairs(list(table_pairs(table, ids)), table.name, log)
+        tables = read_tables(source, columns, log, SIDES)
+        pairs = pair_table(row for table in tables for row in table_pairs(table, ids))
+        return without_marks(pairs, [*SIDES, CONTROL], source.name, log)
 
-    return _read_all(list(sources), read, lambda pair: (pair.item_id, pair.english + pair.other), log)
+    return _read_all(sources, read, SIDES, log)
 
 
-def read_blanks(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Blank]:
-    """Returns every text that has a blank to fill, with its candidates."""
+def read_blanks(sources: Sequence[Source], columns: Columns, log: ReadLog) -> pd.DataFrame:
+    """Returns every text that has a blank to fill, with its `candidates`."""
 
-    def read(source: Source, ids: UniqueIds) -> Iterator[Blank]:
+    def read(source: Source, ids: UniqueIds) -> pd.DataFrame:
         check_flags(source, columns, log)
         if source.kind == "treebank":
             raise InputError(source.name, None, "has no blanks. Give plain text or a table, with ___ in each sentence.")
+        rows: list[tuple[str, str, list[str], dict[str, str]]] = []
         for line, text in filled_lines(source, log) if source.kind == "text" else ():
             with log.rejecting():
-                yield _checked_blank(Blank(line, text), source.name)
+                rows.append((f"line {line}", _with_one_blank(text, source.name, line), [], {}))
         for table in read_tables(source, columns, log, ["text"]) if source.is_table else ():
-            yield from _table_blanks(table)
+            table.check("candidates", "context")
+            for row in table.rows:
+                with log.rejecting():
+                    candidates = [word.strip() for word in table.get(row, "candidates").split("|") if word.strip()]
+                    text = joined([table.get(row, "context"), table.get(row, "text")])
+                    text = _with_one_blank(text, table.name, row.line)
+                    rows.append((f"line {row.line}", text, candidates, table.cells(row)))
+        return pd.DataFrame(rows, columns=["item_id", "text", "candidates", "cells"])
 
-    return _read_all(distinct_sources(sources, columns, log), read, lambda one: (f"line {one.line}", one.text), log)
+    return _read_all(distinct_sources(sources, columns, log), read, ["text"], log)
 
 
 def _read_all(
-    sources: list[Source],
-    read: Callable[[Source, UniqueIds], Iterable[T]],
-    named: Callable[[T], tuple[str, str]],
-    log: ReadLog,
-) -> list[T]:
-    """Returns what `read` finds in each source, under ids that are unique. `named` gives an entry's id and text."""
-    ids, found = UniqueIds(), list[T]()
+    sources: Sequence[Source], read: Callable[[Source, UniqueIds], pd.DataFrame], texts: Sequence[str], log: ReadLog
+) -> pd.DataFrame:
+    """Returns the rows that `read` finds in each source, under ids that are unique. `texts` names what is scored."""
+    ids = UniqueIds()
+    tables = []
     for source in sources:
-        found += log.notice_invisible(source.name, read(source, ids), named)
+        table = read(source, ids)
+        if len(table):
+            tables.append(table)
+            scored = map("".join, zip(*(table[column].tolist() for column in texts), strict=True))
+            list(
+                log.notice_invisible(source.name, zip(table["item_id"].tolist(), scored, strict=True), lambda row: row)
+            )
         ids.report(source.name, log)
-    if not found:
+    if not tables:
         raise log.nothing_read(source.name for source in sources)
-    return found
+    return pd.concat(tables, ignore_index=True)
+
+
+def _written_items(source: Source, columns: Columns, log: ReadLog, ids: UniqueIds, labels: bool) -> Iterator[Item]:
+    """Yields the items of a table or of plain text, as they were written."""
+    if source.is_table:
+        for table in read_tables(source, columns, log):
+            yield from table_items(table, ids, label_column(table) if labels else "")
+    elif columns.pairs:
+        sides = [Side(line, Item("", text)) for line, text in filled_lines(source, log)]
+        yield from adjacent_pairs(sides, columns.pairs, source.name, source.stem, ids, log)
+    else:
+        for number, (_, text) in enumerate(filled_lines(source, log), 1):
+            yield Item(ids.claim(f"{source.stem}-{number}"), text, cells=mark_cell(text))
 
 
 def stream_texts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> Iterator[str]:
@@ -196,7 +211,7 @@ def check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
             raise InputError(
                 source.name, None, f"has no columns, and {flag} needs some. Give a table, such as a CSV file."
             )
-    if columns.given and not columns.design:  # a study tells of its own unused settings
+    if columns.given:
         log.notice(source.name, f"has no columns, so --columns.{next(iter(columns.given))} does not apply to it.")
 
 
@@ -237,18 +252,9 @@ def filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:
         log.notice(source.name, f"{blank:,} blank line(s) were ignored.")
 
 
-def _table_blanks(table: InputTable) -> Iterator[Blank]:
-    table.check("candidates", "context")
-    for row in table.rows:
-        with table.log.rejecting():
-            candidates = tuple(filter(None, map(str.strip, table.get(row, "candidates").split("|"))))
-            text = joined([table.get(row, "context"), table.get(row, "text")])
-            yield _checked_blank(Blank(row.line, text, candidates, table.cells(row)), table.name)
-
-
-def _checked_blank(blank: Blank, file: str) -> Blank:
+def _with_one_blank(text: str, file: str, line: int) -> str:
     try:
-        find_blank(blank.text)
+        find_blank(text)
     except TargetError as error:
-        raise InputError(file, blank.line, str(error)) from None
-    return replace(blank, text=Marks().removed(blank.text))
+        raise InputError(file, line, str(error)) from None
+    return Marks().removed(text)

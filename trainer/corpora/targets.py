@@ -21,11 +21,7 @@ def locate(text: str, target: str, start: str = "", end: str = "") -> Span:
         return _at_offsets(text, target, start, end)
     if not target:
         raise TargetError("the target is empty. Give a word of the sentence.")
-    spans = [
-        (match.start(), match.start() + len(target))
-        for match in re.finditer(f"(?={re.escape(target)})", text)
-        if _is_boundary(text, match.start()) and _is_boundary(text, match.start() + len(target))
-    ]
+    spans = occurrences(text, target)
     if not spans:
         raise TargetError(
             f"the target '{target}' is not a whole word or phrase of the sentence. "
@@ -37,6 +33,13 @@ def locate(text: str, target: str, start: str = "", end: str = "") -> Span:
             f"Choose with a target_start column: {' or '.join(str(first) for first, _ in spans[:5])}."
         )
     return spans[0]
+
+
+def occurrences(text: str, phrase: str) -> list[Span]:
+    """Returns each span at which a word or a phrase stands whole."""
+    starts = [match.start() for match in re.finditer(f"(?={re.escape(phrase)})", text)]
+    spans = [(start, start + len(phrase)) for start in starts]
+    return [(start, end) for start, end in spans if _is_boundary(text, start) and _is_boundary(text, end)]
 
 
 def find_blank(text: str) -> Span:

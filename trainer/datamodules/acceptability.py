@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import pandas as pd
 import torch
 from datasets import Dataset
 from pytorch_lightning.utilities import rank_zero_warn
 
-from trainer.config.train import TrainSettings
-from trainer.corpora.items import Example
+from trainer.config.train import ClassifierSettings
+from trainer.corpora.items import example_table
 from trainer.corpora.treebank import require_trees
 from trainer.datamodules.batches import Process, ShuffledBatches, WholeBatches
 from trainer.datamodules.reading import Data, as_list, download, names_of, reading
@@ -48,7 +48,7 @@ class ExampleDataModule(SentenceDataModule):
         self._tokenizer = tokenizer
         self._predict = [predict] if isinstance(predict, str) else list(predict)
 
-    def read_examples(self) -> Sequence[Example]:
+    def read_examples(self) -> pd.DataFrame:
         """Returns the examples, each with its split."""
         raise NotImplementedError
 
@@ -64,11 +64,11 @@ class ExampleDataModule(SentenceDataModule):
         for text, encoded in zip(self._predict, encode_texts(model, self._predict), strict=True):
             if encoded.status != OK:
                 raise ClozeprobeError(f"{model.name} cannot rate '{text[:40]}' ({encoded.status}). Leave it out.")
-        unlabelled = [
-            Example(str(row), f"predict {row}", text, IGNORED, split="predict")
+        unlabelled = example_table(
+            {"item_id": str(row), "source_id": f"predict {row}", "text": text, "label": IGNORED, "split": "predict"}
             for row, text in enumerate(self._predict)
-        ]
-        table = _encoded([*self.read_examples(), *unlabelled], model)
+        )
+        table = _encoded(pd.concat([self.read_examples(), unlabelled], ignore_index=True), model)
         splits = dict(iter(table.groupby("split")))
         if "train" in splits:
             self.train_dataset = _dataset(short_enough(splits["train"], self.hparams.max_pieces, model.name))
@@ -88,10 +88,10 @@ class ExampleDataModule(SentenceDataModule):
             class_weights = (1 / bad, 1 / good) if good and bad else class_weights
         return _ExampleCollator(self.tokenizer.pad_token_id or 0, class_weights, self.process)
 
-    def _read(self, *names: str) -> list[Example]:
+    def _read(self, *names: str) -> pd.DataFrame:
         """Reads the data as `train.py` would, with these hyperparameters as its settings."""
         options = {name: self.hparams[name] for name in (*names, "limit", "val_fraction", "test_fraction")}
-        with reading(TrainSettings, self._data, options | {"seed": self.hparams.data_seed}) as (settings, inputs):
+        with reading(ClassifierSettings, self._data, options | {"seed": self.hparams.data_seed}) as (settings, inputs):
             self._check_sources(inputs)
             examples, _ = training_examples(settings, inputs)
         self.save_hyperparameters({"language": inputs.language_codes() or None})
@@ -144,10 +144,11 @@ class ProDropDataModule(ExampleDataModule):
         num_workers: int = 0,
     ) -> None:
         super().__init__(data, tokenizer, predict)
-        data, tokenizer = names_of(data), tokenizer_name(tokenizer)
+        data = names_of(data)
+        tokenizer = tokenizer_name(tokenizer)
         self.save_hyperparameters(ignore="predict")
 
-    def read_examples(self) -> Sequence[Example]:
+    def read_examples(self) -> pd.DataFrame:
         return self._read("rule", "negatives", "one_class", "language")
 
     def _check_sources(self, inputs: Inputs) -> None:
@@ -158,7 +159,7 @@ class AcceptabilityDataModule(ExampleDataModule):
     """Reads labelled sentences or minimal pairs. A table's own splits are kept, less what leaks between them.
 
     Args:
-        data: Tables: files, folders, "hf:NAME" or DataFrames. It may also be `Example`s that have their splits.
+        data: Tables: files, folders, "hf:NAME" or DataFrames.
         tokenizer: The model's name or folder, or its tokenizer.
         columns: A table's column for a role, as in {"text": "frase", "label": "juicio"}.
 
@@ -167,7 +168,7 @@ class AcceptabilityDataModule(ExampleDataModule):
 
     def __init__(
         self,
-        data: Data | Sequence[Example],
+        data: Data,
         tokenizer: Any,
         *,
         batch_size: int = 32,
@@ -183,12 +184,20 @@ class AcceptabilityDataModule(ExampleDataModule):
         num_workers: int = 0,
     ) -> None:
         super().__init__(data, tokenizer, predict)
-        self._is_split = all(isinstance(entry, Example) for entry in self._data)
-        data, tokenizer = ["examples"] if self._is_split else names_of(self._data), tokenizer_name(tokenizer)
+        self._examples: pd.DataFrame | None = None
+        data = names_of(self._data)
+        tokenizer = tokenizer_name(tokenizer)
         self.save_hyperparameters(ignore="predict")
 
-    def read_examples(self) -> Sequence[Example]:
-        return self._data if self._is_split else self._read("columns")
+    @classmethod
+    def from_examples(cls, examples: pd.DataFrame, tokenizer: Any, **options: Any) -> Self:
+        """Serves the rows of a run's examples.csv, in the splits that they have."""
+        module = cls([], tokenizer, **options)
+        module._examples = examples
+        return module
+
+    def read_examples(self) -> pd.DataFrame:
+        return self._read("columns") if self._examples is None else self._examples
 
     def _check_sources(self, inputs: Inputs) -> None:
         for source in inputs.resolve():
@@ -227,10 +236,9 @@ def short_enough(train: pd.DataFrame, max_pieces: int | None, model: str) -> pd.
     return train[lengths <= max_pieces]
 
 
-def _encoded(examples: Sequence[Example], model: LoadedModel) -> pd.DataFrame:
+def _encoded(table: pd.DataFrame, model: LoadedModel) -> pd.DataFrame:
     """Returns the examples with their tokens, less each source that has a text which the model cannot read whole."""
-    encoded = encode_texts(model, [example.text for example in examples])
-    table = pd.DataFrame(map(asdict, examples))
+    encoded = encode_texts(model, table["text"].tolist())
     table["input_ids"] = [text.ids for text in encoded]
     table["n_tokens"] = [text.n_tokens for text in encoded]
     unreadable = table["source_id"].isin(table.loc[[text.status != OK for text in encoded], "source_id"])

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 from datasets import Dataset
 from pytorch_lightning.utilities import rank_zero_warn
 
-from trainer.config.train import TrainSettings
+from trainer.config.train import AdaptSettings
 from trainer.corpora.items import ENGLISH, OTHER, SIDES
 from trainer.datamodules.batches import Process, ShuffledBatches, WholeBatches
 from trainer.datamodules.reading import Data, as_list, download, names_of, reading
@@ -24,7 +24,7 @@ from trainer.datamodules.sentences import (
     tokenizer_name,
 )
 from trainer.errors import ClozeprobeError
-from trainer.inputs.adapt_pairs import SplitPairs, choose_pairs, split_set, training_texts
+from trainer.inputs.adapt_pairs import choose_pairs, held_out, split_pairs, training_texts
 from trainer.models.encoding import OK, encode_texts
 from trainer.models.loading import open_language_model
 from trainer.models.model import LoadedModel
@@ -35,8 +35,9 @@ class AdaptDataModule(SentenceDataModule):
     """Serves `LanguageModel` the English-like side of a share of the pairs, and the other side of the rest.
 
     After `setup`, `train_dataset` and `test_dataset` have `item_id`, `text` and `input_ids`, and `pairs` has both sides
-    of every pair. Validation and test are both on the held-out pairs' original sides. A batch has `input_ids`,
-    `attention_mask` and `labels` as transformers has them, and each predicted token's `token_weight` in the loss.
+    and the `split` of every pair. Validation and test are both on the held-out pairs' original sides. A batch has
+    `input_ids`, `attention_mask` and `labels` as transformers has them, and each predicted token's `token_weight` in
+    the loss.
 
     Args:
         data: Treebanks by name, files or folders; or tables with the columns `english` and `other`.
@@ -53,7 +54,7 @@ class AdaptDataModule(SentenceDataModule):
 
     def __init__(
         self,
-        data: Data | SplitPairs,
+        data: Data,
         tokenizer: str | os.PathLike[str] | LoadedModel,
         english_share: float = 1.0,
         *,
@@ -73,11 +74,19 @@ class AdaptDataModule(SentenceDataModule):
         super().__init__()
         if not isinstance(tokenizer, str | os.PathLike | LoadedModel):
             raise ClozeprobeError("Give the model's name or folder as the tokenizer: it tells whether to mask.")
-        self.pairs = data if isinstance(data, SplitPairs) else None
-        self._data = [] if self.pairs else as_list(data)
+        self.pairs: pd.DataFrame | None = None
+        self._data = as_list(data)
         self._model = tokenizer if isinstance(tokenizer, LoadedModel) else None
-        data, tokenizer = names_of(self._data), tokenizer_name(tokenizer)
+        data = names_of(self._data)
+        tokenizer = tokenizer_name(tokenizer)
         self.save_hyperparameters()
+
+    @classmethod
+    def from_pairs(cls, pairs: pd.DataFrame, tokenizer: LoadedModel, **options: Any) -> Self:
+        """Serves pairs that have their splits already."""
+        module = cls([], tokenizer, **options)
+        module.pairs = pairs
+        return module
 
     def prepare_data(self) -> None:
         download(self._data)
@@ -85,9 +94,10 @@ class AdaptDataModule(SentenceDataModule):
 
     def setup(self, stage: str | None = None) -> None:
         self.tokenizer = self._opened_model().tokenizer
-        self.pairs = self.pairs or self._read_pairs()
-        train = self.pairs.train
-        test = self.pairs.test.table
+        if self.pairs is None:
+            self.pairs = self._read_pairs()
+        train = self.pairs[self.pairs["split"] == "train"]
+        test = held_out(self.pairs)
         texts = training_texts(train, self.hparams.english_share, self.shuffle_seed, self.hparams.keep_written)
         originals = test[ENGLISH].where(test["original"] == ENGLISH, test[OTHER])
         self.train_dataset = self._dataset(train["item_id"].tolist(), texts)
@@ -107,21 +117,19 @@ class AdaptDataModule(SentenceDataModule):
         self._model = self._model or open_language_model(self.hparams.tokenizer)
         return self._model
 
-    def _read_pairs(self) -> SplitPairs:
-        adapt_keys = "english_share", "construction", "keep_written", "max_pairs", "max_words", "mask_rate"
+    def _read_pairs(self) -> pd.DataFrame:
+        adapt_keys = ["english_share", "construction", "keep_written", "max_pairs", "max_words", "mask_rate"]
         options = {key: self.hparams[key] for key in ("limit", "language", "test_fraction")}
-        options |= {
-            "job": "adapt",
-            "seed": self.hparams.data_seed,
-            "adapt": {key: self.hparams[key] for key in adapt_keys},
-        }
-        with reading(TrainSettings, self._data, options) as (settings, inputs):
-            pairs = choose_pairs(settings, inputs)
+        options["seed"] = self.hparams.data_seed
+        options["adapt"] = {key: self.hparams[key] for key in adapt_keys}
+        with reading(AdaptSettings, self._data, options) as (settings, inputs):
+            pairs, _ = choose_pairs(settings, inputs)
         self.save_hyperparameters({"language": inputs.language_codes() or None})
-        return split_set(pairs, self._unreadable_sources(pairs.table), settings)
+        return split_pairs(pairs, self._unreadable_sources(pairs), settings)
 
     def _unreadable_sources(self, pairs: pd.DataFrame) -> set[str]:
-        model, sources = self._opened_model(), set()
+        model = self._opened_model()
+        sources = set()
         for side in SIDES:
             encoded = encode_texts(model, pairs[side].tolist())
             sources |= set(pairs.loc[[text.status != OK for text in encoded], "source_id"])

@@ -11,13 +11,13 @@ import pytorch_lightning as pl
 import torch
 from torch.utils.data import DataLoader
 
-from trainer.config.evaluate import EvaluateSettings
-from trainer.corpora.items import Item
+from trainer.config.evaluate import RecursionSettings, SentencesSettings
+from trainer.corpora.items import Item, item_rows, item_table
 from trainer.datamodules.batches import Process, WholeBatches
 from trainer.datamodules.reading import Data, as_list, download, names_of, reading
 from trainer.errors import ClozeprobeError
 from trainer.grammar.artificial import CORPORA
-from trainer.inputs.items import are_pairs, artificial_items, sentence_items, with_windows
+from trainer.inputs.items import are_pairs, artificial_items, sentence_items, with_prompts, with_windows
 
 ARTIFICIAL = "artificial"
 _NEIGHBOURS = 32  # items that go to one process, as they tend to share their prefixes
@@ -34,7 +34,7 @@ class TextBatch:
 
 
 class ClozeDataModule(pl.LightningDataModule):
-    """Serves texts to `FrozenLM`, read as `evaluate.py` reads them. After `setup`, they are in `items`.
+    """Serves texts to `FrozenLM`, read as `evaluate.py` reads them. After `setup`, `items` is their table.
 
     Args:
         data: Treebanks by name, files, folders or DataFrames; a list or a Series of texts; or a generated corpus:
@@ -67,42 +67,53 @@ class ClozeDataModule(pl.LightningDataModule):
         batch_size: int = 512,
     ) -> None:
         super().__init__()
-        self.items: list[Item] = []
+        self._rows: list[Item] = []
         self._data = as_list(data)
         if not self._data:
             raise ClozeprobeError("There is no text to score. Give a treebank, a table or some texts.")
         if all(isinstance(entry, Item) for entry in self._data):  # they are read already
-            self.items, self._data = self._data, []
+            self._rows = self._data
+            self._data = []
         elif _are_texts(self._data):
             self._data = [pd.Series(self._data)]
-        data, subjects = names_of(self._data), as_list(subjects)
+        data = names_of(self._data)
+        subjects = as_list(subjects)
         self.save_hyperparameters()
+
+    @property
+    def items(self) -> pd.DataFrame:
+        return item_table(self._rows)
 
     def prepare_data(self) -> None:
         if not self._corpora():
             download(self._data)
 
     def setup(self, stage: str | None = None) -> None:
-        if self.items:
+        if self._rows:
             return
-        options = {key: value for key, value in self.hparams.items() if key not in ("data", "data_seed", "batch_size")}
-        options["seed"] = self.hparams.data_seed
+        options = {"seed": self.hparams.data_seed, "limit": self.hparams.limit}
         if corpora := self._corpora():
-            with reading(EvaluateSettings, [], options) as (settings, inputs):
-                self.items = [item for item in artificial_items(settings, inputs) if item.condition in corpora]
+            with reading(RecursionSettings, [], options | {"corpus": self.hparams.corpus}) as (generation, inputs):
+                items = artificial_items(generation, inputs)
+            items = items[items["condition"].isin(corpora)]
         else:
-            with reading(EvaluateSettings, self._data, options) as (settings, inputs):
-                self.items = sentence_items(settings, inputs)
-        if are_pairs(self.items):  # now, as a batch may hold one side alone
-            self.items = with_windows(self.items)
+            options |= {
+                key: self.hparams[key] for key in ("rule", "subjects", "language", "context", "prompt", "columns")
+            }
+            with reading(SentencesSettings, self._data, options) as (settings, inputs):
+                items = with_prompts(sentence_items(settings, inputs), settings, inputs)
+        if are_pairs(items):  # now, as a batch may hold one side alone
+            items = with_windows(items)
+        self._rows = item_rows(items)
         self.save_hyperparameters({"language": inputs.language_codes() or None})
 
     def predict_dataloader(self) -> DataLoader:
-        return self._loader(self.items)
+        return self._loader(self._rows)
 
     def test_dataloader(self) -> DataLoader:
         """Serves equal texts once, as they count once in a mean."""
-        return self._loader(list({item.content: item for item in self.items}.values()))
+        by_content = {(item.condition, item.context, item.text, item.target): item for item in self._rows}
+        return self._loader(list(by_content.values()))
 
     def _loader(self, items: list[Item]) -> DataLoader:
         if not items:

@@ -48,7 +48,7 @@ def reading(kind: type[S], data: Data, options: Mapping[str, Any]) -> Iterator[t
     with tempfile.TemporaryDirectory(prefix="clozeprobe-") as scratch:
         given = {key: value for key, value in options.items() if value is not None}
         given["data"] = with_frames_saved(as_list(data), Path(scratch))
-        settings = load_settings(kind, "", None, flattened(given))
+        settings = load_settings(kind, flattened(given))
         inputs = Inputs(settings, Terminal(quiet=True))
         yield settings, inputs
     inputs.report()

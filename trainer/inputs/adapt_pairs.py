@@ -1,135 +1,79 @@
 """Chooses the construction to train on, splits its pairs by source, and picks the side of each that is trained on."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
 
 import pandas as pd
 
-from trainer.config.train import TrainSettings
-from trainer.corpora.items import ENGLISH, OTHER, SIDES, Example
-from trainer.corpora.splits import split_afresh
+from trainer.config.train import AdaptSettings
+from trainer.corpora.items import ENGLISH, OTHER, SIDES
+from trainer.corpora.splits import draw_splits
 from trainer.errors import ClozeprobeError
-from trainer.grammar.catalog import CONSTRUCTIONS
 from trainer.grammar.language import load_language
 from trainer.grammar.orders import load_orders, names_orders
+from trainer.inputs.pairs import read_constructions, read_swaps
 from trainer.inputs.reading import Inputs
-from trainer.pairs.cells import pairs_of, sample_cells
-from trainer.pairs.read import pairs_from_tables
-from trainer.pairs.sets import PairSet, sample_sets
+from trainer.pairs.constructions import read_named_pairs
+from trainer.pairs.swaps import CELL, sample_across_cells
+from trainer.pairs.table import at_most_words, count_sources, differ_in_length, distinct_pairs, sample_pairs
 from trainer.seeding import seeded_order
-from trainer.stats.units import find_units, repeats_notice
+from trainer.stats.units import repeats_notice
 
 ATLAS = "atlas"
-PAIR_COLUMNS = ["item_id", "construction", "source_id", *SIDES, "original", "language"]
 _FEWEST = 16
 
 
-@dataclass(frozen=True)
-class SplitPairs:
-    """The pairs of an `adapt` fit."""
+def choose_pairs(
+    settings: AdaptSettings, inputs: Inputs, order_names: Mapping[str, str] | None = None
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Returns the pairs to train on and to test, and what a run's record says of them.
 
-    table: pd.DataFrame  # every pair, with its `split`, in the order of the ids
-    test: PairSet  # the held-out ones, each once
-
-    @property
-    def train(self) -> pd.DataFrame:
-        return self.table[self.table["split"] == "train"]
-
-
-def choose_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
-    """Returns the pairs to train on and to test."""
-    pairs = _chosen_pairs(settings, inputs)
-    inputs.report()
-    if settings.adapt.keep_written and not all(pair.original for pair in pairs.pairs):
-        raise ClozeprobeError("--adapt.keep-written needs to know what was written. Add an `original` column.")
-    return pairs
-
-
-def split_set(pairs: PairSet, unreadable: Collection[str], settings: TrainSettings) -> SplitPairs:
-    """Returns the pairs in their splits, less those of the sources that a model cannot read."""
-    table = pairs.table.filter(PAIR_COLUMNS)
-    table = split_pairs(table[~table["source_id"].isin(unreadable)], settings)
-    table = table.sort_values("item_id")  # whatever the input's order
-    by_id = {pair.item_id: pair for pair in pairs.pairs}
-    held_out = [by_id[item_id] for item_id in table.query("split == 'test'")["item_id"]]
-    return SplitPairs(table, replace(pairs, pairs=held_out).without_repeats())
-
-
-def _chosen_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
-    """Returns the named construction's pairs; else the atlas's, or the order's with most in its rarer direction."""
-
-    def merit(one: PairSet) -> tuple[bool, int, int]:
-        return bool(one.pairs) and not one.differ_in_length, min(map(one.count, SIDES)), len(one.pairs)
-
+    `order_names` gives an order the name that it had when a resumed run began. Its pairs' ids hold that name.
+    """
     wanted = settings.adapt.construction
     inputs.resolve(nested=True)
     if wanted == ATLAS or _is_for_atlas(wanted, inputs):
-        return _atlas_pairs(settings, inputs)
-    if not (found := inputs.pair_sets([wanted] if wanted else None, settings.seed)):
-        raise ClozeprobeError("This language has no construction. Give a YAML file with --adapt.construction.")
-    chosen = max(found, key=merit)
-    if len(found) > 1:
-        names = ", ".join(one.name for one in found)
-        inputs.notice(f"Training on {chosen.name}. --adapt.construction chooses among: {names}.")
-    inputs.log.notices += chosen.warnings
-    if settings.adapt.max_pairs:
-        inputs.notice("--adapt.max-pairs is ignored: it is for the atlas's pairs. Use --limit.")
-    return sample_sets([_short(chosen, settings, inputs)], settings.limit, 0, settings.seed)[0]
+        facts: dict[str, Any] = {"construction": wanted or ATLAS, "corpus_rate": None}
+        pairs = _atlas_pairs(settings, inputs, order_names or {})
+        # The held-out pairs are to give tilts, so their originals are never evened out.
+        pairs = sample_across_cells(_short(pairs, wanted or ATLAS, settings, inputs), settings.limit, settings.seed)
+    else:
+        pairs, facts = _construction_pairs(settings, inputs)
+        pairs = sample_pairs(_short(pairs, facts["construction"], settings, inputs), settings.limit, settings.seed)
+    inputs.report()
+    if settings.adapt.keep_written and (pairs["original"] == "").any():
+        raise ClozeprobeError("--adapt.keep-written needs to know what was written. Add an `original` column.")
+    return pairs, facts
 
 
-def _is_for_atlas(wanted: str | None, inputs: Inputs) -> bool:
-    """Tells whether an order is named, or the data is of several languages or is what `clozeprobe pairs` wrote.
+def split_pairs(pairs: pd.DataFrame, unreadable: Collection[str], settings: AdaptSettings) -> pd.DataFrame:
+    """Returns the pairs with their `split`, in the order of their ids, less those of the `unreadable` sources.
 
-    `adjective` is also a construction with rules, and a user's own table may call a construction `subject`.
+    Each side as the original gives its share to the test, and no source is in both splits.
     """
-    if wanted and (wanted in CONSTRUCTIONS or not names_orders(wanted)):
-        return False
-    if not inputs.has_tables():
-        return bool(wanted) or len({load_language(source.language).code for source in inputs.sources} - {""}) > 1
-    pairs = pairs_from_tables(inputs.sources, inputs.columns, inputs.log.again())
-    languages, found = {pair.language for pair in pairs}, {pair.construction for pair in pairs}
-    is_ours = len(languages) > 1 or any(pair.item_id.startswith(f"{pair.language}:") for pair in pairs)
-    return is_ours and "" not in languages and bool(found & (load_orders().keys() - CONSTRUCTIONS.keys()))
+    pairs = pairs[~pairs["source_id"].isin(unreadable)].sort_values("item_id", ignore_index=True)
+    is_english = (pairs["original"] == ENGLISH).astype(int)
+    sentences = pd.concat([pairs.assign(text=pairs[side], label=is_english) for side in SIDES], ignore_index=True)
+    pairs["split"] = draw_splits(sentences, {"test": settings.test_fraction}, settings.seed)
 
-
-def _atlas_pairs(settings: TrainSettings, inputs: Inputs) -> PairSet:
-    """Returns the pairs of every cell. The held-out ones are to give tilts, so the directions are never evened out."""
-    wanted = settings.adapt.construction
-    cells = inputs.cells([wanted] if wanted and wanted != ATLAS else None, settings.adapt.max_pairs, settings.seed)
-    pairs = [replace(pair, context="") for pair in pairs_of(cells)]
-    found = _short(PairSet(wanted or ATLAS, "English order", pairs, swaps=True), settings, inputs)
-    languages = len({cell.language for cell in cells})
-    inputs.terminal.status(f"The atlas's pairs: {len(cells):,} cell(s) of {languages:,} language(s)")
-    return replace(found, pairs=sample_cells(found.pairs, settings.limit, settings.seed))
-
-
-def _short(found: PairSet, settings: TrainSettings, inputs: Inputs) -> PairSet:
-    short = found.at_most_words(settings.adapt.max_words)
-    inputs.counts[found.name] = {"pairs": len(found.pairs), "over_max_words": len(found.pairs) - len(short.pairs)}
-    inputs.notice(repeats_notice(short.units.repeats, "pair(s)", "test"))
-    return short
-
-
-def split_pairs(pairs: pd.DataFrame, settings: TrainSettings) -> pd.DataFrame:
-    """Adds the column `split`. Each direction gives its share to the test, and no source is on both sides."""
-    sentences = [
-        Example(row["item_id"], row["source_id"], row[side], int(row["original"] == ENGLISH))
-        for row in pairs.to_dict("records")
-        for side in SIDES
-    ]
-    drawn = split_afresh(sentences, {"test": settings.test_fraction}, settings.seed)
-    table = pairs.assign(split=[one.split for one in drawn[::2]])
-    if (count := len(find_units(table[list(SIDES)]).rows)) < _FEWEST or table["split"].nunique() < 2:
+    count = len(pairs.drop_duplicates(list(SIDES)))
+    if count < _FEWEST or pairs["split"].nunique() < 2:
         raise ClozeprobeError(
-            f"{count} usable pair(s) from {table['source_id'].nunique()} source(s) are too few to train on and "
+            f"{count} usable pair(s) from {pairs['source_id'].nunique()} source(s) are too few to train on and "
             f"test. It takes {_FEWEST} pairs, and a few hundred for a clear answer. Give more data, another "
             "--adapt.construction, or a higher --limit or --adapt.max-words."
         )
-    return table
+    return pairs
+
+
+def held_out(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Returns the pairs of the test split, each once."""
+    return distinct_pairs(pairs[pairs["split"] == "test"])
 
 
 def training_texts(train: pd.DataFrame, share: float, seed: int, keep_written: bool = False) -> list[str]:
-    """Returns one side of each pair. A higher share only turns more of them, and as many of each direction.
+    """Returns one side of each pair. A higher share only turns more of them, and as many with each original.
 
     With `keep_written`, an English-like original is never turned, so a share of 0 is the text as it was written.
     """
@@ -137,3 +81,61 @@ def training_texts(train: pd.DataFrame, share: float, seed: int, keep_written: b
     for _, ids in train.groupby("original")["item_id"]:
         english.update(seeded_order(ids, seed, "share")[: round(share * len(ids))])
     return train[ENGLISH].where(train["item_id"].isin(english), train[OTHER]).tolist()
+
+
+def _construction_pairs(settings: AdaptSettings, inputs: Inputs) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """Returns the named construction's pairs; or else those of the word order with most of its rarer original."""
+    wanted = settings.adapt.construction
+    found = read_constructions(inputs, [wanted] if wanted else None, settings.seed)
+    pairs_of = {name: found.pairs[found.pairs["construction"] == name] for name in found.constructions.index}
+
+    def merit(name: str) -> tuple[bool, int, int]:
+        pairs = pairs_of[name].assign(context="")
+        is_order = len(pairs) > 0 and not differ_in_length(pairs)
+        return is_order, min(count_sources(pairs).values()), len(pairs)
+
+    name = max(pairs_of, key=merit)
+    if len(pairs_of) > 1:
+        inputs.notice(f"Training on {name}. --adapt.construction chooses among: {', '.join(pairs_of)}.")
+    if settings.adapt.max_pairs:
+        inputs.notice("--adapt.max-pairs is ignored: it is for the atlas's pairs. Use --limit.")
+    described = found.constructions.loc[name].to_dict()
+    inputs.log.notices += described["warnings"]
+    rate = None if math.isnan(described["corpus_rate"]) else described["corpus_rate"]
+    return pairs_of[name], {"construction": name, "corpus_rate": rate}
+
+
+def _is_for_atlas(wanted: str | None, inputs: Inputs) -> bool:
+    """Tells whether an order is named, or the data is of several languages or is what `clozeprobe pairs` wrote.
+
+    A user's own table may call a construction `subject`.
+    """
+    if wanted and not names_orders(wanted):
+        return False
+    if not inputs.has_tables():
+        codes = {load_language(source.language).code for source in inputs.sources}
+        return bool(wanted) or len(codes - {""}) > 1
+    pairs = read_named_pairs(inputs.sources, inputs.columns, inputs.log.again())
+    has_our_ids = (pairs["item_id"].str.partition(":")[0] == pairs["language"]).any()
+    is_ours = has_our_ids or pairs["language"].nunique() > 1
+    return bool(is_ours and (pairs["language"] != "").all() and pairs["construction"].isin(load_orders()).any())
+
+
+def _atlas_pairs(settings: AdaptSettings, inputs: Inputs, order_names: Mapping[str, str]) -> pd.DataFrame:
+    wanted = settings.adapt.construction
+    orders = [wanted] if wanted and wanted != ATLAS else None
+    pairs = read_swaps(inputs, orders, settings.adapt.max_pairs, settings.seed)
+    for name, earlier_name in order_names.items():
+        pairs["item_id"] = pairs["item_id"].str.replace(f":{name}:", f":{earlier_name}:")
+        pairs["construction"] = pairs["construction"].replace(name, earlier_name)
+    n_cells = len(pairs.drop_duplicates(CELL))
+    inputs.terminal.status(f"The atlas's pairs: {n_cells:,} cell(s) of {pairs['language'].nunique():,} language(s)")
+    return pairs
+
+
+def _short(pairs: pd.DataFrame, name: str, settings: AdaptSettings, inputs: Inputs) -> pd.DataFrame:
+    """Returns the pairs that are short enough, with no context, which a fit never reads."""
+    short = at_most_words(pairs, settings.adapt.max_words).assign(context="")
+    inputs.counts[name] = {"pairs": len(pairs), "over_max_words": len(pairs) - len(short)}
+    inputs.notice(repeats_notice(len(short) - len(distinct_pairs(short)), "pair(s)", "test"))
+    return short

@@ -1,140 +1,147 @@
 """The texts that a frozen model scores: read as the settings say, sampled, and given their prompts."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 
-from trainer.config.evaluate import EvaluateSettings
-from trainer.corpora.columns import Columns, Design
-from trainer.corpora.items import ALL, Item, Pair, Passage
+import numpy as np
+import pandas as pd
+
+from trainer.config.evaluate import RecursionSettings, ScoringSettings, SentencesSettings
+from trainer.corpora.columns import Design
+from trainer.corpora.items import ALL, Item, item_table
 from trainer.corpora.prompts import cell, columns_in, filled
 from trainer.corpora.read import read_aligned, read_items
 from trainer.corpora.words import edit_windows
 from trainer.errors import ClozeprobeError
 from trainer.grammar.artificial import CORPORA, generate_corpora
+from trainer.grammar.prodrop.clauses import label_treebanks
 from trainer.inputs.reading import Inputs
-from trainer.pairs.sets import NaturalSentence
 from trainer.seeding import sample_evenly
-from trainer.stats.units import find_units, repeats_notice
-
-Sampled = TypeVar("Sampled", Item, Passage)
-Prompted = TypeVar("Prompted", Item, Passage, Pair, NaturalSentence)
+from trainer.stats.units import content_of, repeats_notice
 
 
-def sentence_items(settings: EvaluateSettings, inputs: Inputs) -> list[Item]:
+def sentence_items(settings: SentencesSettings, inputs: Inputs) -> pd.DataFrame:
     """Returns the sentences or pairs of treebanks, tables or plain text. A rule keeps a treebank's by their subject."""
     sources = inputs.resolve()
-    trees = [source for source in sources if source.kind == "treebank"]
-    inputs.use(rule=True, subjects=settings.rule and trees, context=trees)
-    inputs.use_columns("text", "good", "bad", "target", "context", "group", "condition", "id")
-    if settings.rule and len(trees) < len(sources):
-        if trees:
+    treebanks = [source for source in sources if source.kind == "treebank"]
+    with_previous = settings.context or prompts_use_context(settings)
+    if settings.rule and len(treebanks) < len(sources):
+        if treebanks:
             raise ClozeprobeError(f"The {settings.rule} rule needs trees, so give treebanks alone, or none.")
         inputs.notice(f"The {settings.rule} rule needs a treebank, so every sentence is scored.")
-    if settings.rule and trees:
-        items = _by_subject(settings.rule, settings, inputs)
+
+    if settings.rule and treebanks:
+        items = _by_subject(settings.rule, settings.subjects, with_previous, inputs)
     else:
-        inputs.used |= {"pairs", "correlate", "columns.factors"}
-        inputs.use_columns("label")
-        columns = design_columns(inputs.columns, settings)
-        items = read_items(sources, columns, inputs.log, context=_reads_previous(settings), labels=not settings.pairs)
-    check_contexts((item.context for item in items), settings, inputs)
-    return prompted(limited(items, settings, inputs), settings, inputs)
+        design = Design(settings.pairs, settings.columns.factors, settings.correlate)
+        columns = replace(inputs.columns, design=design)
+        items = read_items(sources, columns, inputs.log, context=with_previous, labels=not settings.pairs)
+    if with_previous and treebanks:
+        check_contexts(items, inputs)
+    return limited(items, settings, inputs)
 
 
-def artificial_items(settings: EvaluateSettings, inputs: Inputs) -> list[Item]:
+def artificial_items(settings: RecursionSettings, inputs: Inputs) -> pd.DataFrame:
     """Returns the rows of the four artificial corpora: from a folder, or else generated. Each is a condition."""
     if len(settings.data) > 1:
         raise ClozeprobeError("The recursion study takes one folder after --data, with its four corpora.")
     if settings.data:
         inputs.sources, corpora = read_aligned(settings.data[0], CORPORA, inputs.log)
     else:
-        inputs.used.add("corpus")
         corpora = generate_corpora(**dict(settings.corpus), seed=settings.seed)
-    items = [Item(str(row), text, name) for name in CORPORA for row, text in enumerate(corpora[name], 1)]
+    items = item_table(Item(str(row), text, name) for name in CORPORA for row, text in enumerate(corpora[name], 1))
     return limited(items, settings, inputs)
 
 
-def design_columns(columns: Columns, settings: EvaluateSettings) -> Columns:
-    design = Design(settings.pairs, tuple(settings.columns.factors), tuple(settings.correlate))
-    return replace(columns, part=settings.columns.part, design=design)
-
-
-def limited(entries: list[Sampled], settings: EvaluateSettings, inputs: Inputs) -> list[Sampled]:
-    """Returns the seeded sample that --limit asks for. Entries with one id stay together, and so do repeats."""
-    contents = defaultdict(list)
-    for entry in entries:
-        contents[entry.item_id].append(entry.content)
-    ids = list(contents)
-    units = find_units(map(frozenset, contents.values()))
-    drawn = sample_evenly([[ids[row] for row in units.rows]], settings.limit, settings.seed)
-    kept = {item_id for item_id, first in zip(ids, units.firsts, strict=True) if ids[first] in drawn}
+def limited(items: pd.DataFrame, settings: ScoringSettings, inputs: Inputs) -> pd.DataFrame:
+    """Returns the seeded sample that --limit asks for. Rows with one id stay together, and so do repeats."""
+    ids = pd.Series(items["item_id"].unique())
+    contents = whole_item_contents(items).groupby(items["item_id"], sort=False).first()
+    first_alike = ids.groupby(contents.to_numpy()).transform("first")
+    drawn = sample_evenly([first_alike], settings.limit, settings.seed)
+    kept = ids[first_alike.isin(drawn)]
     inputs.counts["items"] = {"found": len(ids), "sampled": len(kept)}
-    inputs.used.add("limit")
     inputs.notice(repeats_notice(len(kept) - len(drawn), "item(s)"))
-    return [entry for entry in entries if entry.item_id in kept]
+    return items[items["item_id"].isin(kept)].reset_index(drop=True)
 
 
-def prompted(entries: Sequence[Prompted], settings: EvaluateSettings, inputs: Inputs) -> list[Prompted]:
-    """Returns the entries, with the contexts that the one prompt of these settings builds from their rows."""
-    if not settings.prompt:
-        if settings.in_chat and not any(entry.context for entry in entries):
+def whole_item_contents(items: pd.DataFrame) -> pd.Series:
+    """Returns a number for each row, which is equal for two items if all their rows are, in any order."""
+    item, ids = pd.factorize(items["item_id"])
+    columns = items.filter(["condition", "context", "text", "place", "target"]).astype("str")
+    rows = pd.DataFrame({"item": item, "content": content_of(columns)}).drop_duplicates()
+    totals = np.zeros(len(ids), np.uint64)
+    np.add.at(totals, rows["item"].to_numpy(), rows["content"].to_numpy())
+    return pd.Series(totals[item], items.index)
+
+
+def with_prompts(items: pd.DataFrame, settings: ScoringSettings, inputs: Inputs) -> pd.DataFrame:
+    """Returns the items once for each prompt, with the context that it builds from their rows.
+
+    Under several prompts, the column `prompt` tells them apart: prompt1, prompt2 and so on.
+    """
+    if not settings.prompts:
+        if settings.in_chat and (items["context"] == "").all():
             inputs.notice("With no context, the user's turn in each chat is empty. --prompt gives one.")
-        return list(entries)
-    [prompt] = settings.prompt
-    rows = [{"context": entry.context, **entry.cells} for entry in entries]
-    for column in columns_in(prompt):
-        if empty := sum(not cell(column, row).strip() for row in rows):
-            inputs.notice(f"--prompt has {{{column}}}, which is empty for {empty:,} text(s).")
-    return [replace(entry, context=filled(prompt, row)) for entry, row in zip(entries, rows, strict=True)]
+        return items
+    rows = [{"context": context, **cells} for context, cells in zip(items["context"], items["cells"], strict=True)]
+    tables = []
+    for number, prompt in enumerate(settings.prompts, 1):
+        for column in columns_in(prompt):
+            empty = sum(not cell(column, row).strip() for row in rows)
+            if empty:
+                inputs.notice(f"--prompt has {{{column}}}, which is empty for {empty:,} text(s).")
+        label = f"prompt{number}" if len(settings.prompts) > 1 else ""
+        tables.append(items.assign(context=[filled(prompt, row) for row in rows], prompt=label))
+    return pd.concat(tables, ignore_index=True)
 
 
-def check_contexts(contexts: Iterable[str], settings: EvaluateSettings, inputs: Inputs) -> None:
-    """Gives a caution if the sentence before was asked for, and the treebanks have none to give."""
-    has_treebank = any(source.kind == "treebank" for source in inputs.sources)
-    if _reads_previous(settings) and has_treebank and not any(contexts):
+def prompts_use_context(settings: ScoringSettings) -> bool:
+    return any("context" in columns_in(prompt) for prompt in settings.prompts)
+
+
+def check_contexts(items: pd.DataFrame, inputs: Inputs) -> None:
+    """Gives a caution if the treebanks have no sentence before to give, where one was asked for."""
+    if (items["context"] == "").all():
         inputs.caution(
             "No sentence has a context. A treebank may be shuffled, so the sentence before is given only after "
             "a '# newdoc' or '# newpar' line. If yours is running text, put '# newdoc' at its start."
         )
 
 
-def are_pairs(items: Sequence[Item]) -> bool:
-    return all(count == 2 for count in Counter(item.item_id for item in items).values())
+def are_pairs(items: pd.DataFrame) -> bool:
+    return bool((items["item_id"].value_counts() == 2).all())
 
 
-def with_windows(items: Sequence[Item]) -> list[Item]:
+def with_windows(items: pd.DataFrame) -> pd.DataFrame:
     """Returns the sides of pairs, each with the stretch in which it differs from the other."""
     if not are_pairs(items):
         raise ClozeprobeError(
             "pll_edit compares the two sides of a pair, and these are not all pairs. Use pll_word_l2r."
         )
-    texts = defaultdict(list)
-    for item in items:
-        texts[item.item_id].append(item.text)
-    windows = {item_id: iter(edit_windows(*sides)) for item_id, sides in texts.items()}
-    return [replace(item, window=next(windows[item.item_id])) for item in items]
+    sides_of = defaultdict(list)
+    for item_id, text in zip(items["item_id"], items["text"], strict=True):
+        sides_of[item_id].append(text)
+    windows = {item_id: iter(edit_windows(*sides)) for item_id, sides in sides_of.items()}
+    return items.assign(window=[next(windows[item_id]) for item_id in items["item_id"]])
 
 
-def _reads_previous(settings: EvaluateSettings) -> bool:
-    """Tells whether a treebank's sentence is to have the one before it, as its context or in its prompt."""
-    return settings.context or any("context" in columns_in(prompt) for prompt in settings.prompt)
-
-
-def _by_subject(rule: str, settings: EvaluateSettings, inputs: Inputs) -> list[Item]:
-    items = [
-        Item(
-            item_id=labelled.sentence.sent_id,
-            text=labelled.sentence.text,
-            condition=labelled.label if len(settings.subjects) > 1 else ALL,
-            context=labelled.sentence.previous if _reads_previous(settings) else "",
-        )
-        for labelled in inputs.labelled_sentences(rule)
-        if labelled.label in settings.subjects
-    ]
+def _by_subject(rule: str, subjects: Sequence[str], with_previous: bool, inputs: Inputs) -> pd.DataFrame:
+    """Returns the treebanks' sentences that have one of these subjects. Several subjects are the conditions."""
+    languages = inputs.by_language()
+    items = []
+    for language, sources in languages:
+        cells = {"language": language.code} if len(languages) > 1 else {}
+        prefix = f"{language.code}:" if len(languages) > 1 else ""
+        for labelled in label_treebanks(sources, language, rule, inputs.log):
+            if labelled.label in subjects:
+                sentence = labelled.sentence
+                condition = labelled.label if len(subjects) > 1 else ALL
+                context = sentence.previous if with_previous else ""
+                items.append(Item(prefix + sentence.sent_id, sentence.text, condition, context, cells=cells))
     if not items:
         inputs.report()
-        wanted = " or ".join(settings.subjects)
+        wanted = " or ".join(subjects)
         raise ClozeprobeError(f"The {rule} rule labels no sentence {wanted}. `clozeprobe extract` shows why.")
-    return items
+    return item_table(items)

@@ -85,7 +85,6 @@ class LoadedModel:
     start_tokens: tuple[str, ...] = ()  # what a causal model reads before a text
     notices: tuple[str, ...] = ()  # of weights in its files that it does not use
     body_weights: int = 0  # those that each piece of an input is multiplied by
-    head_weights: int = 0  # and each prediction
     base: str | None = None  # under an adapter, as NAME@REVISION
     quantization: str | None = None
     chat: Any = None  # a ChatTemplate, if each text is to be read as the reply to its context

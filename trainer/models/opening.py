@@ -115,7 +115,6 @@ def described(model: LoadedModel, network: Any) -> LoadedModel:
         max_length=max_length_of(network, model),
         start_tokens=start_tokens_of(model, network.config.get_text_config()) if model.kind == "causal" else (),
         body_weights=network.base_model.num_parameters(exclude_embeddings=True),
-        head_weights=sum(table.weight.numel() for table in filter(None, [network.get_output_embeddings()])),
     )
 
 

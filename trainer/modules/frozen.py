@@ -14,7 +14,7 @@ import torch
 from torchmetrics import MeanMetric
 
 from trainer.corpora.cells import with_own_columns
-from trainer.corpora.items import ALL, Item
+from trainer.corpora.items import ALL, Item, item_rows, item_table
 from trainer.datamodules.cloze import TextBatch
 from trainer.errors import ClozeprobeError
 from trainer.inputs.items import with_windows
@@ -107,7 +107,7 @@ class FrozenLM(pl.LightningModule):
         """Returns the rows of scores.csv for these texts."""
         items = _as_items(texts)
         if "pll_edit" in (self.hparams.methods or ()) and not all(item.window for item in items):
-            items = with_windows(items)
+            items = item_rows(with_windows(item_table(items)))
         scored = self.score(items)
         self._tell_once(scored.diagnose())
         return with_own_columns(scored.table(), [item.cells for item in items], reserved=("estimated", "identical"))

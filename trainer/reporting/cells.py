@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 UNDEFINED = "not defined"
+DAGGER = " †"
 ESTIMATED = "† rests on estimates from sampled positions (--max-positions), whose noise weakens a test."
 _USUAL_NAMES = {
     "google-bert/bert-base-cased": "BERT",
@@ -28,7 +29,8 @@ def number(value: float, like: float | None = None) -> str:
     size = abs(value if like is None else like)
     if 0 < size < 0.001:
         return f"{value:.2e}"
-    return f"{value:.{1 if size >= 100 else 2 if size >= 10 else 3 if size >= 1 else 4}f}"
+    decimals = 4 - sum(size >= bound for bound in (1, 10, 100))
+    return f"{value:.{decimals}f}"
 
 
 def fixed(value: float, decimals: int) -> str:
@@ -36,26 +38,20 @@ def fixed(value: float, decimals: int) -> str:
 
 
 def with_interval(value: float, low: float, high: float) -> str:
+    # Equal sides can differ by 1e-17 once they are summed, which would read as a finding.
+    value, low, high = (round(figure, 14) + 0.0 for figure in (value, low, high))
     if not (math.isfinite(value) and math.isfinite(low) and math.isfinite(high)):
         return number(value)
     like = max(abs(low), abs(high))
     return f"{number(value, like)} [{number(low, like)}, {number(high, like)}]"
 
 
-def estimate(row: Mapping[Any, Any], column: str) -> str:
-    return with_interval(row[column], row["ci_low"], row["ci_high"]) + dagger(row)
-
-
-def signed(row: Mapping[Any, Any], column: str) -> str:
+def signed(value: float, low: float, high: float) -> str:
     """Formats a shift and its interval with signs and two decimals. Where there is none, it is empty."""
-    if not math.isfinite(row[column]):
+    if not math.isfinite(value):
         return ""
-    interval = f" [{row['ci_low']:+z.2f}, {row['ci_high']:+z.2f}]" if math.isfinite(row["ci_low"]) else ""
-    return f"{row[column]:+z.2f}{interval}"
-
-
-def decimal(value: float) -> str:
-    return fixed(value, 2) if math.isfinite(value) else ""
+    interval = f" [{low:+z.2f}, {high:+z.2f}]" if math.isfinite(low) else ""
+    return f"{value:+z.2f}{interval}"
 
 
 def with_sd(mean: float, sd: float) -> str:
@@ -65,16 +61,13 @@ def with_sd(mean: float, sd: float) -> str:
 def p_value(p: float) -> str:
     if not math.isfinite(p):
         return UNDEFINED
-    return "<1e-300" if p < 1e-300 else f"{p:.1e}" if p < 0.0001 else f"{p:.4f}"
-
-
-def count(value: float) -> str:
-    """Formats a count. Zero is empty, so that a column of zeros is left out."""
-    return f"{int(value):,}" if value > 0 else ""
+    if p < 1e-300:
+        return "<1e-300"
+    return f"{p:.1e}" if p < 0.0001 else f"{p:.4f}"
 
 
 def dagger(row: Mapping[Any, Any]) -> str:
-    return " †" if row.get("n_estimated", 0) > 0 else ""
+    return DAGGER if row.get("n_estimated", 0) > 0 else ""
 
 
 def display_name(model: str) -> str:

@@ -103,7 +103,7 @@ def _new_folder(study: str) -> Path:
 
 def _check_inputs_are_elsewhere(settings: RunSettings, path: Path) -> None:
     replaced = [(path / name).resolve() for name in owned_files(path)]
-    for given in (*settings.data, *settings.models):
+    for given in (*settings.data, *getattr(settings, "models", [])):
         place = Path(given).resolve()
         if any(place.is_relative_to(entry) or place == entry.parent for entry in replaced):
             raise ClozeprobeError(

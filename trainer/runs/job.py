@@ -11,7 +11,7 @@ import pandas as pd
 from trainer.config.settings import RunSettings
 from trainer.inputs.reading import Inputs
 from trainer.models.model import LoadedModel
-from trainer.reporting.page import Page
+from trainer.reporting.page import Page, Row
 from trainer.reporting.terminal import Terminal
 from trainer.runs.folder import RunFolder
 from trainer.runs.record import Counts, Record
@@ -64,13 +64,13 @@ class Job(ABC, Generic[S, T]):
     """
 
     command: ClassVar[str] = "evaluate"
-    uses: tuple[str, ...] = ()  # the settings that it always honours; `accent` covers `accent.*`
     wandb_tables: tuple[str, ...] = ()
-    needs_models: ClassVar[bool] = True
     interrupted_note = "Nothing was written."  # tells an interrupted user what is kept
 
-    def __init__(self, name: str, settings: S, inputs: Inputs) -> None:
-        self.name, self.settings, self.inputs = name, settings, inputs
+    def __init__(self, settings: S, inputs: Inputs) -> None:
+        self.name = settings.job_name
+        self.settings = settings
+        self.inputs = inputs
 
     @abstractmethod
     def read_data(self) -> None:
@@ -81,7 +81,7 @@ class Job(ABC, Generic[S, T]):
 
     def model_names(self) -> list[str]:
         """Returns the models to open and run."""
-        return self.settings.models
+        return getattr(self.settings, "models", [])
 
     def open_model(self, name: str) -> LoadedModel:
         """Fetches and checks a model, and returns it without its weights."""
@@ -113,3 +113,13 @@ class Job(ABC, Generic[S, T]):
     @abstractmethod
     def page(run: Run) -> Page:
         """Builds the report from the run's folder alone, so that it can be shown again with no model."""
+
+    @classmethod
+    def report(cls, run: Run) -> Page:
+        """Returns a run's whole report, which is its page unless it has several."""
+        return cls.page(run)
+
+    @classmethod
+    def compare_runs(cls, first: Run, second: Run) -> Iterable[Row]:
+        """Yields the tests of the second run's results less the first's. The two have the same data."""
+        return ()

@@ -29,10 +29,12 @@ def differences(path: Path, earlier: Record, settings: RunSettings, command: str
         )
     stored = flattened(anchored(earlier.settings))  # so that two paths are equal if they lead to one place
     now = flattened(as_saved(settings))
-    if stored.get("job") != now.get("job"):
-        return {"job": stored.get("job")}
+    for selector in ("job", "study"):
+        if stored.get(selector) != now.get(selector):
+            return {selector: stored.get(selector)}
     before = settings.defaults() | stored
-    keys = (key for key in now | stored if key.partition(".")[0] not in (*_INCIDENTAL, MODELS_HOME))
+    keys = [*now, *(key for key in stored if key.startswith("trainer."))]
+    keys = [key for key in keys if key.partition(".")[0] not in (*_INCIDENTAL, MODELS_HOME)]
     return {key: before.get(key) for key in keys if before.get(key) != now.get(key)}
 
 

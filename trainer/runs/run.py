@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from trainer import migrate
 from trainer.errors import ClozeprobeError, InputError, cause_of, did_you_mean
-from trainer.reporting import cells, documents, files
+from trainer.reporting import cells, documents, files, specs
 from trainer.reporting.page import Page, Table
 from trainer.runs.folder import owned_files
 from trainer.runs.record import Record
@@ -16,15 +17,15 @@ from trainer.runs.record import Record
 # Read back as text whatever they look like: an item may be called 007, and a sentence may be NA.
 _TEXT_COLUMNS = (
     "model reference item_id source_id condition group text status kind subject split first second analysis "
-    "method note word tier by data flat nested flat_shape nested_shape construction direction person "
-    "verdict origin control copy_of english other region column level other_levels "
+    "method note word tier by data flat nested flat_shape nested_shape construction person ratio_word "
+    "reason origin control copy_of english other region column level other_levels "
     "language scope conclusion original prompt form head dependent lemma"
 ).split()
 
 
 def read_table(path: Path) -> pd.DataFrame:
     """Reads one of a run's tables."""
-    return files.read_table(path, _TEXT_COLUMNS)
+    return files.read_table(path, [*_TEXT_COLUMNS, *migrate.TEXT_COLUMNS])
 
 
 class Tables(Mapping[str, pd.DataFrame]):
@@ -74,7 +75,8 @@ class Run:
 
     def __init__(self, path: Path, record: Record, page_of: Callable[["Run"], Page]) -> None:
         self.path: Path | None = path
-        self.record, self._page_of = record, page_of
+        self.record = record
+        self._page_of = page_of
         self.config = record.settings
         self.tracked_at = ""  # where wandb has this run, in a sentence
         self.tables: Mapping[str, pd.DataFrame] = Tables(path, record)
@@ -102,29 +104,43 @@ class Run:
         """Returns the name under which a page shows each model."""
         return cells.display_names(self.models)
 
+    def shown(self, table: str, **wanted: Any) -> pd.DataFrame:
+        """Returns the rows of a table that have these values, with each model under the name that a page shows."""
+        rows = specs.renamed(self.tables[table], self.names, ["model", "reference", "copy_of"])
+        return specs.select(rows, **wanted)
+
     @cached_property
     def page(self) -> Page:
         page = self._page_of(self)
-        roles = [
-            {"data": table, "part": role, "column": name}
-            for table, names in self.record.columns.items()
-            for role, name in names.items()
-        ]
-        page.sections.append(self._chat_table())
-        page.sections.append(Table("columns", "The part that each column plays", roles, detail=True))
+        page.sections += [self._counts_table(), self._chat_table(), self._roles_table()]
         page.cautions = cautions_of(self.record) + page.cautions
         page.notices = [notice for notice in self.record.notices if notice not in page.cautions]
         page.signatures = self.record.signatures
         return page
 
+    def _counts_table(self) -> Table:
+        rows = [
+            {"stage": stage.replace("_", " "), "what": name, "count": f"{count:,}"}
+            for stage, counts in self.record.counts.items()
+            for name, count in counts.items()
+        ]
+        return Table("counts", "Counts at each step", rows, detail=True)
+
+    def _roles_table(self) -> Table:
+        rows = [
+            {"data": table, "part": role, "column": name}
+            for table, names in self.record.columns.items()
+            for role, name in names.items()
+        ]
+        return Table("columns", "The part that each column plays", rows, detail=True)
+
     def _chat_table(self) -> Table:
         """Returns what each model read, if any read a chat: a template may add words of its own."""
-        entries = [entry for entry in self.record.models if entry.model in self.models]
-        rows = [
-            {"model": self.names[entry.model], "read": (entry.chat_input or "no template").replace("\n", "\\n")}
-            for entry in entries
-            if any(entry.chat_input for entry in entries)
-        ]
+        inputs = {entry.model: entry.chat_input for entry in self.record.models if entry.model in self.models}
+        rows = []
+        if any(inputs.values()):
+            for model, text in inputs.items():
+                rows.append({"model": self.names[model], "read": (text or "no template").replace("\n", "\\n")})
         note = "Only {text} is scored. --system replaces a template's own system prompt."
         return Table("chats", "What each model read", rows, note)
 
@@ -150,16 +166,17 @@ def finished_record(path: Path) -> Record:
 
 
 def cautions_of(record: Record) -> list[str]:
-    found = []
+    """Returns what changes how a run's numbers are read, whatever its study."""
+    cautions = []
     if record.demonstration:
-        found.append("This is a demonstration on a small model-written sample. Do not cite its figures.")
-    found += [f"Skipped, as it could not be downloaded: {entry.model}." for entry in record.skipped_models]
-    found += [f"Failed: {entry.model}. {entry.reason}" for entry in record.failed_models]
-    found += [
+        cautions.append("This is a demonstration on a small model-written sample. Do not cite its figures.")
+    cautions += [f"Skipped, as it could not be downloaded: {entry.model}." for entry in record.skipped_models]
+    cautions += [f"Failed: {entry.model}. {entry.reason}" for entry in record.failed_models]
+    cautions += [
         f"{entry.model} is quantized ({entry.quantization}), so its numbers differ from those of the original."
         for entry in record.models
         if entry.quantization
     ]
     if record.precision not in ("32-true", "64-true"):
-        found.append(f"The precision was {record.precision}, so the numbers differ from those in float32.")
-    return found + record.cautions
+        cautions.append(f"The precision was {record.precision}, so the numbers differ from those in float32.")
+    return cautions + record.cautions

@@ -42,7 +42,6 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
     models, skipped = validation.open_models(job, terminal)
     with terminal.step("Checking the data"):
         record = validation.new_record(job, lightning, models, skipped, job.prepare(models))
-    validation.notice_unused_settings(job)
 
     with fork_rng(devices=[]), started_processes(lightning), ExitStack() as stack:
         is_global_zero, path = lightning.is_global_zero, None
@@ -51,7 +50,7 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
                 held = stack.enter_context(destination.locked(given, job.name, keep))
                 if finished := _claim_folder(held, record, job):
                     terminal.status(f"The run in {held} is finished already.")
-                    return Run(held, finished, job.page)
+                    return Run(held, finished, job.report)
                 path = held
         finally:
             path = gather(path)[0]  # the other processes wait here, whatever the first has found
@@ -174,4 +173,4 @@ def _write_results(results: Results, job: Job[Any, Any], folder: RunFolder) -> R
     record.signatures += results.signatures
     for name, frame in results.tables.items():
         folder.write(name if Path(name).suffix else f"{name}.csv", frame)
-    return Run(folder.path, record, job.page)
+    return Run(folder.path, record, job.report)

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from trainer.config.evaluate import EvaluateSettings
-from trainer.config.settings import FillSettings, RunSettings
-from trainer.corpora.items import Blank, Item
+from trainer.config.evaluate import PartsSettings
+from trainer.config.settings import FillSettings, ModelRunSettings
+from trainer.corpora.items import item_rows
 from trainer.inputs.reading import Inputs
 from trainer.reporting.cells import display_name
 from trainer.runtime.environment import environment_kept
@@ -26,9 +26,9 @@ if TYPE_CHECKING:
 
 def score_items(
     model: str,
-    items: Sequence[Item],
+    items: pd.DataFrame,
     methods: Sequence[str],
-    settings: RunSettings,
+    settings: ModelRunSettings,
     inputs: Inputs,
     *,
     label: str = "",
@@ -43,11 +43,11 @@ def score_items(
         _loaded(model, methods, settings, inputs, quiet) as (frozen, trainer),
         inputs.terminal.progress(label, forecast) as frozen.progress,
     ):
-        return predict_items(frozen, items, trainer)
+        return predict_items(frozen, item_rows(items), trainer)
 
 
 def score_parts(
-    model: str, texts: Sequence[Sequence[str]], settings: EvaluateSettings, inputs: Inputs
+    model: str, texts: Sequence[Sequence[str]], settings: PartsSettings, inputs: Inputs
 ) -> list[np.ndarray]:
     """Returns the log-probability of each word or region of each text, on every process."""
     from trainer.datamodules.batches import Process
@@ -67,7 +67,7 @@ def score_parts(
     return [by_row[row] for row in range(len(texts))]
 
 
-def fill_in(model: str, blanks: Sequence[Blank], top: int, settings: FillSettings, inputs: Inputs) -> pd.DataFrame:
+def fill_in(model: str, blanks: pd.DataFrame, top: int, settings: FillSettings, inputs: Inputs) -> pd.DataFrame:
     """Returns a row for each text and filler of its blank."""
     from trainer.scoring import fill_blanks
 
@@ -76,12 +76,16 @@ def fill_in(model: str, blanks: Sequence[Blank], top: int, settings: FillSetting
         inputs.terminal.progress(f"Filling with {display_name(model)}") as bar,
         frozen.running() as engine,
     ):
-        return fill_blanks(engine, [blank.text for blank in blanks], [blank.candidates for blank in blanks], top, bar)
+        return fill_blanks(engine, blanks["text"].tolist(), blanks["candidates"].tolist(), top, bar)
 
 
 @contextmanager
 def _loaded(
-    model: str, methods: Sequence[str] | None, settings: RunSettings | FillSettings, inputs: Inputs, quiet: bool = False
+    model: str,
+    methods: Sequence[str] | None,
+    settings: ModelRunSettings | FillSettings,
+    inputs: Inputs,
+    quiet: bool = False,
 ) -> Iterator[tuple["DetailedLM", "pl.Trainer"]]:
     """Yields a module with its weights loaded, and its Trainer. It frees the weights afterwards."""
     from trainer.runs.predicting import DetailedLM

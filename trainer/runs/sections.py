@@ -3,41 +3,36 @@
 import pandas as pd
 
 from trainer.corpora.items import OVERALL
-from trainer.reporting import cells
-from trainer.reporting.page import Row, Table
-from trainer.reporting.rows import INTERVAL, noted, rows_of
+from trainer.reporting import specs
+from trainer.reporting.page import Table
+from trainer.reporting.specs import CI
 
 _MANY_GROUPS = 8
 
 
-def overall_first(rows: pd.DataFrame) -> list[Row]:
+def overall_first(rows: pd.DataFrame) -> pd.DataFrame:
     """Returns the rows, with the overall ones first if there are so many groups that only the top will be shown."""
-    many = rows["group"].nunique() > _MANY_GROUPS
-    return rows_of(rows.sort_values("group", key=lambda group: group != OVERALL, kind="stable") if many else rows)
+    if rows["group"].nunique() <= _MANY_GROUPS:
+        return rows
+    return rows.sort_values("group", key=lambda groups: groups != OVERALL, kind="stable")
 
 
-def pairs_table(pairs: pd.DataFrame, names: dict[str, str], *, detail: bool = False) -> Table:
-    def share(row: Row, column: str) -> str:
-        return cells.fixed(row[column], 3) if pd.notna(row.get(column)) else ""
-
-    rows = [
-        {
-            "score": row["method"],
-            "group": row["group"],
-            "model": names.get(row["model"], row["model"]),
-            "seed": str(row.get("seed", "")),
-            "n": f"{row['n']:,}",
-            f"accuracy {INTERVAL}": cells.estimate(row, "accuracy"),
-            "per piece": share(row, "accuracy_per_piece"),
-            "per byte": share(row, "accuracy_per_byte"),
-            "ties": cells.count(row["ties"]),
-            "identical": cells.count(row.get("n_identical", 0)),
-        }
-        for row in overall_first(pairs)
-    ]
+def pairs_table(pairs: pd.DataFrame, *, detail: bool = False) -> Table:
+    columns = {
+        "score": "{method}",
+        "group": "{group}",
+        "model": "{model}",
+        "seed": "{seed}",
+        "n": "{n:,}",
+        f"accuracy {CI}": "{accuracy:interval}",
+        "per token": "{accuracy_per_piece:.3f}",
+        "per byte": "{accuracy_per_byte:.3f}",
+        "ties": "{ties:count}",
+        "identical": "{n_identical:count}",
+    }
     note = "The share of pairs whose good side scores higher, with Wilson's interval. A tie gets half credit."
-    if any(row["per piece"] for row in rows):
-        note += " Per piece and per byte, each side's score is first divided by its length."
-    if any(row["identical"] for row in rows):
-        note += " Identical: the tokenizer gives both sides the same pieces."
-    return Table("pairs", "Accuracy on minimal pairs", rows, noted(note, pairs), detail)
+    if pairs.filter(["accuracy_per_byte"]).notna().any(axis=None):
+        note += " Per token and per byte, each side's score is first divided by its length."
+    if pairs.filter(["n_identical"]).any(axis=None):
+        note += " Identical: the tokenizer gives both sides the same tokens."
+    return specs.table("pairs", "Accuracy on minimal pairs", overall_first(pairs), columns, note, detail)

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from trainer import __version__
-from trainer.config.base import flag
-from trainer.config.files import as_saved, changed
+from trainer.config.files import as_saved
 from trainer.errors import ClozeprobeError, ModelUnavailable
 from trainer.models.model import LoadedModel
 from trainer.reporting.terminal import Terminal
@@ -20,13 +19,6 @@ from trainer.runs.record import DataFile, LostModel, ModelEntry, Record, hash_of
 from trainer.runtime import environment
 
 _LIBRARIES = ("torch", "pytorch-lightning", "transformers", "tokenizers", "scipy", "statsmodels", "scikit-learn")
-_ALWAYS_USED = (
-    "data skip_invalid encoding study job seed skip_unavailable out overwrite wandb trust_remote_code".split()
-)
-# These alone of Lightning's settings mean something to a frozen model.
-_FOR_SCORING = ("accelerator", "strategy", "devices", "num_nodes", "precision", "deterministic", "benchmark")
-# Lightning takes these, but they have nothing to act on here.
-_NEVER_USED = ("trainer.default_root_dir", "trainer.model_registry")
 
 
 def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> Any:
@@ -43,7 +35,7 @@ def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> 
         raise ClozeprobeError(f"Each device runs the whole program again, so use several from {job.command}.py.")
     if getattr(job.settings, "device_map", None) and lightning.world_size > 1:
         raise ClozeprobeError("--device-map spreads one model over the devices, so leave out --trainer.devices.")
-    if job.needs_models:
+    if job.model_names():
         terminal.status(devices.describe(lightning))
         job.inputs.notice(devices.unusable_gpu())
     return lightning
@@ -52,7 +44,7 @@ def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> 
 def open_models(job: Job[Any, Any], terminal: Terminal) -> tuple[list[LoadedModel], list[LostModel]]:
     """Fetches and checks every model before any work. Returns them, and those that were skipped as out of reach."""
     models, skipped = [], []
-    for name in job.model_names() if job.needs_models else ():
+    for name in job.model_names():
         terminal.status(f"Checking {name}")
         try:
             models.append(job.open_model(name))
@@ -69,7 +61,8 @@ def open_models(job: Job[Any, Any], terminal: Terminal) -> tuple[list[LoadedMode
 def new_record(
     job: Job[Any, Any], lightning: Any, models: Sequence[LoadedModel], skipped: list[LostModel], rows: Iterable[Any]
 ) -> Record:
-    settings, inputs = job.settings, job.inputs
+    settings = job.settings
+    inputs = job.inputs
     data_hash = hash_of_rows(rows)
     inputs.report()
     record = Record(
@@ -93,7 +86,7 @@ def new_record(
         device=lightning.strategy.root_device.type,
         processes=lightning.world_size,
         slurm_job=environment.slurm_job(),
-        trust_remote_code=settings.trust_remote_code,
+        trust_remote_code=getattr(settings, "trust_remote_code", False),
         settings=as_saved(settings),
         **job.facts(),
     )
@@ -112,13 +105,3 @@ def _entry(model: LoadedModel) -> ModelEntry:
         chat_template=model.chat and model.chat.digest,
         chat_input=model.chat and model.chat.shown,
     )
-
-
-def notice_unused_settings(job: Job[Any, Any]) -> None:
-    """Gives a notice for each changed setting that no job or reader has said that it uses."""
-    used = {*_ALWAYS_USED, "trainer.logger", *job.uses, *job.inputs.used}
-    if job.needs_models:
-        used |= {"models", *(f"trainer.{key}" for key in _FOR_SCORING)}
-    for key in changed(job.settings):
-        if key in _NEVER_USED or used.isdisjoint((key, key.partition(".")[0])):
-            job.inputs.notice(f"{flag(key)} is ignored: it has no effect on this {job.name} run.")

@@ -2,7 +2,6 @@
 
 from trainer.scoring.blanks import fill_blanks
 from trainer.scoring.engine import Engine
-from trainer.scoring.forecast import multiplications, multiplications_a_second
 from trainer.scoring.tables import ItemScores
 
-__all__ = ["Engine", "ItemScores", "fill_blanks", "multiplications", "multiplications_a_second"]
+__all__ = ["Engine", "ItemScores", "fill_blanks"]

@@ -106,7 +106,7 @@ class ItemScores:
     def identical(self) -> list[bool]:
         """Tells for each row whether another condition of its item has the very same pieces."""
         pairs = zip(self.pieces.items, self.pieces.encoded, strict=True)
-        keys = [(item.item_id, one.ids.tobytes()) for item, one in pairs]
+        keys = [((item.prompt, item.item_id), encoded.ids.tobytes()) for item, encoded in pairs]
         counts = Counter(keys)
         return [bool(ids) and counts[item_id, ids] > 1 for item_id, ids in keys]
 
@@ -160,10 +160,10 @@ class ItemScores:
     def _names(self) -> dict[str, Any]:
         items = self.pieces.items
         names = {"item_id": [item.item_id for item in items], "condition": [item.condition for item in items]}
-        return {
-            key: pd.array(values, dtype="str")
-            for key, values in {"model": [self.model.name] * len(items), **names}.items()
-        }
+        if any(item.prompt for item in items):
+            names["prompt"] = [item.prompt for item in items]
+        names = {"model": [self.model.name] * len(items), **names}
+        return {key: pd.array(values, dtype="str") for key, values in names.items()}
 
     def _keys(self, rows: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame({key: values[rows] for key, values in self._names.items()})

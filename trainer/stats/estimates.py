@@ -1,4 +1,6 @@
-"""An estimate with its interval and its test, and the estimate of a mean.
+"""An estimate with its interval and its test; the estimate of a mean; and of a paired difference.
+
+They take a table's rows, and find the independent units among them from its `content` and `source_id` columns.
 
 An interval and its p come from one distribution, so the interval leaves out zero exactly where p is under .05. What the
 data cannot support is NaN, with a note that says why.
@@ -12,12 +14,15 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from trainer.stats.units import content_of, distinct
+
 ALPHA = 0.05
 FEW = 30  # independent units
 TOO_FEW = "too few items to tell"
 CONTRAST_KEY = ["analysis", "group", "model", "reference", "method", "first", "second"]
 ROUNDING = 1e-9
-_POWER = 0.8
+POWER = 0.8
+_ROW_KEY = ["model", "seed", "item_id", "condition"]  # those of these that a table has tell its rows apart
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Estimate:
     d: float = math.nan  # Cohen's
     n: int = 0  # items
     n_units: int | None = None  # the independent sources among them, where those are fewer
+    n_estimated: int | None = None  # the items whose scores come from sampled positions, where any can
     note: str = ""
 
     def with_error(self, se: float, df: float) -> "Estimate":
@@ -84,7 +90,11 @@ class Estimate:
     @property
     def detectable(self) -> float:
         """Returns the smallest true value that the test would find four times in five."""
-        return float(self.se * (stats.t.isf(ALPHA / 2, self.df) + stats.t.ppf(_POWER, self.df)))
+        return float(self.se * (stats.t.isf(ALPHA / 2, self.df) + stats.t.ppf(POWER, self.df)))
+
+    def cells(self, name: str) -> dict[str, Any]:
+        """Returns the value under this name, and the interval under ci_low and ci_high."""
+        return {name: self.value, "ci_low": self.ci_low, "ci_high": self.ci_high}
 
     def columns(self, name: str) -> dict[str, Any]:
         """Returns the value under this name, and the interval under NAME_ci_low and NAME_ci_high."""
@@ -104,19 +114,77 @@ class Estimate:
             "note": self.note,
             "n_units": self.n if self.n_units is None else self.n_units,
         }
-        return dict.fromkeys(CONTRAST_KEY, "") | key | cells
+        return dict.fromkeys(CONTRAST_KEY, "") | key | cells | self.estimated_cell
+
+    @property
+    def estimated_cell(self) -> dict[str, int]:
+        return {} if self.n_estimated is None else {"n_estimated": self.n_estimated}
 
 
-def estimate(values: Any, units: Any = None, strata: Any = None) -> Estimate:
-    """Returns the mean of the values, with a cluster-robust t interval and test.
+def estimate(rows: pd.DataFrame, value: str, strata: str | None = None) -> Estimate:
+    """Returns the mean of a column, with a cluster-robust t interval and test.
 
-    Values of one of the `units`, such as a source sentence, are not independent. With `strata`, this is the mean of the
-    strata's means, and the degrees of freedom are Satterthwaite's, so that a small stratum has its due weight in the
-    doubt. With neither, it is the one-sample t.
+    With `strata`, a column, this is the mean of the strata's means. The degrees of freedom are then Satterthwaite's, so
+    that a small stratum has its due weight in the doubt. Where each row is its own source, it is the one-sample t.
     """
-    values = np.asarray(values, float)
-    unit = np.arange(len(values)) if units is None else pd.factorize(np.asarray(units))[0]
-    stratum = np.zeros(len(values), int) if strata is None else pd.factorize(np.asarray(strata))[0]
+    rows = distinct(rows, apart=strata)
+    values = rows[value].to_numpy(float)
+    unit = pd.factorize(rows["source_id"])[0] if "source_id" in rows else np.arange(len(rows))
+    stratum = pd.factorize(rows[strata])[0] if strata else np.zeros(len(rows), int)
+    return replace(_mean(values, unit, stratum), n_estimated=count_estimated(rows))
+
+
+def differences(rows: pd.DataFrame, value: str, across: str, first: Any, second: Any) -> pd.DataFrame:
+    """Pairs the rows in which the column `across` is `first` with those in which it is `second`.
+
+    The result has the second's columns, and the value of each side and their `difference`, second less first. Across
+    conditions that is a pair's margin. A row with no partner, or with no value on one side, is left out.
+    """
+    rows = rows.dropna(subset=value)
+    key = [name for name in _ROW_KEY if name in rows and name != across]
+    of_both = [name for name in ("content", "estimated") if name in rows]
+    first_rows = rows.loc[rows[across] == first, [*key, value, *of_both]]
+    second_rows = rows[rows[across] == second].drop(columns=across)
+    paired = second_rows.merge(first_rows, on=key, suffixes=("", " of first"))
+
+    paired["first"] = paired.pop(f"{value} of first")
+    paired["second"] = paired[value]
+    paired["difference"] = paired["second"] - paired["first"]
+    if "content" in rows:
+        paired["first_content"] = paired.pop("content of first")
+        paired["second_content"] = paired["content"]
+        paired["content"] = content_of(paired[["first_content", "second_content"]])
+    if "estimated" in rows:
+        paired["estimated"] |= paired.pop("estimated of first")
+    return paired
+
+
+def compare(rows: pd.DataFrame, value: str, across: str, first: Any, second: Any) -> Estimate:
+    """Returns the mean of the `differences`, with its paired test."""
+    return paired_test(differences(rows, value, across, first, second))
+
+
+def paired_test(paired: pd.DataFrame) -> Estimate:
+    """Returns the mean of the column `second` less `first`, with Cohen's d over the two sides' pooled SD."""
+    paired = distinct(paired)
+    result = estimate(paired.assign(difference=paired["second"] - paired["first"]), "difference")
+    if math.isnan(result.p):
+        return result
+    pooled_sd = math.sqrt((paired["first"].var() + paired["second"].var()) / 2)
+    is_exact = result.n_units == result.n  # the paired t holds in small samples, where a robust one is only near
+    return replace(result, d=result.value / pooled_sd, note="" if is_exact else result.note)
+
+
+def count_estimated(rows: pd.DataFrame) -> int | None:
+    return int(rows["estimated"].sum()) if "estimated" in rows else None
+
+
+def note_if_few(n_units: int) -> str:
+    return TOO_FEW if n_units < FEW else ""
+
+
+def _mean(values: np.ndarray, unit: np.ndarray, stratum: np.ndarray) -> Estimate:
+    """Returns the mean of the strata's means. `unit` and `stratum` number each value's, from 0."""
     if not len(values):
         return Estimate(note="not defined: fewer than two items")
 
@@ -143,18 +211,3 @@ def estimate(values: Any, units: Any = None, strata: Any = None) -> Estimate:
     variances = (influence**2).sum(0)
     df = min(variances.sum() ** 2 / (variances**2 / (units_in - 1)).sum(), n_units - 1)
     return replace(result, note=note_if_few(units_in.min())).with_error(se, float(df))
-
-
-def compare(first: Any, second: Any, units: Any = None) -> Estimate:
-    """Returns second less first, from pairs of values, with Cohen's d over the two sides' pooled SD."""
-    first, second = np.asarray(first, float), np.asarray(second, float)
-    result = estimate(second - first, units)
-    if math.isnan(result.p):
-        return result
-    pooled_sd = math.sqrt((first.var(ddof=1) + second.var(ddof=1)) / 2)
-    is_exact = result.n_units == result.n  # the paired t holds in small samples, where a robust one is only near
-    return replace(result, d=result.value / pooled_sd, note="" if is_exact else result.note)
-
-
-def note_if_few(n_units: int) -> str:
-    return TOO_FEW if n_units < FEW else ""

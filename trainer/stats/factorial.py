@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, stats
 
-from trainer.stats.estimates import Estimate, compare
+from trainer.stats.estimates import Estimate, paired_test
 
 Levels = Mapping[str, Sequence[str]]  # of each factor, in order
 
@@ -58,7 +58,8 @@ def _t_test(cells: np.ndarray, levels: Levels, effect: Sequence[str], widest: fl
     first, second = levels[effect[0]]
     for name in effect[1:]:
         first, second = (f"({second} − {first}) in {level}" for level in levels[name])
-    test = compare(cells @ np.maximum(-weights, 0), cells @ np.maximum(weights, 0))
+    sides = {"first": cells @ np.maximum(-weights, 0), "second": cells @ np.maximum(weights, 0)}
+    test = paired_test(pd.DataFrame(sides))
     return test.within(widest * 2 ** (len(effect) - 1)).row(first=first, second=second)
 
 

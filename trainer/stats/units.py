@@ -1,11 +1,9 @@
-"""The independent units of a test or an interval. Every analysis finds its units here, before it counts anything.
+"""The independent units of a test or an interval.
 
-Rows with equal content repeat each other, and count once. Rows from one source are not independent, so a test clusters
-by source, and a floor such as `FEW` counts sources.
+Rows with an equal `content` repeat each other, and count once. Rows with one `source_id` are not independent, so a test
+clusters by source, and a floor such as `FEW` counts sources.
 """
 
-from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,50 +11,32 @@ import pandas as pd
 from scipy import sparse
 
 
-@dataclass(frozen=True)
-class Units:
-    """The rows that count, and their sources."""
-
-    rows: np.ndarray  # the place of the first row with each content
-    sources: np.ndarray  # of those rows
-    of_row: np.ndarray  # for every row, the number among `rows` of the one that it repeats or is
-
-    @property
-    def repeats(self) -> int:
-        return len(self.of_row) - len(self.rows)
-
-    @property
-    def firsts(self) -> np.ndarray:
-        """Returns, for every row, the place of the first row with its content."""
-        return self.rows[self.of_row]
-
-    def once(self, values: Any) -> np.ndarray:
-        """Returns the values of the rows that count, from those of all rows."""
-        return np.asarray(values)[self.rows]
-
-    def mean(self, values: Any) -> np.ndarray:
-        """Returns the mean of each row that counts and its repeats, as of an item's ratings. NaN is passed over."""
-        return pd.Series(np.asarray(values, float)).groupby(self.of_row).mean().to_numpy()
+def content_of(columns: pd.DataFrame) -> np.ndarray:
+    """Returns a number for each row, which is equal for two rows if all their cells are."""
+    return pd.util.hash_pandas_object(columns, index=False).to_numpy()
 
 
-def find_units(
-    content: pd.DataFrame | Iterable[Hashable], sources: Iterable[Hashable] | None = None, apart: Any = None
-) -> Units:
-    """Returns the units of some rows. With no `sources`, each content is its own.
+def distinct(rows: pd.DataFrame, apart: str | None = None) -> pd.DataFrame:
+    """Returns the rows that count: the first with each `content`, under the `source_id` that tests are to cluster by.
 
-    Sources that share a content become one. Equal rows that differ in `apart`, as in their label, all count.
+    Equal rows that differ in the column `apart`, such as a label, all count. The result has no `content`.
     """
-    same = _codes(content)
-    of_row = same if apart is None else _codes(pd.DataFrame({"content": same, "apart": _codes(apart)}))
-    rows = np.unique(of_row, return_index=True)[1]
-    if sources is None or not len(rows):
-        return Units(rows, same[rows], of_row)
-    source, names = pd.factorize(pd.Series(list(sources)))
-    first_source = source[np.unique(same, return_index=True)[1]][same]
-    links = sparse.coo_array((np.ones(len(source)), (source, first_source)), shape=(len(names), len(names)))
-    joined = sparse.csgraph.connected_components(links, directed=False)[1]
-    name_of_joined = names.to_numpy()[np.unique(joined, return_index=True)[1]]
-    return Units(rows, name_of_joined[joined[source[rows]]], of_row)
+    if "content" not in rows:
+        return rows
+    if not rows["content"].is_unique:
+        rows = rows.assign(source_id=linked_sources(rows["content"], rows.get("source_id", rows["content"])))
+        rows = rows.drop_duplicates(["content", apart] if apart else "content")
+    return rows.drop(columns="content")
+
+
+def linked_sources(contents: pd.Series, sources: pd.Series) -> np.ndarray:
+    """Returns each row's source, with those that share a content made one, under the name of the first."""
+    source, names = pd.factorize(sources)
+    first_with_content = pd.Series(source).groupby(contents.to_numpy()).transform("first").to_numpy()
+    links = sparse.coo_array((np.ones(len(source)), (source, first_with_content)), shape=(len(names), len(names)))
+    _, component = sparse.csgraph.connected_components(links, directed=False)
+    _, first_of_component = np.unique(component, return_index=True)
+    return np.asarray(names)[first_of_component[component[source]]]
 
 
 def count_units(sources: Any) -> int:
@@ -68,12 +48,3 @@ def repeats_notice(count: int, what: str, where: str = "mean, interval and test"
     if not count:
         return ""
     return f"{count:,} {what} repeat an earlier one. Equal ones count once in every {where}."
-
-
-def _codes(content: pd.DataFrame | Iterable[Hashable]) -> np.ndarray:
-    """Numbers the distinct contents in the order in which they first occur."""
-    if isinstance(content, pd.DataFrame):
-        columns = content.set_axis(range(content.shape[1]), axis=1).reset_index(drop=True)
-        return columns.groupby(list(columns), sort=False, dropna=False).ngroup().to_numpy()
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(one, len(numbers)) for one in content], int)

@@ -2,79 +2,140 @@
 
 import hashlib
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
-from trainer.config.evaluate import EvaluateSettings
-from trainer.corpora.cells import with_own_columns
-from trainer.corpora.items import Item
+import pandas as pd
+
+from trainer.config.evaluate import MethodSettings, ScoringSettings
+from trainer.corpora.items import OVERALL, hashed_rows
 from trainer.errors import ClozeprobeError
-from trainer.inputs.items import Prompted, Sampled, limited, prompted, with_windows
-from trainer.inputs.reading import Inputs
+from trainer.inputs.items import with_prompts, with_windows
 from trainer.models.model import LoadedModel
 from trainer.progress import duration
+from trainer.reporting.page import Page, Row
 from trainer.runs.job import Job, Results, RunContext
+from trainer.runs.record import Record
+from trainer.runs.run import Run
 from trainer.runs.scoring import score_items
-from trainer.score_names import SCORES, check_methods
-from trainer.studies.scores import Scores, log_summary, report_unscored
+from trainer.score_names import SCORES, check_methods, metric_key
+from trainer.stats.inference import adjust, contrast_table, pairs_to_compare
+from trainer.studies import changes, prompts
+from trainer.studies.scores import Scores, report_unscored
 from trainer.studies.statistics import summarise
-from trainer.studies.units import ItemUnits
 
-T = TypeVar("T")
+S = TypeVar("S", bound=ScoringSettings)
+M = TypeVar("M", bound=MethodSettings)
+Tables = Mapping[str, pd.DataFrame]
 _LONG_SECONDS = 20  # work that takes longer gets an estimate
 
 
-class ScoringJob(Job[EvaluateSettings, T]):
-    """A job whose scores go to the cache, and whose items can be sampled."""
+class ScoringJob(Job[S, Scores]):
+    """Has a table of items scored by each model, under each prompt, and turns each prompt's scores into tables."""
 
-    takes_context: ClassVar[bool] = True  # and so --prompt and --chat
+    items: pd.DataFrame  # under several prompts it has them all, and the column `prompt` tells them apart
 
-    def __init__(self, name: str, settings: EvaluateSettings, inputs: Inputs) -> None:
-        if settings.in_chat is None and not self.takes_context:  # its prompt is ignored, and so opens no chat
-            settings = settings.model_copy(update={"chat": False})
-        super().__init__(name, settings, inputs)
-        self.interrupted_note = "No scores are cached." if settings.no_cache else "The scores so far are in the cache."
-        inputs.use(cache=not settings.no_cache, no_cache=True, batch_tokens=True)
-        inputs.use(device_map=True, max_memory=True, chat=True, system=True, prompt=self.takes_context)
+    @abstractmethod
+    def read_items(self) -> pd.DataFrame:
+        """Returns the texts to score, from `self.settings` and the data that `self.inputs` reads."""
+
+    @abstractmethod
+    def results(self, items: pd.DataFrame, scores: Scores, record: Record) -> Results:
+        """Returns all the run's tables, from the items under one prompt and their scores."""
+
+    @classmethod
+    @abstractmethod
+    def compare_tables(cls, first: Tables, second: Tables, settings: Mapping[str, Any]) -> Iterable[Row]:
+        """Yields the tests of the second's results less the first's. They are of two prompts, or of two runs."""
+
+    @property
+    def interrupted_note(self) -> str:  # type: ignore[override]
+        return "No scores are cached." if self.settings.no_cache else "The scores so far are in the cache."
+
+    def read_data(self) -> None:
+        self.items = with_prompts(self.read_items(), self.settings, self.inputs)
 
     def open_model(self, name: str) -> LoadedModel:
         from trainer.models.chat import in_chat
 
         return in_chat(super().open_model(name), self.settings.in_chat, self.settings.system)
 
-    def limited(self, entries: list[Sampled]) -> list[Sampled]:
-        """Returns the seeded sample that --limit asks for."""
-        return limited(entries, self.settings, self.inputs)
+    def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
+        if len(self.settings.prompts) < 2:
+            return self.hashed_rows(self.items)
+        return [(label, row) for label, items in self.items.groupby("prompt") for row in self.hashed_rows(items)]
 
-    def prompted(self, entries: Sequence[Prompted]) -> list[Prompted]:
-        """Returns the entries, with the contexts that --prompt builds from their rows."""
-        return prompted(entries, self.settings, self.inputs)
+    def hashed_rows(self, items: pd.DataFrame) -> Iterable[Any]:
+        """Returns what the hash of a run's data is taken over."""
+        return hashed_rows(items)
 
-    def signature(self, context: RunContext, model: str, method: str, **details: object) -> str:
-        prompts = self.settings.prompt if self.takes_context else []
-        digest = hashlib.sha256("".join(prompts).encode()).hexdigest()[:8] if prompts else None
-        return context.record.signature(model, method, **details, prompt=digest)
+    def score(self, model: str, items: pd.DataFrame, methods: Sequence[str]) -> Scores:
+        """Returns the scores of one of the user's models, and tells the user what is amiss with them."""
+        forecast = partial(self._forecast, model)
+        scored = score_items(model, items, methods, self.settings, self.inputs, forecast=forecast)
+        with self.inputs.terminal.step("Adding up the scores"):
+            scores = Scores.of(scored, items)
+            for problem in scored.diagnose():
+                self.inputs.caution(problem)
+        report_unscored(model, scores.table, self.inputs)
+        return scores
+
+    def collect_results(self, outputs: list[Scores], context: RunContext) -> Results:
+        scores = Scores.joined(outputs)
+        if len(self.settings.prompts) < 2:
+            return self.results(self.items, scores, context.record)
+
+        by_prompt = {
+            str(label): self.results(items, scores.where("prompt", str(label)), context.record)
+            for label, items in self.items.groupby("prompt", sort=False)
+        }
+        tests = []
+        for first, second in pairs_to_compare(list(by_prompt)):
+            for row in self.compare_tables(by_prompt[first].tables, by_prompt[second].tables, context.record.settings):
+                tests.append({**row, "analysis": prompts.BETWEEN, "first": first, "second": second, "prompt": ""})
+        return prompts.joined(by_prompt, self.settings.prompts, adjust(contrast_table(tests), ["method"]))
+
+    def signature(self, record: Record, items: pd.DataFrame, model: str, method: str, **details: object) -> str:
+        """Returns what names a model's numbers on these items, which are under one prompt."""
+        digest = None
+        if self.settings.prompts:
+            number = int(items["prompt"].iloc[0].removeprefix("prompt") or 1) if "prompt" in items else 1
+            digest = hashlib.sha256(self.settings.prompts[number - 1].encode()).hexdigest()[:8]
+        return record.signature(model, method, **details, prompt=digest)
+
+    @classmethod
+    def report(cls, run: Run) -> Page:
+        if prompts.BY_PROMPT in run.record.facts:
+            return prompts.page(run, cls.page)
+        return cls.page(run)
+
+    @classmethod
+    def compare_runs(cls, first: Run, second: Run) -> Iterable[Row]:
+        return cls.compare_tables(first.tables, second.tables, first.config)
+
+    def _forecast(self, model: str, seconds: float) -> None:
+        models = self.model_names()
+        models_left = len(models) - models.index(model)
+        if seconds * models_left < _LONG_SECONDS:
+            return
+        forecast = f"{duration(seconds)} for this model"
+        if models_left > 1:
+            forecast += f", and about {duration(seconds * models_left)} with the rest if they are as large"
+        shortcuts = "--max-positions N and --limit N make" if isinstance(self, Study) else "--limit N makes"
+        self.inputs.terminal.status(f"Estimated time: {forecast}. {shortcuts} it shorter.")
 
 
-class Study(ScoringJob[Scores]):
-    """A study of whole texts. A subclass writes `read_items`, `analyse` and `page`.
-
-    It may also override `methods`, `required_methods`, `filter_items` and `score_more`.
-    """
+class Study(ScoringJob[M]):
+    """A study of whole texts, whose scores the user chooses. A subclass writes `read_items`, `analyse` and `page`."""
 
     default_methods: ClassVar[tuple[str, ...]] = ("pll", "pll_word_l2r", "causal")
     wandb_tables: tuple[str, ...] = ("summary", "contrasts", "pairs")
-    items: list[Item]
     methods_of: dict[str, list[str]]  # those that each model is scored with
 
     @abstractmethod
-    def read_items(self) -> list[Item]:
-        """Returns the texts to score, from `self.settings` and the data that `self.inputs` reads."""
-
-    @abstractmethod
-    def analyse(self, scores: Scores) -> Results:
-        """Returns the tables that the study adds to those of its scores. It runs no model."""
+    def analyse(self, items: pd.DataFrame, scores: Scores) -> Results:
+        """Returns the tables that the study adds to those of its scores."""
 
     def methods(self) -> list[str]:
         """Returns the scores to compute for `self.items`. A model gets those that suit it."""
@@ -84,92 +145,85 @@ class Study(ScoringJob[Scores]):
         """Returns the scores that the user named, and so must be told about where a model lacks one."""
         return self.settings.methods or []
 
-    def filter_items(self, models: Sequence[LoadedModel]) -> list[Item]:
-        """Returns the items to keep, now that the models' tokenizers are known."""
-        return self.items
-
-    def score_more(self, scores: Scores) -> None:
-        """May call `score` for further models that the first scores call for, such as controls, before `analyse`."""
-
-    def units(self, scores: Scores) -> ItemUnits:
-        """Returns what tells the tests which rows are independent."""
-        return ItemUnits.of_study(self.name, scores.table)
-
-    def score(self, model: str, items: Sequence[Item], methods: Sequence[str]) -> Scores:
-        """Returns the scores of a model beside the user's own. It gives no notices, which would repeat theirs."""
-        return Scores.of(score_items(model, items, methods, self.settings, self.inputs, quiet=True))
+    @staticmethod
+    def with_contents(scores: pd.DataFrame) -> pd.DataFrame:
+        """May give the rows a `content`, if they repeat each other by something else than their texts."""
+        return scores
 
     def read_data(self) -> None:
-        self.items = self.read_items()
+        items = self.read_items()
+        if any(SCORES[method].over == "window" for method in self.required_methods() if method in SCORES):
+            items = with_windows(items)
+        self.items = with_prompts(items, self.settings, self.inputs)
         check_methods(self.methods(), self.settings.k, self.settings.max_positions)
-        if any(SCORES[one].over == "target" for one in self.methods()) and not any(item.target for item in self.items):
+        if any(SCORES[method].over == "target" for method in self.methods()) and items["target"].isna().all():
             raise ClozeprobeError(
                 "The target score needs a table with a `target` column, which names a word in each row."
             )
-        if any(SCORES[one].over == "window" for one in self.required_methods()):
-            self.items = with_windows(self.items)
 
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         wanted = self.methods()
         self._check_models_have(wanted, self.required_methods(), models)
-        self.methods_of = {model.name: [one for one in wanted if not model.why_no_score(one)] for model in models}
-        computed = {method for methods in self.methods_of.values() for method in methods}
-        self.inputs.use(
-            methods=True, k=any(SCORES[one].over == "sample" for one in computed), reference=len(models) > 1
-        )
-        self.inputs.use(max_positions=any(SCORES[one].over == "sentence" for one in computed - {"causal"}))
-        self.items = self.filter_items(models)
-        return (item.identity for item in self.items)
+        self.methods_of = {}
+        for model in models:
+            self.methods_of[model.name] = [method for method in wanted if not model.why_no_score(method)]
+        return super().prepare(models)
 
     def run_model(self, model: LoadedModel, context: RunContext) -> Scores:
-        methods, forecast = self.methods_of[model.name], partial(self._forecast, model.name)
-        scored = score_items(model.name, self.items, methods, self.settings, self.inputs, forecast=forecast)
-        with context.terminal.step("Adding up the scores"):
-            scores = Scores.of(scored)
-            for problem in scored.diagnose():
-                self.inputs.caution(problem)
-        report_unscored(model.name, scores.table, self.items, self.inputs)
-        return scores
+        return self.score(model.name, self.items, self.methods_of[model.name])
 
-    def collect_results(self, outputs: list[Scores], context: RunContext) -> Results:
-        scores = Scores.joined(outputs)
-        self.score_more(scores)
-        results = self.analyse(scores)
+    def results(self, items: pd.DataFrame, scores: Scores, record: Record) -> Results:
+        results = self.analyse(items, scores)
+        signature = partial(self.signature, record, items)
+        positions = self.settings.max_positions
 
-        signature, cap = partial(self.signature, context), self.settings.max_positions
-        summary = summarise(scores.table, self.units(scores))
+        summary = summarise(self.with_contents(scores.table))
         summary["signature"] = [
-            signature(model, method, positions=cap if f"{method}_se" in scores.table else None)
+            signature(model, method, positions=positions if f"{method}_se" in scores.table else None)
             for model, method in zip(summary["model"], summary["method"], strict=True)
         ]
-        cells = [item.cells for item in self.items] * len(outputs)
-        written = with_own_columns(scores.table, cells, reserved=("estimated", "identical"))
-        raw = {"scores.parquet": written, "scores": written, "tokens.parquet": scores.tokens}
-        results.tables = raw | {"words": scores.words, "summary": summary} | results.tables
+        written = scores.written()
+        raw = {"scores.parquet": written, "scores": written, "tokens.parquet": scores.tokens, "words": scores.words}
+        results.tables = raw | {"summary": summary} | results.tables
         for model in scores.models:
-            k = ",".join(map(str, self.settings.k)) if "sampled" in self.methods_of[model] else None
-            results.signatures.append(signature(model, ",".join(self.methods_of[model]), k=k, positions=cap))
-        log_summary(results, scores.table)
-        results.add_examples(scores.table)
+            methods = self.methods_of[model]
+            k = ",".join(map(str, self.settings.k)) if "sampled" in methods else None
+            results.signatures.append(signature(model, ",".join(methods), k=k, positions=positions))
+        _log_summary(results, scores.table)
+        results.add_examples(scores.plain())
         return results
+
+    @classmethod
+    def compare_tables(cls, first: Tables, second: Tables, settings: Mapping[str, Any]) -> Iterator[Row]:
+        before = cls.with_contents(first["scores"])
+        after = cls.with_contents(second["scores"])
+        yield from changes.score_changes(before, after)
+        yield from changes.margin_changes(before, after, first.get("matched_pairs"))
 
     def _check_models_have(self, wanted: list[str], required: list[str], models: Sequence[LoadedModel]) -> None:
         """Lets masked and causal models share a run, if each has a method and each required method has a model."""
         for model in models:
-            if all(reasons := [model.why_no_score(method) for method in required or wanted]):
+            reasons = [model.why_no_score(method) for method in required or wanted]
+            if all(reasons):
                 raise ClozeprobeError(reasons[0])
         for method in required:
-            if all(reasons := [model.why_no_score(method) for model in models]):
+            reasons = [model.why_no_score(method) for model in models]
+            if all(reasons):
                 raise ClozeprobeError(reasons[0])
             for reason in reasons:
                 self.inputs.notice(reason)
 
-    def _forecast(self, model: str, seconds: float) -> None:
-        models_left = len(self.methods_of) - list(self.methods_of).index(model)
-        if seconds * models_left < _LONG_SECONDS:
-            return
-        estimate = f"{duration(seconds)} for this model"
-        if models_left > 1:
-            estimate += f", and about {duration(seconds * models_left)} with the rest if they are as large"
-        cure = "--max-positions N and --limit N make" if "max_positions" in self.inputs.used else "--limit N makes"
-        self.inputs.terminal.status(f"Estimated time: {estimate}. {cure} it shorter.")
+
+def _log_summary(results: Results, scores: pd.DataFrame) -> None:
+    """Adds the summary and the accuracies to what goes to wandb, under the same keys for every model."""
+    rows_of = dict(iter(scores.groupby(["model", "condition"], sort=False)))
+    for row in results.tables["summary"].to_dict("records"):
+        key = metric_key(row["method"], row["condition"])
+        results.log(row["model"], f"{key}/mean", row["mean"])
+        for name in ("n", "sd", "ci_low", "ci_high"):
+            results.log(row["model"], f"{key}/{name}", row[name], charted=False)
+        values = rows_of[row["model"], row["condition"]][row["method"]]
+        results.logged[row["model"]][f"{key}/distribution"] = values.dropna().to_numpy()
+    for row in results.tables.get("pairs", pd.DataFrame()).to_dict("records"):
+        key = f"{row['method']}/{row['group']}/accuracy"
+        results.log(row["model"], key, row["accuracy"], charted=row["group"] == OVERALL)

@@ -1,15 +1,14 @@
-"""The scores that a study gets back for its items, and what is said and logged about them."""
+"""The scores that a study gets back for its items."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
-from trainer.corpora.items import OVERALL, Item
+from trainer.corpora.cells import with_own_columns
 from trainer.inputs.reading import Inputs
-from trainer.runs.job import Results
-from trainer.score_names import metric_key, scores_first
+from trainer.score_names import scores_first
 
 if TYPE_CHECKING:
     from trainer.scoring import ItemScores
@@ -17,56 +16,63 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scores:
-    """The rows of scores.csv, tokens.parquet and words.csv, for one model or for several."""
+    """The scores of one model or of several."""
 
-    table: pd.DataFrame
+    table: pd.DataFrame  # a row for each model and item: those of scores.csv, with the items' other columns
     tokens: pd.DataFrame
     words: pd.DataFrame
+    unwritten: frozenset[str] = frozenset()  # the items' columns that scores.csv does not have
 
     @classmethod
-    def of(cls, scored: "ItemScores") -> "Scores":
-        return cls(scored.table(), scored.tokens(), scored.words())
+    def of(cls, scored: "ItemScores", items: pd.DataFrame) -> Self:
+        table = scored.table()
+        # `target` is a span among the items, and a score here.
+        carried = [column for column in items if column not in table and column != "target"]
+        table[carried] = items[carried].reset_index(drop=True)
+        table["has_target"] = items["target"].notna().to_numpy()
+        return cls(table, scored.tokens(), scored.words(), frozenset([*carried, "has_target"]))
 
     @classmethod
-    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
-        table, tokens, words = (
-            pd.concat([getattr(part, name) for part in parts], ignore_index=True)
-            for name in ("table", "tokens", "words")
-        )
+    def joined(cls, parts: Sequence["Scores"]) -> Self:
+        table = pd.concat([part.table for part in parts], ignore_index=True)
         if "estimated" in table:
             table["estimated"] = table["estimated"].eq(True)  # a causal model has no such column
-        return cls(scores_first(table), tokens, words)
-
-    def words_of(self, model: str) -> pd.DataFrame:
-        return self.words[self.words["model"] == model]
+        tokens = pd.concat([part.tokens for part in parts], ignore_index=True)
+        words = pd.concat([part.words for part in parts], ignore_index=True)
+        return cls(scores_first(table), tokens, words, parts[0].unwritten)
 
     @property
     def models(self) -> list[str]:
         return list(self.table["model"].unique())
 
+    def where(self, column: str, value: str) -> Self:
+        """Returns the scores of one model, or under one prompt."""
 
-def report_unscored(model: str, scores: pd.DataFrame, items: Sequence[Item], inputs: Inputs) -> None:
+        def chosen(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows[rows[column] == value].reset_index(drop=True) if column in rows else rows
+
+        return replace(self, table=chosen(self.table), tokens=chosen(self.tokens), words=chosen(self.words))
+
+    def plain(self) -> pd.DataFrame:
+        """Returns the rows of scores.csv, without the user's own columns."""
+        return self.table.drop(columns=list(self.unwritten))
+
+    def written(self) -> pd.DataFrame:
+        """Returns the rows of scores.csv."""
+        return with_own_columns(self.plain(), self.table["cells"].tolist(), reserved=("estimated", "identical"))
+
+
+def report_unscored(model: str, scores: pd.DataFrame, inputs: Inputs) -> None:
     """Counts one model's rows by their status, and gives a notice for each kind that lacks a score."""
     counts = {str(status): int(count) for status, count in scores["status"].value_counts().items()}
-    if unscored := ", ".join(f"{count:,} {status}" for status, count in counts.items() if status != "ok"):
+    unscored = ", ".join(f"{count:,} {status}" for status, count in counts.items() if status != "ok")
+    if unscored:
         inputs.notice(f"{model} gives no scores to some rows: {unscored}. Nothing is ever cut to fit.")
-    if unknown := int(scores["n_unknown"].sum()):
-        inputs.notice(f"{model} reads {unknown:,} piece(s) as unknown. They are scored as that token.")
+    unknown = int(scores["n_unknown"].sum())
+    if unknown:
+        inputs.notice(f"{model} reads {unknown:,} token(s) as unknown. They are scored as the unknown token.")
     if "target" in scores:
-        targeted = scores[[item.target is not None for item in items]]
-        if lost := int((targeted["target"].isna() & (targeted["status"] == "ok")).sum()):
-            inputs.notice(f"Under {model}, a piece crosses the edge of {lost:,} target(s), which get no score.")
-    inputs.counts[model] = counts | {"unknown_pieces": unknown}
-
-
-def log_summary(results: Results, scores: pd.DataFrame) -> None:
-    """Adds the summary and the accuracies to what goes to wandb, under the same keys for every model."""
-    rows_of = dict(iter(scores.groupby(["model", "condition"], sort=False)))
-    for row in results.tables["summary"].to_dict("records"):
-        key = metric_key(row["method"], row["condition"])
-        values = results.logged.setdefault(row["model"], {})
-        values |= {f"{key}/{name}": row[name] for name in ("n", "mean", "sd", "ci_low", "ci_high")}
-        values[f"{key}/distribution"] = rows_of[row["model"], row["condition"]][row["method"]].dropna().to_numpy()
-        results.bars.setdefault(f"{key}/mean", {})[row["model"]] = row["mean"]
-    for row in results.tables.get("pairs", pd.DataFrame()).to_dict("records"):
-        results.log(row["model"], f"{row['method']}/{row['group']}/accuracy", row["accuracy"], row["group"] == OVERALL)
+        lost = int((scores["has_target"] & scores["target"].isna() & (scores["status"] == "ok")).sum())
+        if lost:
+            inputs.notice(f"Under {model}, a token crosses the edge of {lost:,} target(s), which get no score.")
+    inputs.counts[model] = counts | {"unknown_tokens": unknown}

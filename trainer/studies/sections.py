@@ -1,75 +1,74 @@
 """The sections that several studies' pages draw from their tables of scores."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from typing import Any
 
-import pandas as pd
-
 from trainer.corpora.items import ALL
-from trainer.reporting import cells, plots
+from trainer.reporting import plots, specs
 from trainer.reporting.page import Plot, Section, Shaded, ShadedLine, Table
-from trainer.reporting.rows import INTERVAL, MOST_PANELS, noted, rows_of
+from trainer.reporting.specs import CI, MOST_PANELS
+from trainer.runs.run import Run
+from trainer.studies.statistics import score_columns
 
 TOKENIZER_CAUTION = (
-    "Raw scores depend on the tokenizer: a model that cuts words into more pieces is scored on more, and easier, "
+    "Raw scores depend on the tokenizer: a model that cuts words into more tokens is scored on more, and easier, "
     "predictions. A difference between models is not by itself a difference in grammar."
 )
 
 
-def condition_of(value: str) -> str:
-    return "" if value == ALL else value
-
-
-def distributions_section(scores: pd.DataFrame, methods: list[str], names: Mapping[str, str]) -> list[Section]:
+def distributions_section(run: Run) -> list[Section]:
+    scores = run.shown("scores")
     panels: dict[str, dict[str, Any]] = {}
-    for method in methods:
-        for (condition, model), part in scores.dropna(subset=method).groupby(["condition", "model"], sort=False):
-            title = ", ".join(filter(None, [method, condition_of(str(condition))]))
-            if len(part) > 1:  # one score has no distribution
-                panels.setdefault(title, {})[names[str(model)]] = part[method].to_numpy()
+    for method in score_columns(scores):
+        for (condition, model), rows in scores.dropna(subset=method).groupby(["condition", "model"], sort=False):
+            title = method if condition == ALL else f"{method}, {condition}"
+            if len(rows) > 1:  # one score has no distribution
+                panels.setdefault(title, {})[str(model)] = rows[method].to_numpy()
     if not panels:
         return []
-    shown = dict(list(panels.items())[:MOST_PANELS])
-    note = f"The first {len(shown)} of {len(panels)} panels." if len(shown) < len(panels) else ""
-    return [Plot("distributions", "Score distributions", plots.distributions(shown), note)]
+    figure = plots.distributions(dict(list(panels.items())[:MOST_PANELS]))
+    return [Plot("distributions", "Score distributions", figure, specs.panels_note(len(panels)).strip())]
 
 
-def summary_table(summary: pd.DataFrame, names: Mapping[str, str], *, detail: bool = False) -> Table:
-    ordered = pd.concat([part for _, part in summary.groupby("method", sort=False)])
-    rows = [
-        {
-            "score": row["method"],
-            "model": names[row["model"]],
-            "condition": condition_of(row["condition"]),
-            "n": f"{row['n']:,}",
-            f"mean {INTERVAL}": cells.estimate(row, "mean"),
-            "pieces/word": cells.fixed(row["pieces_per_word"], 2),
-            "left out": cells.count(row["n_left_out"]),
-            "repeats": cells.count(row.get("n_repeats", 0)),
-        }
-        for row in rows_of(ordered)
-    ]
+def summary_table(run: Run, *, detail: bool = False) -> Table:
+    summary = run.shown("summary")
+    by_method = summary.iloc[summary.groupby("method", sort=False).ngroup().argsort(kind="stable")]
+    columns = {
+        "score": "{method}",
+        "model": "{model}",
+        "condition": "{condition:part}",
+        "n": "{n:,}",
+        f"mean {CI}": "{mean:interval}",
+        "tokens/word": "{pieces_per_word:.2f}",
+        "left out": "{n_left_out:count}",
+        "repeats": "{n_repeats:count}",
+    }
     note = "Intervals are over source sentences."
     if summary["n_left_out"].any():
-        note += " An item is left out unless every model has that score for it; a sampled score needs k pieces."
-    if any(row["repeats"] for row in rows):
+        note += " An item is left out unless every model has that score for it; a sampled score needs k tokens."
+    if summary.filter(["n_repeats"]).any(axis=None):
         note += " Equal texts count once."
-    return Table("summary", "Scores", rows, noted(note, summary), detail)
+    return specs.table("summary", "Scores", by_method, columns, note, detail)
 
 
-def shaded_section(
-    words: pd.DataFrame, names: Mapping[str, str], scores: pd.DataFrame, item_ids: list[str]
-) -> list[Section]:
-    words = words[words["item_id"].isin(item_ids)]
-    items: dict[str, list[ShadedLine]] = {}
-    texts = scores[scores["item_id"].isin(item_ids)].set_index(["item_id", "model", "condition"])["text"].to_dict()
-    for (item_id, model, condition), part in words.groupby(["item_id", "model", "condition"], sort=False):
-        text, done = texts[item_id, model, condition], 0
-        parts: list[tuple[str, float | None]] = []
-        for word in rows_of(part.dropna(subset="log_prob")):
-            parts += [(text[done : word["start"]], None), (text[word["start"] : word["end"]], word["log_prob"])]
+def shaded_section(run: Run, item_ids: Iterable[str]) -> list[Section]:
+    """Returns these items' texts under each model, with each word shaded by its log-probability."""
+    key = ["item_id", "model", "condition"]
+    wanted = tuple(item_ids)
+    words = specs.select(run.tables["words"], item_id=wanted)
+    texts = specs.select(run.tables["scores"], item_id=wanted).set_index(key)["text"].to_dict()
+
+    lines_of: dict[str, list[ShadedLine]] = {}
+    for (item_id, model, condition), rows in words.groupby(key, sort=False):
+        text = texts[item_id, model, condition]
+        stretches: list[tuple[str, float | None]] = []
+        done = 0
+        for word in specs.rows_of(rows.dropna(subset="log_prob")):
+            stretches.append((text[done : word["start"]], None))
+            stretches.append((text[word["start"] : word["end"]], word["log_prob"]))
             done = word["end"]
-        line = ShadedLine(names[str(model)], condition_of(str(condition)), [*parts, (text[done:], None)])
-        items.setdefault(str(item_id), []).append(line)
+        stretches.append((text[done:], None))
+        line = ShadedLine(run.names[str(model)], "" if condition == ALL else str(condition), stretches)
+        lines_of.setdefault(str(item_id), []).append(line)
     note = "The darker a word, the less the model expected it. Hover for its log-probability; words.csv has all."
-    return [Shaded("Word scores", list(items.values()), note)] if items else []
+    return [Shaded("Word scores", list(lines_of.values()), note)] if lines_of else []

@@ -11,116 +11,92 @@ import pandas as pd
 from trainer.score_names import SCORES, is_score, widest_difference
 from trainer.stats.estimates import compare, estimate
 from trainer.stats.inference import model_pairs
-from trainer.studies.units import ItemUnits
+from trainer.stats.units import content_of, distinct
 
 Row = dict[str, Any]
-SUMMARY = ["model", "condition", "method", "n", "mean", "sd", "ci_low", "ci_high", "n_left_out", "pieces_per_word"]
+_SUMMARY = ["model", "condition", "method", "n", "mean", "sd", "ci_low", "ci_high", "n_left_out", "pieces_per_word"]
 
 
 def score_columns(scores: pd.DataFrame) -> list[str]:
     return [column for column in scores if is_score(column)]
 
 
-def by_model(scores: pd.DataFrame, method: str) -> pd.DataFrame:
-    """Returns one score as a column for each model that has it, over the (item, condition) rows that all have."""
-    models = scores.loc[scores[method].notna(), "model"].unique()
-    wide = scores.pivot(index=["item_id", "condition"], columns="model", values=method)
-    return wide[models].dropna() if len(models) else wide.iloc[:0, :0]
+def shared_rows(scores: pd.DataFrame, method: str) -> pd.DataFrame:
+    """Returns the rows to estimate from: those that have this score under every model that has it at all.
+
+    Their `content` is what the model read, unless the study has given them another.
+    """
+    rows = scores[scores[method].notna()]
+    models_of_row = rows.groupby(["item_id", "condition"])["model"].transform("size")
+    rows = rows[models_of_row == rows["model"].nunique()]
+    read = ["content"] if "content" in rows else ["text", "context"]
+    if method in SCORES and SCORES[method].over in ("target", "window"):
+        read.append(method)  # one text may be scored on several stretches, and only its scores tell them apart
+    rows = rows.assign(content=content_of(rows.filter(read)))
+    return rows if f"{method}_se" in rows else rows.drop(columns="estimated", errors="ignore")
 
 
-def whole_and_per_piece(scores: pd.DataFrame) -> Iterator[tuple[str, bool, pd.DataFrame]]:
-    """Yields each score by model, and each sum again per piece, since a sum falls with length."""
+def by_model(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {str(model): model_rows for model, model_rows in rows.groupby("model", sort=False)}
+
+
+def is_sum(method: str) -> bool:
+    """Tells whether a score is a sum over the whole text, and so falls with its length."""
+    return method in SCORES and SCORES[method].adds_up_by_word
+
+
+def summarise(scores: pd.DataFrame) -> pd.DataFrame:
+    """Returns summary.csv: each score's mean, by model and condition."""
+    by_cell = {}
     for method in score_columns(scores):
-        if (wide := by_model(scores, method)).empty:
-            continue
-        yield method, False, wide
-        if method in SCORES and SCORES[method].adds_up_by_word:
-            yield method, True, wide / by_model(scores, "n_tokens").reindex_like(wide)
+        for (model, condition), rows in shared_rows(scores, method).groupby(["model", "condition"]):
+            by_cell[model, condition, method] = rows
+
+    summary = []
+    for (model, condition), all_rows in scores.groupby(["model", "condition"], sort=False):
+        for method in score_columns(scores):
+            is_of_others = scores[method].notna().any() and scores.loc[scores["model"] == model, method].isna().all()
+            if not is_of_others:
+                rows = by_cell.get((model, condition, method), all_rows.iloc[:0])
+                row = {"model": model, "condition": condition, "method": method}
+                summary.append(row | _describe(rows, method) | {"n_left_out": len(all_rows) - len(rows)})
+    table = pd.DataFrame(summary)
+    return table.reindex(columns=[*_SUMMARY, *(column for column in table if column not in _SUMMARY)])
 
 
-def aligned(wide: pd.DataFrame, first: str, second: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Returns the rows of two conditions, for the items that have both."""
-    one, other = (in_condition(wide, condition) for condition in (first, second))
-    return one.align(other, join="inner", axis=0)
+def compare_conditions(scores: pd.DataFrame, steps: Sequence[tuple[str, str]]) -> Iterator[Row]:
+    """Yields each model's test of each step from a first condition to a second."""
+    for method in score_columns(scores):
+        models = by_model(shared_rows(scores, method))
+        for (model, rows), (first, second) in itertools.product(models.items(), steps):
+            test = compare(rows, method, "condition", first, second).within(widest_difference(method))
+            yield test.row(analysis="conditions", model=model, method=method, first=first, second=second)
 
 
-def in_condition(wide: pd.DataFrame, condition: str) -> pd.DataFrame:
-    return wide[wide.index.get_level_values("condition") == condition].droplevel("condition")
+def compare_models(scores: pd.DataFrame, reference: str | None) -> Iterator[Row]:
+    """Yields the tests between models, in each condition."""
+    for method in score_columns(scores):
+        rows = shared_rows(scores, method)
+        pairs = model_pairs(list(rows["model"].unique()), reference)
+        for condition, (first, second) in itertools.product(scores["condition"].unique(), pairs):
+            test = compare(rows[rows["condition"] == condition], method, "model", first, second)
+            key = {"model": second, "reference": first, "method": method, "first": first, "second": second}
+            yield test.within(widest_difference(method)).row(analysis="models", group=condition, **key)
 
 
-def summarise(scores: pd.DataFrame, units: ItemUnits) -> pd.DataFrame:
-    rows = []
-    shared = {method: by_model(scores, method) for method in score_columns(scores)}
-    for (model, condition), part in scores.groupby(["model", "condition"], sort=False):
-        for method, wide in shared.items():
-            if model not in wide and not wide.columns.empty:
-                continue
-            values = in_condition(wide, condition)
-            kept = part[part["item_id"].isin(values.index)]
-            own = units.of_items(values.reindex(kept["item_id"]), [str(condition)])
-            row = {"model": model, "condition": condition, "method": method, "n_left_out": len(part) - len(kept)}
-            rows.append(row | _describe(kept.iloc[own.rows], own.sources, method) | {"n_repeats": own.repeats})
-    frame = pd.DataFrame(rows)
-    return frame.reindex(columns=[*SUMMARY, *(column for column in frame if column not in SUMMARY)])
+def _describe(rows: pd.DataFrame, method: str) -> Row:
+    counted = distinct(rows)
+    values = counted[method]
+    lowest, highest = (0, 1) if widest_difference(method) == 1 else (-math.inf, 0)
+    mean = estimate(counted, method).between(lowest, highest)
+    n_words = sum(len(text.split()) for text in counted["text"])
 
-
-def _describe(rows: pd.DataFrame, sources: np.ndarray, method: str) -> dict[str, Any]:
-    values = rows[method]
-    is_probability = widest_difference(method) == 1
-    mean = estimate(values, sources).between(*((0, 1) if is_probability else (-math.inf, 0)))
-    words = rows["text"].str.split().map(len).sum() if len(rows) else np.nan
-    described = {
-        "n": len(rows),
-        "mean": mean.value,
-        "sd": values.std(),
-        "ci_low": mean.ci_low,
-        "ci_high": mean.ci_high,
-        "pieces_per_word": rows["n_tokens"].sum() / words,
-    }
+    row = {"n": mean.n, "sd": values.std()} | mean.cells("mean")
+    row["pieces_per_word"] = counted["n_tokens"].sum() / n_words if n_words else math.nan
     if method.startswith("sampled"):
-        described |= {"mean_exp": np.exp(values).mean(), "mean_piece_prob": rows[f"{method}_piece_prob"].mean()}
+        row["mean_exp"] = np.exp(values).mean()
+        row["mean_piece_prob"] = counted[f"{method}_piece_prob"].mean()
     if f"{method}_se" in rows:
-        described["n_estimated"] = int(rows["estimated"].sum())
-    return described
-
-
-def count_estimates(
-    scores: pd.DataFrame, method: str, items: pd.Index, models: Sequence[str], conditions: Sequence[str]
-) -> dict[str, int]:
-    """Returns the `n_estimated` cell of a test: how many of its items rest on sampled positions."""
-    if f"{method}_se" not in scores:
-        return {}
-    used = scores["estimated"] & scores["model"].isin(models) & scores["condition"].isin(conditions)
-    return {"n_estimated": int(items.isin(scores.loc[used, "item_id"]).sum())}
-
-
-def compare_conditions(scores: pd.DataFrame, units: ItemUnits, steps: Sequence[tuple[str, str]]) -> list[Row]:
-    rows = []
-    for method in score_columns(scores):
-        wide = by_model(scores, method)
-        for model, (first, second) in itertools.product(wide, steps):
-            one, other = aligned(wide, first, second)
-            own = units.of_items(other - one, [first, second])
-            test = compare(own.once(one[model]), own.once(other[model]), own.sources)
-            key = {"model": model, "method": method, "first": first, "second": second}
-            estimates = count_estimates(scores, method, one.index[own.rows], [model], [first, second])
-            rows.append(test.within(widest_difference(method)).row(analysis="conditions", **key) | estimates)
-    return rows
-
-
-def compare_models(scores: pd.DataFrame, units: ItemUnits, reference: str | None) -> list[Row]:
-    rows = []
-    for method in score_columns(scores):
-        wide = by_model(scores, method)
-        for condition, (base, model) in itertools.product(
-            scores["condition"].unique(), model_pairs(list(wide), reference)
-        ):
-            part = in_condition(wide, condition)
-            own = units.of_items(part, [condition])
-            test = compare(own.once(part[base]), own.once(part[model]), own.sources)
-            key = {"model": model, "reference": base, "method": method, "first": base, "second": model}
-            estimates = count_estimates(scores, method, part.index[own.rows], [base, model], [condition])
-            rows.append(
-                test.within(widest_difference(method)).row(analysis="models", group=condition, **key) | estimates
-            )
-    return rows
+        row |= mean.estimated_cell
+    row["n_repeats"] = len(rows) - len(counted)
+    return row

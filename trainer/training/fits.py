@@ -14,23 +14,20 @@ from trainer.runs.job import Job
 from trainer.runs.record import Record
 from trainer.runs.run import Run
 
+S = TypeVar("S", bound=TrainSettings)
 T = TypeVar("T")
 _FIT_COLUMNS = ("english_share", "fold", "seed")  # what tells the fits of one model apart in metrics.csv
 
 
-class TrainingJob(Job[TrainSettings, T]):
+class TrainingJob(Job[S, T]):
     """A job of `train`. Its `run_model` calls `fitting.fit` for each fit that it wants."""
 
     command = "train"
-    uses: tuple[str, ...] = (
-        *"epochs batch_size lr eps weight_decay warmup clip freeze dropout seeds".split(),
-        *"limit trainer checkpoint_minutes resume lora gradient_checkpointing".split(),
-    )
     interrupted_note = "The run is saved up to its last step."
 
-    def __init__(self, name: str, settings: TrainSettings, inputs: Inputs) -> None:
-        super().__init__(name, settings, inputs)
-        inputs.log.notices += settings.overruled()
+    def __init__(self, settings: S, inputs: Inputs) -> None:
+        super().__init__(settings, inputs)
+        inputs.log.notices += settings.notices()
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,10 @@ class FitSpec:
     def key(self) -> dict[str, Any]:
         return {"model": self.model, "seed": self.seed}
 
+    @property
+    def described(self) -> str:
+        return ", ".join(f"{key} {value}" for key, value in (self.varied | {"seed": self.seed}).items())
+
 
 @dataclass(frozen=True)
 class FitResult:
@@ -59,23 +60,24 @@ class FitResult:
 
 
 def history_tables(fits: Sequence[FitResult]) -> dict[str, pd.DataFrame]:
-    return {
-        "metrics": pd.DataFrame(
-            fit.spec.key | row | {"chosen": row["epoch"] == fit.chosen_epoch} | fit.spec.varied
-            for fit in fits
-            for row in fit.epochs
-        ),
-        "steps": pd.DataFrame(fit.spec.key | row | fit.spec.varied for fit in fits for row in fit.steps),
-    }
+    """Returns metrics.csv, with a row for each epoch of each fit, and steps.csv."""
+    epochs = []
+    steps = []
+    for fit in fits:
+        spec = fit.spec
+        epochs += [spec.key | row | {"chosen": row["epoch"] == fit.chosen_epoch} | spec.varied for row in fit.epochs]
+        steps += [spec.key | row | spec.varied for row in fit.steps]
+    return {"metrics": pd.DataFrame(epochs), "steps": pd.DataFrame(steps)}
 
 
 def signatures(fits: Sequence[FitResult], record: Record, method: str) -> list[str]:
     def signature(spec: FitSpec) -> str:
         settings = spec.settings
-        recipe = {"epochs": settings.lightning["max_epochs"], "steps": settings.trainer.get("max_steps")}
-        recipe |= {"lr": settings.lr, "layers": settings.layers, "freeze": settings.freeze, "folds": settings.folds}
+        recipe = {"epochs": settings.epochs, "steps": settings.trainer.get("max_steps")}
+        recipe |= {key: dict(settings).get(key) for key in ("lr", "layers", "freeze", "folds")}
         recipe["lora"] = settings.lora.rank
-        return record.signature(spec.model, method, **recipe, fits=",".join(map(str, settings.seeds)))
+        recipe["fits"] = ",".join(map(str, settings.seeds))
+        return record.signature(spec.model, method, **recipe)
 
     return list(dict.fromkeys(signature(fit.spec) for fit in fits))
 
@@ -89,13 +91,14 @@ def loss_curves(runs: Mapping[str, Run]) -> Plot:
     }
     for label, run in runs.items():
         for column, panel in panels.items():
-            frame = run.tables["steps" if panel.x_label == "step" else "metrics"]
-            apart = [key for key in _FIT_COLUMNS if key in frame and frame[key].nunique() > 1]
-            fits = frame.dropna(subset=column).groupby(["model", *apart], sort=False) if column in frame else ()
-            for (model, *values), part in fits:
-                told = (f"{key.removeprefix('english_')} {value}" for key, value in zip(apart, values, strict=True))
-                name = ", ".join(filter(None, [label, run.names[str(model)], *told]))
-                smooth = part[column].rolling(max(1, len(part) // 40), min_periods=1).mean()
-                panel.lines[name] = part[panel.x_label].tolist(), smooth.tolist()
+            history = run.shown("steps" if panel.x_label == "step" else "metrics")
+            if column not in history:
+                continue
+            apart = [key for key in _FIT_COLUMNS if key in history and history[key].nunique() > 1]
+            for (model, *values), rows in history.dropna(subset=column).groupby(["model", *apart], sort=False):
+                details = [f"{key.removeprefix('english_')} {value}" for key, value in zip(apart, values, strict=True)]
+                name = ", ".join(filter(None, [label, str(model), *details]))
+                smooth = rows[column].rolling(max(1, len(rows) // 40), min_periods=1).mean()
+                panel.lines[name] = rows[panel.x_label].tolist(), smooth.tolist()
     figure = plots.curves([panel for panel in panels.values() if panel.lines])
     return Plot("loss", "Learning curves", figure, "A curve of 80 steps or more is a running mean.")

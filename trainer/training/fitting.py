@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pytorch_lightning as pl
 from pytorch_lightning.callbacks import EarlyStopping
 from pytorch_lightning.loggers import Logger
@@ -44,7 +45,10 @@ class FitSetup:
 
     module: FineTuningModule
     data: pl.LightningDataModule
+    select: str = "last"  # the measure by which an epoch is kept
+    patience: int | None = None
     eval_fn: Callable[[], float] | None = None  # gives the held-out preference as the model learns
+    eval_interval: int | None = None  # in steps
 
 
 def module_options(spec: FitSpec) -> dict[str, Any]:
@@ -57,7 +61,8 @@ def module_options(spec: FitSpec) -> dict[str, Any]:
 
 def check_trainable(model: LoadedModel, settings: TrainSettings) -> None:
     """Refuses a model that cannot learn in this way, or that an adapter could not name as its base."""
-    name, rank = parse_name(model.name), settings.lora.rank
+    name = parse_name(model.name)
+    rank = settings.lora.rank
     if rank and (name.random or name.noise or name.gguf):
         raise ClozeprobeError(
             f"An adapter needs a base that peft can load, which {model.name} is not. Leave out --lora.rank."
@@ -69,25 +74,28 @@ def check_trainable(model: LoadedModel, settings: TrainSettings) -> None:
             raise ClozeprobeError(
                 f"{model.name} is an adapter of another kind. Train its base, or leave out --lora.rank."
             )
-        if (own := adapter.settings.get("r")) != rank:
+        own_rank = adapter.settings.get("r")
+        if own_rank != rank:
             raise ClozeprobeError(
-                f"{model.name} is an adapter of rank {own}, and would go on learning. Give that rank."
+                f"{model.name} is an adapter of rank {own_rank}, and would go on learning. Give that rank."
             )
 
 
-def check_layers(model: str, settings: TrainSettings) -> None:
+def check_layers(model: str, freeze: int | None, layers: int | None = None) -> None:
     """Refuses a count of layers that the model lacks, from its configuration alone."""
-    config = find_checkpoint(model).config.get_text_config()
-    for key, most in (("layers", config.num_hidden_layers), ("freeze", settings.layers or config.num_hidden_layers)):
-        if (getattr(settings, key) or 0) > most:
-            raise ClozeprobeError(f"{key} is {getattr(settings, key)}, but {model} has {most} layer(s). Lower --{key}.")
+    n_layers = find_checkpoint(model).config.get_text_config().num_hidden_layers
+    for key, count, most in (("layers", layers, n_layers), ("freeze", freeze, layers or n_layers)):
+        if count and count > most:
+            raise ClozeprobeError(f"{key} is {count}, but {model} has {most} layer(s). Lower --{key}.")
 
 
 def fit(spec: FitSpec, setup: Callable[[], FitSetup], context: RunContext) -> FitResult:
     """Trains a model, unless the run did before it was resumed. A new fit's wandb run is left open."""
     varied = "".join(f"-{key}{value}" for key, value in spec.varied.items())
     name = f"{folder_names(spec.settings.models)[spec.model]}{varied}-seed{spec.seed}"
-    folder, scratch, signal = f"models/{name}", f"checkpoints/{name}", 0
+    folder = f"models/{name}"
+    scratch = f"checkpoints/{name}"
+    signal = 0  # one that came while the last step was saved
     if gather((context.folder.path / folder / _RECORD).is_file())[0]:
         context.terminal.status(f"{name} is trained already.")
         context.tracker.finish()
@@ -133,27 +141,26 @@ def _train(spec: FitSpec, setup: FitSetup, scratch: Path, context: RunContext) -
         context.terminal.status(f"  epoch {row['epoch']}: {', '.join(shown)}")
 
     settings = spec.settings
-    told = ", ".join(f"{key} {value}" for key, value in (spec.varied | {"seed": spec.seed}).items())
-    with context.terminal.progress(f"Training {display_name(spec.model)}, {told}") as bar:
-        history = HistoryCallback(settings.select, bar, show, setup.eval_fn, settings.adapt.watch_every)
+    with context.terminal.progress(f"Training {display_name(spec.model)}, {spec.described}") as bar:
+        history = HistoryCallback(setup.select, bar, show, setup.eval_fn, setup.eval_interval)
         checkpoints = CheckpointCallback(scratch, history, settings.checkpoint_minutes)
         resumed = checkpoints.resume_from()
         named = named_callbacks(settings.trainer, context.tracker.lightning_folder)
-        callbacks = [history, *_early_stopping(settings, setup), *named, checkpoints]
+        callbacks = [history, *_early_stopping(setup), *named, checkpoints]
         trainer = make_trainer(settings.lightning, callbacks, context.tracker.loggers)
-        trainer.strategy.checkpoint_io = MigratingCheckpointIO(type(setup.data).__qualname__, settings.patience)
+        trainer.strategy.checkpoint_io = MigratingCheckpointIO(type(setup.data).__qualname__, setup.patience)
         with interrupts.handled(), quiet_lightning():
             trainer.fit(setup.module, setup.data, ckpt_path=resumed, weights_only=True)
     return history, checkpoints.best, checkpoints.pending_signal()
 
 
-def _early_stopping(settings: TrainSettings, setup: FitSetup) -> list[EarlyStopping]:
-    if not settings.patience:
+def _early_stopping(setup: FitSetup) -> list[EarlyStopping]:
+    if not setup.patience:
         return []
     setup.data.setup("fit")
     has_mcc = len(set(setup.data.val_dataset[:]["label"])) == 2
-    monitor, mode = ("val/mcc", "max") if settings.select == "val_mcc" and has_mcc else ("val/loss", "min")
-    return [EarlyStopping(monitor, mode=mode, patience=settings.patience, check_on_train_epoch_end=True)]
+    monitor, mode = ("val/mcc", "max") if setup.select == "val_mcc" and has_mcc else ("val/loss", "min")
+    return [EarlyStopping(monitor, mode=mode, patience=setup.patience, check_on_train_epoch_end=True)]
 
 
 def _read(spec: FitSpec, folder: str, path: Path) -> FitResult:
@@ -166,16 +173,18 @@ def _read(spec: FitSpec, folder: str, path: Path) -> FitResult:
     raise InputError(str(path.parent), None, problem)
 
 
-def unreadable_sources(models: Sequence[LoadedModel], texts: Sequence[tuple[str, str]], inputs: Inputs) -> set[str]:
-    """Returns the sources of the (source, text) pairs that some model cannot read whole, and gives a notice of them."""
-    sentences, unreadable = [text for _, text in texts], {}
+def unreadable_sources(models: Sequence[LoadedModel], texts: pd.DataFrame, inputs: Inputs) -> set[str]:
+    """Returns each `source_id` that has a `text` which some model cannot read whole, and gives a notice of them."""
+    sentences = texts["text"].tolist()
+    status_of = {}
     for model in models:
-        for (source, _), encoded in zip(texts, encode_texts(model, sentences), strict=True):
+        for source, encoded in zip(texts["source_id"], encode_texts(model, sentences), strict=True):
             if encoded.status != OK:
-                unreadable[source] = encoded.status
+                status_of[source] = encoded.status
         inputs.notice(accent_warning(model, sentences))
-    if left_out := Counter(unreadable[source] for source, _ in texts if source in unreadable):
+    left_out = Counter(status_of[source] for source in texts["source_id"] if source in status_of)
+    if left_out:
         inputs.counts["left_out"] = dict(left_out)
         listed = ", ".join(f"{count:,} {status}" for status, count in left_out.items())
         inputs.notice(f"Examples left out for every model, as none is ever cut: {listed}.")
-    return set(unreadable)
+    return set(status_of)

@@ -44,7 +44,7 @@ SAID = "Ana PROPN 2 nsubj; decir VERB 0 root 3sg; que SCONJ 5 mark; "
 )
 def test_a_pronoun_is_inserted(text, analysis, english, control):
     [pair] = built("pronoun", parse(text, analysis)).pairs
-    assert (pair.english, pair.other, pair.control, pair.direction) == (english, text, control, "to_english")
+    assert (pair.english, pair.other, pair.control, pair.original) == (english, text, control, "other")
 
 
 def test_a_pronoun_is_deleted_and_the_verb_is_the_target_in_each_form():
@@ -53,8 +53,8 @@ def test_a_pronoun_is_deleted_and_the_verb_is_the_target_in_each_form():
     [pair], [natural] = made.pairs, made.natural
     assert (pair.english, pair.other, pair.control) == ("Yo lo sé.", "Lo sé.", "También lo sé.")
     assert pair.targets == {"english": (6, 8), "other": (3, 5), "control": (11, 13)}
-    assert (pair.direction, pair.initial, pair.person, pair.context) == ("from_english", True, "1sg", "Calla.")
-    assert (made.kind, natural.english_like, natural.target) == ("presence", True, (6, 8))
+    assert (pair.original, pair.initial, pair.person, pair.context) == ("english", True, "1sg", "Calla.")
+    assert (made.kind, natural.original == "english", natural.target) == ("presence", True, (6, 8))
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ VISIT = parse("Una breve visita.", "uno DET 3 det Definite=Ind; breve ADJ 3 amod
 def test_a_listed_adjective_changes_sides():
     made = built("adjective", parse("Una carta breve.", LETTER), VISIT)
     assert forms(made.pairs) == [("Una breve carta.", "Una carta breve."), ("Una breve visita.", "Una visita breve.")]
-    assert [(pair.direction, pair.initial) for pair in made.pairs] == [("to_english", False), ("from_english", False)]
+    assert [(pair.original, pair.initial) for pair in made.pairs] == [("other", False), ("english", False)]
     assert [item.text[slice(*item.target)] for item in made.natural] == ["carta", "breve"]
 
 
@@ -250,7 +250,7 @@ ARRIVED_TRAIN = "llegar VERB 0 root 3sg; el DET 3 det art; tren NOUN 1 nsubj"
 def test_subject_and_verb_group_change_places(code, text, analysis, english, other):
     [pair] = built("subject_order", parse(text, analysis), code=code).pairs
     assert (pair.english, pair.other, pair.initial) == (english, other, english[0:2] != other[0:2])
-    assert pair.direction == ("from_english" if text == english else "to_english")
+    assert pair.original == ("english" if text == english else "other")
 
 
 @pytest.mark.parametrize(
@@ -346,7 +346,7 @@ def test_an_unknown_construction_is_refused():
 @pytest.mark.parametrize("name", CONSTRUCTIONS)
 def test_the_sample_has_each_construction_in_both_directions(name):
     made = pairs_of(name, load_language("es"), sentences_of(sample()))
-    assert {pair.direction for pair in made.pairs} == {"to_english", "from_english"}
+    assert {pair.original for pair in made.pairs} == {"other", "english"}
     assert made.warnings == []
 
 

@@ -9,7 +9,7 @@ from grammar.trees import labelled_treebanks, parse, sample, strict
 from trainer.errors import ClozeprobeError
 from trainer.grammar.language import load_language
 from trainer.grammar.prodrop.corruptions import KINDS
-from trainer.grammar.prodrop.examples import as_pairs, make_examples, shuffle_words
+from trainer.grammar.prodrop.examples import make_examples, shuffle_words
 
 SPANISH = load_language("es")
 ARRIVED = parse("Llegamos temprano.", "llegar VERB 0 root 1pl; temprano ADV 1 advmod", "a")
@@ -24,15 +24,11 @@ def generated():
 
 def test_excluded_and_repeated_sentences_are_no_sources():
     made = make_examples(strict(ARRIVED, RAINS, replace(ARRIVED, sent_id="c")), SPANISH, ["spelling"], 0)
-    assert [(e.source_id, e.label, e.kind, e.subject) for e in made.examples] == [
+    assert [(e.source_id, e.label, e.kind, e.subject) for e in made.examples.itertuples()] == [
         ("a", 1, "original", "dropped"),
         ("a", 0, "spelling", "dropped"),
     ]
     assert (made.counts["excluded"], made.counts["duplicates"], made.warnings) == (1, 1, [])
-    assert [(i.item_id, i.condition, i.group, i.text) for i in as_pairs(made.examples)] == [
-        ("a", "good", "spelling", ARRIVED.text),
-        ("a", "bad", "spelling", made.examples[1].text),
-    ]
 
 
 def test_a_language_with_no_file_gets_spelling_noise_and_a_warning():
@@ -49,8 +45,8 @@ def test_bad_kinds_are_refused(kinds, message):
 
 def test_a_limit_gives_even_classes_kinds_and_subjects():
     made = generated()
-    assert len({example.text for example in made.examples}) == 720
-    assert set(Counter((example.source_id, example.label) for example in made.examples).values()) == {1}
+    assert len({example.text for example in made.examples.itertuples()}) == 720
+    assert set(Counter((example.source_id, example.label) for example in made.examples.itertuples()).values()) == {1}
     assert all(58 <= made.counts[kind] <= 62 for kind in KINDS)
     assert (made.counts["sources"], made.counts["dropped_sources"]) == (360, 180)
 
@@ -58,7 +54,7 @@ def test_a_limit_gives_even_classes_kinds_and_subjects():
 def test_no_pronoun_predicts_the_label():
     pronouns = {form for forms in SPANISH.subject_pronouns.values() for form in forms}
     by_label = [Counter(), Counter()]
-    for example in generated().examples:
+    for example in generated().examples.itertuples():
         words = re.findall(r"\w+", example.text.lower())
         by_label[example.label].update(word for word in words if word in pronouns)
         assert example.subject == "overt" or not example.kind.startswith("pronoun")
@@ -69,7 +65,7 @@ def test_no_capital_or_space_gives_a_negative_away():
     def shape(text):
         return sum(map(str.isupper, text)), re.findall(r" ?[^\w ]+ ?| {2}", text)
 
-    examples = generated().examples
+    examples = list(generated().examples.itertuples())
     for good, bad in zip(examples[::2], examples[1::2], strict=True):
         assert shape(good.text) == shape(bad.text), bad.text
         for uncontracted in (" de el ", " a el "):
@@ -78,7 +74,7 @@ def test_no_capital_or_space_gives_a_negative_away():
 
 def test_the_seed_alone_decides():
     def examples(kinds, seed):
-        return make_examples(sample(), SPANISH, kinds, seed, 60).examples
+        return make_examples(sample(), SPANISH, kinds, seed, 60).examples.to_dict("records")
 
     assert examples(KINDS[::-1], 0) == examples(KINDS, 0) != examples(KINDS, 1)
 

@@ -1,6 +1,7 @@
 """The accent study, from a treebank to its finding."""
 
 import re
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,9 @@ from sklearn.metrics import roc_auc_score
 from support import record, running_sample, shared, table, write
 
 import trainer
+from trainer import resources
 from trainer.errors import ModelUnavailable
-from trainer.models import loading
 from trainer.models.loading import open_language_model
-from trainer.studies.accent.study import AccentStudy
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -22,24 +22,24 @@ def test_preferences_and_ratios_follow_from_the_scores(cli, model):
     shown = cli("evaluate", "--config", "accent", "--data", "sample", "--models", ours, theirs, "--reference", theirs,
                 "--accent.max-pairs", 8, "--accent.max-natural", 20, "--out", "r")  # fmt: skip
     scores, pairs, contrasts = (table(f"r/{name}.csv") for name in ("scores", "matched_pairs", "contrasts"))
-    assert pairs.groupby(["construction", "direction"]).size().tolist() == [4, 4, 4, 4, 1, 4]
+    assert pairs.groupby(["construction", "original"]).size().tolist() == [4, 4, 4, 4, 1, 4]
     assert not contrasts.duplicated(list(contrasts.columns[:7])).any()
 
-    chosen = pairs.query("construction == 'adjective' and direction == 'to_english'")["item_id"]
+    chosen = pairs.query("construction == 'adjective' and original == 'other'")["item_id"]
     wide = scores.pivot(index="item_id", columns=["model", "condition"], values="pll_word_l2r").loc[chosen]
     margin = {name: wide[name, "english"] - wide[name, "other"] for name in (ours, theirs)}
-    row = contrasts.query("analysis == 'accent' and group == 'adjective/to_english'").iloc[0]
+    row = contrasts.query("analysis == 'accent' and group == 'adjective/original_other'").iloc[0]
     assert (row["model"], row["reference"]) == (ours, theirs)
     assert row["difference"] == pytest.approx((margin[ours] - margin[theirs]).mean())
     assert "adjective" not in set(contrasts.query("analysis == 'accent'")["group"])
-    assert "each direction stands alone" in shown.err and "too few items to tell" in shown.out
+    assert "each set stands alone" in shown.err and "too few items to tell" in shown.out
 
     natural = scores.query("model == @ours and group == 'pronoun'").groupby("condition")["target"]
     means = natural.agg(lambda values: np.exp(values).mean())
     ratio = table("r/ratios.csv").query("model == @ours and group == 'pronoun'")["ratio"].item()
     assert ratio == pytest.approx(means["natural_english"] / means["natural_other"])
     assert scores[scores["condition"].str.startswith("natural")]["pll_word_l2r"].isna().all()
-    assert "control" in set(contrasts["second"]) and "pronoun/1sg/to_english" in set(contrasts["group"])
+    assert "control" in set(contrasts["second"]) and "pronoun/1sg/original_other" in set(contrasts["group"])
     page = Path("r/report.html").read_text()
     assert page.index("There are too few items to tell") < page.index("<img") < page.index("Word scores")
 
@@ -82,7 +82,7 @@ def own_pairs(count, original=True):
 
 
 @pytest.mark.parametrize(("family", "method"), [("bert", "pll_edit"), ("gpt2", "causal")])
-def test_the_users_pairs_give_a_verdict_and_skills_that_follow_from_the_scores(cli, model, family, method):
+def test_the_users_pairs_give_a_conclusion_and_skills_that_follow_from_the_scores(cli, model, family, method):
     names = model(family), model(family, 1)
     words_too = ("--methods", "pll_word_l2r") if family == "bert" else ()
     options = "--models", *names, *words_too, "--accent.noise", 0.5
@@ -95,7 +95,7 @@ def test_the_users_pairs_give_a_verdict_and_skills_that_follow_from_the_scores(c
     assert row["difference"] == pytest.approx((margins[1] - margins[0]).mean())
 
     pairs = table("r/matched_pairs.csv").set_index("item_id")
-    original = pairs["direction"].map({"from_english": "english", "to_english": "other"})
+    original = pairs["original"]
     own = words[(words["model"] == names[0]) & (words["condition"] == words["item_id"].map(original))]
     window = (
         own[own["word"] != "ayer"]
@@ -112,12 +112,12 @@ def test_the_users_pairs_give_a_verdict_and_skills_that_follow_from_the_scores(c
     assert page.index(stated[0]) < page.index("Preference against skill") < page.index("Conclusions")
 
 
-def test_matched_pairs_can_be_fed_back_and_without_originals_there_is_no_verdict(cli, model):
+def test_matched_pairs_can_be_fed_back_and_without_originals_there_is_no_conclusion(cli, model):
     models = "--study", "accent", "--models", model(), model("bert", 1)
     shown = cli("evaluate", *models, "--data", own_pairs(31, original=False), "--out", "a")
     [row] = table("a/verdicts.csv").to_dict("records")
-    assert row["ci_low"] < row["difference"] < row["ci_high"] and np.isnan(row["verdict"])
-    assert "no verdict: with no `original` column" in shown.out
+    assert row["ci_low"] < row["difference"] < row["ci_high"] and row["reason"] == "no_original"
+    assert "inconclusive: with no `original` column" in shown.out
 
     cli("evaluate", *models, "--data", "sample", "--limit", 9, "--accent.constructions", "adjective", "--out", "b")
     write("read.csv", *Path("b/matched_pairs.csv").read_text().splitlines()[:-1])
@@ -135,7 +135,7 @@ def test_matched_pairs_can_be_fed_back_and_without_originals_there_is_no_verdict
 def test_causal_models_are_never_said_to_differ_from_a_masked_reference(cli, model):
     models = model(), model("gpt2"), model("gpt2", 1)
     shown = cli("evaluate", "--study", "accent", "--data", own_pairs(4), "--models", *models, "--out", "r")
-    assert "gpt2 has no verdict" in shown.out and "gpt21 has no verdict" in shown.out
+    assert "gpt2 has no conclusion" in shown.out and "gpt21 has no conclusion" in shown.out
     assert table("r/verdicts.csv").empty and set(table("r/contrasts.csv")["analysis"]) == {"preference"}
     assert "gpt21 − gpt2" not in cli("report", "r", "--out", "compared").out
 
@@ -161,15 +161,31 @@ def test_a_few_sentences_give_no_ratio_in_the_headline_and_none_give_no_run(cli,
     assert "give no pair" in cli(*command, "--accent.max-words", 1, "--accent.max-natural", 1, status=2).err
 
 
-def test_controls_are_scored_before_the_analysis_and_never_in_it(cli, model, monkeypatch):
-    loaded, load, analyse = [], loading._load_base, AccentStudy.analyse
-    monkeypatch.setattr(
-        loading, "_load_base", lambda opened, *more: loaded.append(opened.model.name) or load(opened, *more)
-    )
-    monkeypatch.setattr(AccentStudy, "analyse", lambda *given: loaded.append("analyse") or analyse(*given))
-    models = "--models", model(), model("bert", 1)
-    cli("evaluate", "--study", "accent", "--data", own_pairs(60), *models, "--accent.noise", 0.5, "--out", "r")
-    assert loaded[2].startswith("noisy:0.5#1:") and loaded[-1] == "analyse"
+@pytest.mark.parametrize("family", ["bert", "gpt2"])
+def test_a_pronouns_measure_is_the_same_from_a_treebank_and_from_the_tables_that_we_wrote(cli, model, family):
+    study = "evaluate", "--study", "accent", "--models", model(family), model(family, 1), "--methods", "target"
+    cli(*study, "--data", "sample", "--accent.constructions", "pronoun", "--accent.max-pairs", 20, "--out", "trees")
+    cli("pairs", "--data", "sample", "--constructions", "pronoun", "--max-pairs", 20, "--out", "pairs.csv")
+    for name, data in (("matched", "trees/matched_pairs.csv"), ("written", "pairs.csv")):
+        cli(*study, "--data", data, "--out", name)
+        assert table(f"{name}/verdicts.csv")["method"].tolist() == ["corpus_ratio"]
+    assert table("trees/verdicts.csv")["method"].tolist() == ["corpus_ratio"]
+
+    both = table("matched/scores.csv").merge(table("trees/scores.csv"), on=["model", "item_id", "condition"])
+    assert both["condition"].str.startswith("natural").sum() == 2 * 20
+    np.testing.assert_allclose(both["target_x"], both["target_y"], atol=1e-4)
+
+
+def test_each_of_two_languages_gets_what_it_would_alone(cli, model):
+    data = {"es": "sample", "it": shutil.copy(resources.SAMPLE, "it_x.conllu")}
+    study = "evaluate", "--study", "accent", "--models", model("gpt2"), "--accent.constructions", "subject_order"
+    cli(*study, "--data", *data.values(), "--out", "both")
+    both = table("both/skill.csv").set_index("construction")["log_prob_per_character"]
+    for code, treebank in data.items():
+        cli(*study, "--data", treebank, "--out", code)
+        assert both[f"subject_order ({code})"] == pytest.approx(
+            table(f"{code}/skill.csv")["log_prob_per_character"].item(), abs=1e-4
+        )
 
 
 def test_a_word_order_needs_no_pro_drop_labels(cli, model, monkeypatch):

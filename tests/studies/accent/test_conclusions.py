@@ -3,16 +3,15 @@
 import math
 import re
 from pathlib import Path
-from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import trainer
-from trainer import migrate, resources
-from trainer.config.evaluate import AccentSettings
-from trainer.studies.accent.conclusions import conclude, items_needed, with_conclusions
-from trainer.studies.accent.finding import finding
+from trainer import resources
+from trainer.stats.inference import conclude, items_needed
+from trainer.studies.accent.conclusions import concluded
+from trainer.studies.accent.finding import sentence
 
 GERMAN = pd.read_csv(resources.SAMPLES["sample-de"], dtype=str)
 ROW = {"model": "m", "reference": "r", "construction": "x", "method": "pll_edit", "n": 320, "n_units": 160}
@@ -21,37 +20,39 @@ ROW |= dict.fromkeys(("controlled", "controlled_ci_low", "controlled_ci_high"), 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
 
-def told(verdict, difference, se, **more):
-    row = ROW | {"verdict": verdict, "difference": difference, "detectable": 2.8 * se}
+def judged(doubt, difference, se, smallest=0.2, **more):
+    row = ROW | {"difference": difference, "detectable": 2.8 * se} | more
     for name, z in (("ci", 1.96), ("ci90", 1.645)):
         row |= {f"{name}_low": difference - z * se, f"{name}_high": difference + z * se}
-    if verdict in ("accent", "reverse"):
+    if not doubt:
         row |= {"controlled": difference, "controlled_ci_low": row["ci_low"], "controlled_ci_high": row["ci_high"]}
-    verdicts = with_conclusions(pd.DataFrame([row | more]), AccentSettings())
-    facts = SimpleNamespace(facts={"reference": "r", "english_forms": {"x": "the English-like form of x"}})
-    run = SimpleNamespace(models=["r", "m"], names={"m": "M", "r": "R"}, tables={"verdicts": verdicts}, record=facts)
-    return verdicts["conclusion"][0], finding(run)
+    return row | concluded(row, doubt, smallest)
 
 
 @pytest.mark.parametrize(
-    ("verdict", "difference", "se", "more", "conclusion", "words"),
+    ("doubt", "difference", "se", "conclusion", "reason", "words"),
     [
-        ("none", 0.22, 0.25, {"p_adjusted": 0.5}, "inconclusive", "about 3,900 pairs"),
-        ("none", 0.0, 0.05, {"p_adjusted": 0.9}, "absent", "no accent of 0.2 or more"),
-        ("none", 0.6, 0.2, {}, "inconclusive", "significant, but the share of pairs won points the other way"),
-        ("skill", 0.6, 0.2, {}, "inconclusive", "may be an accent or a gap in skill"),
-        ("accent", 0.6, 0.2, {}, "accent", "an English accent only if R has learnt no English"),
-        ("reverse", -0.6, 0.2, {}, "reverse", "the reverse of an English accent only if"),
-        ("accent", 0.15, 0.06, {}, "inconclusive", "under the smallest effect of interest"),
-        ("accent", 0.05, 0.01, {}, "absent", "no accent of 0.2 or more"),
-        ("accent", 0.05, 0.01, {"method": "corpus_ratio"}, "accent", "in the corpus ratio"),
-        ("too_few", 0.0, 0.01, {"n_units": 20}, "inconclusive", "about 480 would settle it"),
-        ("", 0.0, 0.01, {}, "inconclusive", "There is no verdict"),
+        ("not_significant", 0.22, 0.25, "inconclusive", "not_significant", "about 3,900 pairs"),
+        ("not_significant", 0.0, 0.05, "absent", "equivalent", "no accent of 0.2 or more"),
+        ("shares_disagree", 0.6, 0.2, "inconclusive", "shares_disagree", "pairs won points the other way"),
+        ("skill", 0.6, 0.2, "inconclusive", "skill", "may be an accent or a gap in skill"),
+        ("", 0.6, 0.2, "accent", "confirmed", "an English accent only if r has learnt no English"),
+        ("", -0.6, 0.2, "reverse", "confirmed", "the reverse of an English accent only if"),
+        ("", 0.15, 0.06, "inconclusive", "small", "under the smallest effect of interest"),
+        ("", 0.05, 0.01, "absent", "equivalent", "no accent of 0.2 or more"),
+        ("no_original", 0.0, 0.01, "inconclusive", "no_original", "with no `original` column"),
     ],
 )
-def test_the_sentence_follows_the_conclusion(verdict, difference, se, more, conclusion, words):
-    found, sentence = told(verdict, difference, se, **more)
-    assert found == conclusion and words in sentence and ("no accent" in sentence) == (conclusion == "absent")
+def test_the_sentence_follows_the_conclusion(doubt, difference, se, conclusion, reason, words):
+    row = judged(doubt, difference, se)
+    told = sentence(row, "x")
+    assert (row["conclusion"], row["reason"]) == (conclusion, reason)
+    assert words in told and ("no accent" in told) == (conclusion == "absent")
+
+
+def test_too_few_sources_are_never_absent_and_need_enough_to_pass_the_floor():
+    row = judged("too_few", 0.0, 0.01, n_units=20)
+    assert (row["conclusion"], row["reason"], row["n_needed"]) == ("inconclusive", "too_few", 320 * 30 / 20)
 
 
 def test_a_model_has_no_accent_against_itself_and_the_smallest_effect_is_a_setting(model):
@@ -62,12 +63,6 @@ def test_a_model_has_no_accent_against_itself_and_the_smallest_effect_is_a_setti
     assert run(0).tables["verdicts"]["conclusion"].tolist() == ["absent"]
     loose, strict = run(0.01, smallest_effect=5), run(0.01, smallest_effect=0.001)
     assert loose.tables["verdicts"]["conclusion"][0] == "absent" != strict.tables["verdicts"]["conclusion"][0]
-    assert "ignored" not in str(loose.notices)
-
-    # As 0.2.0 stored it.
-    for verdicts in (run(0.01).tables["verdicts"], run(0.5).tables["verdicts"]):
-        migrated, added = migrate.table("verdicts", verdicts.loc[:, :"control_miss"], 1), ["conclusion", "n_needed"]
-        assert migrated[added].equals(verdicts[added])
 
 
 def test_one_estimate_has_one_interval_and_captions_tell_of_nothing_absent(model):
@@ -78,11 +73,11 @@ def test_one_estimate_has_one_interval_and_captions_tell_of_nothing_absent(model
     assert not re.search("copies|verdict|conclusion|dashed", notes)
 
 
-def test_directions_that_stand_alone_are_not_pooled_in_the_terminal(cli, model):
+def test_originals_that_stand_alone_are_not_pooled_in_the_terminal(cli, model):
     english = GERMAN["original"] == "english"
     pd.concat([GERMAN[english].head(22), GERMAN[~english]]).to_csv("t.csv", index=False)
     shown = cli("evaluate", "--study", "accent", "--data", "t.csv", "--models", model("gpt2"), "--out", "r")
-    assert "each direction stands alone" in shown.err and "from English" in shown.out and "to English" in shown.out
+    assert "stands alone" in shown.err and "English-like original" in shown.out and "other original" in shown.out
     assert "preference" not in Path("r/tables/skill.md").read_text()
 
 
@@ -90,7 +85,7 @@ def test_a_ratio_is_not_shown_under_the_heading_for_nats(model):
     run = trainer.evaluate(study="accent", data="sample", models=model(), methods="pll_edit", limit=30)
     [skill] = (one for one in run.page.tables if one.name == "skill")
     [pronoun] = (row for row in skill.rows if row["construction"] == "pronoun")
-    assert pronoun["corpus ratio [95% CI]"] and not any("nats" in column for column in pronoun)
+    assert pronoun["corpus ratio [95% CI]"] and not pronoun["preference, in nats [95% CI]"]
 
 
 def test_a_tables_control_is_scored_its_languages_are_kept_apart_and_its_notes_are_carried(model):

@@ -10,10 +10,11 @@ from scipy.special import expit
 from support import CASES, shared, table, write
 
 import trainer
-from trainer.corpora.items import Pair
+from trainer.corpora.items import item_rows, pair_table
 from trainer.models.encoding import encode
 from trainer.models.loading import open_language_model
-from trainer.pairs.swapped import swap_items
+from trainer.pairs.swaps import spelt_by
+from trainer.pairs.table import pair_items
 
 SMALL = ("--atlas.min-pairs", 20)
 
@@ -52,7 +53,7 @@ def test_a_folder_of_treebanks_gives_the_tilts_and_pulls_of_both_kinds_of_model(
         *SMALL, "--reference", model(), "--atlas.references", f"aa={model('bert', 1)}", models=["bert", "gpt2"]
     )
     assert "To score: 240 pairs in 12 cell(s) of 4 language(s)." in said.err
-    assert said.err.index("Expected time") < said.err.index("Scoring with")
+    assert said.err.index("To score:") < said.err.index("Scoring with")
     tilts, margins, pull, pairs = (table(f"run/{name}.csv") for name in ("tilts", "margins", "pull", "matched_pairs"))
 
     for name, causal in ((model(), False), (model("gpt2"), True)):
@@ -144,7 +145,8 @@ def test_what_cannot_be_used_is_named_and_the_rest_goes_on(atlas):
 
 def test_a_piece_across_the_edge_of_a_swap_widens_both_sides():
     xlmr = open_language_model("random:FacebookAI/xlm-roberta-base")
-    items = swap_items([Pair("1", "1", "object", "我们喜欢中国的文化", "我们中国喜欢的文化")], xlmr)
+    pairs = pair_table([{"english": "我们喜欢中国的文化", "other": "我们中国喜欢的文化", "is_swap": True}])
+    items = item_rows(spelt_by(pair_items(pairs), xlmr))
     assert "中国的" in xlmr.tokenizer.tokenize(items[0].text)
     assert [item.text[slice(*item.target)] for item in items] == ["喜欢中国的文化", "中国喜欢的文化"]
     assert all(one.target for one in encode(xlmr, items))
@@ -165,7 +167,7 @@ def test_the_picture_is_drawn_and_a_published_treebank_has_the_known_rates(cli, 
     flags = ["--data", shared("ud/UD_Polish-LFG"), "--models", model("gpt2"), "--atlas.max-pairs", 6, "--out", "run"]
     cli("evaluate", "--config", "atlas", *flags)
     rates = table("run/tilts.csv").set_index("construction")["found_rate"]
-    assert rates[["adjective", "subject", "object", "oblique"]].tolist() == pytest.approx(
+    assert rates[["adjective_noun", "subject", "object", "oblique"]].tolist() == pytest.approx(
         [0.71, 0.78, 0.83, 0.69], abs=0.02
     )
     assert "Polish" in Path("run/figures/atlas.svg").read_text(encoding="utf-8")

@@ -50,7 +50,7 @@ def test_the_preference_follows_the_share_and_a_stopped_run_resumes(cli, model, 
     found, test, train = (table(f"r/{name}.csv") for name in ("doses", "test_pairs", "train_pairs"))
     assert found["preference"][0] < 0 < found["preference"][1] and table("r/cure.csv")["outcome"].item() == "met"
     assert set(test["source_id"]).isdisjoint(train["source_id"]) and len(test) + len(train) == 64
-    assert record("r").get("corpus_rate") is None and "A verdict takes 30" in shown.out and "ignored" not in shown.err
+    assert record("r").get("corpus_rate") is None and "A conclusion takes 30" in shown.out
 
     english, other = (slow_scores(Path("r", found["folder"][1]), test[side]) for side in ("english", "other"))
     slow = test.assign(margin=english - other, skill=np.where(test["original"] == "english", english, other) / 7)

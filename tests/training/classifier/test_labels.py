@@ -30,7 +30,7 @@ def test_evaluate_gives_each_scores_auroc(cli, model, no_figures):
     shown = cli("evaluate", "--data", data, "--models", model(), "--methods", "pll", "--out", "r")
     scores, labels = table("r/scores.csv")[:12], table(data)["label"][:12]
     expected = [roc_auc_score(labels, scores["pll"] / pieces) for pieces in (1, scores["n_tokens"])]
-    assert table("r/auroc.csv")["auroc"].tolist() == pytest.approx(expected) and "pll per piece" in shown.out
+    assert table("r/auroc.csv")["auroc"].tolist() == pytest.approx(expected) and "pll per token" in shown.out
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_evaluate_gives_each_scores_auroc(cli, model, no_figures):
 )
 def test_only_labels_are_read_as_labels(tmp_path, lines, expected, notice):
     sources, log = resolve([write(tmp_path / "d.csv", *lines)]), ReadLog()
-    assert [item.label for item in read_items(sources, Columns(), log, labels=True)] == expected
+    assert read_items(sources, Columns(), log, labels=True)["label"].tolist() == expected
     assert notice in "".join(log.notices) and bool(notice) == bool(log.notices)
     if "judgment" in notice:
         with pytest.raises(InputError, match=notice):

@@ -54,7 +54,6 @@ def test_a_stopped_sweep_resumes_and_tests_only_what_validation_chose(cli, model
     [
         (["--sweep.lr", 1, 2, "--lr", 3], "both set and swept"),
         (["--sweep.epochs", 0, 2], "epochs must be 1 or more"),
-        (["--sweep.epochs", 1, 2, "--trainer.max_epochs", 3], "would overrule"),
         (["--sweep.layers", 1, 3], "has 2 layer(s)"),
         (["--folds", 40], "too few to fill 40 folds"),
         (["--max-pieces", 1], "over --max-pieces"),

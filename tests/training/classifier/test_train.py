@@ -12,7 +12,7 @@ from sklearn import metrics
 from sklearn.utils.class_weight import compute_sample_weight
 from support import record, shared, table, write
 
-from trainer import load_run
+from trainer import load_run, resources
 from trainer.modules.classifier import AcceptabilityClassifier
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -193,3 +193,12 @@ def test_lightnings_own_settings_reach_it(cli, model, easy):
     cli("train", "--data", easy, "--models", model(), "--batch-size", 12, "--class-weights", *lightning, "--out", "r")
     assert table("r/steps.csv")["epoch"].tolist() == [1, 1, 1, 1, 2, 2] and len(table("r/metrics.csv")) == 2
     assert table("r/steps.csv")["loss"].min() > 0.45
+
+
+def test_two_languages_train_one_classifier_and_are_reported_apart(cli, model):
+    sentences = resources.SAMPLE.read_text(encoding="utf-8").strip().split("\n\n")
+    data = [write(f"{code}_x.conllu", "\n\n".join(sentences[start::2])) for start, code in enumerate(["es", "it"])]
+    flags = "--limit", 60, "--epochs", 1, "--test-fraction", 0.3, "--negatives", "spelling"
+    cli("train", "--data", *data, "--models", model(), *flags, "--out", "r")
+    assert table("r/examples.csv").groupby("data")["source_id"].nunique().to_dict() == {"es": 30, "it": 30}
+    assert set(table("r/breakdown.csv").query("by == 'data'")["group"]) == {"es", "it"}

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from trainer.corpora.columns import fold
-from trainer.corpora.items import BAD, GOOD, Example
+from trainer.corpora.items import BAD, GOOD
 from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.grid import Row
 from trainer.corpora.tables.table import InputTable
@@ -19,7 +20,8 @@ _SPLITS = {
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # InDomainTrain is three words
 
 
-def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[Example]:
+def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[dict[str, Any]]:
+    """Yields the rows of a table of examples: one for each labelled row, and two for each pair."""
     pairs = table.holds_pairs
     table.check("id", "group", "source_id", "kind")
     named_split = _split_by_name(table)
@@ -35,20 +37,21 @@ def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[Example]:
             texts = {side: table.get(row, side) for side in sides}
             if not all(texts.values()):
                 raise table.error(row, "the text is empty. Fill it in, or delete the row.")
-            source_id, kind = table.get(row, "source_id"), table.get(row, "kind")
+            source_id = table.get(row, "source_id")
+            kind = table.get(row, "kind")
             kinds = {"text": kind or "original", GOOD: "original", BAD: kind or table.get(row, "group") or BAD}
             row_id = ids.claim(table.row_id(row))
             for side, label in sides.items():
-                yield Example(
-                    item_id=ids.claim(f"{row_id}-{side}") if pairs else row_id,
-                    source_id=source_id or row_id,
-                    text=texts[side],
-                    label=label,
-                    kind=kinds[side],
-                    split=split,
-                    data=table.stem,
-                    item="" if source_id else _item(table, row),
-                )
+                yield {
+                    "item_id": ids.claim(f"{row_id}-{side}") if pairs else row_id,
+                    "source_id": source_id or row_id,
+                    "text": texts[side],
+                    "label": label,
+                    "kind": kinds[side],
+                    "split": split,
+                    "data": table.stem,
+                    "item": "" if source_id else _item(table, row),
+                }
 
 
 def _item(table: InputTable, row: Row) -> str:

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from trainer.corpora.items import PartRow, Passage
 from trainer.corpora.log import UniqueIds
 from trainer.corpora.tables.design import DesignColumns
 from trainer.corpora.tables.grid import Row
@@ -13,15 +12,17 @@ from trainer.corpora.tables.table import InputTable
 from trainer.errors import InputError
 
 
-class _Placed(NamedTuple):
+class _Part(NamedTuple):
     row: Row
-    part: PartRow
-    position: float | None
+    text: str
+    position: float | None  # as its table numbers it
+    measures: dict[str, float]
 
 
-def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], prefix: str) -> Iterator[Passage]:
-    """Yields a text for the rows of each id and condition. Each row takes the next of `numbers`.
+def table_parts(table: InputTable, ids: UniqueIds, prefix: str) -> list[dict[str, Any]]:
+    """Returns a part for each row, in their order. Those with one `item_id` and `condition` make up a text.
 
+    A part's `place` counts from 0 in its text, and its `region` sets it beside the parts of other texts.
     `prefix` goes before each id, where several tables may use the same ones.
     """
     table.check("id", "group", "context", "position", "region")
@@ -32,8 +33,9 @@ def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], pr
             "found no column that says which text a part belongs to. Name it with --columns.id NAME, "
             "or give --columns.id '' if the whole file is one text.",
         )
-    design, positions = DesignColumns(table), _positions(table)
-    texts: dict[tuple[str, str, str], list[_Placed]] = defaultdict(list)
+    design = DesignColumns(table)
+    positions = _positions(table)
+    texts: dict[tuple[str, str, str], list[_Part]] = defaultdict(list)
     for row in table.rows:
         with table.log.rejecting():
             given = table.get(row, "id") if table.has("id") else table.stem
@@ -42,22 +44,32 @@ def table_passages(table: InputTable, ids: UniqueIds, numbers: Iterator[int], pr
             # A column such as `category` may describe the word, so only one that is asked for divides the texts.
             group = table.get(row, "group") if table.columns.group else ""
             position = positions.get(row, needed=True) if positions else None
-            part = PartRow(next(numbers), table.get(row, "part"), 0, "", table.cells(row), design.measures(row))
-            texts[group, given, design.condition(row)].append(_Placed(row, part, position))
+            part = _Part(row, table.get(row, "part"), position, design.measures(row))
+            texts[group, given, design.condition(row)].append(part)
+
     item_ids: dict[tuple[str, str], str] = {}
-    for (group, given, condition), rows in texts.items():
+    by_line = {}
+    for (group, given, condition), parts in texts.items():
         if (group, given) not in item_ids:
             item_ids[group, given] = ids.claim("-".join(filter(None, [prefix, group, given])))
-        context, levels = _context(table, given, [one.row for one in rows]), design.levels(rows[0].row)
-        yield Passage(item_ids[group, given], condition, group, context, levels, _in_order(table, given, rows))
+        of_text = {
+            "item_id": item_ids[group, given],
+            "condition": condition,
+            "context": _context(table, given, [part.row for part in parts]),
+            "levels": design.levels(parts[0].row),
+        }
+        for part, place in zip(parts, _places(table, given, parts), strict=True):
+            of_row = {"text": part.text, "cells": table.cells(part.row), "measures": part.measures}
+            by_line[part.row.line] = of_text | of_row | place
     _warn(table, len(texts))
-    lone = [rows[0].row.line for rows in texts.values() if len(rows) == 1]
+    lone = [parts[0].row.line for parts in texts.values() if len(parts) == 1]
     if 0 < 2 * len(lone) <= len(texts):
         table.log.notice(
             table.name,
             f"{len(lone):,} row(s) are a text to themselves, the first at line {lone[0]}. If an id or a condition "
             "is mistyped there, correct it: the rest of its text is scored without it.",
         )
+    return [by_line[line] for line in sorted(by_line)]
 
 
 def _positions(table: InputTable) -> NumberColumn | None:
@@ -87,33 +99,30 @@ def _context(table: InputTable, given: str, rows: list[Row]) -> str:
     return next(iter(found), "")
 
 
-def _in_order(table: InputTable, given: str, rows: list[_Placed]) -> tuple[PartRow, ...]:
-    """Returns each row with its place in the text. Rows with one position, as of several readers, share a place."""
-    positions = [placed.position for placed in rows if placed.position is not None] or _counted(table, rows)
+def _places(table: InputTable, given: str, parts: list[_Part]) -> Iterator[dict[str, Any]]:
+    """Yields each part's place and region. Rows with one position, as of several readers, share a place."""
+    positions = [part.position for part in parts if part.position is not None] or _counted(table, parts)
     places = {position: place for place, position in enumerate(sorted(set(positions)))}
     if max(places) - min(places) >= len(places) and not table.has("region"):
         table.log.notice(table.name, f"'{table.name_of('position')}' skips a number, so some text may lack a part.")
-    seen: dict[float, tuple[Row, PartRow]] = {}
-    placed = []
-    for position, (row, part, _) in zip(positions, rows, strict=True):
-        other_row, other = seen.setdefault(position, (row, part))
-        if other.text != part.text:
+    first_at: dict[float, _Part] = {}
+    for position, part in zip(positions, parts, strict=True):
+        first = first_at.setdefault(position, part)
+        if first.text != part.text:
             raise table.error(
-                row,
-                f"'{given}' has another part at this '{table.name_of('position')}', at line {other_row.line}. "
+                part.row,
+                f"'{given}' has another part at this '{table.name_of('position')}', at line {first.row.line}. "
                 "Name the columns that tell its texts apart with --columns.id, --columns.condition or --columns.group.",
             )
-        region = table.get(row, "region") or f"{position:g}"
-        placed.append(part._replace(place=places[position], region=region))
-    return tuple(placed)
+        yield {"place": places[position], "region": table.get(part.row, "region") or f"{position:g}"}
 
 
-def _counted(table: InputTable, rows: list[_Placed]) -> list[float]:
+def _counted(table: InputTable, rows: list[_Part]) -> list[float]:
     """Numbers a text's rows in their order: afresh for each participant, if all of them have the same parts."""
     by_reader: dict[str, list[str]] = defaultdict(list)
     positions: list[float] = []
-    for row, part, _ in rows:
-        read_so_far = by_reader[table.get(row, "reader")]
+    for part in rows:
+        read_so_far = by_reader[table.get(part.row, "reader")]
         read_so_far.append(part.text)
         positions.append(len(read_so_far))
     if len({tuple(parts) for parts in by_reader.values()}) == 1:

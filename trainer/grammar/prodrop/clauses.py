@@ -71,7 +71,7 @@ def label_treebanks(
         labelled = LabelledSentence(sentence, label_clauses(sentence, habits[source], language, rule), source.name)
         labels[labelled.label, labelled.reason] += 1
         yield labelled
-    log.counts[f"{rule}_rule"] = count_labels(labels.elements(), rule, "sentences")
+    log.add_counts(f"{rule}_rule", count_labels(labels.elements(), rule, "sentences"))
 
 
 def count_labels(labels: Iterable[tuple[str, str]], rule: str, unit: str) -> dict[str, int]:

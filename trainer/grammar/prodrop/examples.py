@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
-from trainer.corpora.items import BAD, GOOD, Example, Item
+import pandas as pd
+
+from trainer.corpora.items import example_table
 from trainer.corpora.tree import Sentence, Token, Word
 from trainer.corpora.words import word_spans
 from trainer.errors import ClozeprobeError, did_you_mean
@@ -27,7 +30,7 @@ _Options = tuple[LabelledSentence, dict[str, str]]  # a source, and its negative
 
 @dataclass
 class GeneratedExamples:
-    examples: list[Example]
+    examples: pd.DataFrame
     counts: dict[str, int]
     warnings: list[str]
 
@@ -48,8 +51,8 @@ def make_examples(
         maker.insert_pronouns(sources, share=wanted / len(usable))
     maker.corrupt(maker.choose(sources, usable, wanted), usable)
 
-    examples = [example for sent_id in by_id for example in maker.made.get(sent_id, ())]
-    made = Counter(example.kind for example in examples)
+    examples = example_table(example for sent_id in by_id for example in maker.made.get(sent_id, ()))
+    made = Counter(examples["kind"])
     counts = {
         "sentences": len(labelled),
         "excluded": len(labelled) - len(usable_sources),
@@ -84,7 +87,7 @@ class _ExampleMaker:
         self._language, self._seed = language, seed
         self._lexicon = Lexicon([each.sentence for each in labelled])
         self._taken = {each.sentence.text for each in labelled}
-        self.made: dict[str, tuple[Example, Example]] = {}
+        self.made: dict[str, list[dict[str, Any]]] = {}  # the two rows of each source
         self.uneditable = 0
 
     def insert_pronouns(self, sources: Sequence[LabelledSentence], share: float) -> None:
@@ -148,23 +151,11 @@ class _ExampleMaker:
 
     def _add(self, sentence: Sentence, subject: str, good: tuple[str, str], bad: tuple[str, str]) -> None:
         source_id = sentence.sent_id
-        positive, negative = (
-            Example(f"{source_id}:{kind}", source_id, text, label, kind, subject)
-            for label, (kind, text) in ((1, good), (0, bad))
-        )
-        self.made[source_id] = positive, negative
-        self._taken.update((positive.text, negative.text))
-
-
-def as_pairs(examples: Sequence[Example]) -> list[Item]:
-    """Returns the same texts as minimal pairs, grouped by the kind of the negative."""
-    positives = {example.source_id: example for example in examples if example.label}
-    return [
-        Item(bad.source_id, example.text, condition, group=bad.kind, source_id=bad.source_id)
-        for bad in examples
-        if not bad.label and bad.source_id in positives
-        for example, condition in ((positives[bad.source_id], GOOD), (bad, BAD))
-    ]
+        self.made[source_id] = []
+        for label, (kind, text) in ((1, good), (0, bad)):
+            ids = {"item_id": f"{source_id}:{kind}", "source_id": source_id}
+            self.made[source_id].append(ids | {"text": text, "label": label, "kind": kind, "subject": subject})
+            self._taken.add(text)
 
 
 def shuffle_words(text: str, seed: int) -> str:
@@ -176,18 +167,25 @@ def shuffle_words(text: str, seed: int) -> str:
     return " ".join(shuffled)
 
 
-def misspelt_examples(items: Sequence[Item], seed: int, limit: int | None) -> GeneratedExamples:
+def misspelt_examples(items: pd.DataFrame, seed: int, limit: int | None) -> GeneratedExamples:
     """Returns examples from plain text. With no trees, spelling noise is the only edit that is safe."""
-    labelled = [LabelledSentence(_flat_tree(item), (Clause(1, True, NOUN),)) for item in items if word_spans(item.text)]
+    labelled = [
+        LabelledSentence(_flat_tree(item_id, text), (Clause(1, True, NOUN),))
+        for item_id, text in zip(items["item_id"], items["text"], strict=True)
+        if word_spans(text)
+    ]
     made = make_examples(labelled, Language(), ["spelling"], seed, limit)
-    return replace(made, examples=[replace(example, subject="") for example in made.examples])
+    return replace(made, examples=made.examples.assign(subject=""))
 
 
-def _flat_tree(item: Item) -> Sentence:
-    words, tokens = [], []
-    for number, (start, end) in enumerate(word_spans(item.text), 1):
-        form = item.text[start:end]
+def _flat_tree(sent_id: str, text: str) -> Sentence:
+    """Returns a sentence in which every word hangs on the first."""
+    words = []
+    tokens = []
+    for number, (start, end) in enumerate(word_spans(text), 1):
+        form = text[start:end]
         tag = "NOUN" if form[0].isalnum() else "PUNCT"
-        words.append(Word(number, form, form.lower(), tag, {}, int(number > 1), "dep" if number > 1 else "root"))
-        tokens.append(Token(number, number, form, item.text[end : end + 1].isspace()))
-    return Sentence(item.item_id, item.text, tuple(words), tuple(tokens))
+        head, relation = (0, "root") if number == 1 else (1, "dep")
+        words.append(Word(number, form, form.lower(), tag, {}, head, relation))
+        tokens.append(Token(number, number, form, text[end : end + 1].isspace()))
+    return Sentence(sent_id, text, tuple(words), tuple(tokens))

@@ -4,16 +4,19 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from trainer.corpora.items import SIDES, Item
+import pandas as pd
+
 from trainer.pairs import margins
 from trainer.seeding import sample_evenly
-from trainer.studies.accent.preferences import ConstructionScores
+from trainer.studies.accent.preferences import Preferences
 from trainer.studies.scores import Scores
 
 COPIES = 3
 _SAMPLE = 64  # originals on which the noise is searched for
-_FIRST_NOISE, _MOST_NOISE, _STEPS = 0.25, 8.0, 8
-_NEAR = 0.02
+_FIRST_NOISE = 0.25
+_MOST_NOISE = 8.0
+_MOST_STEPS = 8
+_NEAR = 0.02  # the share of the wanted skill by which a copy may miss it
 
 
 @dataclass(frozen=True)
@@ -34,59 +37,66 @@ class NoisyCopy:
 
 
 class Controls:
-    """Scores copies and adds them to one construction's scores. Each is scored once, however often it is asked for."""
+    """Scores copies and adds them to one construction's preferences. Each is scored once, however often it is used."""
 
     def __init__(
-        self, scores: ConstructionScores, score: Callable[[str, Sequence[Item], Sequence[str]], Scores]
+        self,
+        preferences: Preferences,
+        score: Callable[[str, pd.DataFrame, Sequence[str]], Scores],
+        levels: Sequence[float],
     ) -> None:
-        self._scores, self._score = scores, score
-        self._skill_on_sample: dict[NoisyCopy, float] = {}
+        """`levels` are those of noise to try. With none, the level is found by bisection."""
+        self.preferences = preferences
         self.copies: list[NoisyCopy] = []
+        self._score = score
+        self._levels = levels
+        self._skill_on_sample: dict[NoisyCopy, float] = {}
 
     def add(self, copy: NoisyCopy) -> NoisyCopy:
         if copy not in self.copies:
-            scores = self._scores
-            if scores.is_ratio:
-                items, methods = [*self._originals(), *scores.pairs.natural_items()], [scores.method, "target"]
-            else:
-                items, methods = (
-                    [item for item in scores.pairs.pair_items() if item.condition in SIDES],
-                    [scores.method],
-                )
-            scores.add(copy.model, self._score(copy.model, items, methods))
+            items, methods = self.preferences.control_items()
+            self.preferences.add(copy.model, self._score(copy.model, items, methods))
             self.copies.append(copy)
         return copy
 
-    def matching(self, better: str, weaker: str, levels: Sequence[float]) -> list[NoisyCopy]:
-        """Returns copies at the level of noise that comes nearest to the weaker's skill: one of `levels`, or any."""
+    def matching(self, better: str, weaker: str) -> list[NoisyCopy]:
+        """Returns copies of the better model, at the level of noise that comes nearest to the weaker's skill."""
 
-        def gap(level: float) -> float:
-            return abs(self._scores.skill(self.add(NoisyCopy(better, level, 1)).model) - self._scores.skill(weaker))
+        def miss(level: float) -> float:
+            copy = self.add(NoisyCopy(better, level, 1))
+            return abs(self.preferences.skill(copy.model) - self.preferences.skill(weaker))
 
-        noise = min(levels, key=gap) if levels else self._bisect(better, weaker)
+        noise = min(self._levels, key=miss) if self._levels else self._bisect(better, weaker)
         return [self.add(NoisyCopy(better, noise, number)) for number in range(1, COPIES + 1)]
 
     def _bisect(self, better: str, weaker: str) -> float:
         """Searches for the level of noise on a sample of the originals."""
-        scores = self._scores
-        shared = scores.margins[weaker].loc[scores.originals]
-        ids = sample_evenly((part.index for _, part in shared.groupby("original")), _SAMPLE, scores.seed)
-        sample = [item for item in self._originals() if item.item_id in ids]
-        wanted = margins.skill(shared[shared.index.isin(ids)])
-        low, high, noise = 0.0, math.inf, _FIRST_NOISE
-        gaps: dict[float, float] = {}
-        while len(gaps) < _STEPS and noise not in gaps:
-            if (copy := NoisyCopy(better, noise, 1)) not in self._skill_on_sample:
-                found = self._score(copy.model, sample, [scores.method])
-                measured = margins.measure_margins(scores.pairs, found.table, scores.method, found.words)
-                self._skill_on_sample[copy] = margins.skill(measured)
-            gaps[noise] = self._skill_on_sample[copy] - wanted
-            if abs(gaps[noise]) <= _NEAR * abs(wanted):
-                break
-            low, high = (noise, high) if gaps[noise] > 0 else (low, noise)
-            noise = round(min(2 * noise, _MOST_NOISE) if high == math.inf else (low + high) / 2, 3)
-        return min(gaps, key=lambda level: abs(gaps[level]))
+        preferences = self.preferences
+        windows = preferences.windows[weaker].loc[preferences.pair_ids]
+        ids = sample_evenly((rows.index for _, rows in windows.groupby("original")), _SAMPLE, preferences.seed)
+        wanted = margins.skill(windows[windows.index.isin(ids)])
+        originals = preferences.original_items()
+        sample = originals[originals["item_id"].isin(ids)]
 
-    def _originals(self) -> list[Item]:
-        side_of = {pair.item_id: pair.original for pair in self._scores.pairs.pairs}
-        return [item for item in self._scores.pairs.pair_items() if item.condition == side_of[item.item_id]]
+        low = 0.0
+        high = math.inf
+        noise = _FIRST_NOISE
+        misses: dict[float, float] = {}
+        while len(misses) < _MOST_STEPS and noise not in misses:
+            misses[noise] = self._sample_skill(NoisyCopy(better, noise, 1), sample) - wanted
+            if abs(misses[noise]) <= _NEAR * abs(wanted):
+                break
+            if misses[noise] > 0:
+                low = noise
+            else:
+                high = noise
+            noise = min(2 * noise, _MOST_NOISE) if high == math.inf else (low + high) / 2
+            noise = round(noise, 3)
+        return min(misses, key=lambda level: abs(misses[level]))
+
+    def _sample_skill(self, copy: NoisyCopy, sample: pd.DataFrame) -> float:
+        if copy not in self._skill_on_sample:
+            method = self.preferences.method
+            scores = self._score(copy.model, sample, [method])
+            self._skill_on_sample[copy] = margins.skill(margins.original_windows(scores.table, scores.words, method))
+        return self._skill_on_sample[copy]

@@ -1,94 +1,90 @@
 """The accent study's opening sentences. They say no more than the conclusions do."""
 
 import math
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
 
 from trainer.reporting import cells
 from trainer.reporting.page import Row
-from trainer.reporting.rows import rows_of
+from trainer.reporting.specs import fill, rows_of
 from trainer.runs.run import Run
-from trainer.stats.estimates import ALPHA, FEW
-from trainer.stats.inference import direction
+from trainer.stats.estimates import FEW
+from trainer.stats.inference import clear_sign
+
+_DOUBTS = {
+    "skill": "The control does not confirm it, so it may be an accent or a gap in skill.",
+    "small": "That is significant, but may be under the smallest effect of interest, {smallest_effect:g}.",
+    "shares_disagree": "That is significant, but the share of pairs won points the other way.",
+    "not_significant": "The run neither shows an accent nor rules out one of {smallest_effect:g}.",
+}
 
 
 def finding(run: Run) -> str:
-    if (wanted := run.record.facts["reference"]) not in run.models:
-        alone = " ".join(_alone(run, model) for model in run.models)
-        return f"No accent is measured, as the reference, {cells.display_name(wanted)}, has no scores. {alone}"
+    reference = run.record.facts["reference"]
+    if reference not in run.models:
+        alone = " ".join(_alone(run, run.names[model]) for model in run.models)
+        return f"No accent is measured, as the reference, {cells.display_name(reference)}, has no scores. {alone}"
     if len(run.models) == 1:
-        return f"{_alone(run, run.models[0])} Add a second model to measure an accent."
+        return f"{_alone(run, run.names[reference])} Add a second model to measure an accent."
     if "verdicts" not in run.tables:
-        return "This run has no verdicts: its differences were not held against a control of equal skill."
-    verdicts = run.tables["verdicts"]
-    sentences = [_sentence(run, row) for row in rows_of(verdicts) if row["verdict"] != "too_few"]
-    too_few: dict[tuple[str, str], list[str]] = {}
-    for (reference, name), part in verdicts[verdicts["verdict"] == "too_few"].groupby(
-        ["reference", "construction"], sort=False
-    ):
-        models, needed = " or ".join(run.names[model] for model in part["model"]), part["n_needed"].max()
-        cure = f" (about {needed:,.0f} would settle it)" if math.isfinite(needed) else ""
-        too_few.setdefault((models, run.names[str(reference)]), []).append(form(run, str(name)) + cure)
-    for (ours, theirs), forms in too_few.items():
-        sentences.append(
-            f"There are too few items to tell {ours} from {theirs} on {' or '.join(forms)}, so that is inconclusive."
-        )
-    for model in (model for model in run.models if model not in {*verdicts["model"], *verdicts["reference"]}):
-        if model != wanted:
-            sentences.append(f"{run.names[model]} has no verdict, as the reference has another kind of score.")
+        return "This run has no conclusions: its differences were not held against a control of equal skill."
+
+    conclusions = run.shown("verdicts")
+    forms = run.record.facts["english_forms"]
+    too_few = conclusions["reason"] == "too_few"
+    sentences = [sentence(row, forms[row["construction"]]) for row in rows_of(conclusions[~too_few])]
+    sentences += _too_few(conclusions[too_few], forms)
+    for model in run.models:
+        if model != reference and run.names[model] not in set(conclusions["model"]):
+            sentences.append(f"{run.names[model]} has no conclusion, as the reference has another kind of score.")
     return " ".join(sentences)
 
 
-def form(run: Run, construction: str) -> str:
-    return str(run.record.facts["english_forms"][construction])
-
-
-def has_enough(ratio: Row) -> bool:
-    """Tells whether a row of ratios.csv has enough sources in both forms."""
-    return bool(ratio.get("n_units", min(ratio["n_english"], ratio["n_other"])) >= FEW)
-
-
-def unit_of(row: Row) -> str:
-    return "in the corpus ratio" if row["method"] == "corpus_ratio" else "nats a pair"
-
-
-def _sentence(run: Run, row: Row) -> str:
-    ours, theirs, what = run.names[row["model"]], run.names[row["reference"]], form(run, row["construction"])
-    size, smallest = f"{cells.estimate(row, 'difference')} {unit_of(row)}", f"{row['smallest_effect']:g}"
-    if not row["verdict"]:
-        tested = math.isfinite(row["p"])
-        measured = f"differs from {theirs} by {size} on {what}" if tested else f"has too few pairs on {what}"
+def sentence(row: Row, form: str) -> str:
+    """Returns what one row of verdicts.csv says. `form` is a phrase for its English-like form."""
+    model = row["model"]
+    reference = row["reference"]
+    unit = "in the corpus ratio" if row["method"] == "corpus_ratio" else "nats a pair"
+    size = f"{fill('{difference:interval}', row)} {unit}"
+    if row["reason"] == "no_original":
+        is_tested = math.isfinite(row["p"])
+        measured = f"differs from {reference} by {size} on {form}" if is_tested else f"has too few pairs on {form}"
         return (
-            f"{ours} {measured}. There is no verdict: with no `original` column, a taste for the original sentence "
+            f"{model} {measured}. That is inconclusive: with no `original` column, a taste for the original sentence "
             "cannot be told from an accent."
         )
     if row["control"]:
-        held = cells.with_interval(row["controlled"], row["controlled_ci_low"], row["controlled_ci_high"])
-        size += f", and {held} against a control of equal skill"
-    match row["conclusion"]:
-        case "accent" | "reverse":
-            more, name = ("more", "an") if row["conclusion"] == "accent" else ("less", "the reverse of an")
-            alike = "" if row["control"] else ", and the two are equally skilled"
-            return (
-                f"{ours} favours {what} {more} than {theirs} does: by {size}{alike}. "
-                f"That is {name} English accent only if {theirs} has learnt no English."
-            )
-        case "absent":
-            return f"Against {theirs}, {ours} has no accent of {smallest} or more on {what}: the difference is {size}."
-    return f"Inconclusive on {what}: {ours} less {theirs} is {size}. {_doubt(row)} {_cure(row)}"
+        size += fill(", and {controlled:interval} against a control of equal skill", row)
+
+    if row["conclusion"] == "absent":
+        smallest = row["smallest_effect"]
+        return (
+            f"Against {reference}, {model} has no accent of {smallest:g} or more on {form}: the difference is {size}."
+        )
+    if row["conclusion"] == "inconclusive":
+        doubt = fill(_DOUBTS[row["reason"]], row)
+        return f"Inconclusive on {form}: {model} less {reference} is {size}. {doubt} {_what_it_takes(row)}"
+    more, what = ("more", "an") if row["conclusion"] == "accent" else ("less", "the reverse of an")
+    alike = "" if row["control"] else ", and the two are equally skilled"
+    return (
+        f"{model} favours {form} {more} than {reference} does: by {size}{alike}. "
+        f"That is {what} English accent only if {reference} has learnt no English."
+    )
 
 
-def _doubt(row: Row) -> str:
-    """Returns the reason why a row is inconclusive."""
-    smallest = f"{row['smallest_effect']:g}"
-    if row["verdict"] == "skill":
-        return "The control does not confirm it, so it may be an accent or a gap in skill."
-    if row["verdict"] != "none":
-        return f"That is significant, but may be under the smallest effect of interest, {smallest}."
-    if row["p_adjusted"] < ALPHA:
-        return "That is significant, but the share of pairs won points the other way."
-    return f"The run neither shows an accent nor rules out one of {smallest}."
+def _too_few(conclusions: pd.DataFrame, forms: Mapping[str, str]) -> Iterator[str]:
+    """Yields one sentence for all the constructions on which the same models cannot be told from the reference."""
+    forms_of: dict[str, list[str]] = {}
+    for construction, rows in conclusions.groupby("construction", sort=False):
+        models = f"{' or '.join(rows['model'])} from {rows['reference'].iloc[0]}"
+        enough = fill(" (about {n_needed:,.0f} would settle it)", {"n_needed": rows["n_needed"].max()})
+        forms_of.setdefault(models, []).append(forms[str(construction)] + enough)
+    for models, listed in forms_of.items():
+        yield f"There are too few items to tell {models} on {' or '.join(listed)}, so that is inconclusive."
 
 
-def _cure(row: Row) -> str:
+def _what_it_takes(row: Row) -> str:
     items = "sentences" if row["method"] == "corpus_ratio" else "pairs"
     if math.isfinite(row["n_needed"]):
         more = ", or more if the control's copies differ" if row["control"] else ""
@@ -97,14 +93,17 @@ def _cure(row: Row) -> str:
 
 
 def _alone(run: Run, model: str) -> str:
+    """Returns a sentence on one model's own preferences."""
     readings = {1: "prefers", -1: "disprefers", 0: "has no clear preference for", None: "has too few items to tell on"}
     clauses = []
     for name, kind in run.record.facts["constructions"].items():
-        ratios = [row for row in rows_of(run.tables["ratios"], group=name, model=model) if has_enough(row)]
-        preferences = rows_of(run.tables["contrasts"], analysis="preference", group=name, model=model)
-        tests = preferences if kind == "order" else []
-        if kind != "order" and ratios:
-            clauses.append(f"has a corpus ratio of {cells.estimate(ratios[0], 'ratio')} for {form(run, name)}")
+        form = run.record.facts["english_forms"][name]
+        ratios = rows_of(run.shown("ratios", group=name, model=model))
+        tests = rows_of(run.shown("contrasts", analysis="preference", group=name, model=model))
+        if kind == "order" and tests:
+            clauses.append(f"{readings[clear_sign(tests[0])]} {form}")
+        elif kind != "order" and ratios and ratios[0]["n_units"] >= FEW:
+            clauses.append(f"has a corpus ratio of {fill('{ratio:interval}', ratios[0])} for {form}")
         else:
-            clauses.append(f"{readings[direction(tests[0]) if tests else None]} {form(run, name)}")
-    return f"{run.names[model]} {'; '.join(clauses)}."
+            clauses.append(f"{readings[None]} {form}")
+    return f"{model} {'; '.join(clauses)}."

@@ -1,155 +1,272 @@
 """The page for the accent study."""
 
+import math
+
 import pandas as pd
 
 from trainer.corpora.items import CONTROL, ENGLISH, OTHER
 from trainer.pairs.margins import PAIR_SCORES
-from trainer.reporting import cells, plots
-from trainer.reporting.page import Page, Row, Section, Table
-from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
+from trainer.reporting import plots, specs
+from trainer.reporting.page import Page, Plot, Row, Section, Table
+from trainer.reporting.specs import CI, CONTRAST, Template, fill, rows_of, select
 from trainer.runs.run import Run
-from trainer.stats.estimates import TOO_FEW
-from trainer.studies.accent.finding import finding, has_enough
-from trainer.studies.accent.verdict_page import verdict_sections
+from trainer.stats.estimates import note_if_few
+from trainer.studies.accent.finding import finding
 from trainer.studies.sections import shaded_section
 
-_SIDE_NAMES = {
-    "pronoun": {ENGLISH: "pronoun", OTHER: "none", CONTROL: "adverb"},
-    "order": {ENGLISH: "English-like", OTHER: "other", CONTROL: "control"},
-}
 _TESTS = "Intervals are over source sentences. Only p has Holm's correction."
 _LIMITS = (
     "A difference is an English accent only if the reference has learnt no English. Two real models also differ in "
     "corpus, genre and tokenizer, and noise is only one way to be weaker."
 )
 _SHADED_PAIRS = 2
+_MOST_PANELS = 6
+
+
+def _if_tested(template: str) -> Template:
+    return lambda row: fill(template, row) if math.isfinite(row["p_adjusted"]) else ""
+
+
+CONCLUSION_COLUMNS: dict[str, Template] = {
+    "construction": "{construction}",
+    "origin": "{origin}",
+    "models": "{model} − {reference}",
+    "n": "{n:,}",
+    "in": lambda row: fill(_if_tested("ratio" if row["method"] == "corpus_ratio" else "nats"), row),
+    f"difference {CI}": _if_tested("{difference:interval}"),
+    "p adj.": "{p_adjusted:p}",
+    f"controlled {CI}": lambda row: fill("{controlled:interval}", row) if row["control"] else "",
+    "detectable": _if_tested("{detectable:number}"),
+    "conclusion": "{conclusion}",
+    "reason": "{reason}",
+}
 
 
 def page(run: Run) -> Page:
-    contrasts, shares, ratios = (run.tables[name] for name in ("contrasts", "pairs", "ratios"))
-    names, kinds = run.names, run.record.facts["constructions"]
-    kind = contrasts["group"].map(
-        lambda group: kinds[max((n for n in kinds if f"{group}/".startswith(f"{n}/")), key=len)]
-    )
-    of_pairs, top = contrasts["analysis"] != "corpus_ratio", contrasts["tier"] != "breakdown"
-    orders, presences = (contrasts[of_pairs & top & (kind == name)] for name in ("order", "presence"))
-    pairs = run.tables["matched_pairs"]
-    shortest = pairs.assign(length=pairs["english"].map(lambda text: len(str(text)))).sort_values("length")
-    shown = list(shortest.groupby("construction").head(_SHADED_PAIRS).sort_index()["item_id"])
+    tests = _tests(run)
+    of_pairs = tests[(tests["analysis"] != "corpus_ratio") & (tests["tier"] != "breakdown")]
+    orders = select(of_pairs, kind="order")
+    pronouns = select(of_pairs, kind="presence")
+    breakdown = select(tests, tier="breakdown")
+    has_pairs = len(run.tables["pairs"]) > 0
+    against_reference = "Against the reference model"
     sections = [
-        *verdict_sections(run),
-        _directions_table(orders, names),
-        *_forest(orders, presences, ratios, names),
-        *shaded_section(run.tables["words"], names, run.tables["scores"], shown),
-        _ratio_table(ratios, names, detail=len(shares) > 0),
-        _preference_table("order", "Word order: English-like minus the other", orders, shares, names),
-        _preference_table("pronoun", "The pronoun's benefit, beside a neutral adverb", presences, shares, names),
-        _accent_table("accent", pd.concat([contrasts[~of_pairs], orders]), names),
-        _accent_table("pronoun_accent", presences, names),
-        _preference_table("breakdown", "By person and by place in the sentence", contrasts[~top], shares, names),
-        _accent_table("breakdown_accent", contrasts[~top], names),
-        counts_table(run.record.counts),
+        *(_conclusion_sections(run) if "verdicts" in run.tables else []),
+        _originals_table(orders),
+        *_forest(orders, pronouns, run.shown("ratios")),
+        *shaded_section(run, _shortest_pairs(run)),
+        _ratio_table(run, detail=has_pairs),
+        _preference_table("order", "Word order: English-like minus the other", orders),
+        _preference_table("pronoun", "The pronoun's benefit, beside a neutral adverb", pronouns),
+        _accent_table("accent", against_reference, pd.concat([select(tests, analysis="corpus_ratio"), orders])),
+        _accent_table("pronoun_accent", f"{against_reference}: the pronoun's benefit", pronouns),
+        _preference_table("breakdown", "By person and by place in the sentence", _plain(breakdown)),
+        _accent_table("breakdown_accent", f"{against_reference}, by person and by place", breakdown),
     ]
     cautions = [_LIMITS] if len(run.models) > 1 else []
-    failure = "" if len(shares) else "No pair was scored, so there is no preference and no verdict."
+    failure = "" if has_pairs else "No pair was scored, so there is no preference and no conclusion."
     return Page("English accent", finding(run), sections, cautions, failure=failure)
 
 
-def _group(row: Row) -> str:
-    return str(row["group"]).replace("/", ", ").replace("_english", " English")
+def _tests(run: Run) -> pd.DataFrame:
+    """Returns contrasts.csv, with each row's `kind` of construction, its share of pairs `won`, and a `label`."""
+    kinds = run.record.facts["constructions"]
+    longest_first = sorted(kinds, key=len, reverse=True)
+
+    def kind_of(group: str) -> str:
+        return str(kinds[next(name for name in longest_first if f"{group}/".startswith(f"{name}/"))])
+
+    shares = run.shown("pairs")[["model", "group", "method", "accuracy"]].assign(first=OTHER, second=ENGLISH)
+    tests = run.shown("contrasts").merge(shares.rename(columns={"accuracy": "won"}), how="left")
+    labels = tests["group"].str.replace("/original_english", ", English-like original")
+    labels = labels.str.replace("/original_other", ", other original").str.replace("/", ", ")
+    return tests.assign(kind=tests["group"].map(kind_of), label=labels)
 
 
-def _preferences(tests: pd.DataFrame) -> pd.DataFrame:
+def _plain(tests: pd.DataFrame) -> pd.DataFrame:
     """Returns each model's preferences for the English-like form over the other, with no control."""
-    return tests[(tests["analysis"] == "preference") & (tests["first"] == OTHER) & (tests["second"] == ENGLISH)]
+    return select(tests, analysis="preference", first=OTHER, second=ENGLISH)
 
 
-def _directions_table(orders: pd.DataFrame, names: dict[str, str]) -> Table:
-    """Returns the preferences of the constructions whose directions are too small to be pooled."""
-    tests = _preferences(orders[orders["method"].isin(PAIR_SCORES)])
-    pooled = tests.loc[tests["tier"] == "main", "group"]
-    rows = [
-        {"pairs": _group(row), "model": names[row["model"]], "n": f"{row['n']:,}"}
-        | {f"preference, in nats {INTERVAL}": cells.estimate(row, "difference")}
-        for row in rows_of(tests, tier="direction")
-        if row["group"].rpartition("/")[0] not in set(pooled)
-    ]
-    note = "A model favours any original over its edit, so one direction alone cannot show a taste for a form."
-    return Table("directions", "Each direction of edit alone", rows, note)
+def _shortest_pairs(run: Run) -> pd.Series:
+    pairs = run.tables["matched_pairs"]
+    by_length = pairs.sort_values(ENGLISH, key=lambda texts: texts.str.len(), kind="stable")
+    return by_length.groupby("construction").head(_SHADED_PAIRS)["item_id"]
 
 
-def _forest(
-    orders: pd.DataFrame, presences: pd.DataFrame, ratios: pd.DataFrame, names: dict[str, str]
-) -> list[Section]:
-    def points(rows: list[Row], column: str = "difference") -> list[plots.Point]:
-        return [point(row, _group(row), names[row["model"]], column) for row in rows]
+def _conclusion_sections(run: Run) -> list[Section]:
+    # A preference is shown only where both originals have enough pairs to be pooled.
+    skill = run.shown("skill")
+    pooled = select(run.tables["contrasts"], analysis="preference", tier="main")["group"]
+    stands_alone = (skill["method"] != "corpus_ratio") & ~skill["construction"].isin(pooled)
+    skill.loc[stands_alone, ["preference", "ci_low", "ci_high"]] = math.nan
 
-    benefit = rows_of(presences, analysis="preference", method="target", first=OTHER, second=ENGLISH)
-    panels = [
-        plots.ForestPanel("Corpus ratio in natural sentences", points(rows_of(ratios), "ratio"), null=1, log=True),
-        *(
-            plots.ForestPanel(f"Matched pairs: preference, in nats ({method})", points(rows_of(part)), null=0)
-            for method, part in _preferences(orders).groupby("method", sort=False)
-        ),
-        plots.ForestPanel("Matched pairs: the pronoun's benefit to its verb, in nats", points(benefit), null=0),
-    ]
-    note = "Right of the grey line is English-like. Lines are 95% intervals."
-    if {"main", "direction"} <= {*orders["tier"], *presences["tier"]}:
-        note += " A model favours an original over its edit, so a row with no direction weighs the two equally."
-    return forest_section("accent", "Preference for the English-like form", panels, note)
+    sections = [*_skill_plot(run, skill), _conclusion_table(run, "verdicts", "Conclusions")]
+    if "origins" in run.tables:
+        sections.append(_conclusion_table(run, "origins", "Conclusions by the origin of the sentences"))
+    return [*sections, _skill_table(skill, detail=len(run.models) > 1)]
 
 
-def _ratio_table(ratios: pd.DataFrame, names: dict[str, str], detail: bool) -> Table:
-    rows = [
-        {
-            "construction": row["group"],
-            "model": names[row["model"]],
-            "English-like": f"{row['n_english']:,}",
-            "other": f"{row['n_other']:,}",
-            f"ratio {INTERVAL}": cells.estimate(row, "ratio"),
-            "note": "" if has_enough(row) else TOO_FEW,
-        }
-        for row in rows_of(ratios)
-    ]
-    note = "The masked word's mean probability in natural English-like sentences, over its mean in the others."
-    return Table("corpus_ratio", "Corpus ratio", rows, note, detail)
+def _conclusion_table(run: Run, name: str, title: str) -> Table:
+    rows = run.shown(name)
+    notes = []
+    if (rows["control"] != "").any():
+        notes.append("Controlled: noisy copies of the better model, as weak as the other, take its place.")
+    if rows["p_adjusted"].notna().any():
+        notes.append("Detectable: the smallest plain difference that this run would find four times in five.")
+    return specs.table(name, title, rows, CONCLUSION_COLUMNS, " ".join(notes), detail=name == "origins")
 
 
-def _preference_table(name: str, title: str, tests: pd.DataFrame, shares: pd.DataFrame, names: dict[str, str]) -> Table:
-    won = {(row["model"], row["group"], row["method"]): row["accuracy"] for row in rows_of(shares)}
-    rows, sides = [], _SIDE_NAMES.get(name) if name == "pronoun" or (tests["second"] == CONTROL).any() else None
-    for row in rows_of(tests, analysis="preference"):
-        plain = (row["first"], row["second"]) == (OTHER, ENGLISH)
-        if name == "breakdown" and not plain:
-            continue
-        rows.append(
-            {
-                "pairs": _group(row),
-                "score": row["method"],
-                "contrast": f"{sides[row['second']]} − {sides[row['first']]}" if sides else "",
-                "model": names[row["model"]],
-                "share won": cells.fixed(won[row["model"], row["group"], row["method"]], 2) if plain else "",
-            }
-            | contrast_cells(row, "nats")
+def _skill_plot(run: Run, skill: pd.DataFrame) -> list[Section]:
+    conclusions = run.tables["verdicts"]
+    judged = conclusions.loc[conclusions["reason"] != "too_few", "construction"]
+    drawn = skill.dropna(subset=["log_prob_per_character", "preference"])
+    if len(judged):
+        drawn = drawn[drawn["construction"].isin(judged)]
+
+    panels = []
+    for (name, method), rows in drawn.groupby(["construction", "method"], sort=False):
+        title = run.record.facts["english_forms"][name]
+        concluded = select(conclusions, construction=name, method=method)["conclusion"].unique()
+        panels.append(_skill_panel(f"{concluded[0]}: {title}" if len(concluded) == 1 else title, rows))
+    panels = panels[:_MOST_PANELS]
+
+    notes = ["Higher is more English-like, and further right is more skilled."]
+    if any(spot.faint for panel in panels for spot in panel.spots):
+        notes.append("Noisy copies show what a loss of skill alone does to the preference.")
+    if any(panel.levels for panel in panels):
+        notes.append("A dashed line is the corpus's own share of the English-like form, as log-odds.")
+    notes.append("Bars are each model's own 95% interval.")
+    if len(judged):
+        notes.append("The conclusion rests on paired differences, not on these bars.")
+    return [Plot("skill", "Preference against skill", plots.scatter(panels), " ".join(notes))] if panels else []
+
+
+def _skill_panel(title: str, skill: pd.DataFrame) -> plots.ScatterPanel:
+    rows = rows_of(skill)
+    spots = [
+        plots.Spot(
+            series=fill("noisy copies of {copy_of}", row) or row["model"],
+            x=row["log_prob_per_character"],
+            y=row["preference"],
+            low=row["ci_low"],
+            high=row["ci_high"],
+            faint=bool(row["copy_of"]),
         )
+        for row in rows
+    ]
+    x_label = "skill: log-probability per character"
+    if rows[0]["method"] == "corpus_ratio":
+        title += fill(" (the corpus: {corpus_rate:.0%})", rows[0])
+        return plots.ScatterPanel(title, x_label, "corpus ratio", spots, levels={}, log=True)
+    rate = rows[0]["corpus_rate"]
+    levels = {f"the corpus: {rate:.0%}": math.log(rate / (1 - rate))} if 0 < rate < 1 else {}
+    return plots.ScatterPanel(title, x_label, f"preference, in nats ({rows[0]['method']})", spots, levels)
+
+
+def _skill_table(skill: pd.DataFrame, detail: bool) -> Table:
+    def model(row: Row) -> str:
+        if not row["copy_of"]:
+            return str(row["model"])
+        return f"{row['copy_of']}, R = {row['model'].split(':')[1]}, copy {row['copy']:.0f}"
+
+    def preference(as_ratio: bool) -> Template:
+        def cell(row: Row) -> str:
+            is_shown = math.isfinite(row["preference"]) and (row["method"] == "corpus_ratio") == as_ratio
+            return fill("{preference:interval}", row) if is_shown else ""
+
+        return cell
+
+    columns: dict[str, Template] = {
+        "construction": "{construction}",
+        "model": model,
+        "skill": "{log_prob_per_character:.3f}",
+        "AUC": "{auc:.3f}",
+        f"corpus ratio {CI}": preference(as_ratio=True),
+        f"preference, in nats {CI}": preference(as_ratio=False),
+    }
+    notes = ["Skill is the log-probability per character of the originals' windows."]
+    if skill["auc"].notna().any():
+        notes.append("AUC: how well margins find the original.")
+    if (skill["method"] == "corpus_ratio").any():
+        notes.append("A corpus ratio of 1 is no preference.")
+    return specs.table("skill", "Skill", skill, columns, " ".join(notes), detail)
+
+
+def _originals_table(orders: pd.DataFrame) -> Table:
+    """Returns the preferences of the constructions that have too few pairs with one original to be pooled."""
+    tests = select(_plain(orders), method=tuple(PAIR_SCORES.values()))
+    pooled = set(select(tests, tier="main")["group"])
+    alone = select(tests, tier="original")
+    alone = alone.loc[[group.rpartition("/")[0] not in pooled for group in alone["group"]]]
+    columns = {
+        "pairs": "{label}",
+        "model": "{model}",
+        "n": "{n:,}",
+        f"preference, in nats {CI}": "{difference:interval}",
+    }
+    note = "A model favours any original over its edit, so pairs with one original cannot show a taste for a form."
+    return specs.table("originals", "The pairs with each original alone", alone, columns, note)
+
+
+def _forest(orders: pd.DataFrame, pronouns: pd.DataFrame, ratios: pd.DataFrame) -> list[Section]:
+    def panel(title: str, tests: pd.DataFrame) -> plots.ForestPanel:
+        return plots.ForestPanel(f"Matched pairs: {title}", specs.points(tests, "difference", "{label}"), null=0)
+
+    natural = specs.points(ratios, "ratio", "{group}")
+    panels = [plots.ForestPanel("Corpus ratio in natural sentences", natural, null=1, log=True)]
+    for method, tests in _plain(orders).groupby("method", sort=False):
+        panels.append(panel(f"preference, in nats ({method})", tests))
+    panels.append(panel("the pronoun's benefit to its verb, in nats", select(_plain(pronouns), method="target")))
+    note = "Right of the grey line is English-like. Lines are 95% intervals."
+    if {"main", "original"} <= {*orders["tier"], *pronouns["tier"]}:
+        note += " A model favours an original over its edit, so a row that names none weighs the two equally."
+    return specs.forest("accent", "Preference for the English-like form", panels, note)
+
+
+def _ratio_table(run: Run, detail: bool) -> Table:
+    columns: dict[str, Template] = {
+        "construction": "{group}",
+        "model": "{model}",
+        "English-like": "{n_english:,}",
+        "other": "{n_other:,}",
+        f"ratio {CI}": "{ratio:interval}",
+        "note": lambda row: note_if_few(row["n_units"]),
+    }
+    note = "The masked word's mean probability in natural English-like sentences, over its mean in the others."
+    return specs.table("corpus_ratio", "Corpus ratio", run.shown("ratios"), columns, note, detail)
+
+
+def _preference_table(name: str, title: str, tests: pd.DataFrame) -> Table:
+    tests = select(tests, analysis="preference")
+    sides = {ENGLISH: "English-like"}
     note = _TESTS
     if name == "pronoun":
-        note = f"Target is the finite verb, so it also measures skill at agreement. {note}"
-    return Table(name, title, rows, noted(note, tests), detail=True)
+        sides = {ENGLISH: "pronoun", OTHER: "none", CONTROL: "adverb"}
+        note = f"Target is the finite verb, so it also measures skill at agreement. {_TESTS}"
+    has_steps = name == "pronoun" or (tests["second"] == CONTROL).any()
+    columns = {
+        "pairs": "{label}",
+        "score": "{method}",
+        "contrast": "{second} − {first}" if has_steps else "",
+        "model": "{model}",
+        "share won": "{won:.2f}",
+        "n": "{n:,}",
+        f"nats {CI}": "{difference:interval}",
+        "p adj.": "{p_adjusted:p}",
+        "note": "{note}",
+    }
+    return specs.table(name, title, specs.renamed(tests, sides, ["first", "second"]), columns, note, detail=True)
 
 
-def _accent_table(name: str, tests: pd.DataFrame, names: dict[str, str]) -> Table:
-    measures = {"corpus_ratio": "corpus ratio", "accent": "mean {}", "accent_share": "share won, {}"}
-    rows = [
-        {
-            "items": _group(row),
-            "measure": measures[row["analysis"]].format(row["method"]),
-            "models": f"{names[row['model']]} − {names[row['reference']]}",
-        }
-        | contrast_cells(row)
-        for row in rows_of(tests, analysis=tuple(measures))
-        if CONTROL not in (row["first"], row["second"])
-    ]
-    titles = {"pronoun_accent": ": the pronoun's benefit", "breakdown_accent": ", by person and by place"}
-    title = f"Against the reference model{titles.get(name, '')}"
-    return Table(name, title, rows, noted(_TESTS, tests), detail=True)
+def _accent_table(name: str, title: str, tests: pd.DataFrame) -> Table:
+    measures = {"corpus_ratio": "corpus ratio", "accent": "mean {method}", "accent_share": "share won, {method}"}
+    tests = select(tests, analysis=tuple(measures))
+    tests = tests[(tests["first"] != CONTROL) & (tests["second"] != CONTROL)]
+    columns: dict[str, Template] = {
+        "items": "{label}",
+        "measure": lambda row: fill(measures[row["analysis"]], row),
+        "models": "{model} − {reference}",
+        **CONTRAST,
+    }
+    return specs.table(name, title, tests, columns, _TESTS, detail=True)

@@ -7,77 +7,91 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainer.corpora.items import ENGLISH
+from trainer.corpora.items import ENGLISH, SIDES
 from trainer.pairs import margins
-from trainer.pairs.sets import NATURAL_ENGLISH, NATURAL_OTHER, PairSet
+from trainer.pairs.constructions import NATURAL
 from trainer.stats.bootstrap import ratios_of_means
 from trainer.stats.estimates import Estimate, estimate
+from trainer.stats.units import distinct
 from trainer.studies.scores import Scores
+from trainer.studies.statistics import shared_rows
 
 
-class ConstructionScores:
-    """The scores of the models that share a method. Controls are added later, and are read on the same items.
+class Preferences:
+    """The scores of the models of one kind. Controls are added later, and are read on the same items.
 
     Where the two forms differ in length, the preference is the corpus ratio. Otherwise it is the mean margin.
     """
 
-    def __init__(self, pairs: PairSet, method: str, models: Sequence[str], scores: Scores, seed: int) -> None:
-        self.pairs, self.method, self.models, self.seed = pairs, method, models, seed
-        self.is_ratio = pairs.kind == "presence"
-        self.has_originals = all(pair.original for pair in pairs.pairs)
-        self.margins: dict[str, pd.DataFrame] = {}
+    def __init__(self, construction: str, items: pd.DataFrame, scores: Scores, method: str, is_ratio: bool, seed: int):
+        """`items` are the construction's, and `method` is the score of pairs that these models have."""
+        self.construction = construction
+        self.items = items
+        self.method = method
+        self.is_ratio = is_ratio
+        self.seed = seed
+        self.has_originals = bool((items["original"] != "").all())
+        self.models = scores.models
+        self.windows: dict[str, pd.DataFrame] = {}  # by model
         self._values: dict[str, pd.Series] = {}  # each pair's margin; for a ratio, each natural word's probability
-        for model in models:
-            self.add(model, scores)
-        if self.is_ratio:
-            units = {one.item_id: (one.english_like, one.source_id, one.origin) for one in pairs.natural}
-        else:
-            units = {one.item_id: (one.original == ENGLISH, one.source_id, one.origin) for one in pairs.pairs}
-        table = pd.DataFrame(list(units.values()), list(units), ["english", "source_id", "origin"])
-        # What the preference is taken over, and the pairs that skill is.
-        self.units = table.astype({"english": bool}).loc[self.values(models).index]
-        self.originals = pd.DataFrame({model: self.margins[model]["log_prob"] for model in models}).dropna().index
+        for model in self.models:
+            self.add(model, scores.where("model", model))
+
+        rows = scores.table[scores.table["construction"] == construction]
+        pairs = self._counted(margins.margins(shared_rows(rows, method), method))
+        self.pair_ids = pairs.index  # what skill is taken over
+        self.units = self._counted(shared_rows(_natural(rows), "target")) if is_ratio else pairs  # and preference
 
     @property
     def measure(self) -> str:
         return "corpus_ratio" if self.is_ratio else self.method
 
     def add(self, model: str, scores: Scores) -> None:
-        rows = scores.table[(scores.table["model"] == model) & (scores.table["group"] == self.pairs.name)]
-        self.margins[model] = margins.measure_margins(self.pairs, rows, self.method, scores.words_of(model))
-        natural = rows[rows["condition"].isin([NATURAL_ENGLISH, NATURAL_OTHER])].set_index("item_id")
+        """Takes up one model's scores."""
+        rows = scores.table[scores.table["construction"] == self.construction]
+        self.windows[model] = margins.original_windows(rows, scores.words, self.method)
         if self.is_ratio:
-            self._values[model] = np.exp(natural["target"]) if len(natural) else pd.Series(dtype=float)
+            self._values[model] = _natural(rows).set_index("item_id")["target"].map(math.exp)
         else:
-            self._values[model] = self.margins[model]["margin"]
+            self._values[model] = margins.margins(rows, self.method).set_index("item_id")["margin"]
 
-    def values(self, models: Sequence[str]) -> pd.DataFrame:
-        """Returns a column for each model, and a row for each unit that all of them have scored."""
-        return pd.concat([self._values[model].rename(model) for model in models], axis=1).dropna()
+    def original_items(self) -> pd.DataFrame:
+        return self.items[self.items["condition"] == self.items["original"]]
+
+    def control_items(self) -> tuple[pd.DataFrame, list[str]]:
+        """Returns what a control must score for its skill and its preference, and by which methods."""
+        if self.is_ratio:
+            return pd.concat([self.original_items(), _natural(self.items)]), [self.method, "target"]
+        return self.items[self.items["condition"].isin(SIDES)], [self.method]
+
+    def values(self, models: Sequence[str], units: pd.DataFrame) -> np.ndarray:
+        """Returns an array with a row for each of these units, and a column for each model."""
+        return np.column_stack([self._values[model].reindex(units.index).to_numpy(float) for model in models])
 
     def skill(self, model: str) -> float:
-        return margins.skill(self.margins[model].loc[self.originals]) if self.has_originals else math.nan
+        return margins.skill(self.windows[model].loc[self.pair_ids]) if self.has_originals else math.nan
 
-    def preference(self, values: pd.DataFrame, weights: Sequence[float]) -> Estimate:
+    def preference(self, values: np.ndarray, weights: Sequence[float], units: pd.DataFrame) -> Estimate:
         """Returns a weighted sum of the preferences in the columns of `values`."""
-        units = self.units.loc[values.index]
-        if self.has_originals and units["english"].nunique() < 2:
+        if self.has_originals and units["original"].nunique() < 2:
             return Estimate()
-        english, sources = units["english"].to_numpy(), units["source_id"].to_numpy()
         if self.is_ratio:
-            return ratios_of_means(values.to_numpy(), english, weights, self.seed, sources)
-        return estimate(values.to_numpy() @ np.array(weights), sources, english)
+            is_english = (units["original"] == ENGLISH).to_numpy()
+            return ratios_of_means(values, is_english, weights, self.seed, units["source_id"].to_numpy())
+        return estimate(units.assign(margin=values @ np.array(weights)), "margin", strata="original")
 
     def describe(self, model: str) -> dict[str, Any]:
         """Returns a model's row of skill.csv."""
-        preference = self.preference(self.values([model]).loc[self.units.index], [1])
-        return {
-            "construction": self.pairs.name,
-            "auc": math.nan if self.is_ratio else margins.auc(self.margins[model].loc[self.units.index]),
-            "log_prob_per_character": self.skill(model),
-            "preference": preference.value,
-            "corpus_rate": math.nan if self.pairs.corpus_rate is None else self.pairs.corpus_rate,
-            "ci_low": preference.ci_low,
-            "ci_high": preference.ci_high,
-            "method": self.measure,
-        }
+        values = self.values([model], self.units)
+        row = {"construction": self.construction, "method": self.measure, "log_prob_per_character": self.skill(model)}
+        row["auc"] = math.nan if self.is_ratio else margins.auc(self.units.assign(margin=values[:, 0]))
+        return row | self.preference(values, [1], self.units).cells("preference")
+
+    def _counted(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Returns the items that count, by their ids. Every model has the same."""
+        rows = distinct(rows[rows["model"] == self.models[0]], apart="original")
+        return rows.set_index("item_id")[["source_id", "original", "origin"]]
+
+
+def _natural(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["condition"].isin(NATURAL.values())]

@@ -1,194 +1,208 @@
-"""The accent study: it reads pairs, has them scored, scores the controls that they call for, and judges."""
+"""The accent study: it reads pairs, has them scored, scores the controls that they call for, and concludes."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
+from trainer.config.evaluate import AccentSettings
 from trainer.corpora.cells import with_own_columns
-from trainer.corpora.items import DIRECTION_OF, Item
+from trainer.corpora.items import ENGLISH, SIDES
 from trainer.errors import ClozeprobeError
-from trainer.inputs.items import check_contexts
+from trainer.inputs.items import check_contexts, prompts_use_context
+from trainer.inputs.pairs import read_constructions
 from trainer.pairs.margins import PAIR_SCORES
-from trainer.pairs.sets import PairSet, sample_sets
+from trainer.pairs.table import at_most_words, count_sources, differ_in_length, distinct_pairs, pair_items, sample_pairs
 from trainer.runs.job import Results
+from trainer.runs.scoring import score_items
+from trainer.seeding import sample_evenly
 from trainer.stats.estimates import FEW
 from trainer.stats.units import repeats_notice
 from trainer.studies.accent import statistics
-from trainer.studies.accent.conclusions import with_conclusions
+from trainer.studies.accent.conclusions import Comparison, conclusion_table
 from trainer.studies.accent.controls import Controls, NoisyCopy
 from trainer.studies.accent.page import page
-from trainer.studies.accent.preferences import ConstructionScores
-from trainer.studies.accent.verdicts import Comparison, measure_differences, verdict_table
+from trainer.studies.accent.preferences import Preferences
 from trainer.studies.base import Study
 from trainer.studies.scores import Scores
 
-_SKILL_COLUMNS = (
+_SKILL = (
     "model construction auc log_prob_per_character preference corpus_rate ci_low ci_high method copy_of copy".split()
 )
+_MATCHED_PAIRS = "item_id construction source_id original initial person english other control context origin".split()
 _POOR_MATCH = 0.15
 
 
-class AccentStudy(Study):
-    uses = ("limit",)
+class AccentStudy(Study[AccentSettings]):
     wandb_tables = (*Study.wandb_tables, "ratios", "verdicts", "origins", "skill")
     page = staticmethod(page)
 
-    def read_items(self) -> list[Item]:
-        settings, options, inputs = self.settings, self.settings.accent, self.inputs
-        found = inputs.pair_sets(options.constructions, settings.seed, options.translated)
-        if inputs.sources[0].is_table:
-            found = [self._checked_table(one) for one in found]
+    def read_items(self) -> pd.DataFrame:
+        settings = self.settings
+        options = settings.accent
+        self._found = read_constructions(self.inputs, options.constructions, settings.seed, options.translated)
+        pairs = self._found.pairs
+        natural = self._found.natural
+        if settings.context or prompts_use_context(settings):
+            if not self.inputs.has_tables():
+                check_contexts(natural, self.inputs)
         else:
-            inputs.use(rule=settings.rule == "strict", context=True, accent=True)
-            check_contexts((site.context for built in found for site in built.natural), settings, inputs)
-        self._sets = sample_sets([self._sampled(one) for one in found], settings.limit, settings.limit, settings.seed)
-        if settings.prompt or settings.in_chat:
-            self._sets = [self._prompted(one) for one in self._sets]
-        if not any(one.pairs or len({site.english_like for site in one.natural}) == 2 for one in self._sets):
-            inputs.report()
+            if self.inputs.has_tables() and (pairs["context"] != "").any():
+                self.inputs.notice("The context column is shown to the models only with --context.")
+            pairs = pairs.assign(context="")
+            natural = natural.assign(context="")
+
+        samples = [self._sampled(name, pairs, natural) for name in self._found.constructions.index]
+        pairs = sample_pairs(pd.concat([pairs for pairs, _ in samples]), settings.limit, settings.seed)
+        natural = _sample_natural(pd.concat([natural for _, natural in samples]), settings.limit, settings.seed)
+        if pairs.empty and not (natural.groupby("construction")["original"].nunique() == 2).any():
+            self.inputs.report()
             raise ClozeprobeError(
                 "These sentences give no pair, and no construction in both its forms. Give more data, "
                 "another --language, or other --accent.constructions."
             )
-        self._counted = [one.without_repeats() for one in self._sets]  # every row is scored, and these are analysed
-        inputs.log.notices.append(repeats_notice(sum(one.units.repeats for one in self._sets), "pair(s)"))
-        for one in self._counted:
-            self._count_directions(one)
-        sides = [item for one in self._sets for item in one.pair_items()]
-        return sides + [item for one in self._sets for item in one.natural_items()]
+        self.inputs.log.notices.append(repeats_notice(len(pairs) - len(distinct_pairs(pairs)), "pair(s)"))
+        for name in self._found.constructions.index:
+            self._count_originals(name, pairs[pairs["construction"] == name])
+        self._pairs = pairs
+        return pd.concat([pair_items(pairs), natural], ignore_index=True)
 
     def methods(self) -> list[str]:
         chosen = self.settings.methods
         if chosen is None:
-            # A control has no window, so it needs a score of whole sentences.
-            whole = any(one.natural or any(pair.control for pair in one.pairs) for one in self._sets)
-            chosen = ["pll_word_l2r", "causal"] if whole else []
-        # The corpus ratio is made of `target`, and the verdict of a pair score.
-        for_ratios = ["target"] if any(item.target for item in self.items) else []
-        return list(dict.fromkeys([*chosen, *for_ratios, *PAIR_SCORES]))
+            # A control and a natural sentence have no window, so they need a score of whole sentences.
+            are_all_sides = self.items["condition"].isin(SIDES).all()
+            chosen = [] if are_all_sides else ["pll_word_l2r", "causal"]
+        for_ratios = ["target"] if self.items["target"].notna().any() else []
+        return list(dict.fromkeys([*chosen, *for_ratios, *PAIR_SCORES.values()]))
 
     def required_methods(self) -> list[str]:
-        return [method for method in super().required_methods() if method not in PAIR_SCORES]  # each model has one
+        # Every model has one score of pairs, so none is told that it lacks the other.
+        return [method for method in super().required_methods() if method not in PAIR_SCORES.values()]
 
-    def score_more(self, scores: Scores) -> None:
-        """Tests each plain difference, and scores noisy copies for those that are significant."""
-        self._reference = self.settings.reference or self.settings.models[0]
-        levels = self.settings.accent.noise
-        self._controls: dict[ConstructionScores, Controls] = {}
-        comparisons = []
-        for construction in self._by_method(scores):
-            self._controls[construction] = controls = Controls(construction, self.score)
-            # An accent is a difference from the reference, so no other model can stand in for it.
-            if self._reference in construction.models:
-                others = [model for model in construction.models if model != self._reference]
-                comparisons += [Comparison(construction, model, self._reference) for model in others]
-            for level in levels if len(construction.units) else ():
-                controls.add(NoisyCopy(max(construction.models, key=construction.skill), level, 1))
-        by_origin = [
-            replace(comparison, origin=origin)
-            for comparison in comparisons
-            if len(origins := sorted(set(comparison.units["origin"]) - {""})) > 1
-            for origin in origins
-        ]
-        self._families = {"verdicts": comparisons} | ({"origins": by_origin} if by_origin else {})
-        for family in self._families.values():
-            measure_differences(family)
-            for one in (one for one in family if one.needs_control):
-                one.copies = self._controls[one.scores].matching(*one.better_and_weaker, levels)
-
-    def analyse(self, scores: Scores) -> Results:
-        counted = pd.concat([one.table for one in self._counted]).set_index("item_id")
-        tables = statistics.analyse(scores.table, counted, self._reference, self.settings.seed)
+    def analyse(self, items: pd.DataFrame, scores: Scores) -> Results:
+        reference = self.settings.reference or self.settings.models[0]
+        tables = statistics.analyse(scores.table, reference, self.settings.seed)
         if tables["pairs"].empty and tables["ratios"].empty:
             self.inputs.report()
             raise ClozeprobeError("No pair has both its scores under every model, so there is no result.")
-        verdicts = {
-            name: with_conclusions(verdict_table(family), self.settings.accent)
-            for name, family in self._families.items()
-        }
-        for row in pd.concat(verdicts.values()).query(f"abs(control_miss) > {_POOR_MATCH}").to_dict("records"):
-            self.inputs.caution(
-                f"{row['construction']}: the copies {row['control']} miss the weaker model's skill by "
-                f"{abs(row['control_miss']):.0%}, so the control is rough. Try other values of --accent.noise."
-            )
-        verdicts["verdicts"] = verdicts["verdicts"].drop(columns="origin")
-        skill = pd.DataFrame(self._skill_rows(), columns=_SKILL_COLUMNS).astype({"copy": "Int64"})
+        all_controls = list(self._controls(items, scores))
+        tables["matched_pairs"] = self._matched_pairs()
+        tables |= self._conclusions(all_controls, reference)
+        tables["skill"] = self._skill_table(all_controls)
 
-        pairs = pd.concat([one.table for one in self._sets], ignore_index=True).drop(columns="original")
-        pairs = with_own_columns(pairs, [pair.cells for one in self._sets for pair in one.pairs])
-        results = Results(tables | {"matched_pairs": pairs} | verdicts | {"skill": skill})
-        results.facts["constructions"] = {one.name: one.kind for one in self._sets}
-        results.facts["english_forms"] = {one.name: one.english_form for one in self._sets}
-        results.facts["reference"] = self._reference
+        results = Results(tables)
+        results.facts["constructions"] = self._found.constructions["kind"].to_dict()
+        results.facts["english_forms"] = self._found.constructions["english_form"].to_dict()
+        results.facts["reference"] = reference
         for row in tables["ratios"].to_dict("records"):
             results.log(row["model"], f"target/{row['group']}/ratio", row["ratio"])
-        for row in skill.query("copy_of == ''").to_dict("records"):
+        for row in tables["skill"].query("copy_of == ''").to_dict("records"):
             for measure in ("preference", "log_prob_per_character"):
                 results.log(row["model"], f"{row['construction']}/{measure}", row[measure])
         return results
 
-    def _checked_table(self, found: PairSet) -> PairSet:
-        inputs = self.inputs
-        inputs.used |= {f"accent.{key}" for key in "constructions max_pairs max_words noise smallest_effect".split()}
-        inputs.use_columns("context")
-        if any(pair.context for pair in found.pairs):
-            inputs.used.add("context")
-            if not (self.settings.context or self.settings.prompt):
-                inputs.notice("The context column is shown to the models only with --context.")
-        if found.differ_in_length:
-            inputs.caution(
-                f"{found.name}: the two sides of most pairs differ in length. A longer side loses nats for each extra "
-                "piece, so tokenizers that cut the words differently can differ with no accent."
-            )
-        if all(pair.original for pair in found.pairs):
-            return found
-        if any(pair.original for pair in found.pairs):
-            inputs.caution(f"{found.name}: only some files have an `original` column, and a verdict needs it in all.")
-        return replace(found, pairs=[replace(pair, original="") for pair in found.pairs])
-
-    def _sampled(self, found: PairSet) -> PairSet:
+    def _sampled(self, name: str, pairs: pd.DataFrame, natural: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Returns the sample of one construction's pairs, and that of its natural sentences."""
         options = self.settings.accent
-        short = replace(found.at_most_words(options.max_words), shows_context=self.settings.context)
-        self.inputs.log.notices += found.warnings
-        self.inputs.counts[found.name] = {f"skipped: {reason}": count for reason, count in found.skipped.items()} | {
-            "pairs": len(found.pairs),
-            "over_max_words": len(found.pairs) - len(short.pairs),
-            "natural": len(found.natural),
-        }
-        return sample_sets([short], options.max_pairs, options.max_natural, self.settings.seed)[0]
-
-    def _prompted(self, one: PairSet) -> PairSet:
-        pairs, natural = one.pairs and self.prompted(one.pairs), one.natural and self.prompted(one.natural)
-        return replace(one, pairs=pairs, natural=natural, shows_context=one.shows_context or bool(self.settings.prompt))
-
-    def _count_directions(self, pairs: PairSet) -> None:
-        counts = {direction: pairs.count(original) for original, direction in DIRECTION_OF.items()}
-        scored = Counter(pair.direction for pair in pairs.pairs)
-        self.inputs.counts[pairs.name] |= {f"scored: {direction}": scored[direction] for direction in counts}
-        if sum(counts.values()) and min(counts.values()) < FEW:
-            told = (
-                f"{scored[way]} pairs {way}" + (f" (from {count} source(s))" if count < scored[way] else "")
-                for way, count in counts.items()
+        described = self._found.constructions.loc[name].to_dict()
+        pairs = pairs[pairs["construction"] == name]
+        natural = natural[natural["construction"] == name]
+        if described["kind"] == "order" and self.inputs.has_tables() and differ_in_length(pairs):
+            self.inputs.caution(
+                f"{name}: the two sides of most pairs differ in length. A longer side loses nats for each extra "
+                "token, so tokenizers that cut the words differently can differ with no accent. For a corpus ratio, "
+                "name a word of both sides in a column ratio_word."
             )
+        if "" in set(pairs["original"]) and pairs["original"].nunique() > 1:
+            self.inputs.caution(f"{name}: only some files have an `original` column, and a conclusion needs it in all.")
+            pairs = pairs.assign(original="")
+
+        short = at_most_words(pairs, options.max_words)
+        counts = {f"skipped: {reason}": count for reason, count in described["skipped"].items()}
+        counts |= {"pairs": len(pairs), "over_max_words": len(pairs) - len(short), "natural": len(natural)}
+        self.inputs.counts[name] = counts
+        self.inputs.log.notices += described["warnings"]
+        seed = self.settings.seed
+        return sample_pairs(short, options.max_pairs, seed), _sample_natural(natural, options.max_natural, seed)
+
+    def _count_originals(self, name: str, pairs: pd.DataFrame) -> None:
+        n_pairs = distinct_pairs(pairs)["original"].value_counts()
+        n_sources = count_sources(pairs)
+        told = []
+        for side in SIDES:
+            count = int(n_pairs.get(side, 0))
+            self.inputs.counts[name][f"scored: original {side}"] = count
+            sources = f" (from {n_sources[side]} source(s))" if n_sources[side] < count else ""
+            told.append(f"{count} pairs whose original is {side}{sources}")
+        if any(n_sources.values()) and min(n_sources.values()) < FEW:
             self.inputs.log.notices.append(
-                f"{pairs.name}: {' and '.join(told)}. A model "
-                f"favours any original over its edit, and under {FEW} sources cannot offset that, so each direction "
-                "stands alone."
+                f"{name}: {' and '.join(told)}. A model favours any original over its edit, and under {FEW} sources "
+                "cannot offset that, so each set stands alone."
             )
 
-    def _by_method(self, scores: Scores) -> Iterator[ConstructionScores]:
-        """Yields each construction under each kind of model, as the two kinds have no one scale."""
-        for method in PAIR_SCORES:
-            if models := [model for model in scores.models if method in self.methods_of[model]]:
-                for pairs in self._counted:
-                    yield ConstructionScores(pairs, method, models, scores, self.settings.seed)
+    def _controls(self, items: pd.DataFrame, scores: Scores) -> Iterator[Controls]:
+        """Yields each construction's under each kind of model, as the two kinds have no one scale."""
+        levels = self.settings.accent.noise
+        for method in PAIR_SCORES.values():
+            models = [model for model in scores.models if method in self.methods_of[model]]
+            of_kind = replace(scores, table=scores.table[scores.table["model"].isin(models)])
+            for name, kind in self._found.constructions["kind"].items() if models else ():
+                own_items = items[items["construction"] == name]
+                is_ratio = kind == "presence" and "target" in scores.table
+                preferences = Preferences(str(name), own_items, of_kind, method, is_ratio, self.settings.seed)
+                controls = Controls(preferences, self._score_copy, levels)
+                for level in levels if len(preferences.units) else ():
+                    controls.add(NoisyCopy(max(models, key=preferences.skill), level, 1))
+                yield controls
 
-    def _skill_rows(self) -> Iterator[dict[str, Any]]:
-        for scores, controls in self._controls.items():
-            for model in scores.models if len(scores.units) else ():
-                yield {"model": model, "copy_of": ""} | scores.describe(model)
+    def _score_copy(self, model: str, items: pd.DataFrame, methods: Sequence[str]) -> Scores:
+        """It gives no notices, which would repeat those of the model that it is a copy of."""
+        return Scores.of(score_items(model, items, methods, self.settings, self.inputs, quiet=True), items)
+
+    def _conclusions(self, all_controls: Sequence[Controls], reference: str) -> dict[str, pd.DataFrame]:
+        comparisons = []
+        for controls in all_controls:
+            models = controls.preferences.models
+            if reference in models:  # an accent is a difference from it, so no other model can stand in
+                comparisons += [Comparison(controls, model, reference) for model in models if model != reference]
+        by_origin = []
+        for comparison in comparisons:
+            origins = sorted(set(comparison.units["origin"]) - {""})
+            if len(origins) > 1:
+                by_origin += [replace(comparison, origin=origin) for origin in origins]
+
+        tables = {"verdicts": conclusion_table(comparisons, self.settings.accent).drop(columns="origin")}
+        if by_origin:
+            tables["origins"] = conclusion_table(by_origin, self.settings.accent)
+        for row in pd.concat(tables.values()).to_dict("records"):
+            if abs(row["control_miss"]) > _POOR_MATCH:
+                self.inputs.caution(
+                    f"{row['construction']}: the copies {row['control']} miss the weaker model's skill by "
+                    f"{abs(row['control_miss']):.0%}, so the control is rough. Try other values of --accent.noise."
+                )
+        return tables
+
+    def _skill_table(self, all_controls: Sequence[Controls]) -> pd.DataFrame:
+        rows = []
+        for controls in all_controls:
+            preferences = controls.preferences
+            for model in preferences.models if len(preferences.units) else ():
+                rows.append({"model": model, "copy_of": ""} | preferences.describe(model))
             for copy in controls.copies:
-                yield {"model": copy.label, "copy_of": copy.of, "copy": copy.number} | scores.describe(copy.model)
+                key = {"model": copy.label, "copy_of": copy.of, "copy": copy.number}
+                rows.append(key | preferences.describe(copy.model))
+        table = pd.DataFrame(rows, columns=_SKILL).astype({"copy": "Int64"})
+        return table.assign(corpus_rate=table["construction"].map(self._found.constructions["corpus_rate"]))
+
+    def _matched_pairs(self) -> pd.DataFrame:
+        """Returns the pairs that were scored, as a table that can be edited and given back."""
+        pairs = self._pairs.assign(context=self._found.pairs["context"])
+        optional = [column for column in ("original", "ratio_word") if (pairs[column] == "").all()]
+        return with_own_columns(pairs[[*_MATCHED_PAIRS, "ratio_word"]].drop(columns=optional), pairs["cells"].tolist())
+
+
+def _sample_natural(natural: pd.DataFrame, size: int | None, seed: int) -> pd.DataFrame:
+    """Returns a seeded sample that takes evenly from each construction and form."""
+    strata = natural.groupby(["construction", natural["original"] == ENGLISH])["item_id"]
+    return natural[natural["item_id"].isin(sample_evenly((ids for _, ids in strata), size, seed))]

@@ -1,19 +1,16 @@
 """The atlas's page: a picture for each model, its pull, and the pairs behind each cell."""
 
-import math
-from collections.abc import Iterator, Sequence
-
 import pandas as pd
 
-from trainer.corpora.items import ENGLISH, OTHER
-from trainer.reporting import cells, plots
+from trainer.corpora.items import ALL, ENGLISH, OTHER
+from trainer.pairs.swaps import CELL
+from trainer.reporting import plots, specs
 from trainer.reporting.heatmap import Tile, heatmap
 from trainer.reporting.page import Folds, Link, Page, Plot, Row, Section, Table
-from trainer.reporting.rows import INTERVAL, MOST_PANELS, counts_table, forest_section, point, rows_of
+from trainer.reporting.specs import CI, MOST_PANELS, Template, rows_of, select
 from trainer.runs.run import Run
 from trainer.studies.atlas.finding import against, finding, lacks_sources
 from trainer.studies.atlas.pull import CORPUS
-from trainer.studies.atlas.tilts import CELL
 
 LIMITS = (
     "Most languages share some of English's orders, so a pull towards English may be a pull towards the rest of the "
@@ -32,160 +29,142 @@ _EXAMPLES = 5
 
 
 def page(run: Run) -> Page:
-    pull, tilts = run.tables["pull"], run.tables["tilts"]
-    drawn = list(pull["model"].unique())[:MOST_PANELS]
-    examples = {model: dict(_examples(run, model, number)) for number, model in enumerate(drawn, 1)}
-    sections: list[Section] = [
-        *(_picture(run, model, number, examples[model]) for number, model in enumerate(drawn, 1)),
-        pull_table("pull", "Pull towards English, in nats", [(run, row) for row in rows_of(pull, kind="all")]),
-        _scopes(run, "monolingual", "Against monolingual models", detail=False),
-        *_forest(run),
-        *_drift(run, drawn),
-        _scopes(run, "order", "Pull in each order"),
+    languages = run.record.facts["languages"]
+    tilts = specs.renamed(run.shown("tilts"), languages, ["language"])
+    pulls = run.shown("pull")
+    is_language = pulls["kind"].isin(["language", "monolingual"])
+    pulls["scope"] = pulls["scope"].mask(is_language, pulls["scope"].map(languages))
+
+    drawn = list(pulls["model"].unique())[:MOST_PANELS]
+    pictures: list[Section] = []
+    folds: list[Section] = []
+    for number, model in enumerate(drawn, 1):
+        examples = _examples(run, model, number)
+        pictures.append(_picture(tilts, model, number, examples))
+        if examples:
+            folds.append(Folds(f"The pairs of {model}", list(examples.values()), _SWAPS))
+
+    has_pull = bool(pulls["pull"].notna().any())  # with none, the cells are the result
+    sections = [
+        *pictures,
+        pull_table("pull", "Pull towards English, in nats", select(pulls, kind=ALL)),
+        pull_table("pull_monolingual", "Against monolingual models", select(pulls, kind="monolingual")),
+        *_forest(pulls),
+        *_drift(select(tilts, model=tuple(drawn), pooled=True)),
+        pull_table("pull_order", "Pull in each order", select(pulls, kind="order"), detail=True),
         _left_out(run),
-        _scopes(run, "language", "Pull in each language"),
-        _cell_table(run, "tilts", "Tilts", tilts[tilts["n"] > 0]),
-        _cell_table(run, "differences", "Tilts less the reference's", run.tables.get("differences", pd.DataFrame())),
-        *(
-            Folds(f"The pairs of {run.names[model]}", list(examples[model].values()), _SWAPS)
-            for model in drawn
-            if examples[model]
-        ),
-        counts_table(run.record.counts),
+        pull_table("pull_language", "Pull in each language", select(pulls, kind="language"), detail=True),
+        _cell_table("tilts", "Tilts", tilts[tilts["n"] > 0], detail=has_pull),
     ]
-    return Page("Atlas of word order", finding(run), sections, [LIMITS])
+    if "differences" in run.tables:
+        differences = specs.renamed(run.shown("differences"), languages, ["language"])
+        sections.append(_cell_table("differences", "Tilts less the reference's", differences, detail=has_pull))
+    return Page("Atlas of word order", finding(run), sections + folds, [LIMITS])
 
 
-def pull_table(name: str, title: str, rows: Sequence[tuple[Run, Row]], *, detail: bool = False) -> Table:
-    shown = [
-        {
-            "run": row.get("run", ""),
-            "model": run.names[row["model"]],
-            "against": against(run, row),
-            "in": "" if row["kind"] == "all" else _scope(run, row),
-            "cells": str(row["n_cells"]),
-            f"pull {INTERVAL}": cells.signed(row, "pull"),
-            "drift": cells.decimal(row["drift"]) if row["kind"] == "all" else "",
-            "detectable": cells.decimal(row["detectable"]),
-            "conclusion": row["conclusion"],
-        }
-        for run, row in rows
-    ]
+def pull_table(name: str, title: str, pulls: pd.DataFrame, *, detail: bool = False) -> Table:
+    is_whole = (pulls["kind"] == ALL).all()
+    columns: dict[str, Template] = {
+        "run": "{run}",
+        "model": "{model}",
+        "against": against,
+        "in": "{scope:part}",
+        "cells": "{n_cells}",
+        f"pull {CI}": "{pull:signed}",
+        "drift": "{drift:.2f}" if is_whole else "",
+        "detectable": "{detectable:.2f}",
+        "conclusion": "{conclusion}",
+    }
     note = "Detectable is the smallest pull that would be found four times in five. "
-    if all(row["kind"] == "all" for _, row in rows):
+    if is_whole:
         note += "Drift is the part of the way that the model slides from the corpus's rate to 50%, and is taken out."
     else:
         note += "Conclusions have Holm's correction, and intervals do not."
-    return Table(name, title, shown, note if any(row["detectable"] for row in shown) else "", detail)
+    return specs.table(name, title, pulls, columns, note if pulls["detectable"].notna().any() else "", detail)
 
 
-def _language(run: Run, code: str) -> str:
-    return str(run.record.facts["languages"][code])
+def series(row: Row) -> str:
+    return str(row["model"]) if row["reference"] == CORPUS else f"{row['model']} against {row['reference']}"
 
 
-def _scope(run: Run, row: Row) -> str:
-    return _language(run, row["scope"]) if row["kind"] in ("language", "monolingual") else str(row["scope"])
-
-
-def _scopes(run: Run, kind: str, title: str, *, detail: bool = True) -> Table:
-    rows = [(run, row) for row in rows_of(run.tables["pull"], kind=kind)]
-    return pull_table(f"pull_{kind}", title, rows, detail=detail)
-
-
-def _picture(run: Run, model: str, number: int, examples: dict[tuple[str, str], Table]) -> Plot:
-    own = run.tables["tilts"].loc[lambda rows: rows["model"] == model]
-    rows = rows_of(own[own.groupby("language")["n"].transform("any")])
-    tiles = {
-        (_language(run, row["language"]), row["construction"]): Tile(
-            row["tilt"], row["ci_high"] - row["tilt"], not row["pooled"], f"{row['corpus_rate']:.0%}"
-        )
-        for row in rows
-    }
+def _picture(tilts: pd.DataFrame, model: str, number: int, examples: dict[tuple[str, str], Table]) -> Plot:
+    cells = select(tilts, model=model)
+    tiles = {}
+    for row in rows_of(cells[cells.groupby("language")["n"].transform("any")]):
+        tile = Tile(row["tilt"], row["ci_high"] - row["tilt"], not row["pooled"], f"{row['corpus_rate']:.0%}")
+        tiles[row["language"], row["construction"]] = tile
+    languages = sorted({language for language, _ in tiles})
     # The orders that vary in most languages come first.
-    orders = run.tables["tilts"].groupby("construction", sort=False)["pooled"].sum()
-    columns = list(orders.sort_values(ascending=False, kind="stable").index)
+    n_pooled = tilts.groupby("construction", sort=False)["pooled"].sum()
+    orders = list(n_pooled.sort_values(ascending=False, kind="stable").index)
+
     scale = "tilt in nats: ← away from English order, towards it →"
-    figure, boxes = heatmap(tiles, sorted({language for language, _ in tiles}), columns, run.names[model], scale)
-    links = [Link(boxes[key], table.name, table.title) for key, table in examples.items()]
-    return Plot(
-        "atlas" if number == 1 else f"atlas-{number}", f"The tilts of {run.names[model]}", figure, _PICTURE, links
-    )
+    figure, boxes = heatmap(tiles, languages, orders, model, scale)
+    links = [Link(boxes[cell], table.name, table.title) for cell, table in examples.items()]
+    return Plot("atlas" if number == 1 else f"atlas-{number}", f"The tilts of {model}", figure, _PICTURE, links)
 
 
-def _examples(run: Run, model: str, number: int) -> Iterator[tuple[tuple[str, str], Table]]:
-    margins = run.tables["margins"].loc[lambda rows: (rows["model"] == model) & (rows["original"] == OTHER)]
+def _examples(run: Run, model: str, number: int) -> dict[tuple[str, str], Table]:
+    """Returns, by cell, the pairs written in the other order in which the model most prefers the English one."""
+    margins = run.shown("margins", model=model, original=OTHER)
     top = margins.sort_values("margin", ascending=False).groupby(CELL).head(_EXAMPLES)
     top = top.merge(run.tables["matched_pairs"][["item_id", ENGLISH, OTHER]], on="item_id")
-    top["language"] = [_language(run, code) for code in top["language"]]
-    for place, ((language, order), own) in enumerate(top.groupby(CELL), 1):
-        rows = [
-            {"as written": row[OTHER], "swapped to English order": row[ENGLISH], "margin": f"{row['margin']:+.1f}"}
-            for row in rows_of(own)
-        ]
-        yield (str(language), str(order)), Table(f"pairs-{number}-{place}", f"{language}, {order}", rows)
+    top = specs.renamed(top, run.record.facts["languages"], ["language"])
+    columns = {"as written": "{other}", "swapped to English order": "{english}", "margin": "{margin:+.1f}"}
+    return {
+        (str(language), str(order)): specs.table(f"pairs-{number}-{place}", f"{language}, {order}", rows, columns)
+        for place, ((language, order), rows) in enumerate(top.groupby(CELL), 1)
+    }
 
 
-def _forest(run: Run) -> list[Section]:
-    pull = run.tables["pull"].dropna(subset="pull")
-
-    def points(kind: str) -> list[plots.Point]:
-        return [point(row, _scope(run, row), series(run, row), "pull") for row in rows_of(pull, kind=kind)]
-
-    titles = {"all": "All cells", "order": "By order", "language": "By language"}
-    panels = [plots.ForestPanel(f"{title}: pull, in nats", points(kind), null=0) for kind, title in titles.items()]
+def _forest(pulls: pd.DataFrame) -> list[Section]:
+    panels = []
+    for kind, title in {ALL: "All cells", "order": "By order", "language": "By language"}.items():
+        points = specs.points(select(pulls, kind=kind).dropna(subset="pull"), "pull", "{scope}", series)
+        panels.append(plots.ForestPanel(f"{title}: pull, in nats", points, null=0))
     note = "Right of the grey line is towards English. Lines are 95% intervals."
-    return forest_section("pull", "Pull by order and by language", panels, note)
+    return specs.forest("pull", "Pull by order and by language", panels, note)
 
 
-def series(run: Run, row: Row) -> str:
-    return run.names[row["model"]] + ("" if row["reference"] == CORPUS else f" against {against(run, row)}")
-
-
-def _drift(run: Run, models: list[str]) -> list[Section]:
-    panels = [
-        plots.ScatterPanel(
-            run.names[model],
-            "the corpus's share of English order",
-            "tilt, in nats",
-            [
-                plots.Spot("cell", row["corpus_rate"], row["tilt"], row["ci_low"], row["ci_high"], faint=True)
-                for row in rows
-            ],
-            {"": 0},
-        )
-        for model in models
-        if (rows := rows_of(run.tables["tilts"], model=model, pooled=True))
-    ]
+def _drift(pooled: pd.DataFrame) -> list[Section]:
+    panels = []
+    for model, cells in pooled.groupby("model", sort=False):
+        spots = [
+            plots.Spot("cell", row["corpus_rate"], row["tilt"], row["ci_low"], row["ci_high"], faint=True)
+            for row in rows_of(cells)
+        ]
+        x_label = "the corpus's share of English order"
+        panels.append(plots.ScatterPanel(str(model), x_label, "tilt, in nats", spots, levels={"": 0}))
     note = "Drift makes the tilts fall from left to right. The pull is their height at a share of 0.5."
     return [Plot("drift", "Drift and pull", plots.scatter(panels), note)] if panels else []
 
 
 def _left_out(run: Run) -> Table:
-    rows = [
-        {"model": run.names[row["model"]], "against": against(run, row), "without": row["scope"]}
-        | {"cells": str(row["n_cells"]), f"pull {INTERVAL}": cells.signed(row, "pull"), "conclusion": row["conclusion"]}
-        for row in rows_of(run.tables["orders_left_out"])
-    ]
+    columns: dict[str, Template] = {
+        "model": "{model}",
+        "against": against,
+        "without": "{scope}",
+        "cells": "{n_cells}",
+        f"pull {CI}": "{pull:signed}",
+        "conclusion": "{conclusion}",
+    }
     note = "A pull that one order alone carries is a fact about that order."
-    return Table("orders_left_out", "Pull with each order left out", rows, note, detail=True)
+    rows = run.shown("orders_left_out")
+    return specs.table("orders_left_out", "Pull with each order left out", rows, columns, note, detail=True)
 
 
-def _cell_table(run: Run, name: str, title: str, table: pd.DataFrame) -> Table:
-    rows = [
-        {
-            "model": run.names[row["model"]],
-            "against": against(run, row) if "reference" in row else "",
-            "language": _language(run, row["language"]),
-            "order": row["construction"],
-            "pairs": f"{row['n']:,}",
-            "corpus rate": cells.decimal(row["corpus_rate"]),
-            "model rate": cells.decimal(row.get("model_rate", math.nan)),
-            f"tilt {INTERVAL}": cells.signed(row, "tilt"),
-            "pooled": "yes" if row["pooled"] else "no",
-            "note": "too few sources" if lacks_sources(row) else "",
-        }
-        for row in rows_of(table)
-    ]
-    # With no pull, the cells are the result.
+def _cell_table(name: str, title: str, cells: pd.DataFrame, detail: bool) -> Table:
+    columns: dict[str, Template] = {
+        "model": "{model}",
+        "against": against,
+        "language": "{language}",
+        "order": "{construction}",
+        "pairs": "{n:,}",
+        "corpus rate": "{corpus_rate:.2f}",
+        "model rate": "{model_rate:.2f}",
+        f"tilt {CI}": "{tilt:signed}",
+        "pooled": lambda row: "yes" if row["pooled"] else "no",
+        "note": lambda row: "too few sources" if lacks_sources(row) else "",
+    }
     note = "A cell has a tilt only if both orders were written. Pooled cells are those that enter a pull."
-    return Table(name, title, rows, note, detail=bool(run.tables["pull"]["pull"].notna().any()))
+    return specs.table(name, title, cells, columns, note, detail)

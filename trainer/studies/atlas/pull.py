@@ -13,9 +13,8 @@ from scipy import special
 
 from trainer.corpora.items import ALL
 from trainer.stats.estimates import ALPHA, Estimate
-from trainer.stats.inference import adjust
+from trainer.stats.inference import adjust, conclude
 from trainer.stats.meta import MetaRegression
-from trainer.studies.conclusions import conclude
 
 CORPUS = "corpus"
 LEAST_CELLS = 8
@@ -42,14 +41,19 @@ class PooledCells:
     def fit(self, cells: pd.DataFrame) -> MetaRegression | None:
         if not can_pool(cells):
             return None
-        tilts, errors, languages = (cells[name].to_numpy() for name in ("tilt", "se", "language"))
         terms = _drift_terms(cells, cells["auc"])
-        return MetaRegression(tilts, errors, terms if self.reference == CORPUS else terms[:, :1], languages)
+        return MetaRegression(
+            values=cells["tilt"].to_numpy(),
+            errors=cells["se"].to_numpy(),
+            terms=terms if self.reference == CORPUS else terms[:, :1],
+            groups=cells["language"].to_numpy(),
+        )
 
     def scopes(self) -> Iterator[dict[str, Any]]:
         """Yields the pull over all cells, and then in each order and each language."""
         cells = self.cells
-        if (fit := self.fit(cells)) is None:
+        fit = self.fit(cells)
+        if fit is None:
             yield self._row(ALL, ALL, len(cells), Estimate())
             return
         whole = self._of_fit(fit, cells)
@@ -71,7 +75,9 @@ class PooledCells:
 
         So each of the two is given the drift that the model's fit against the corpus has at that AUC.
         """
-        cells, fit, pull = self.cells, corpus.fit(corpus.cells), Estimate()
+        cells = self.cells
+        fit = corpus.fit(corpus.cells)
+        pull = Estimate()
         if fit and len(cells):
             terms = _drift_terms(cells, cells["auc"]) - _drift_terms(cells, cells["reference_auc"])
             pull = fit.intercept_of_others(cells["tilt"].to_numpy(), cells["se"].to_numpy(), terms)
@@ -79,8 +85,7 @@ class PooledCells:
 
     def _row(self, kind: str, scope: str, n_cells: int, pull: Estimate) -> dict[str, Any]:
         key = {"model": self.model, "reference": self.reference, "kind": kind, "scope": scope, "n_cells": n_cells}
-        estimate = {"pull": pull.value, "ci_low": pull.ci_low, "ci_high": pull.ci_high, "se": pull.se, "df": pull.df}
-        return key | estimate | {"p": pull.p, "detectable": pull.detectable}
+        return key | pull.cells("pull") | {"se": pull.se, "df": pull.df, "p": pull.p, "detectable": pull.detectable}
 
     def _of_fit(self, fit: MetaRegression, cells: pd.DataFrame) -> dict[str, float]:
         drift = fit.slopes @ [1, 2 * (1 - cells["auc"].mean())][: len(fit.slopes)]

@@ -1,86 +1,80 @@
 """From margins to each cell's tilt: the shift that would make a model choose the English order as the corpus does."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from trainer.corpora.items import ENGLISH
-from trainer.pairs.cells import varies
 from trainer.pairs.margins import auc
-from trainer.stats.estimates import ALPHA
+from trainer.pairs.swaps import CELL, varies
+from trainer.stats.estimates import Estimate
 
-CELL = ["language", "construction"]
+FEWEST_SOURCES = 10  # the error is measured between sources
+_FEW_ERRORS = 5
 _ESTIMATE = ["tilt", "se", "ci_low", "ci_high", "pooled"]
 _TILTS = ["model", *CELL, "n", "corpus_rate", "model_rate", *_ESTIMATE, "auc", "n_sources"]
 _DIFFERENCES = ["model", "reference", *CELL, "n", "corpus_rate", *_ESTIMATE, "auc", "reference_auc", "n_sources"]
-_FEW_ERRORS = 5
-FEWEST_SOURCES = 10  # the error is measured between sources
 
 
-@dataclass(frozen=True)
-class Tilt:
-    value: float
-    se: float
-    influence: pd.Series  # what each source adds to its error
+def find_tilt(cell: pd.DataFrame) -> tuple[Estimate, pd.Series]:
+    """Returns the tilt of one model's margins in one cell, and what each source adds to its error.
 
+    Where one order alone was written, there is none.
+    """
+    margins = cell["margin"].to_numpy()
+    is_english = (cell["original"] == ENGLISH).to_numpy()
+    rate = is_english.mean()
+    if rate in (0, 1):
+        return Estimate(), pd.Series(math.nan, [""])
 
-def find_tilt(cell: pd.DataFrame) -> Tilt:
-    """Returns the tilt of one model's margins in one cell. Where one order alone was written, there is none."""
-    margins, english = cell["margin"].to_numpy(), (cell["original"] == ENGLISH).to_numpy()
-    if english.all() or not english.any():
-        return Tilt(math.nan, math.nan, pd.Series(math.nan, [""]))
-    even = special.logit(english.mean())
-    ends = margins.min() - even - 1, margins.max() - even + 1
-    shift = optimize.brentq(lambda shift: special.expit(margins - shift).mean() - english.mean(), *ends)
-    chosen = special.expit(margins - shift)
+    def excess(shift: float) -> float:
+        return float(special.expit(margins - shift).mean() - rate)
+
+    log_odds = special.logit(rate)
+    tilt = optimize.brentq(excess, margins.min() - log_odds - 1, margins.max() - log_odds + 1)
+    chosen = special.expit(margins - tilt)
     information = max(chosen @ (1 - chosen), 1e-12)
-    influence = pd.Series((chosen - english) / information).groupby(cell["source_id"].to_numpy()).sum()
+    influence = pd.Series((chosen - is_english) / information).groupby(cell["source_id"].to_numpy()).sum()
     # A model that is nearly always right makes too few errors to measure them by. It gets those that it expects.
     variance = max(influence @ influence, min(information, _FEW_ERRORS) / information**2)
-    return Tilt(shift, math.sqrt(variance), influence)
+    return Estimate(tilt, se=math.sqrt(variance)), influence
 
 
 def tilt_table(margins: pd.DataFrame, least_pairs: int) -> pd.DataFrame:
     """Returns a row for each model and cell."""
     rows = []
-    for key, cell in margins.groupby(["model", *CELL], sort=False):
-        tilt, rate = find_tilt(cell), special.expit(cell["margin"]).mean()
-        row = dict(zip(["model", *CELL], key, strict=True)) | {"model_rate": rate, "auc": auc(cell)}
-        rows.append(row | _described(cell, tilt.value, tilt.se, least_pairs))
+    for (model, language, order), cell in margins.groupby(["model", *CELL], sort=False):
+        tilt, _ = find_tilt(cell)
+        row = {"model": model, "language": language, "construction": order, "auc": auc(cell)}
+        row["model_rate"] = special.expit(cell["margin"]).mean()
+        rows.append(row | _described(cell, tilt, least_pairs))
     return pd.DataFrame(rows, columns=_TILTS).astype({"pooled": bool})
 
 
-def difference_table(ours: pd.DataFrame, theirs: pd.DataFrame, least_pairs: int) -> pd.DataFrame:
+def difference_table(margins: pd.DataFrame, reference_margins: pd.DataFrame, least_pairs: int) -> pd.DataFrame:
     """Returns one model's tilt less another's in each cell, on the pairs that both have scored."""
-    both, rows = ours.merge(theirs[["item_id", "model", "margin"]], on="item_id", suffixes=("", "_theirs")), []
-    for key, cell in both.groupby(["model", "model_theirs", *CELL], sort=False):
-        reference = cell.assign(margin=cell["margin_theirs"])
-        one, other = find_tilt(cell), find_tilt(reference)
-        se = float(np.linalg.norm(one.influence - other.influence))
-        row = dict(zip(["model", "reference", *CELL], key, strict=True))
-        row |= {"auc": auc(cell), "reference_auc": auc(reference)}
-        rows.append(row | _described(cell, one.value - other.value, se, least_pairs))
+    names = {"model": "reference", "margin": "reference_margin"}
+    both = margins.merge(reference_margins[["item_id", *names]].rename(columns=names), on="item_id")
+    rows = []
+    for (model, reference, language, order), cell in both.groupby(["model", "reference", *CELL], sort=False):
+        reference_cell = cell.assign(margin=cell["reference_margin"])
+        tilt, influence = find_tilt(cell)
+        reference_tilt, reference_influence = find_tilt(reference_cell)
+        se = float(np.linalg.norm(influence - reference_influence))
+        row = {"model": model, "reference": reference, "language": language, "construction": order}
+        row |= {"auc": auc(cell), "reference_auc": auc(reference_cell)}
+        rows.append(row | _described(cell, Estimate(tilt.value - reference_tilt.value, se=se), least_pairs))
     return pd.DataFrame(rows, columns=_DIFFERENCES).astype({"pooled": bool})
 
 
-def _described(cell: pd.DataFrame, tilt: float, se: float, least_pairs: int) -> dict[str, Any]:
+def _described(cell: pd.DataFrame, tilt: Estimate, least_pairs: int) -> dict[str, Any]:
     rate = (cell["original"] == ENGLISH).mean()
     n_sources = cell["source_id"].nunique()
     has_sources = n_sources >= min(FEWEST_SOURCES, least_pairs, len(cell)) and n_sources > 1
-    if not has_sources:
-        se = math.nan
-    half = se * stats.norm.isf(ALPHA / 2)
-    return {
-        "tilt": tilt,
-        "se": se,
-        "ci_low": tilt - half,
-        "ci_high": tilt + half,
-        "n": len(cell),
-        "n_sources": n_sources,
-        "corpus_rate": rate,
-        "pooled": len(cell) >= least_pairs and varies(rate) and has_sources,
-    }
+    tilt = tilt.with_error(tilt.se if has_sources else math.nan, df=math.inf)
+    is_pooled = len(cell) >= least_pairs and varies(rate) and has_sources
+    cells = {"se": tilt.se, "n": len(cell), "n_sources": n_sources, "corpus_rate": rate, "pooled": is_pooled}
+    return tilt.cells("tilt") | cells

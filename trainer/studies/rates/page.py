@@ -1,15 +1,14 @@
-"""The page for the rates of constructions in corpora."""
+"""The page for the rates of constructions in corpora. Its opening sentences say no more than the tests do."""
 
 import pandas as pd
 
 from trainer.corpora.items import ALL
-from trainer.reporting import cells, plots
+from trainer.reporting import cells, plots, specs
 from trainer.reporting.page import Folds, Page, Row, Section, Table
-from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, point, rows_of
+from trainer.reporting.specs import CI, Template, fill, rows_of, select
 from trainer.runs.run import Run
-from trainer.stats.estimates import FEW
+from trainer.stats.estimates import ALPHA, FEW
 from trainer.stats.inference import MOST_CROSSED
-from trainer.studies.rates import finding
 
 _GENRE = (
     "Corpora also differ in genre, topic and annotation, and any of these can move a rate. "
@@ -24,149 +23,186 @@ _UNMEASURED = (
     "Spanish PUD, spaCy's moves one by up to 8 points. --rates.gold TREEBANK measures that for your parser."
 )
 _MOST_FOLDS = 40
+_MOST_NAMED = 3
 
 
 def page(run: Run) -> Page:
-    facts, every_rate, every_test = run.record.facts, run.tables["rates"], run.tables["contrasts"]
-    names, fixed = cells.short_names(every_rate["data"].unique()), facts["fixed"]
-    in_groups = every_rate["group"] != ALL
-    rates, tests = rows_of(every_rate[~in_groups]), rows_of(every_test, analysis=("rates", "orders"))
-    varying_rates = [row for row in rates if row["construction"] not in fixed]
-    varying = [row for row in tests if row["group"] not in fixed]
-    pulls = run.tables["pull"].dropna(subset="pull")
-    ranked, many = rows_of(pulls.sort_values("pull", ascending=False), kind=ALL), len(names) > MOST_CROSSED
-    panel = plots.ForestPanel(
-        "Pull towards English, in log-odds",
-        [point(row, names[row["data"]], f"against {names[row['reference']]}", "pull") for row in ranked],
-        null=0,
-    )
-    sections: list[Section] = [
-        *forest_section(
-            "pull", "Pull towards English", [panel], "Right of the grey line, English order is more common."
-        ),
-        _pull_table(run, "pull", "Pull towards English", ranked, names),
-        _rate_table(run, "rates", "Share of the English-like form", varying_rates, names, detail=many),
-        *_rate_plot(varying_rates, names, many),
-        _differences(run, "differences", "Differences between corpora", varying, names, detail=many),
-        *_words(run, varying, names),
-        _parser_table(run),
-        _pull_table(run, "pull_parts", "Pull in each order and group", rows_of(pulls, kind=("order", "group")), names),
-        _rate_table(
-            run, "fixed", "Orders that are fixed or rare", [row for row in rates if row["construction"] in fixed], names
-        ),
-        _rate_table(
-            run,
-            "groups",
-            "Shares in each group",
-            rows_of(every_rate[in_groups & ~every_rate["construction"].isin(fixed)]),
-            names,
-        ),
-        counts_table(run.record.counts),
+    fixed = run.record.facts["fixed"]
+    all_rates = _shown(run, "rates")
+    is_whole = all_rates["group"] == ALL
+    is_fixed = all_rates["construction"].isin(fixed)
+    rates = all_rates[is_whole & ~is_fixed]
+    tests = select(_shown(run, "contrasts"), analysis=("rates", "orders"))
+    varying_tests = tests[~tests["group"].isin(fixed)]
+    pulls = _shown(run, "pull").dropna(subset="pull")
+    ranked = select(pulls, kind=ALL).sort_values("pull", ascending=False)
+    are_many = all_rates["data"].nunique() > MOST_CROSSED
+
+    points = specs.points(ranked, "pull", "{data}", "against {reference}")
+    panel = plots.ForestPanel("Pull towards English, in log-odds", points, null=0)
+    sections = [
+        *specs.forest("pull", "Pull towards English", [panel], "Right of the grey line, English order is more common."),
+        _pull_table(run, "pull", "Pull towards English", ranked),
+        _rate_table(run, "rates", "Share of the English-like form", rates, detail=are_many),
+        *_rate_plot(rates, are_many),
+        _differences(run, varying_tests, detail=are_many),
+        *_words(run, varying_tests),
+        *_parser_table(run),
+        _pull_table(run, "pull_parts", "Pull in each order and group", pulls[pulls["kind"] != ALL]),
+        _rate_table(run, "fixed", "Orders that are fixed or rare", all_rates[is_whole & is_fixed]),
+        _rate_table(run, "groups", "Shares in each group", all_rates[~is_whole & ~is_fixed]),
     ]
-    units = facts["resampled"]
-    told = finding.of_differences(tests, rates, names, units) if tests else finding.of_one_corpus(varying_rates, names)
-    cautions = [_GENRE if units == "sentences" else _ONE_VERSION] if tests else []
-    cautions += [_parser_caution(run)] if facts["parsed"] else []
-    return Page(
-        "Rates of constructions",
-        f"{pulled} Taken one by one, {told[0].lower()}{told[1:]}"
-        if (pulled := finding.of_pulls(ranked, names))
-        else told,
-        sections,
-        cautions,
-    )
+
+    units = run.record.facts["resampled"]
+    cautions = []
+    if len(tests):
+        finding = _of_differences(tests, all_rates[is_whole], units)
+        cautions.append(_GENRE if units == "sentences" else _ONE_VERSION)
+    else:
+        finding = _of_one_corpus(rates)
+    if len(ranked):
+        finding = f"{_of_pulls(ranked)} Taken one by one, {finding[0].lower()}{finding[1:]}"
+    if run.record.facts["parsed"]:
+        cautions.append(_parser_caution(run))
+    return Page("Rates of constructions", finding, sections, cautions)
 
 
-def _pull_table(run: Run, name: str, title: str, pulls: list[Row], names: dict[str, str]) -> Table:
-    rows = [
-        {"corpus": names[row["data"]], "in": "" if row["kind"] == ALL else row["scope"]}
-        | {f"pull {INTERVAL}": cells.signed(row, "pull"), "p adj.": cells.p_value(row["p_adjusted"])}
-        | {"conclusion": row["conclusion"], "note": "too few to tell" if row["n_units"] < FEW else ""}
-        for row in pulls
-    ]
-    orders = ", ".join(dict.fromkeys(order for row in pulls for order in row["orders"].split()))
+def _shown(run: Run, table: str) -> pd.DataFrame:
+    """Returns a table with each corpus under its short name."""
+    names = cells.short_names(run.tables["rates"]["data"].unique())
+    return specs.renamed(run.tables[table], names, ["data", "reference", "first", "second"])
+
+
+def _of_pulls(pulls: pd.DataFrame) -> str:
+    readings = {
+        "accent": "English order is more common",
+        "reverse": "English order is less common",
+        "absent": f"there is no pull of {pulls['smallest_effect'].iloc[0]:g} or more",
+        "inconclusive": "the pull is inconclusive",
+    }
+    clauses = []
+    for conclusion, reading in readings.items():
+        rows = rows_of(pulls.sort_values("pull", key=abs, ascending=False, kind="stable"), conclusion=conclusion)
+        named = ", ".join(fill("{data} ({pull:signed})", row) for row in rows[:_MOST_NAMED])
+        if len(rows) > _MOST_NAMED:
+            most = f", most of all in {named}" if conclusion in ("accent", "reverse") else ""
+            named = f"{len(rows)} corpora{most}"
+        if rows:
+            clauses.append(f"{reading} in {named}")
+    return f"Against {pulls['reference'].iloc[0]}, over the orders together and in log-odds: {'; '.join(clauses)}."
+
+
+def _of_one_corpus(rates: pd.DataFrame) -> str:
+    shares = [fill("{rate:.1%} for {construction}", row) for row in rows_of(rates[rates["sentences"] >= FEW])]
+    if not shares:
+        return f"No construction stands in {FEW} sentences, which is too few to give a rate."
+    return f"The English-like share in {rates['data'].iloc[0]} is {', '.join(shares)}."
+
+
+def _of_differences(tests: pd.DataFrame, rates: pd.DataFrame, units: str) -> str:
+    """`units` names what the tests resample: sentences, lines or documents."""
+    if set(tests["difference"].dropna()) == {0}:
+        return "No share differs at all between the corpora."
+    sound = select(tests, note="")
+    if sound.empty:
+        return (
+            f"There are too few {units} to compare the corpora: no construction stands in {FEW} distinct ones of each."
+        )
+
+    clear = sound[sound["p_adjusted"] < ALPHA].sort_values("p", kind="stable")
+    count = f"The English-like share differs in {len(clear) or 'none'} of {len(sound)} comparison(s) (Holm p < .05)"
+    if clear.empty:
+        return f"{count}."
+    rate_of = rates.set_index(["data", "construction"])["rate"].to_dict()
+    examples = []
+    for row in rows_of(clear.head(_MOST_NAMED)):
+        sides = [f"{rate_of[row[side], row['group']]:.1%} in {row[side]}" for side in ("second", "first")]
+        examples.append(f"{row['group']}, {' against '.join(sides)}")
+    such_as = ", such as" if len(clear) > _MOST_NAMED else ""
+    return f"{count}{such_as}: {'; '.join(examples)}."
+
+
+def _pull_table(run: Run, name: str, title: str, pulls: pd.DataFrame) -> Table:
+    columns: dict[str, Template] = {
+        "corpus": "{data}",
+        "in": "{scope:part}",
+        f"pull {CI}": "{pull:signed}",
+        "p adj.": "{p_adjusted:p}",
+        "conclusion": "{conclusion}",
+        "note": lambda row: "too few to tell" if row["n_units"] < FEW else "",
+    }
+    orders = ", ".join(dict.fromkeys(order for row in rows_of(pulls) for order in row["orders"].split()))
     note = (
-        f"The mean difference from the reference in the log-odds of English order, over the orders that vary there: "
+        "The mean difference from the reference in the log-odds of English order, over the orders that vary there: "
         f"{orders}. Intervals resample {run.record.facts['resampled']}. Only p has Holm's correction."
     )
-    return Table(name, title, rows, note, detail=name != "pull")
+    return specs.table(name, title, pulls, columns, note, detail=name != "pull")
 
 
-def _rate_table(run: Run, name: str, title: str, rates: list[Row], names: dict[str, str], detail: bool = True) -> Table:
-    forms = {
-        key: form
-        for key, form in run.record.facts["english_forms"].items()
-        if any(row["construction"] == key for row in rates)
+def _rate_table(run: Run, name: str, title: str, rates: pd.DataFrame, detail: bool = True) -> Table:
+    forms = {key: form for key, form in run.record.facts["english_forms"].items() if key in set(rates["construction"])}
+    rates = rates.sort_values("construction", key=lambda names: names.map(list(forms).index), kind="stable")
+    columns = {
+        "construction": "{construction}",
+        "group": "{group:part}",
+        "corpus": "{data}",
+        "sites": "{n:,}",
+        f"English-like {CI}": "{rate:interval}",
     }
-    rows = [
-        {
-            "construction": key,
-            "group": "" if row["group"] == ALL else row["group"],
-            "corpus": names[row["data"]],
-        }
-        | {"sites": f"{row['n']:,}", f"English-like {INTERVAL}": cells.estimate(row, "rate")}
-        for key in forms
-        for row in rates
-        if row["construction"] == key
-    ]
     meanings = "; ".join(f"{key}, {form}" for key, form in forms.items())
     unit = run.record.facts["resampled"].removesuffix("s")
     note = f"The English-like forms: {meanings}. Wilson's intervals allow for several sites in one {unit}."
-    return Table(name, title, rows, note, detail)
+    return specs.table(name, title, rates, columns, note, detail)
 
 
-def _rate_plot(rates: list[Row], names: dict[str, str], many: bool) -> list[Section]:
+def _rate_plot(rates: pd.DataFrame, are_many: bool) -> list[Section]:
     """Many corpora cannot each have a colour, so then each construction has a panel."""
-    if not many:
-        points = [point(row, row["construction"], names[row["data"]], "rate") for row in rates]
-        return forest_section("rates", "Rates by corpus", [plots.ForestPanel("Share of the English-like form", points)])
-    panels = [
-        plots.ForestPanel(
-            key,
-            [
-                point(row, names[row["data"]], "English-like share", "rate")
-                for row in rates
-                if row["construction"] == key
-            ],
-        )
-        for key in dict.fromkeys(row["construction"] for row in rates)
-    ]
-    return forest_section("rates", "Rates by corpus", panels)
+    if are_many:
+        panels = [
+            plots.ForestPanel(str(name), specs.points(rows, "rate", "{data}", "English-like share"))
+            for name, rows in rates.groupby("construction", sort=False)
+        ]
+    else:
+        points = specs.points(rates, "rate", "{construction}", "{data}")
+        panels = [plots.ForestPanel("Share of the English-like form", points)]
+    return specs.forest("rates", "Rates by corpus", panels)
 
 
-def _differences(run: Run, name: str, title: str, tests: list[Row], names: dict[str, str], detail: bool) -> Table:
-    by_word = {_key(row): row for row in rows_of(run.tables["contrasts"], analysis="word_constant")}
-    rows = [
-        {"construction": row["group"], "corpora": _between(row, names)}
-        | contrast_cells(row)
-        | {"word held constant": _if_enough(by_word[_key(row)]) if by_word else ""}
-        for row in tests
-    ]
+def _differences(run: Run, tests: pd.DataFrame, detail: bool) -> Table:
+    by_word = {
+        (row["group"], row["first"], row["second"]): "too few" if row["note"] else fill("{difference:signed}", row)
+        for row in rows_of(_shown(run, "contrasts"), analysis="word_constant")
+    }
+    columns: dict[str, Template] = {
+        "construction": "{group}",
+        "corpora": "{second} − {first}",
+        **specs.CONTRAST,
+        "word held constant": lambda row: by_word.get((row["group"], row["first"], row["second"]), ""),
+    }
     resampled = run.record.facts["resampled"]
     note = "Score tests" if resampled == "sentences" else f"Paired, by a bootstrap over {resampled}"
     note += ". Holm's correction is for p alone, and takes the language's constructions and the orders apart."
     if by_word:
         note += " With the word held constant, the difference is a log odds ratio within each adjective or verb."
-    return Table(name, title, rows, note, detail)
+    return specs.table("differences", "Differences between corpora", tests, columns, note, detail)
 
 
-def _words(run: Run, tests: list[Row], names: dict[str, str]) -> list[Section]:
+def _words(run: Run, tests: pd.DataFrame) -> list[Section]:
     if "lemmas" not in run.tables:
         return []
-    clearest, folds = sorted((row for row in tests if pd.notna(row["p"])), key=lambda row: row["p"]), []
-    for number, test in enumerate(clearest[:_MOST_FOLDS], 1):
-        rows = [
-            {"word": row["lemma"], "adds, in points": f"{100 * row['contribution']:+.2f}"}
-            | {
-                f"in {names[row[side]]}": f"{row[f'{side}_english']:,} of {row[f'{side}_n']:,}"
-                for side in ("second", "first")
-            }
-            for row in rows_of(
-                run.tables["lemmas"], construction=test["group"], first=test["first"], second=test["second"]
-            )
-        ]
-        title = f"{test['group']}, {_between(test, names)}: {100 * test['difference']:+.1f} points"
-        folds.append(Table(f"words-{number}", title, rows))
+    lemmas = _shown(run, "lemmas")
+    clearest = tests.dropna(subset="p").sort_values("p", kind="stable").head(_MOST_FOLDS)
+    folds = []
+    for number, test in enumerate(rows_of(clearest), 1):
+        columns: dict[str, Template] = {
+            "word": "{lemma}",
+            "adds, in points": lambda row: f"{100 * row['contribution']:+.2f}",
+            f"in {test['second']}": "{second_english:,} of {second_n:,}",
+            f"in {test['first']}": "{first_english:,} of {first_n:,}",
+        }
+        title = f"{test['group']}, {test['second']} − {test['first']}: {100 * test['difference']:+.1f} points"
+        rows = select(lemmas, construction=test["group"], first=test["first"], second=test["second"])
+        folds.append(specs.table(f"words-{number}", title, rows, columns))
     note = (
         "The clearest differences first. Each word has its English-like sites, of all its sites. A word that always "
         "takes one form adds to a difference just by being used more. sites.csv has every sentence."
@@ -174,36 +210,29 @@ def _words(run: Run, tests: list[Row], names: dict[str, str]) -> list[Section]:
     return [Folds("The words behind a difference", folds, note)] if folds else []
 
 
-def _parser_table(run: Run) -> Table:
-    rows = [
-        {"construction": row["construction"], "gold sites": f"{row['gold_n']:,}"}
-        | {side: f"{100 * row[f'{side}_rate']:.1f}" for side in ("gold", "parsed")}
-        | {"moved by": f"{100 * row['difference']:+.1f}"}
-        for row in rows_of(run.tables.get("parser_errors", pd.DataFrame()))
-    ]
-    return Table(
-        "parser_errors", "English-like share, in percent, by gold trees and by the parser's", rows, detail=True
-    )
+def _parser_table(run: Run) -> list[Section]:
+    if "parser_errors" not in run.tables:
+        return []
+    errors = run.tables["parser_errors"].copy()
+    errors[["gold_rate", "parsed_rate", "difference"]] *= 100
+    columns = {
+        "construction": "{construction}",
+        "gold sites": "{gold_n:,}",
+        "gold": "{gold_rate:.1f}",
+        "parsed": "{parsed_rate:.1f}",
+        "moved by": "{difference:+.1f}",
+    }
+    title = "English-like share, in percent, by gold trees and by the parser's"
+    return [specs.table("parser_errors", title, errors, columns, detail=True)]
 
 
 def _parser_caution(run: Run) -> str:
     errors = run.tables.get("parser_errors", pd.DataFrame(columns=["gold_n"]))
-    if not (rows := rows_of(errors[errors["gold_n"] >= FEW])):
+    rows = rows_of(errors[errors["gold_n"] >= FEW])
+    if not rows:
         return _UNMEASURED
-    worst = max(rows, key=lambda row: abs(row["difference"]))
+    worst: Row = max(rows, key=lambda row: abs(row["difference"]))
     return (
         f"On the gold treebank, the parser's errors move a rate by up to {100 * abs(worst['difference']):.1f} points "
         f"({worst['construction']}). They move a difference too, where it errs more in one corpus."
     )
-
-
-def _if_enough(test: Row) -> str:
-    return "too few" if test["note"] else cells.signed(test, "difference")
-
-
-def _key(test: Row) -> tuple[str, str, str]:
-    return test["group"], test["first"], test["second"]
-
-
-def _between(test: Row, names: dict[str, str]) -> str:
-    return f"{names[test['second']]} − {names[test['first']]}"

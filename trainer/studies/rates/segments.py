@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from trainer.config.evaluate import RatesSettings
+from trainer.config.evaluate import RatesOptions
 from trainer.corpora.columns import fold
-from trainer.corpora.items import ALL
+from trainer.corpora.items import ALL, item_rows
 from trainer.corpora.parses import has_trees
 from trainer.corpora.read import read_items
 from trainer.corpora.sources import Source
@@ -19,7 +19,6 @@ from trainer.corpora.tables.formats import read_tables
 from trainer.corpora.treebank import read_sentences
 from trainer.errors import ClozeprobeError, InputError
 from trainer.inputs.reading import Inputs
-from trainer.stats.units import find_units
 from trainer.studies.rates.documents import read_documents
 
 _DOCUMENT_COLUMNS = ("document", "documentid", "doc", "docid")
@@ -38,15 +37,15 @@ class Segments:
         return list(self.rows["corpus"].unique())
 
 
-def read_segments(corpora: Mapping[str, Sequence[Source]], options: RatesSettings, inputs: Inputs) -> Segments:
+def read_segments(corpora: Mapping[str, Sequence[Source]], options: RatesOptions, inputs: Inputs) -> Segments:
     """Returns the segments. If they are aligned, each has the number of its `source`, and a `cluster` to resample."""
-    frames, starts, count = [], {}, 0
+    frames: list[pd.DataFrame] = []
+    starts = {}
     for given, sources in corpora.items():
         for source in sources:
-            frames.append(
-                pd.DataFrame(_segments(given, source, len(corpora) == 1, options.aligned, inputs), columns=_COLUMNS)
-            )
-            starts[given, source.name], count = count, count + len(frames[-1])
+            starts[given, source.name] = sum(map(len, frames))
+            segments = _segments(given, source, len(corpora) == 1, options.aligned, inputs)
+            frames.append(pd.DataFrame(segments, columns=_COLUMNS))
             if not frames[-1]["filled"].any() and len(sources) == 1:
                 raise inputs.log.nothing_read([given])
     rows = pd.concat(frames, ignore_index=True).astype({"filled": bool})
@@ -70,7 +69,7 @@ def _segments(given: str, source: Source, alone: bool, aligned: bool, inputs: In
     elif source.kind == "text":
         yield from ((given, "", bool(line.strip()), hash(line.strip()), "", "", 0, 0) for line in source.lines(log))
     else:
-        items = read_items([source], inputs.columns, log)
+        items = item_rows(read_items([source], inputs.columns, log))
         has_ids = any("id" in roles for roles in log.roles.values())
         is_split = len({item.condition for item in items}) > 1 and aligned
         blanks = [] if is_split or not aligned else _blank_rows(source, inputs)
@@ -147,6 +146,6 @@ def _clusters(rows: pd.DataFrame) -> pd.Series:
     firsts = rows[rows["filled"]].drop_duplicates("source").set_index("source")
     documents = firsts["document"].where(firsts["document"] != "", firsts["text"])
     groups = firsts["group"].where(firsts["document"] != "", "")
-    clusters = pd.Series(find_units(zip(groups, documents, strict=True)).of_row, firsts.index)
+    clusters = firsts.groupby([groups, documents], sort=False).ngroup()
     clusters = clusters.groupby(firsts["text"]).transform("first")
     return rows["source"].map(clusters).fillna(-1).astype(int)

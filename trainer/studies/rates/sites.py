@@ -18,6 +18,7 @@ from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
 from trainer.corpora.tree import Word
 from trainer.corpora.treebank import read_sentences
+from trainer.errors import ClozeprobeError
 from trainer.grammar.constructions import Construction
 from trainer.grammar.orders import Order
 from trainer.grammar.syntax import VERBAL, Tree, relation
@@ -42,23 +43,23 @@ class Found(NamedTuple):
 
 
 class Counted:
-    """What is counted. An order whose name a construction has too gets `_all`, as it also counts distant words."""
+    """The constructions and the orders that are counted."""
 
     def __init__(self, constructions: Sequence[Construction], orders: Mapping[str, Order]) -> None:
-        self.constructions = {each.name: each for each in constructions}
-        self.orders = {f"{name}_all" if name in self.constructions else name: one for name, one in orders.items()}
+        self.constructions = {construction.name: construction for construction in constructions}
+        self.orders = orders
         self.names = [*self.constructions, *self.orders]
+        for name in self.constructions.keys() & orders.keys():
+            raise ClozeprobeError(f"A construction and an order are both called '{name}'. Give yours another name.")
 
     @property
     def english_forms(self) -> dict[str, str]:
-        forms = {}
+        forms = {name: construction.english_form for name, construction in self.constructions.items()}
         for name, order in self.orders.items():
-            words, place = (
-                name.removesuffix("_all").replace("_", " "),
-                "before" if order.english == "first" else "after",
-            )
-            forms[name] = f"the {words} anywhere {place} its {' or '.join(order.head)}"
-        return {name: each.english_form for name, each in self.constructions.items()} | forms
+            dependent = name.removesuffix("_noun").replace("_", " ")
+            place = "before" if order.english == "first" else "after"
+            forms[name] = f"the {dependent} anywhere {place} its {' or '.join(order.head)}"
+        return forms
 
     def in_file(self, source: Source, log: ReadLog) -> Iterator[tuple[Tree, list[Found]]]:
         for construction in self.constructions.values():
@@ -82,7 +83,8 @@ class Counted:
 
 class SiteStore:
     def __init__(self, names: Sequence[str]) -> None:
-        self._names, self._numbers = list(names), array("i")
+        self._names = list(names)
+        self._numbers = array("i")  # the columns of _KEPT, row after row
         self._lemmas: dict[str, int] = {}
         self._sentences: dict[int, int] = {}  # by the hash of a corpus, a text and its sites
         self._file = tempfile.TemporaryFile("w+", encoding="utf-8", newline="")  # noqa: SIM115 - it lasts for the run
@@ -95,7 +97,8 @@ class SiteStore:
 
     def add(self, tree: Tree, sites: Sequence[Found], segment: int, row: Mapping[str, object]) -> None:
         """Keeps one sentence's sites. `row` is that of its segment."""
-        corpus, text = str(row["corpus"]), tree.sentence.text
+        corpus = str(row["corpus"])
+        text = tree.sentence.text
         key = hash((corpus, text, *(site[:2] for site in sites)))
         is_repeat = key in self._sentences
         sentence = self._sentences.setdefault(key, len(self._sentences))
@@ -110,8 +113,9 @@ class SiteStore:
     def table(self) -> pd.DataFrame:
         """Returns a row for each site."""
         table = pd.DataFrame(np.asarray(self._numbers).reshape(-1, len(_KEPT)), columns=_KEPT)
-        names = {"construction": self._names, "lemma": list(self._lemmas)}
-        return table.assign(**{key: pd.Categorical.from_codes(table[key], pd.Index(own)) for key, own in names.items()})
+        table["construction"] = pd.Categorical.from_codes(table["construction"], pd.Index(self._names))
+        table["lemma"] = pd.Categorical.from_codes(table["lemma"], pd.Index(list(self._lemmas)))
+        return table
 
     def save(self, path: Path) -> None:
         with self._file, files.whole(path) as partial, partial.open("w", encoding="utf-8", newline="") as copy:

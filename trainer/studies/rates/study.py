@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from trainer.config.evaluate import EvaluateSettings
+from trainer.config.evaluate import RatesSettings
 from trainer.corpora.items import ALL
 from trainer.corpora.parses import parsed
 from trainer.corpora.sources import Source, resolve
@@ -25,22 +25,21 @@ from trainer.studies.rates.sites import Counted, SiteStore
 from trainer.studies.rates.statistics import TwoCorpora
 
 
-class RatesStudy(Job[EvaluateSettings, None]):
+class RatesStudy(Job[RatesSettings, None]):
     """Counts each construction's two forms. Each name after --data is one corpus, however many files it has."""
 
-    uses = ("accent.constructions", "atlas.orders", "atlas.smallest_effect", "rates", "reference")
     wandb_tables = ("rates", "contrasts", "pull")
-    needs_models = False
     page = staticmethod(page)
 
     def read_data(self) -> None:
-        settings, inputs = self.settings, self.inputs
+        settings = self.settings
+        inputs = self.inputs
         corpora = inputs.corpora()
-        inputs.use_columns("group", "condition")
         self._segments = read_segments(corpora, settings.rates, inputs)
         self._reference = self._find_reference()
         gold = self._gold_sources()
-        trees, language = inputs.trees("by_line" if settings.rates.aligned else "by_number"), inputs.language()
+        trees = inputs.trees("by_line" if settings.rates.aligned else "by_number")
+        language = inputs.language()
         names = settings.accent.constructions or (None if language.has_file else COUNTED_ANYWHERE)
         orders = {} if settings.atlas.orders == [] else load_orders(settings.atlas.orders)
         self._counted = Counted(load_constructions(names, language, inputs.log), orders)
@@ -70,39 +69,43 @@ class RatesStudy(Job[EvaluateSettings, None]):
         }
 
     def collect_results(self, outputs: list[None], context: RunContext) -> Results:
-        segments, sites, seed = self._segments.rows, self._store.table(), self.settings.seed
-        corpora, of_site = self._segments.corpora, segments.astype({"corpus": "category", "group": "category"})
-        sites = sites.join(of_site.filter(["corpus", "group", "cluster"]), on="segment")
-        sites = sites if "cluster" in sites else sites.assign(cluster=sites["sentence"])
-        found = set(sites["construction"].unique())
-        names = [name for name in self._counted.names if name in found or name in self._counted.constructions]
+        segments = self._segments.rows
+        corpora = self._segments.corpora
+        of_segments = segments.astype({"corpus": "category", "group": "category"}).filter(
+            ["corpus", "group", "cluster"]
+        )
+        sites = self._store.table().join(of_segments, on="segment")
+        if "cluster" not in sites:
+            sites["cluster"] = sites["sentence"]
+        present = set(sites["construction"].unique())
+        names = [name for name in self._counted.names if name in present or name in self._counted.constructions]
         orders = [name for name in names if name in self._counted.orders]
-        groups = [group for group in sites["group"].unique() if group not in ("", ALL)]
+        groups = [ALL, *(group for group in sites["group"].unique() if group not in ("", ALL))]
 
-        against = [(self._reference, corpus) for corpus in corpora if corpus != self._reference]
-        compared = {
-            pair: [TwoCorpora.of(*pair, group, sites, segments, seed) for group in (ALL, *groups)]
-            for pair in (against if self.settings.reference else pairs_to_compare(corpora))
-        }
-        every = [one for own in compared.values() for one in own]
-        tables = {
-            "rates": (rates := statistics.rate_table(sites, corpora, names, groups)).sort_values(
-                "construction", key=lambda column: column.isin(orders), kind="stable"
-            ),
-            "contrasts": statistics.contrasts(every, names, orders),
-            "lemmas": statistics.lemma_table(every, names),
-        }
+        against_reference = [(self._reference, corpus) for corpus in corpora if corpus != self._reference]
+        compared = against_reference if self.settings.reference else pairs_to_compare(corpora)
+        comparisons = [
+            TwoCorpora.of(first, second, group, sites, segments, self.settings.seed)
+            for first, second in compared
+            for group in groups
+        ]
+        rates = statistics.rate_table(sites, corpora, names, groups)
         varying = statistics.varying_orders(rates, self._reference, orders)
-        pulled = [one for pair in against for one in compared[pair]]
-        tables["pull"] = statistics.pull_table(pulled, varying, self.settings.atlas.smallest_effect)
+        with_reference = [two for two in comparisons if two.first == self._reference]
+        tables = {
+            "rates": rates.sort_values("construction", key=lambda column: column.isin(orders), kind="stable"),
+            "contrasts": statistics.contrasts(comparisons, names, orders),
+            "lemmas": statistics.lemma_table(comparisons, names),
+            "pull": statistics.pull_table(with_reference, varying, self.settings.atlas.smallest_effect),
+        }
         if self._parser_errors is not None:
             tables["parser_errors"] = self._parser_errors
         if context.is_global_zero:
             self._store.save(context.folder.claim("sites.csv"))
         notices = [
-            f"{one.left_out:,} line(s) are empty in {one.second} or in {one.first}, and leave that comparison."
-            for one in every
-            if one.left_out and one.group == ALL
+            f"{two.left_out:,} line(s) are empty in {two.second} or in {two.first}, and leave that comparison."
+            for two in comparisons
+            if two.left_out and two.group == ALL
         ]
         results = Results(tables, notices=notices, facts={"fixed": [name for name in orders if name not in varying]})
         for row in rates[rates["group"] == ALL].to_dict("records"):
@@ -114,42 +117,48 @@ class RatesStudy(Job[EvaluateSettings, None]):
 
     def _find_reference(self) -> str:
         """Returns the corpus that --reference names, by its path or its file's name; or else the first."""
-        corpora, given = self._segments.corpora, self.settings.reference
+        corpora = self._segments.corpora
+        given = self.settings.reference
         if given is None or given in corpora:
             return given or corpora[0]
-        for same in (Path.resolve, lambda path: path.name, lambda path: path.name.removesuffix(".txt")):
-            if len(found := [corpus for corpus in corpora if same(Path(corpus)) == same(Path(given))]) == 1:
-                return found[0]
+        for spelling in (Path.resolve, lambda path: path.name, lambda path: path.name.removesuffix(".txt")):
+            matches = [corpus for corpus in corpora if spelling(Path(corpus)) == spelling(Path(given))]
+            if len(matches) == 1:
+                return matches[0]
         raise ClozeprobeError(
             f"The reference '{given}' is not among the corpora in --data. {did_you_mean(given, corpora)}"
         )
 
     def _count(self, source: Source, start: int, is_numbered: bool) -> None:
         """Adds one file's sites. A parsed sentence's id begins with the number of its segment."""
-        inputs, row, last = self.inputs, {}, -1
+        inputs = self.inputs
+        row = {}
+        last_segment = -1
         with inputs.terminal.progress(f"Counting in {source.name}") as bar:
             bar.start(sum(line.startswith("1\t") for line in source.lines(inputs.log.again())))
             for place, (tree, sites) in enumerate(self._counted.in_file(source, inputs.log)):
                 segment = start + (int(tree.sentence.sent_id.partition("-")[0]) - 1 if is_numbered else place)
-                if segment != last:
-                    row, last = self._segments.rows.iloc[segment].to_dict(), segment
-                size = inputs.counts.setdefault(row["corpus"], {"sentences": 0, "words": 0})
-                size |= {"sentences": size["sentences"] + 1, "words": size["words"] + len(tree.words)}
+                if segment != last_segment:
+                    row = self._segments.rows.iloc[segment].to_dict()
+                    last_segment = segment
+                inputs.log.add_counts(row["corpus"], {"sentences": 1, "words": len(tree.words)})
                 if sites:
                     self._store.add(tree, sites, segment, row)
                 bar.advance(1)
 
     def _gold_sources(self) -> list[Source]:
-        if not (name := self.settings.rates.gold):
+        if not self.settings.rates.gold:
             return []
         if not self.settings.parser:
             raise ClozeprobeError("--rates.gold measures a parser's errors. Give --parser too, or leave it out.")
-        require_trees(sources := resolve([name], self.settings.encoding))
+        sources = resolve([self.settings.rates.gold], self.settings.encoding)
+        require_trees(sources)
         return sources
 
     def _against_gold(self, gold: list[Source]) -> pd.DataFrame:
         """Returns each rate in a treebank's own trees, and in the parser's trees of the same sentences."""
-        inputs, counts = self.inputs, Counter[tuple[str, str, bool]]()
+        inputs = self.inputs
+        counts: Counter[tuple[str, str, bool]] = Counter()
         for source in gold:
             reparsed = parsed(source, inputs.parser, inputs.columns, inputs.log, inputs.terminal.progress)
             for side, trees in (("gold", source), ("parsed", reparsed)):
@@ -157,8 +166,8 @@ class RatesStudy(Job[EvaluateSettings, None]):
                     counts.update((site.name, side, site.english) for site in sites)
         table = pd.DataFrame({"construction": self._counted.names})
         for side in ("gold", "parsed"):
-            hits, misses = (
-                pd.Series([counts[name, side, form] for name in table["construction"]]) for form in (True, False)
-            )
-            table[f"{side}_n"], table[f"{side}_rate"] = hits + misses, hits / (hits + misses)
+            english = pd.Series([counts[name, side, True] for name in table["construction"]])
+            other = pd.Series([counts[name, side, False] for name in table["construction"]])
+            table[f"{side}_n"] = english + other
+            table[f"{side}_rate"] = english / (english + other)
         return table.assign(difference=table["parsed_rate"] - table["gold_rate"]).dropna()

@@ -1,157 +1,139 @@
 """The page for the recursion study."""
 
-from collections.abc import Callable
-
 import pandas as pd
 
-from trainer.reporting import cells, plots
+from trainer.reporting import cells, plots, specs
 from trainer.reporting.page import Page, Row, Section, Table
-from trainer.reporting.rows import contrast_cells, counts_table, forest_section, noted, point, rows_of
+from trainer.reporting.specs import CI, Template, fill, rows_of
 from trainer.runs.run import Run
-from trainer.stats.inference import direction
+from trainer.stats.inference import clear_sign
 from trainer.studies.sections import distributions_section, summary_table
-from trainer.studies.statistics import score_columns
 
-_GAIN_TESTS = {
-    "conditions": "all rows",
-    "repeats_controlled": "repeats controlled",
-    "crossing_only": "crossing arcs only",
-}
+_GAINS = {"conditions": "all rows", "repeats_controlled": "repeats controlled", "crossing_only": "crossing arcs only"}
 _INTERACTIONS = {
     "interaction": "all rows",
     "interaction_repeats_controlled": "repeats controlled",
     "interaction_crossing_only": "crossing arcs only",
 }
+_TEST = {
+    "n": "{n:,}",
+    f"difference {CI}": "{difference:interval}",
+    "t": "{t:.2f}",
+    "d": "{d:.3f}",
+    "p": "{p:p}",
+    "p adj.": "{p_adjusted:p}",
+    "note": "{note}",
+}
 
 
 def page(run: Run) -> Page:
-    scores, summary, contrasts = (run.tables[name] for name in ("scores", "summary", "contrasts"))
-    names, methods = run.names, score_columns(scores)
-    gains = contrasts[(contrasts["first"] == "flat") & (contrasts["second"] == "nested")]
-
-    def label(row: Row) -> dict[str, str]:
-        model = " − ".join(names[name] for name in (row["model"], row.get("reference")) if name)
-        return {"score": row["method"] if len(methods) > 1 else "", "model": model}
-
-    counts = run.record.counts["rows"]
-    steps = [
-        label(row) | {"step": f"{row['first']} → {row['second']}"} | contrast_cells(row, full=True)
-        for row in rows_of(contrasts, analysis="conditions")
-    ]
-    harder = [
-        label(row) | {"rows": (_GAIN_TESTS | _INTERACTIONS)[row["analysis"]]} | contrast_cells(row, full=True)
-        for row in rows_of(gains)
-        if row["analysis"] != "conditions"
-    ]
+    methods = run.tables["summary"]["method"].unique()
+    key: dict[str, Template] = {"score": "{method}" if len(methods) > 1 else "", "model": _models}
+    gains = run.shown("contrasts", first="flat", second="nested")
     sections: list[Section] = [
-        _means_table(summary, names),
-        Table(
+        _means_table(run),
+        specs.table(
             "table2",
             "Table 2. Paired t-tests between adjacent corpora",
-            steps,
-            noted("d is the difference over the pooled SD. Bonferroni over a model's three tests.", contrasts),
+            run.shown("contrasts", analysis="conditions"),
+            {**key, "step": "{first} → {second}", **_TEST},
+            "d is the difference over the pooled SD. Bonferroni over a model's three tests.",
         ),
-        Table(
-            "harder_tests",
-            "Nested − flat under control, and its difference between models",
-            harder,
-            noted(
-                f"The shuffle left {counts['unchanged']:,} of {counts['scored']:,} rows unchanged, and "
-                f"{counts['crossing']:,} have crossing arcs. Repeats controlled: over the changed rows, the "
-                "intercept of a regression on the difference in adjacent repeats. Bonferroni within each kind "
-                "of test.",
-                contrasts,
-            ),
-        ),
-        *_forest(gains, names),
-        _regression_table(run.tables["regressions"], label),
-        _extremes_table(run.tables["extremes"], label),
-        *distributions_section(scores, methods, names),
-        summary_table(summary, names, detail=True),
-        counts_table(run.record.counts),
+        _harder_table(run, gains, key),
+        *_forest(gains),
+        _regression_table(run, key),
+        _extremes_table(run, key),
+        *distributions_section(run),
+        summary_table(run, detail=True),
     ]
-    return Page("Recursion study", _finding(gains[gains["method"] == methods[0]], names), sections)
+    return Page("Recursion study", _finding(specs.select(gains, method=methods[0])), sections)
 
 
-def _finding(gains: pd.DataFrame, names: dict[str, str]) -> str:
-    prefers = {
+def _models(row: Row) -> str:
+    return fill("{model} − {reference}", row) or row["model"]
+
+
+def _rows_tested(row: Row) -> str:
+    return (_GAINS | _INTERACTIONS)[row["analysis"]]
+
+
+def _finding(gains: pd.DataFrame) -> str:
+    def size(row: Row) -> str:
+        doubt = {None: " (too few rows to tell)", 0: " (not significant)"}.get(clear_sign(row), "")
+        return fill("{difference:interval}", row) + doubt
+
+    readings = {
         1: "scores nested above flat",
         -1: "scores flat above nested",
         0: "shows no clear preference between flat and nested",
         None: "cannot be tested on these rows",
     }
-    models = [f"{names[row['model']]} {prefers[direction(row)]}" for row in rows_of(gains, analysis="conditions")]
-    sentences = [f"{'; '.join(models)}."] if models else ["No row has a score under every model."]
+    clauses = [f"{row['model']} {readings[clear_sign(row)]}" for row in rows_of(gains, analysis="conditions")]
+    sentences = [f"{'; '.join(clauses)}." if clauses else "No row has a score under every model."]
     controls = rows_of(gains, analysis="interaction_repeats_controlled")
     for raw, controlled in zip(rows_of(gains, analysis="interaction"), controls, strict=True):
-        gap = f"Nested − flat under {names[raw['model']]}, less that under {names[raw['reference']]}"
-        sentences.append(f"{gap}, is {_size(raw)}; with adjacent repeats controlled it is {_size(controlled)}.")
+        sentences.append(
+            f"Nested − flat under {raw['model']}, less that under {raw['reference']}, is {size(raw)}; "
+            f"with adjacent repeats controlled it is {size(controlled)}."
+        )
     return " ".join(sentences)
 
 
-def _size(row: Row) -> str:
-    reading = {None: " (too few rows to tell)", 0: " (not significant)"}.get(direction(row), "")
-    return cells.estimate(row, "difference") + reading
+def _means_table(run: Run) -> Table:
+    summary = run.shown("summary")
+    summary["cell"] = [cells.with_sd(row["mean"], row["sd"]) + cells.dagger(row) for row in rows_of(summary)]
+    by_corpus = summary.pivot_table("cell", ["method", "model"], "condition", "first", sort=False)
+    columns = {"score": "{method}", "model": "{model}"} | {corpus: f"{{{corpus}}}" for corpus in by_corpus}
+    return specs.table("table1", "Table 1. Mean (SD) by corpus", by_corpus.reset_index(), columns)
 
 
-def _means_table(summary: pd.DataFrame, names: dict[str, str]) -> Table:
-    rows = [
-        {"score": str(method), "model": names[str(model)]}
-        | {row["condition"]: cells.with_sd(row["mean"], row["sd"]) + cells.dagger(row) for row in rows_of(part)}
-        for (method, model), part in summary.groupby(["method", "model"], sort=False)
-    ]
-    return Table("table1", "Table 1. Mean (SD) by corpus", rows, noted("", summary))
+def _harder_table(run: Run, gains: pd.DataFrame, key: dict[str, Template]) -> Table:
+    counts = run.record.counts["rows"]
+    note = (
+        f"The shuffle left {counts['unchanged']:,} of {counts['scored']:,} rows unchanged, and {counts['crossing']:,} "
+        "have crossing arcs. Repeats controlled: over the changed rows, the intercept of a regression on the "
+        "difference in adjacent repeats. Bonferroni within each kind of test."
+    )
+    title = "Nested − flat under control, and its difference between models"
+    tests = gains[gains["analysis"] != "conditions"]
+    return specs.table("harder_tests", title, tests, {**key, "rows": _rows_tested, **_TEST}, note)
 
 
-def _forest(gains: pd.DataFrame, names: dict[str, str]) -> list[Section]:
+def _forest(gains: pd.DataFrame) -> list[Section]:
     panels = []
-    for method, part in gains.groupby("method", sort=False):
-        for title, tests in (("Nested − flat", _GAIN_TESTS), ("Its difference between models", _INTERACTIONS)):
-            points = [
-                point(
-                    row,
-                    tests[row["analysis"]],
-                    " − ".join(names[name] for name in (row["model"], row["reference"]) if name),
-                    "difference",
-                )
-                for row in rows_of(part, analysis=tuple(tests))
-            ]
+    for method, rows in gains.groupby("method", sort=False):
+        for title, analyses in (("Nested − flat", _GAINS), ("Its difference between models", _INTERACTIONS)):
+            points = specs.points(specs.select(rows, analysis=tuple(analyses)), "difference", _rows_tested, _models)
             panels.append(plots.ForestPanel(f"{title} ({method})", points, null=0))
-    return forest_section("nested_minus_flat", "Is nesting preferred?", panels, "Lines are 95% intervals.")
+    return specs.forest("nested_minus_flat", "Is nesting preferred?", panels, "Lines are 95% intervals.")
 
 
-def _regression_table(regressions: pd.DataFrame, label: Callable[[Row], dict[str, str]]) -> Table:
-    rows = [
-        label(row)
-        | {
-            "corpus": row["condition"],
-            "n": f"{row['n']:,}",
-            "B": cells.number(row["B"]) + cells.dagger(row),
-            "t": cells.fixed(row["t"], 2),
-            "p": cells.p_value(row["p"]),
-            "R²": cells.fixed(row["r_squared"], 3),
-            "note": row["note"],
-        }
-        for row in rows_of(regressions)
-    ]
-    note = noted("The predictor is a row's identical adjacent tokens, over its bracket pairs.", regressions)
-    return Table("regressions", "Score against adjacent repeats", rows, note)
+def _regression_table(run: Run, key: dict[str, Template]) -> Table:
+    columns = {
+        **key,
+        "corpus": "{condition}",
+        "n": "{n:,}",
+        "B": "{B:number}",
+        "t": "{t:.2f}",
+        "p": "{p:p}",
+        "R²": "{r_squared:.3f}",
+        "note": "{note}",
+    }
+    note = "The predictor is a row's identical adjacent tokens, over its bracket pairs."
+    return specs.table("regressions", "Score against adjacent repeats", run.shown("regressions"), columns, note)
 
 
-def _extremes_table(extremes: pd.DataFrame, label: Callable[[Row], dict[str, str]]) -> Table:
-    def clipped(text: str, width: int = 15) -> str:
+def _extremes_table(run: Run, key: dict[str, Template]) -> Table:
+    def clipped(text: str, width: int) -> str:
         return text if len(text) <= width else f"{text[:width]}…"
 
-    rows = [
-        label(row)
-        | {
-            "row": row["item_id"],
-            "flat − nested": cells.number(row["flat_minus_nested"]) + cells.dagger(row),
-            "shapes": f"{clipped(row['flat_shape'], 8)} / {clipped(row['nested_shape'], 8)}",
-            "flat": clipped(row["flat"]),
-            "nested": clipped(row["nested"]),
-        }
-        for row in rows_of(extremes)
-    ]
-    note = noted("extremes.csv has the whole of a long row.", extremes)
-    return Table("extremes", "Rows where flat is furthest above nested", rows, note)
+    columns = {
+        **key,
+        "row": "{item_id}",
+        "flat − nested": "{flat_minus_nested:number}",
+        "shapes": lambda row: f"{clipped(row['flat_shape'], 8)} / {clipped(row['nested_shape'], 8)}",
+        "flat": lambda row: clipped(row["flat"], 15),
+        "nested": lambda row: clipped(row["nested"], 15),
+    }
+    note = "extremes.csv has the whole of a long row."
+    return specs.table("extremes", "Rows where flat is furthest above nested", run.shown("extremes"), columns, note)

@@ -3,153 +3,119 @@
 import pandas as pd
 
 from trainer.corpora.items import OVERALL
-from trainer.reporting import cells, plots
-from trainer.reporting.page import Page, Row, Section, Table
-from trainer.reporting.rows import INTERVAL, contrast_cells, counts_table, forest_section, noted, point, rows_of
+from trainer.reporting import cells, plots, specs
+from trainer.reporting.page import Page, Section, Table
+from trainer.reporting.specs import CI, CONTRAST, fill, rows_of
 from trainer.runs.run import Run
 from trainer.runs.sections import overall_first, pairs_table
 from trainer.stats.estimates import FEW
 from trainer.studies import design_page
-from trainer.studies.sections import (
-    TOKENIZER_CAUTION,
-    condition_of,
-    distributions_section,
-    shaded_section,
-    summary_table,
-)
-from trainer.studies.statistics import score_columns
+from trainer.studies.sections import TOKENIZER_CAUTION, distributions_section, shaded_section, summary_table
 
 _SHADED_ITEMS = 5
+_TESTS = "Paired t-tests, with Holm's correction within each score."
 
 
 def page(run: Run) -> Page:
-    scores, summary, contrasts = (run.tables[name] for name in ("scores", "summary", "contrasts"))
-    names, paired = run.names, "pairs" in run.tables
-    pairs = run.tables["pairs"] if paired else None
-    designed, told = design_page.sections(run), design_page.finding(run)
+    has_pairs = "pairs" in run.tables
+    scored_ids = specs.select(run.tables["scores"], status="ok")["item_id"].unique()
     sections = [
-        *([] if pairs is None else _pair_sections(pairs, contrasts, names)),
-        *designed,
-        *_label_sections(run),
-        summary_table(summary, names, detail=paired),
-        _sampled_table(summary, names),
-        _conditions_table(contrasts, names, detail=paired or "cells" in run.tables),
-        _models_table(contrasts, "models", "Paired differences between models", names, detail=paired),
-        *distributions_section(scores, score_columns(scores), names),
-        *shaded_section(
-            run.tables["words"],
-            names,
-            scores,
-            list(scores.loc[scores["status"] == "ok", "item_id"].unique()[:_SHADED_ITEMS]),
-        ),
-        counts_table(run.record.counts),
+        *(_pair_sections(run) if has_pairs else []),
+        *design_page.sections(run),
+        *([_labels_table(run)] if "auroc" in run.tables else []),
+        summary_table(run, detail=has_pairs),
+        _sampled_table(run),
+        _conditions_table(run, detail=has_pairs or "cells" in run.tables),
+        _models_table(run, "models", "Paired differences between models", detail=has_pairs),
+        *distributions_section(run),
+        *shaded_section(run, scored_ids[:_SHADED_ITEMS]),
     ]
-    cautions = [TOKENIZER_CAUTION] if len(run.models) > 1 or not paired else []
-    if pairs is None:
-        failure = "" if summary["n"].any() else "No text was scored under every model."
-        return Page("Sentence scores", told or _finding(summary, names), sections, cautions, failure=failure)
-    failure = "" if pairs["n"].any() else "No pair was scored under every model."
-    return Page("Minimal pairs", f"{_pair_finding(pairs, names)} {told}".strip(), sections, cautions, failure=failure)
+    cautions = [TOKENIZER_CAUTION] if len(run.models) > 1 or not has_pairs else []
+    of_design = design_page.finding(run)
+    if has_pairs:
+        failure = "" if run.tables["pairs"]["n"].any() else "No pair was scored under every model."
+        finding = f"{_pair_finding(run.shown('pairs', group=OVERALL))} {of_design}".strip()
+        return Page("Minimal pairs", finding, sections, cautions, failure=failure)
+    failure = "" if run.tables["summary"]["n"].any() else "No text was scored under every model."
+    return Page("Sentence scores", of_design or _finding(run.shown("summary")), sections, cautions, failure=failure)
 
 
-def _finding(summary: pd.DataFrame, names: dict[str, str]) -> str:
-    if not (rows := rows_of(summary.dropna(subset="mean"))):
+def _finding(summary: pd.DataFrame) -> str:
+    scored = rows_of(summary.dropna(subset="mean"))
+    if not scored:
         return "No item has a score under every model. The status column of scores.csv says why."
-    method, condition = rows[0]["method"], rows[0]["condition"]
-    chosen = rows_of(summary, method=method, condition=condition)
-    means = ", ".join(f"{cells.number(row['mean'])} under {names[row['model']]}" for row in chosen)
-    where = f" in the condition '{condition}'" if condition_of(condition) else ""
-    return f"Mean {method} over {chosen[0]['n']:,} {'text' if chosen[0]['n'] == 1 else 'texts'}{where}: {means}."
+    first = scored[0]
+    rows = rows_of(summary, method=first["method"], condition=first["condition"])
+    means = ", ".join(f"{cells.number(row['mean'])} under {row['model']}" for row in rows)
+    texts = "1 text" if first["n"] == 1 else f"{first['n']:,} texts"
+    where = fill(" in the condition '{condition:part}'", first)
+    return f"Mean {first['method']} over {texts}{where}: {means}."
 
 
-def _pair_finding(pairs: pd.DataFrame, names: dict[str, str]) -> str:
-    if not (rows := rows_of(pairs[pairs["n"] > 0], group=OVERALL)):
+def _pair_finding(overall: pd.DataFrame) -> str:
+    overall = overall[overall["n"] > 0]
+    if overall.empty:
         return "No pair has both its scores under every model. The status column of scores.csv says why."
-    chosen = [_headline_row(rows, model) for model in dict.fromkeys(row["model"] for row in rows)]
-    fewest = min(chosen, key=lambda row: row["n_units"])
-    if (units := fewest["n_units"]) < FEW:
-        sources = f" from {units:,} source(s)" if units < fewest["n"] else ""
+    # Each model by the score that suits it best. Under plain pll, a long word looks too likely.
+    best_first = overall.sort_values("method", key=lambda names: ~names.isin(["pll_word_l2r", "causal"]), kind="stable")
+    chosen = best_first.drop_duplicates("model").sort_index()
+
+    fewest = min(rows_of(chosen), key=lambda row: row["n_units"])
+    if fewest["n_units"] < FEW:
+        sources = f" from {fewest['n_units']:,} source(s)" if fewest["n_units"] < fewest["n"] else ""
         return f"{fewest['n']:,} pair(s){sources} are too few to tell an accuracy. The table has their intervals."
     sentences = []
-    for method in dict.fromkeys(row["method"] for row in chosen):
-        alike = [row for row in chosen if row["method"] == method]
-        shares = ", ".join(f"{row['accuracy']:.1%} under {names[row['model']]}" for row in alike)
-        sentences.append(f"Of {alike[0]['n']:,} pair(s), the good sentence has the higher {method} in {shares}.")
+    for method, rows in chosen.groupby("method", sort=False):
+        shares = ", ".join(fill("{accuracy:.1%} under {model}", row) for row in rows_of(rows))
+        sentences.append(f"Of {rows['n'].iloc[0]:,} pair(s), the good sentence has the higher {method} in {shares}.")
     return " ".join(sentences)
 
 
-def _headline_row(rows: list[Row], model: str) -> Row:
-    """Returns a model's accuracy by the score that suits it best. Under plain pll, a long word looks too likely."""
-    of_model = [row for row in rows if row["model"] == model]
-    return next((row for row in of_model if row["method"] in ("pll_word_l2r", "causal")), of_model[0])
-
-
-def _pair_sections(pairs: pd.DataFrame, contrasts: pd.DataFrame, names: dict[str, str]) -> list[Section]:
+def _pair_sections(run: Run) -> list[Section]:
+    pairs = run.shown("pairs")
     panels = [
-        plots.ForestPanel(
-            f"Accuracy by {method}",
-            [point(row, row["group"], names[row["model"]], "accuracy") for row in overall_first(part)],
-            null=0.5,
-        )
-        for method, part in pairs.groupby("method", sort=False)
+        plots.ForestPanel(f"Accuracy by {method}", specs.points(overall_first(rows), "accuracy", "{group}"), null=0.5)
+        for method, rows in pairs.groupby("method", sort=False)
     ]
     return [
-        pairs_table(pairs, names),
-        *forest_section("pairs", "Accuracy by group", panels, "The grey line is chance."),
-        _models_table(contrasts, "pair_accuracy", "Paired differences in accuracy", names, detail=False),
+        pairs_table(pairs),
+        *specs.forest("pairs", "Accuracy by group", panels, "The grey line is chance."),
+        _models_table(run, "pair_accuracy", "Paired differences in accuracy", detail=False),
     ]
 
 
-def _sampled_table(summary: pd.DataFrame, names: dict[str, str]) -> Table:
-    rows = [
-        {
-            "score": row["method"],
-            "model": names[row["model"]],
-            "condition": condition_of(row["condition"]),
-            "mean of exp(score)": cells.number(row["mean_exp"]),
-            "mean piece probability": cells.number(row["mean_piece_prob"]),
-        }
-        for row in rows_of(summary[summary["method"].str.startswith("sampled")])
-    ]
-    return Table("sampled", "Sampled scores between 0 and 1", rows)
+def _sampled_table(run: Run) -> Table:
+    summary = run.shown("summary")
+    columns = {
+        "score": "{method}",
+        "model": "{model}",
+        "condition": "{condition:part}",
+        "mean of exp(score)": "{mean_exp:number}",
+        "mean token probability": "{mean_piece_prob:number}",
+    }
+    sampled = summary[summary["method"].str.startswith("sampled")]
+    return specs.table("sampled", "Sampled scores between 0 and 1", sampled, columns)
 
 
-def _conditions_table(contrasts: pd.DataFrame, names: dict[str, str], detail: bool) -> Table:
-    rows = [
-        {"score": row["method"], "model": names[row["model"]], "contrast": f"{row['second']} − {row['first']}"}
-        | contrast_cells(row)
-        for row in rows_of(contrasts, analysis="conditions")
-    ]
-    note = noted("Paired t-tests, with Holm's correction within each score.", contrasts)
-    return Table("conditions", "Paired differences between conditions", rows, note, detail)
+def _conditions_table(run: Run, detail: bool) -> Table:
+    columns = {"score": "{method}", "model": "{model}", "contrast": "{second} − {first}", **CONTRAST}
+    tests = run.shown("contrasts", analysis="conditions")
+    return specs.table("conditions", "Paired differences between conditions", tests, columns, _TESTS, detail)
 
 
-def _models_table(contrasts: pd.DataFrame, analysis: str, title: str, names: dict[str, str], detail: bool) -> Table:
-    rows = [
-        {
-            "score": row["method"],
-            "group": condition_of(row["group"]),
-            "models": f"{names[row['model']]} − {names[row['reference']]}",
-        }
-        | contrast_cells(row)
-        for row in overall_first(contrasts[contrasts["analysis"] == analysis])
-    ]
-    note = noted("Paired t-tests, with Holm's correction within each score.", contrasts)
-    return Table(analysis, title, rows, note, detail)
+def _models_table(run: Run, analysis: str, title: str, detail: bool) -> Table:
+    columns = {"score": "{method}", "group": "{group:part}", "models": "{model} − {reference}", **CONTRAST}
+    tests = overall_first(run.shown("contrasts", analysis=analysis))
+    return specs.table(analysis, title, tests, columns, _TESTS, detail)
 
 
-def _label_sections(run: Run) -> list[Table]:
-    if "auroc" not in run.tables:
-        return []
-    rows = [
-        {
-            "score": f"{row['method']} per piece" if row["per_piece"] else row["method"],
-            "model": run.names[row["model"]],
-            "n": f"{row['n']:,}",
-            f"AUROC {INTERVAL}": cells.estimate(row, "auroc"),
-            "note": row["note"],
-        }
-        for row in rows_of(run.tables["auroc"])
-    ]
+def _labels_table(run: Run) -> Table:
+    columns: dict[str, specs.Template] = {
+        "score": lambda row: f"{row['method']} per token" if row["per_piece"] else row["method"],
+        "model": "{model}",
+        "n": "{n:,}",
+        f"AUROC {CI}": "{auroc:interval}",
+        "note": "{note}",
+    }
     note = "The chance that an acceptable row outscores an unacceptable one. Equal rows count once."
-    return [Table("auroc", "Scores against the labels", rows, noted(note, run.tables["auroc"]))]
+    return specs.table("auroc", "Scores against the labels", run.shown("auroc"), columns, note)

@@ -1,54 +1,109 @@
-"""Sets sentences' scores beside a table's labels and ratings."""
+"""Sets sentences' scores beside what a table says of them: which side of a pair is good, labels, and ratings."""
 
-import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 import pandas as pd
 
-from trainer.corpora.items import BAD, GOOD, Item
+from trainer.corpora.items import BAD, GOOD, OVERALL
+from trainer.pairs.margins import margins
 from trainer.runs.job import Results
 from trainer.stats.classification import auroc
+from trainer.stats.estimates import Estimate, compare, count_estimated
+from trainer.stats.inference import accuracy, credit, model_pairs
+from trainer.stats.units import distinct
 from trainer.studies.design import add_correlations
-from trainer.studies.statistics import count_estimates, whole_and_per_piece
-from trainer.studies.units import ItemUnits
+from trainer.studies.statistics import Row, by_model, is_sum, score_columns, shared_rows
+
+# The accuracies by a sum that is first divided by a length, and that length.
+_BY_LENGTH = {"accuracy_per_piece": "n_tokens", "accuracy_per_byte": "n_bytes"}
 
 
-def against_labels(scores: pd.DataFrame, units: ItemUnits, items: Sequence[Item]) -> dict[str, pd.DataFrame]:
-    """Returns each score's AUROC, on the labelled rows that every model has scored."""
-    gold = pd.Series({(one.item_id, one.condition): one.label for one in items if one.label is not None})
-    rows = []
-    for method, per_piece, whole in whole_and_per_piece(scores) if len(gold) else ():
-        labelled = whole[whole.index.isin(gold.index)]
-        labels = gold.reindex(labelled.index)
-        own = units.of_texts(labelled, apart=labels)
-        wide = labelled.iloc[own.rows]
-        ids, conditions = (wide.index.unique(level) for level in (0, 1))
-        for model in wide:
-            found = auroc(wide[model].to_numpy(), own.once(labels), own.sources)
-            estimates = count_estimates(scores, method, ids, [model], list(conditions))
-            rows.append({"model": model, "method": method, "per_piece": per_piece} | found | estimates)
-    return {"auroc": pd.DataFrame(rows).rename(columns={"n_positive": "n_acceptable"})} if rows else {}
+def judge_pairs(scores: pd.DataFrame, reference: str | None) -> tuple[pd.DataFrame, list[Row]]:
+    """Returns accuracy on good and bad pairs, overall and by group; and the models' paired differences in it."""
+    scores = scores.assign(n_bytes=[len(text.encode()) for text in scores["text"]])
+    groups = [
+        group for group in scores.loc[scores["condition"] == GOOD, "group"].unique() if group not in ("", OVERALL)
+    ]
+    accuracies = []
+    contrasts = []
+    for method in score_columns(scores):
+        pairs = _judged(shared_rows(scores, method), method)
+        models = list(scores.loc[scores[method].notna(), "model"].unique())
+        for group in [*groups, OVERALL]:
+            rows = pairs if group == OVERALL else pairs[pairs["group"] == group]
+            for model in models:
+                key = {"model": model, "group": group, "method": method}
+                accuracies.append(key | _accuracies(rows[rows["model"] == model]))
+            for first, second in model_pairs(models, reference):
+                test = compare(rows, "won", "model", first, second).within(1)
+                key = {"model": second, "reference": first, "method": method, "first": first, "second": second}
+                contrasts.append(test.row(analysis="pair_accuracy", group=group, **key))
+
+    table = pd.DataFrame(accuracies, columns=None if accuracies else ["model", "group", "method", "n", "accuracy"])
+    last = [*_BY_LENGTH, "n_units"]
+    return table.reindex(columns=[*(column for column in table if column not in last), *last]), contrasts
 
 
-def correlate_ratings(
-    results: Results, scores: pd.DataFrame, units: ItemUnits, items: Sequence[Item], seed: int
-) -> None:
-    """Adds the correlations. An item with several rows, as one for each participant, has their mean rating."""
-    # Where both sides of a pair come from one row, so does its rating, which is then of their difference.
-    row_of_pair = {item.item_id: item.cells for item in items if item.condition == GOOD}
-    by_pair = 2 * len(row_of_pair) == len(items) and all(one.cells == row_of_pair.get(one.item_id) for one in items)
-    rated = [item for item in items if not by_pair or item.condition == GOOD]
-    values = pd.DataFrame([item.measures for item in rated])
-    points = []
-    for score, per_piece, wide in whole_and_per_piece(scores):
-        method = f"{score}_per_piece" if per_piece else score
-        scored = wide.reindex([(item.item_id, item.condition) for item in rated])
-        if by_pair:
-            bad = wide.reindex([(item.item_id, BAD) for item in rated])
-            method, scored = f"{method}_margin", scored.droplevel("condition") - bad.to_numpy()
-        own = units.of_items(scored, [BAD, GOOD]) if by_pair else units.of_texts(scored)
-        for model, column in itertools.product(scored, values):
-            key = {"model": model, "method": method, "column": column, "unit": own.sources}
-            points.append(pd.DataFrame(key | {"score": own.once(scored[model]), "value": own.mean(values[column])}))
-    if points:
-        add_correlations(results, pd.concat(points, ignore_index=True), [item.measures for item in rated], seed)
+def against_labels(scores: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """Returns each score's AUROC, on the labelled rows that every model has scored; or no table."""
+    areas = []
+    for method, per_token, rows in _whole_and_per_token(scores[scores["label"].notna()]):
+        for model, model_rows in by_model(rows).items():
+            counted = distinct(model_rows, apart="label")
+            area = auroc(counted["score"].to_numpy(), counted["label"].to_numpy(int), counted["source_id"].to_numpy())
+            estimated = Estimate(n_estimated=count_estimated(counted)).estimated_cell
+            areas.append({"model": model, "method": method, "per_piece": per_token} | area | estimated)
+    return {"auroc": pd.DataFrame(areas).rename(columns={"n_positive": "n_acceptable"})} if areas else {}
+
+
+def correlate_ratings(results: Results, items: pd.DataFrame, scores: pd.DataFrame, seed: int) -> None:
+    """Adds the correlations. Where both sides of a pair come from one row, its rating is of their margin."""
+    good = items[items["condition"] == GOOD]
+    row_of_pair = dict(zip(good["item_id"], good["cells"], strict=True))
+    is_from_that_row = [
+        row_of_pair.get(key) == cells for key, cells in zip(items["item_id"], items["cells"], strict=True)
+    ]
+    rates_pairs = 2 * len(good) == len(items) and all(is_from_that_row)
+
+    scored = {}
+    for method, per_token, rows in _whole_and_per_token(scores):
+        name = f"{method}_per_piece" if per_token else method
+        if rates_pairs:
+            pairs = margins(rows, "score", BAD, GOOD)
+            scored[f"{name}_margin"] = pairs.assign(score=pairs["margin"])
+        else:
+            scored[name] = rows
+    add_correlations(results, scored, good if rates_pairs else items, seed)
+
+
+def _whole_and_per_token(scores: pd.DataFrame) -> Iterator[tuple[str, bool, pd.DataFrame]]:
+    """Yields each method's rows with their `score`; and for a sum, which falls with length, again per token."""
+    for method in score_columns(scores):
+        rows = shared_rows(scores, method)
+        yield method, False, rows.assign(score=rows[method])
+        if is_sum(method):
+            yield method, True, rows.assign(score=rows[method] / rows["n_tokens"])
+
+
+def _judged(rows: pd.DataFrame, method: str) -> pd.DataFrame:
+    """Returns each pair's `margin`, whether it is `won`, and for a sum whether it is won by each length."""
+
+    def margins_of(values: pd.Series) -> pd.DataFrame:
+        pairs = margins(rows.assign(value=values), "value", BAD, GOOD)
+        # Sampled positions or a length could tell apart two texts that the model cannot.
+        return pairs.assign(margin=pairs["margin"].mask(pairs["identical"], 0.0))
+
+    pairs = margins_of(rows[method])
+    pairs["won"] = credit(pairs["margin"])
+    if is_sum(method):
+        for name, length in _BY_LENGTH.items():
+            pairs[name] = credit(margins_of(rows[method] / rows[length])["margin"])
+    return pairs
+
+
+def _accuracies(pairs: pd.DataFrame) -> Row:
+    pairs = distinct(pairs)
+    row = accuracy(pairs)
+    row["n_identical"] = int(pairs["identical"].sum())
+    row |= Estimate(n_estimated=count_estimated(pairs)).estimated_cell
+    return row | {name: pairs[name].mean() for name in _BY_LENGTH if name in pairs}

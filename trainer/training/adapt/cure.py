@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainer.pairs.margins import directions
+from trainer.pairs.margins import by_original
 from trainer.stats.bootstrap import bootstrap
 from trainer.stats.estimates import Estimate
 
@@ -19,14 +19,14 @@ def find_cure(by_share: Mapping[float, Sequence[pd.DataFrame]], reference: pd.Da
     shares = sorted(by_share)
     # (shares, seeds, pairs)
     gaps = np.array([[margins["margin"] - reference["margin"] for margins in by_share[share]] for share in shares])
-    members = directions(reference)
+    members = by_original(reference)
 
     def terms_of(gaps_by_share: np.ndarray) -> np.ndarray:
         return np.column_stack([column * inside for inside in members for column in (1, *gaps_by_share)])
 
     def excesses(sums: np.ndarray) -> np.ndarray:
-        by_direction = sums.reshape(len(members), len(shares) + 1, *sums.shape[1:])
-        return (by_direction[:, 1:] / by_direction[:, :1]).mean(0)
+        by_stratum = sums.reshape(len(members), len(shares) + 1, *sums.shape[1:])
+        return (by_stratum[:, 1:] / by_stratum[:, :1]).mean(0)
 
     def meeting(sums: np.ndarray) -> np.ndarray:
         return np.apply_along_axis(lambda y: np.interp(0, np.maximum.accumulate(y), shares), 0, excesses(sums))

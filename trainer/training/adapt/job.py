@@ -3,23 +3,26 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from trainer.corpora.items import SIDES, Item
+from trainer.config.train import AdaptSettings
+from trainer.corpora.items import CONTROL, SIDES, item_rows
 from trainer.corpora.words import window_words
 from trainer.errors import ClozeprobeError
-from trainer.inputs.adapt_pairs import PAIR_COLUMNS, choose_pairs, split_pairs, split_set
+from trainer.inputs.adapt_pairs import choose_pairs, held_out, split_pairs
 from trainer.models.model import LoadedModel
 from trainer.pairs import margins
-from trainer.pairs.sets import PairSet, sample_sets
-from trainer.pairs.swapped import SWAP_SCORES, swap_items
+from trainer.pairs.swaps import spelt_by
+from trainer.pairs.table import count_sources, differ_in_length, pair_items, sample_pairs
 from trainer.reporting.cells import display_name
 from trainer.runs.job import Results, RunContext
+from trainer.runs.record import Record
 from trainer.runs.scoring import score_items
-from trainer.stats.estimates import FEW
+from trainer.stats.estimates import FEW, Estimate
 from trainer.training.adapt.cure import find_cure
 from trainer.training.adapt.page import page
 from trainer.training.fits import FitResult, FitSpec, TrainingJob, history_tables, signatures
@@ -28,6 +31,9 @@ if TYPE_CHECKING:
     from trainer.modules.language_model import LanguageModel
     from trainer.scoring import ItemScores
     from trainer.training.fitting import FitSetup
+
+_PAIR = ["item_id", "construction", "source_id", *SIDES, "original"]
+_MARGINS = ["model", "english_share", "seed", "item_id", "source_id", "original", "margin", "log_prob", "characters"]
 
 
 @dataclass(frozen=True)
@@ -39,163 +45,177 @@ class AdaptOutput:
     fits: list[tuple[FitResult, pd.DataFrame]]
 
 
-class AdaptJob(TrainingJob[AdaptOutput]):
+class AdaptJob(TrainingJob[AdaptSettings, AdaptOutput]):
     """A dose is a share of English-like sentences. The cure is the dose that gives the reference's preference."""
 
-    uses = (*TrainingJob.uses, "adapt", "test_fraction")
     wandb_tables = ("doses", "start", "cure")
     page = staticmethod(page)
 
     def read_data(self) -> None:
-        self._pairs = choose_pairs(self.settings, self.inputs)
-        split_pairs(self._pairs.table, self.settings)  # to refuse too few before any model is fetched
+        self._pairs, self._facts = choose_pairs(self.settings, self.inputs)
+        split_pairs(self._pairs, (), self.settings)  # to refuse too few before any model is fetched
 
-    def open_model(self, model: str) -> LoadedModel:
+    def go_on_from(self, folder: Path, earlier: Record) -> None:
+        order_names = earlier.facts.get("order_names")
+        if order_names and self._pairs["is_swap"].any() and not self.inputs.has_tables():
+            self._pairs, self._facts = choose_pairs(self.settings, self.inputs, order_names)
+            self._facts["order_names"] = order_names
+
+    def open_model(self, name: str) -> LoadedModel:
         from trainer.training.fitting import check_layers, check_trainable
 
-        opened = _open(model)
-        check_trainable(opened, self.settings)
-        check_layers(model, self.settings.with_values({"layers": None}))
-        return opened
+        model = _open(name)
+        check_trainable(model, self.settings)
+        check_layers(name, self.settings.freeze)
+        return model
 
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         from trainer.training.fitting import unreadable_sources
 
-        table, inputs, reference = self._pairs.table, self.inputs, self.settings.adapt.reference
-        readers = [*models, *([_open(reference)] if reference else [])]
-        if len({model.kind for model in readers}) > 1 and reference:
+        reference = self.settings.adapt.reference
+        readers = [*models, _open(reference)] if reference else models
+        if reference and len({model.kind for model in readers}) > 1:
             raise ClozeprobeError(f"Masked and causal models have no one scale, so all must be of {reference}'s kind.")
-        texts = [(row["source_id"], row[side]) for row in table.to_dict("records") for side in SIDES]
-        self._split = split_set(self._pairs, unreadable_sources(readers, texts, inputs), self.settings)
-        table, self._test = self._split.table, self._split.test
-        for item in self._test.pair_items():
+        texts = pd.concat([self._pairs.assign(text=self._pairs[side]) for side in SIDES])
+        self._pairs = split_pairs(self._pairs, unreadable_sources(readers, texts, self.inputs), self.settings)
+        self._test = held_out(self._pairs).assign(**{CONTROL: ""})
+        for item in item_rows(pair_items(self._test)):
             if item.window and not window_words(item.text, item.window):
                 raise ClozeprobeError(
                     f"The sides of '{item.item_id}' differ in no word. Change one, or delete the row."
                 )
-        sizes = {split: int((table["split"] == split).sum()) for split in ("train", "test")}
-        inputs.counts["splits"] = sizes
-        inputs.terminal.status(f"Pairs: {sizes['train']:,} train, {sizes['test']:,} test")
+
+        sizes = {split: int((self._pairs["split"] == split).sum()) for split in ("train", "test")}
+        self.inputs.counts["splits"] = sizes
+        self.inputs.terminal.status(f"Pairs: {sizes['train']:,} train, {sizes['test']:,} test")
         self._caution()
-        return table.itertuples(index=False)
+        return self._pairs[[*self._columns, "split"]].itertuples(index=False)
 
     def facts(self) -> dict[str, Any]:
-        return {"construction": self._pairs.name, "corpus_rate": self._pairs.corpus_rate}
+        return self._facts
 
     def run_model(self, model: LoadedModel, context: RunContext) -> AdaptOutput:
         from trainer.training.fitting import fit, logger_of
 
-        # No epoch is chosen, so the held-out pairs can give the validation loss too.
-        settings, name = self.settings.with_values({"select": "last", "patience": None}), display_name(model.name)
+        name = display_name(model.name)
         output = AdaptOutput(model.name, self._score(model.name, name), [])
-        for share in settings.adapt.shares:
-            for seed in settings.seeds:
-                spec = FitSpec(model.name, seed, settings, {"english_share": share})
-                done = fit(spec, partial(self._setup, spec), context)
-                scored = self._score(str(context.folder.path / done.folder), f"{name} at share {share:g}")
-                output.fits.append((done, scored))
-                measures = {f"test/{key}": value for key, value in self._describe(scored).items()}
-                logger_of(done, context)
-                context.tracker.log(measures)
+        for share in self.settings.adapt.shares:
+            for seed in self.settings.seeds:
+                spec = FitSpec(model.name, seed, self.settings, {"english_share": share})
+                result = fit(spec, partial(self._setup, spec), context)
+                scored = self._score(str(context.folder.path / result.folder), f"{name} at share {share:g}")
+                output.fits.append((result, scored))
+                logger_of(result, context)
+                context.tracker.log({f"test/{key}": value for key, value in _describe(scored).items()})
                 context.tracker.log_examples(self._examples(scored))
-                context.tracker.log_model(done.folder)
+                context.tracker.log_model(result.folder)
         return output
 
     def collect_results(self, outputs: list[AdaptOutput], context: RunContext) -> Results:
-        reference, seed = self.settings.adapt.reference, self.settings.seed
-        fits = [fit for one in outputs for fit, _ in one.fits]
-        frozen = {one.model: one.start for one in outputs}
+        reference = self.settings.adapt.reference
+        frozen = {output.model: output.start for output in outputs}
         if reference:
             frozen[reference] = self._score(reference, display_name(reference))
-        doses, by_pair = [], [scored.assign(model=name) for name, scored in frozen.items()]
-        for one in outputs:
-            for fit, scored in one.fits:
-                key = {"model": one.model, **fit.spec.varied, "seed": fit.spec.seed}
-                row = key | self._describe(scored) | {"folder": fit.folder}
-                row |= margins.preference_change(scored, one.start).columns("change")
-                row |= margins.skill_change(scored, one.start, seed).columns("skill_change")
+
+        doses = []
+        all_margins = [scored.assign(model=model) for model, scored in frozen.items()]
+        for output in outputs:
+            for result, scored in output.fits:
+                key = {"model": output.model, **result.spec.varied, "seed": result.spec.seed}
+                dose = key | _describe(scored) | {"folder": result.folder}
+                dose |= _change(scored, output.start).columns("change")
+                dose |= margins.skill_change(scored, output.start, self.settings.seed).columns("skill_change")
                 if reference:
-                    row |= margins.preference_change(scored, frozen[reference]).columns("excess")
-                doses.append(row)
-                by_pair.append(scored.assign(**key))
-        tables = history_tables(fits) | {
-            "doses": pd.DataFrame(doses),
-            "start": pd.DataFrame({"model": name} | self._describe(scored) for name, scored in frozen.items()),
-            "margins": pd.concat(by_pair).reset_index().astype({"seed": "Int64"})[[*key, "item_id", *scored]],
-            "train_pairs": _for_evaluate(self._split.train),
-            "test_pairs": _for_evaluate(self._test.table),
-        }
+                    dose |= _change(scored, frozen[reference]).columns("excess")
+                doses.append(dose)
+                all_margins.append(scored.assign(**key))
+
+        fits = [result for output in outputs for result, _ in output.fits]
+        tables = history_tables(fits)
+        tables["doses"] = pd.DataFrame(doses)
+        tables["start"] = pd.DataFrame({"model": model} | _describe(scored) for model, scored in frozen.items())
+        tables["margins"] = pd.concat(all_margins).reset_index().astype({"seed": "Int64"})[_MARGINS]
+        tables["train_pairs"] = self._for_evaluate(self._pairs[self._pairs["split"] == "train"])
+        tables["test_pairs"] = self._for_evaluate(self._test)
         if reference and len(self.settings.adapt.shares) > 1:
-            tables["cure"] = pd.DataFrame(self._cure(one, frozen[reference], tables["doses"]) for one in outputs)
+            tables["cure"] = pd.DataFrame(self._cure(output, frozen[reference], tables["doses"]) for output in outputs)
+
         results = Results(tables, signatures=signatures(fits, context.record, "adapt"))
-        for row in tables["start"].to_dict("records")[: len(outputs)]:
-            results.logged[row["model"]] = {f"test/{name}": row[name] for name in ("preference", "skill")}
-            results.examples[row["model"]] = self._examples(frozen[row["model"]])
+        for output in outputs:
+            start = _describe(output.start)
+            results.logged[output.model] = {f"test/{name}": start[name] for name in ("preference", "skill")}
+            results.examples[output.model] = self._examples(output.start)
         return results
+
+    @property
+    def _columns(self) -> list[str]:
+        """Returns the columns that say what a pair is. Only the atlas's are of several languages."""
+        return [*_PAIR, "language"] if self._pairs["is_swap"].any() else _PAIR
 
     def _cure(self, output: AdaptOutput, reference: pd.DataFrame, doses: pd.DataFrame) -> dict[str, Any]:
         by_share: dict[float, list[pd.DataFrame]] = {}
-        for fit, scored in output.fits:
-            by_share.setdefault(fit.spec.varied["english_share"], []).append(scored)
-        row = {"model": output.model, "reference": self.settings.adapt.reference}
-        found = find_cure(by_share, reference, self.settings.seed)
+        for result, scored in output.fits:
+            by_share.setdefault(result.spec.varied["english_share"], []).append(scored)
+        row: dict[str, Any] = {"model": output.model, "reference": self.settings.adapt.reference}
+        row |= find_cure(by_share, reference, self.settings.seed)
         cost = doses[doses["model"] == output.model].groupby("english_share")["skill_change"].mean()
-        return row | found | {"skill_change": np.interp(found["english_share"], cost.index, cost)}
+        return row | {"skill_change": np.interp(row["english_share"], cost.index, cost)}
 
     def _setup(self, spec: FitSpec) -> "FitSetup":
         from trainer.datamodules.adapt import AdaptDataModule
         from trainer.modules.language_model import LanguageModel
         from trainer.training.fitting import FitSetup, module_options
 
-        settings = spec.settings
-        module = LanguageModel(spec.model, weights_seed=settings.seed, **module_options(spec))
-        data = AdaptDataModule(
-            self._split,
+        options = self.settings.adapt
+        module = LanguageModel(spec.model, weights_seed=self.settings.seed, **module_options(spec))
+        data = AdaptDataModule.from_pairs(
+            self._pairs,
             module.loaded,
-            spec.varied["english_share"],
-            keep_written=settings.adapt.keep_written,
-            mask_rate=settings.adapt.mask_rate,
-            batch_size=settings.batch_size,
+            english_share=spec.varied["english_share"],
+            keep_written=options.keep_written,
+            mask_rate=options.mask_rate,
+            batch_size=self.settings.batch_size,
         )
-        return FitSetup(module, data, partial(self._preference, module) if settings.adapt.watch_pairs else None)
+        # No epoch is chosen, so the held-out pairs can give the validation loss too.
+        eval_fn = partial(self._preference, module) if options.watch_pairs else None
+        return FitSetup(module, data, select="last", eval_fn=eval_fn, eval_interval=options.watch_every)
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
         """Returns a model's margins on the held-out pairs."""
         items, method = _items(self._test, _open(name))
         scored = score_items(name, items, [method], self.settings, self.inputs, label=f"Scoring with {label}")
-        return _margins(self._test, scored, method)
+        return _margins(items, scored, method)
 
     def _preference(self, module: "LanguageModel") -> float:
         """Returns the preference of a model in the middle of its fit, on the same few held-out pairs each time."""
         from trainer.modules.frozen import FrozenLM
 
-        [sample] = sample_sets([self._test], self.settings.adapt.watch_pairs, 0, self.settings.seed)
+        sample = sample_pairs(self._test.assign(construction=""), self.settings.adapt.watch_pairs, self.settings.seed)
         items, method = _items(sample, module.loaded)
         frozen = FrozenLM(module.loaded, method)
         frozen.warn = lambda notice: None
-        by_pair = _margins(sample, frozen.score(items), method)
-        return float(by_pair.groupby("original")["margin"].mean().mean())
+        return margins.preference(_margins(items, frozen.score(item_rows(items)), method)).value
 
     def _examples(self, scored: pd.DataFrame) -> pd.DataFrame:
-        return self._test.table[["item_id", *SIDES, "original"]].join(scored["margin"], on="item_id")
+        return self._test[["item_id", *SIDES, "original"]].join(scored["margin"], on="item_id")
 
-    def _describe(self, scored: pd.DataFrame) -> dict[str, Any]:
-        preference = margins.preference(scored)
-        row = {"preference": preference.value, "ci_low": preference.ci_low, "ci_high": preference.ci_high}
-        return row | {"n": len(scored), "share_won": margins.share_won(scored), "skill": margins.skill(scored)}
+    def _for_evaluate(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        return pairs[[column for column in [*self._columns, "ratio_word"] if (pairs[column] != "").all()]]
 
     def _caution(self) -> None:
-        counts, caution = [self._test.count(side) for side in SIDES], self.inputs.caution
-        if self._pairs.differ_in_length:
-            caution("The forms differ in length, and a longer one scores lower. Read the change, not the preference.")
-        if not all(counts):
-            caution(
+        n_english, n_other = count_sources(self._test).values()
+        if differ_in_length(self._pairs):
+            self.inputs.caution(
+                "The forms differ in length, and a longer one scores lower. Read the change, not the preference."
+            )
+        if not (n_english and n_other):
+            self.inputs.caution(
                 "The held-out pairs are not known to have originals of both forms, and a model favours any original "
                 "over its edit. Read the change, not the preference."
             )
-        elif min(counts) < FEW:
-            caution(
-                f"Of the held-out sources {counts[0]} are English-like and {counts[1]} are not. A verdict takes "
+        elif min(n_english, n_other) < FEW:
+            self.inputs.caution(
+                f"Of the held-out sources {n_english} are English-like and {n_other} are not. A conclusion takes "
                 f"{FEW} of each: give more data, or a higher --test-fraction."
             )
 
@@ -209,17 +229,25 @@ def _open(name: str) -> LoadedModel:
     return model
 
 
-def _items(pairs: PairSet, model: LoadedModel) -> tuple[list[Item], str]:
+def _items(pairs: pd.DataFrame, model: LoadedModel) -> tuple[pd.DataFrame, str]:
     """Returns what a model scores of some pairs, and by which method. The atlas's are scored as that study does."""
-    if pairs.swaps:
-        return swap_items(pairs.pairs, model), SWAP_SCORES[model.kind]
-    sides = [item for item in pairs.pair_items() if item.condition in SIDES]
-    return sides, "pll_edit" if model.kind == "masked" else "causal"
+    if pairs["is_swap"].any():
+        return spelt_by(pair_items(pairs), model), margins.SWAP_SCORES[model.kind]
+    return pair_items(pairs), margins.PAIR_SCORES[model.kind]
 
 
-def _margins(pairs: PairSet, scored: "ItemScores", method: str) -> pd.DataFrame:
-    return margins.measure_margins(pairs, scored.scores(), method, scored.words())
+def _margins(items: pd.DataFrame, scored: "ItemScores", method: str) -> pd.DataFrame:
+    """Returns each pair's margin and its original's window, by item id."""
+    scores = items.drop(columns="target").assign(**{method: scored.scores()[method]})
+    windows = margins.original_windows(scores, scored.words(), method)
+    return windows.join(margins.margins(scores, method).set_index("item_id")["margin"])
 
 
-def _for_evaluate(table: pd.DataFrame) -> pd.DataFrame:
-    return table[[name for name in PAIR_COLUMNS if name in table and table[name].ne("").all()]]
+def _describe(scored: pd.DataFrame) -> dict[str, Any]:
+    row = margins.preference(scored).cells("preference")
+    return row | {"n": len(scored), "share_won": margins.share_won(scored).value, "skill": margins.skill(scored)}
+
+
+def _change(after: pd.DataFrame, before: pd.DataFrame) -> Estimate:
+    """Returns how much higher one model's preference is than another's on the same pairs."""
+    return margins.preference(before.assign(margin=after["margin"] - before["margin"]))

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from trainer.reporting import cells, plots
+from trainer.reporting import cells, plots, specs
 from trainer.reporting.page import Page, Plot, Row, Section, Table
-from trainer.reporting.rows import INTERVAL, counts_table, rows_of
+from trainer.reporting.specs import CI, Template, fill, rows_of
 from trainer.runs.run import Run
 from trainer.training.fits import loss_curves
 
@@ -16,95 +16,88 @@ _UNMET = {
 
 
 def page(run: Run) -> Page:
-    doses, start = run.tables["doses"], run.tables["start"]
-    names = cells.display_names(start["model"])
-    keeps_written = run.config.get("adapt", {}).get("keep_written", False)
-    sections: list[Section] = [
-        _plot(doses, start, names, None if keeps_written else run.record.facts.get("corpus_rate"), keeps_written),
-        _table(doses, start, names),
-        loss_curves({"": run}),
-        counts_table(run.record.counts),
-    ]
-    found = [_response(part, start, names) for _, part in doses.groupby("model", sort=False)]
-    found += [_cure(row, doses, names) for row in rows_of(run.tables["cure"])] if "cure" in run.tables else []
+    names = cells.display_names(run.tables["start"]["model"])  # the reference is not among the run's models
+    doses = specs.renamed(run.tables["doses"], names, ["model"])
+    start = specs.renamed(run.tables["start"], names, ["model"])
+    sections: list[Section] = [_plot(run, doses, start), _table(doses, start), loss_curves({"": run})]
+
+    sentences = [_response(rows, start) for _, rows in doses.groupby("model", sort=False)]
+    if "cure" in run.tables:
+        cures = specs.renamed(run.tables["cure"], names, ["model", "reference"])
+        sentences += [_cure(row, doses["english_share"]) for row in rows_of(cures)]
     lead = f"On {start['n'].iloc[0]:,} held-out {run.record.facts['construction']} pairs, "
-    return Page("Planting and curing an accent", lead + " ".join(found), sections)
+    return Page("Planting and curing an accent", lead + " ".join(sentences), sections)
 
 
-def _response(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str]) -> str:
-    model, means = doses["model"].iloc[0], doses.groupby("english_share")["preference"].mean()
-    after = ", ".join(f"{value:+.2f} at {share:g}" for share, value in means.items())
+def _response(doses: pd.DataFrame, start: pd.DataFrame) -> str:
+    model = doses["model"].iloc[0]
     before = rows_of(start, model=model)[0]["preference"]
+    means = doses.groupby("english_share")["preference"].mean()
+    after = ", ".join(f"{value:+.2f} at {share:g}" for share, value in means.items())
     return (
-        f"{names[model]}'s preference for the English-like form is {before:+.2f} nats before training, and by "
+        f"{model}'s preference for the English-like form is {before:+.2f} nats before training, and by "
         f"English share {after}."
     )
 
 
-def _cure(row: Row, doses: pd.DataFrame, names: dict[str, str]) -> str:
-    model, reference = names[row["model"]], names[row["reference"]]
+def _cure(row: Row, tried: pd.Series) -> str:
     if row["outcome"] != "met":
-        return _UNMET[row["outcome"]].format(model=model, reference=reference)
-    low, high, tried = row["english_share_ci_low"], row["english_share_ci_high"], doses["english_share"]
+        return fill(_UNMET[row["outcome"]], row)
+    low = row["english_share_ci_low"]
+    high = row["english_share_ci_high"]
     open_ended = ", which reaches the end of those tried" if low <= tried.min() or high >= tried.max() else ""
     interval = f" (95% CI {low:.2f} to {high:.2f}{open_ended})" if pd.notna(low) else ""
     return (
-        f"By interpolation, {model} meets {reference} at a share of {row['english_share']:.2f}{interval}; "
-        f"its skill there has changed by {row['skill_change']:+.3f}."
+        f"By interpolation, {row['model']} meets {row['reference']} at a share of {row['english_share']:.2f}"
+        f"{interval}; its skill there has changed by {row['skill_change']:+.3f}."
     )
 
 
-def _plot(
-    doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str], corpus_rate: float | None, keeps_written: bool
-) -> Plot:
-    several = doses["seed"].nunique() > 1
+def _plot(run: Run, doses: pd.DataFrame, start: pd.DataFrame) -> Plot:
+    series = "{model}, seed {seed}" if doses["seed"].nunique() > 1 else "{model}"
 
-    def points(value: str, low: str, high: str) -> list[plots.Spot]:
+    def spots(value: str, low: str, high: str) -> list[plots.Spot]:
         return [
-            plots.Spot(
-                f"{names[row['model']]}, seed {row['seed']}" if several else names[row["model"]],
-                row["english_share"],
-                *(row[name] for name in (value, low, high)),
-            )
+            plots.Spot(fill(series, row), row["english_share"], row[value], row[low], row[high])
             for row in rows_of(doses)
         ]
 
-    levels = {f"{names[row['model']]}, as it is": row["preference"] for row in rows_of(start)}
-    marks = {} if corpus_rate is None else {f"the corpus's rate, {corpus_rate:.2f}": corpus_rate}
-    changes = points("skill_change", "skill_change_ci_low", "skill_change_ci_high")
+    levels = {f"{row['model']}, as it is": row["preference"] for row in rows_of(start)}
+    preferences = spots("preference", "ci_low", "ci_high")
+    changes = spots("skill_change", "skill_change_ci_low", "skill_change_ci_high")
     panels = [
-        plots.ResponsePanel(
-            "Preference for the English-like form, nats", points("preference", "ci_low", "ci_high"), levels
-        ),
+        plots.ResponsePanel("Preference for the English-like form, nats", preferences, levels),
         plots.ResponsePanel("Change in skill, nats a character", changes, {}, null=0),
     ]
-    dose = "Share of the other forms that is turned" if keeps_written else "English share of the training sentences"
-    figure = plots.responses(panels, dose, marks)
+    if run.config.get("adapt", {}).get("keep_written"):
+        figure = plots.responses(panels, "Share of the other forms that is turned", {})
+    else:
+        rate = run.record.facts.get("corpus_rate")
+        marks = {} if rate is None else {f"the corpus's rate, {rate:.2f}": rate}
+        figure = plots.responses(panels, "English share of the training sentences", marks)
     return Plot("doses", "Dose and response", figure, "95% intervals over held-out sources.")
 
 
-def _table(doses: pd.DataFrame, start: pd.DataFrame, names: dict[str, str]) -> Table:
-    def interval(row: Row, name: str) -> str:
-        return cells.with_interval(row[name], row[f"{name}_ci_low"], row[f"{name}_ci_high"]) if name in row else ""
+def _table(doses: pd.DataFrame, start: pd.DataFrame) -> Table:
+    def after_a_fit(template: str) -> Template:
+        return lambda row: fill(template, row) if pd.notna(row["english_share"]) else ""
 
-    rows = [
-        {
-            "model": names[row["model"]],
-            "share": f"{row['english_share']:g}" if "english_share" in row else "as it is",
-            "seed": str(row.get("seed", "")) if doses["seed"].nunique() > 1 else "",
-            f"preference {INTERVAL}": cells.estimate(row, "preference"),
-            "change": interval(row, "change"),
-            "above reference": interval(row, "excess"),
-            "won": cells.fixed(row["share_won"], 2),
-            "skill": cells.fixed(row["skill"], 3),
-            "change in skill": interval(row, "skill_change"),
-        }
-        for model in start["model"]
-        for row in rows_of(start, model=model) + rows_of(doses, model=model)
-    ]
+    rows = pd.concat([start, doses])
+    rows = rows.sort_values("model", key=lambda models: models.map(list(start["model"]).index), kind="stable")
+    columns: dict[str, Template] = {
+        "model": "{model}",
+        "share": lambda row: fill("{english_share:g}", row) or "as it is",
+        "seed": "{seed:.0f}" if doses["seed"].nunique() > 1 else "",
+        f"preference {CI}": "{preference:interval}",
+        "change": after_a_fit("{change:interval}"),
+        "above reference": after_a_fit("{excess:interval}"),
+        "won": "{share_won:.2f}",
+        "skill": "{skill:.3f}",
+        "change in skill": after_a_fit("{skill_change:interval}"),
+    }
     note = (
         "Preference is the English-like form's score less the other's. Skill is the log-probability per character "
         "of the originals' windows; a gain may be no more than getting used to this corpus. Changes are paired, and "
-        "the directions weigh the same."
+        "each side weighs the same as the original."
     )
-    return Table("doses", "Preference and skill at each English share", rows, note)
+    return specs.table("doses", "Preference and skill at each English share", rows, columns, note)

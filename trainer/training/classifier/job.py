@@ -1,129 +1,154 @@
 """Fine-tunes each model with each seed, fold and swept setting, and sets the chosen ones against the baselines."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from trainer.config.train import ClassifierSettings
 from trainer.corpora.splits import SPLITS
 from trainer.errors import ClozeprobeError, FitDiverged
 from trainer.inputs.examples import check_splits, training_examples
 from trainer.models.encoding import encode_texts
 from trainer.models.model import LoadedModel
+from trainer.reporting.page import Row
+from trainer.reporting.specs import select
 from trainer.runs.job import Results, RunContext
 from trainer.runs.record import Record, hash_of_rows
-from trainer.training.classifier import selection, stored
+from trainer.runs.run import Run, read_table
+from trainer.stats.inference import matched_models
+from trainer.training.classifier import selection
 from trainer.training.classifier.baselines import FROZEN
 from trainer.training.classifier.page import page
 from trainer.training.classifier.results import ClassifierOutput, results
+from trainer.training.classifier.statistics import accuracy_gain, without_repeats
 from trainer.training.fits import FitResult, FitSpec, TrainingJob
 
+_EXAMPLE = ["split", "item_id", "source_id", "kind", "text", "label", "subject"]  # the columns of examples.csv
 
-class ClassifierJob(TrainingJob[ClassifierOutput]):
-    uses = (
-        *TrainingJob.uses,
-        *"select patience class_weights layers max_pieces choose_threshold frozen_baseline".split(),
-        *"one_class shuffle_words folds sweep".split(),
-    )
+
+class ClassifierJob(TrainingJob[ClassifierSettings, ClassifierOutput]):
     wandb_tables = ("summary", "contrasts", "pairs", "results", "breakdown", "sweep")
     page = staticmethod(page)
 
     def read_data(self) -> None:
         self._examples, self._pronoun_pairs = training_examples(self.settings, self.inputs)
-        self._select = self.settings.select
+        has_test = self.settings.folds or (self._examples["split"] == "test").any()
+        self._select = self.settings.select if has_test else "last"
         self._begun_with: pd.DataFrame | None = None
-        has_test = self.settings.folds or any(example.split == "test" for example in self._examples)
-        if not has_test:
-            self._select = "last"
 
     def go_on_from(self, folder: Path, earlier: Record) -> None:
         """Keeps the splits and the choice of epoch that the run began with, if its data files are the same."""
         self._select = earlier.facts["select"]
-        table = stored.read_examples(folder)
+        examples = _stored_examples(folder)
         same_files = [file.sha256 for file in earlier.data] == [source.sha256() for source in self.inputs.sources]
-        if same_files and table is not None and hash_of_rows(stored.hashed_rows(table)) == earlier.data_hash:
-            self._begun_with = table
+        if same_files and examples is not None and hash_of_rows(_hashed_rows(examples)) == earlier.data_hash:
+            self._begun_with = examples
 
-    def open_model(self, model: str) -> LoadedModel:
+    def open_model(self, name: str) -> LoadedModel:
         from trainer.models.opening import as_classifier
         from trainer.training.fitting import check_layers, check_trainable
 
-        opened = as_classifier(model, ["0", "1"]).model
-        check_trainable(opened, self.settings)
+        model = as_classifier(name, ["0", "1"]).model
+        check_trainable(model, self.settings)
         for varied in self.settings.sweep.grid():
-            check_layers(model, self.settings.with_values(varied))
-        return opened
+            settings = self.settings.with_values(varied)
+            check_layers(name, settings.freeze, settings.layers)
+        return model
 
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
-        self._leave_out_unreadable(models)
-        settings, inputs = self.settings, self.inputs
-        self._deal_folds()
-        if self._begun_with is not None and stored.difference(self._begun_with, self._table):
-            self._use_examples(self._begun_with)
-        if self._select != settings.select and settings.lightning["max_epochs"] != 1:
-            inputs.notice("There is no test split, so val is what is reported. It chooses no epoch: the last is kept.")
-        sizes, first = Counter(self._folds[0]["split"]), " in the first fold" if settings.folds else ""
-        inputs.counts[f"splits{first}"] = {split: sizes[split] for split in SPLITS}
-        if self._training_labels() == {0}:
-            inputs.notice("Every training example is unacceptable, so no rule can be learnt. Check the labels.")
-        listed = ", ".join(f"{sizes[split]:,} {split}" for split in SPLITS if sizes[split])
-        inputs.terminal.status(f"Examples{first}: {listed}")
-        self._has_frozen = {model.name: self._check(model) for model in models}
-        return stored.hashed_rows(self._table)
+        from trainer.training.fitting import unreadable_sources
+
+        # Every model gets the same examples, so a text that one cannot read is lost to all.
+        unreadable = unreadable_sources(models, self._examples, self.inputs)
+        examples = self._examples[~self._examples["source_id"].isin(unreadable)]
+        if not self.settings.folds:
+            check_splits(examples)
+        self._deal_folds(examples)
+        if self._begun_with is not None and _difference(self._begun_with, self._table):
+            self._take_up(self._begun_with)
+        self._announce()
+        self._has_frozen = {}
+        for model in models:
+            self._count_short_examples(model)
+            self._has_frozen[model.name] = self._has_frozen_baseline(model)
+        return _hashed_rows(self._table)
 
     def facts(self) -> dict[str, Any]:
         one_class = self._training_labels() == {1}
         return {"one_class": one_class, "reported_split": self._reported_split(), "select": self._select}
 
     def data_change(self, earlier: Path) -> str:
-        if (before := stored.read_examples(earlier)) is None:
+        before = _stored_examples(earlier)
+        if before is None:
             return "the files differ, and there is no examples.csv to compare them with"
-        return stored.difference(before, self._table)
+        return _difference(before, self._table)
 
     def run_model(self, model: LoadedModel, context: RunContext) -> ClassifierOutput:
-        from trainer.training import fitting
-        from trainer.training.classifier.setup import fit_setup, frozen_baseline
+        from trainer.training.classifier.setup import frozen_baseline
 
         if context.is_global_zero:
             context.folder.write("examples.csv", self._table)
-        settings, output, split = self.settings, ClassifierOutput(), self._reported_split()
+        output = ClassifierOutput()
         for number, examples in enumerate(self._folds, 1):
-            fold, tried, failed = {"fold": number} if settings.folds else {}, [], []
-            for varied in settings.sweep.grid():
-                for seed in settings.seeds:
-                    spec = FitSpec(
-                        model.name, seed, settings.with_values(varied | {"select": self._select}), varied | fold
-                    )
-                    try:
-                        tried.append(fitting.fit(spec, partial(fit_setup, spec, examples), context))
-                    except FitDiverged as error:
-                        if not varied:
-                            raise
-                        failed.append(spec)
-                        told = ", ".join(f"{key} {value}" for key, value in (spec.varied | {"seed": seed}).items())
-                        self.inputs.caution(f"{model.name} failed at {told}, so that setting is not chosen. {error}")
-                    if not varied:
-                        self._test(tried[-1], examples, output, context)
-                    else:
-                        context.tracker.set_aside(str(spec))  # it may yet be chosen, and get the test result
-            if settings.sweep.swept:
-                output.tried += [*tried, *failed]
-                for fit in selection.best_setting(tried, failed):
-                    context.tracker.take_up(str(fit.spec))
-                    self._test(fit, examples, output, context)
-                context.tracker.finish_those_aside()
+            fold = {"fold": number} if self.settings.folds else {}
+            if self.settings.sweep.swept:
+                self._sweep(model.name, fold, examples, output, context)
+            else:
+                for seed in self.settings.seeds:
+                    spec = FitSpec(model.name, seed, self.settings, fold)
+                    self._test(self._fit(spec, self.settings, examples, context), examples, output, context)
             if self._has_frozen[model.name]:
-                rated = frozen_baseline(model.name, examples, split, settings, self.inputs)
-                output.frozen.append(rated.assign(model=FROZEN + model.name, seed=settings.seed, **fold))
+                rated = frozen_baseline(model.name, examples, self._reported_split(), self.settings, self.inputs)
+                output.frozen.append(rated.assign(model=FROZEN + model.name, seed=self.settings.seed, **fold))
         return output
 
     def collect_results(self, outputs: list[ClassifierOutput], context: RunContext) -> Results:
         return results(self.settings, context.record, self._folds, outputs)
 
-    def _test(self, fit: FitResult, examples: pd.DataFrame, output: ClassifierOutput, context: RunContext) -> None:
+    @classmethod
+    def compare_runs(cls, first: Run, second: Run) -> Iterator[Row]:
+        split = first.record.facts["reported_split"]
+        before = without_repeats(select(first.tables["predictions"], split=split))
+        after = without_repeats(select(second.tables["predictions"], split=split))
+        for reference, model in matched_models(before["model"].unique(), after["model"].unique()):
+            test = accuracy_gain(before[before["model"] == reference], after[after["model"] == model])
+            yield test.within(1).row(group=split, model=model, reference=reference, method="accuracy")
+
+    def _fit(
+        self, spec: FitSpec, settings: ClassifierSettings, examples: pd.DataFrame, context: RunContext
+    ) -> FitResult:
+        from trainer.training.classifier.setup import fit_setup
+        from trainer.training.fitting import fit
+
+        return fit(spec, partial(fit_setup, spec, settings, examples, self._select), context)
+
+    def _sweep(
+        self, model: str, fold: dict[str, int], examples: pd.DataFrame, output: ClassifierOutput, context: RunContext
+    ) -> None:
+        """Fits every swept setting, and tests the one that does best on validation."""
+        finished = []
+        failed = []
+        for varied, seed in itertools.product(self.settings.sweep.grid(), self.settings.seeds):
+            settings = self.settings.with_values(varied)
+            spec = FitSpec(model, seed, settings, varied | fold)
+            try:
+                finished.append(self._fit(spec, settings, examples, context))
+            except FitDiverged as error:
+                failed.append(spec)
+                self.inputs.caution(f"{model} failed at {spec.described}, so that setting is not chosen. {error}")
+            context.tracker.set_aside(str(spec))  # it may yet be chosen, and get the test result
+
+        output.tried += [*finished, *failed]
+        for result in selection.best_setting(finished, failed, self._select):
+            context.tracker.take_up(str(result.spec))
+            self._test(result, examples, output, context)
+        context.tracker.finish_those_aside()
+
+    def _test(self, result: FitResult, examples: pd.DataFrame, output: ClassifierOutput, context: RunContext) -> None:
         """Rates the held-out texts with the exported folder, so that these are the numbers that its user will get."""
         from trainer.models.loading import load_trained_classifier
         from trainer.training.classifier.rating import rate
@@ -133,31 +158,35 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
         reported = held_out[held_out["split"] == self._reported_split()]
         pairs = self._pronoun_pairs[self._pronoun_pairs["source_id"].isin(reported["source_id"])]
         texts = [*held_out["text"], *pairs["overt"], *pairs["dropped"]]
-        test = stored.examples_of(held_out[held_out["split"] == "test"])
-        model = load_trained_classifier(str(context.folder.path / fit.folder))
+        test = held_out[held_out["split"] == "test"]
+        model = load_trained_classifier(str(context.folder.path / result.folder))
         with self.inputs.terminal.progress("Rating") as bar:
-            rated = rate(model, texts, self.settings.trainer, bar, test, logger_of(fit, context))
+            probabilities = rate(model, texts, self.settings.trainer, bar, test, logger_of(result, context))
+        held_out = held_out.assign(p_acceptable=held_out["text"].map(probabilities))
+        pairs = pairs.assign(p_overt=pairs["overt"].map(probabilities), p_dropped=pairs["dropped"].map(probabilities))
 
-        key = fit.spec.key | {name: value for name, value in fit.spec.varied.items() if name == "fold"}
-        output.fits.append(fit)
-        output.predictions.append(held_out.assign(**key, p_acceptable=held_out["text"].map(rated)))
-        sides = {f"p_{side}": pairs[side].map(rated) for side in ("overt", "dropped")}
-        output.pronouns.append(pairs.assign(**key, **sides).dropna())
-        context.tracker.log_examples(held_out.assign(p_acceptable=held_out["text"].map(rated)))
-        context.tracker.log_model(fit.folder)
+        key = result.spec.key | {name: value for name, value in result.spec.varied.items() if name == "fold"}
+        output.fits.append(result)
+        output.predictions.append(held_out.assign(**key))
+        output.pronouns.append(pairs.assign(**key).dropna())
+        context.tracker.log_examples(held_out)
+        context.tracker.log_model(result.folder)
 
-    def _deal_folds(self) -> None:
-        self._folds = [stored.example_table(examples) for examples in selection.folds(self._examples, self.settings)]
+    def _deal_folds(self, examples: pd.DataFrame) -> None:
+        """Sets `_folds`, the examples as each fold splits them, and `_table`, which is examples.csv."""
+        self._folds = []
+        for fold in selection.folds(examples.reset_index(drop=True), self.settings):
+            files_of_split = fold[fold["split"] != "train"].groupby("split")["data"].nunique() if "data" in fold else []
+            self._folds.append(fold[[*_EXAMPLE, "data"] if max(files_of_split, default=0) > 1 else _EXAMPLE])
         self._table = self._folds[0]
         if self.settings.folds:
-            tested = (fold[fold["split"] == "test"].assign(fold=number) for number, fold in enumerate(self._folds, 1))
+            tested = [fold[fold["split"] == "test"].assign(fold=number) for number, fold in enumerate(self._folds, 1)]
             self._table = pd.concat(tested).sort_index()
 
-    def _use_examples(self, table: pd.DataFrame) -> None:
+    def _take_up(self, examples: pd.DataFrame) -> None:
         """Takes the examples of a resumed run, whose fits have already learnt from its training split."""
-        self._examples = stored.examples_of(table)
-        self._deal_folds()
-        if stored.difference(table, self._table):
+        self._deal_folds(examples)
+        if _difference(examples, self._table):
             raise ClozeprobeError(
                 "The folds that this run began with cannot be dealt again. Start it with --overwrite."
             )
@@ -166,38 +195,67 @@ class ClassifierJob(TrainingJob[ClassifierOutput]):
             "A new run would read or split its data otherwise: CHANGELOG.md says how."
         )
 
+    def _announce(self) -> None:
+        inputs = self.inputs
+        if self._select != self.settings.select and self.settings.epochs > 1:
+            inputs.notice("There is no test split, so val is what is reported. It chooses no epoch: the last is kept.")
+        if self._training_labels() == {0}:
+            inputs.notice("Every training example is unacceptable, so no rule can be learnt. Check the labels.")
+        where = " in the first fold" if self.settings.folds else ""
+        sizes = {split: int((self._folds[0]["split"] == split).sum()) for split in SPLITS}
+        inputs.counts[f"splits{where}"] = sizes
+        listed = ", ".join(f"{size:,} {split}" for split, size in sizes.items() if size)
+        inputs.terminal.status(f"Examples{where}: {listed}")
+
     def _reported_split(self) -> str:
         return "test" if (self._table["split"] == "test").any() else "val"
 
     def _training_labels(self) -> set[int]:
         return set(self._folds[0].query("split == 'train'")["label"])
 
-    def _check(self, model: LoadedModel) -> bool:
-        """Refuses a length that leaves nothing to train on, and tells whether the frozen baseline is to be scored."""
+    def _count_short_examples(self, model: LoadedModel) -> None:
+        """Counts what --max-pieces leaves to train on, and refuses a length that leaves nothing."""
         from trainer.datamodules.acceptability import short_enough
+
+        limit = min(self.settings.sweep.max_pieces or [self.settings.max_pieces or 0])
+        counts = []
+        for fold in self._folds if limit else ():
+            train = fold[fold["split"] == "train"]
+            lengths = [text.n_tokens for text in encode_texts(model, train["text"].tolist())]
+            counts.append(len(short_enough(train.assign(n_tokens=lengths), limit, model.name)))
+        if counts:
+            self.inputs.counts[model.name] = {f"training examples of at most {limit} tokens": counts[0]}
+
+    def _has_frozen_baseline(self, model: LoadedModel) -> bool:
         from trainer.models.loading import open_language_model
 
-        if limit := min(self.settings.sweep.max_pieces or [self.settings.max_pieces or 0]):
-            kept = []
-            for fold in self._folds:
-                train = fold[fold["split"] == "train"]
-                lengths = [text.n_tokens for text in encode_texts(model, train["text"].tolist())]
-                kept.append(len(short_enough(train.assign(n_tokens=lengths), limit, model.name)))
-            self.inputs.counts[model.name] = {f"training examples of at most {limit} pieces": kept[0]}
-        if self.settings.frozen_baseline:
-            try:
-                open_language_model(model.name)
-                return True
-            except ClozeprobeError as error:
-                self.inputs.notice(f"There is no frozen baseline: {error}")
-        return False
+        if not self.settings.frozen_baseline:
+            return False
+        try:
+            open_language_model(model.name)
+        except ClozeprobeError as error:
+            self.inputs.notice(f"There is no frozen baseline: {error}")
+            return False
+        return True
 
-    def _leave_out_unreadable(self, models: Sequence[LoadedModel]) -> None:
-        """Drops each source with a text that some model cannot read, so that every model gets the same examples."""
-        from trainer.training.fitting import unreadable_sources
 
-        examples = self._examples
-        unreadable = unreadable_sources(models, [(one.source_id, one.text) for one in examples], self.inputs)
-        self._examples = [example for example in examples if example.source_id not in unreadable]
-        if not self.settings.folds:
-            check_splits(self._examples)
+def _hashed_rows(examples: pd.DataFrame) -> Iterable[Any]:
+    return zip(*(examples[name].tolist() for name in ("split", "item_id", "text", "label")), strict=True)
+
+
+def _stored_examples(folder: Path) -> pd.DataFrame | None:
+    """Returns a run's examples.csv, or None if it is missing or damaged."""
+    try:
+        examples = read_table(folder / "examples.csv")
+    except (OSError, ValueError):
+        return None
+    return examples if set(_EXAMPLE) <= set(examples) else None
+
+
+def _difference(before: pd.DataFrame, now: pd.DataFrame) -> str:
+    """Says how two tables of examples differ, or returns ''. Order and sources decide the batches, so they count."""
+    old = list(before.filter([*_EXAMPLE, "fold"]).itertuples(index=False))
+    new = list(now.filter([*_EXAMPLE, "fold"]).itertuples(index=False))
+    if set(old) != set(new):
+        return f"{len(set(new) - set(old)):,} example(s) are new or changed, and {len(set(old) - set(new)):,} are gone"
+    return "" if old == new else "its rows are in another order"

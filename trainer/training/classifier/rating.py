@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
 import pytorch_lightning as pl
 from pytorch_lightning.loggers import Logger
 
-from trainer.corpora.items import Example
+from trainer.corpora.items import example_table
 from trainer.datamodules.acceptability import AcceptabilityDataModule
 from trainer.models.encoding import OK, encode_texts
 from trainer.models.model import LoadedModel
@@ -21,24 +22,25 @@ def rate(
     texts: Sequence[str],
     trainer_options: Mapping[str, Any],
     progress: Progress,
-    test: Sequence[Example] = (),
+    test: pd.DataFrame | None = None,
     loggers: Sequence[Logger] = (),
 ) -> dict[str, float]:
     """Returns the probability of each text that the model can read whole, and of each example in `test`.
 
     The module logs its measures on those examples to the loggers.
     """
-    tested = {example.text for example in test}
+    test = example_table([]) if test is None else test
+    tested = set(test["text"])
     others = [text for text in dict.fromkeys(texts) if text not in tested]
     others = [text for text, encoded in zip(others, encode_texts(model, others), strict=True) if encoded.status == OK]
     progress.start(len(tested) + len(others))
 
     collector = _Collector(progress)
     module = AcceptabilityClassifier(model, lr=0.0)
-    data = AcceptabilityDataModule(test, model, predict=others)
+    data = AcceptabilityDataModule.from_examples(test, model, predict=others)
     trainer = make_trainer(trainer_options, [collector], loggers)
     with quiet_lightning():
-        if test:
+        if tested:
             trainer.test(module, data, verbose=False)
         if others:
             trainer.predict(module, data, return_predictions=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from trainer.config.train import TrainSettings
+from trainer.config.train import ClassifierSettings
 from trainer.runs.job import Results
 from trainer.runs.record import Record
 from trainer.stats.classification import MEASURES
@@ -31,12 +31,14 @@ class ClassifierOutput:
 
 
 def results(
-    settings: TrainSettings, record: Record, folds: list[pd.DataFrame], outputs: list[ClassifierOutput]
+    settings: ClassifierSettings, record: Record, folds: list[pd.DataFrame], outputs: list[ClassifierOutput]
 ) -> Results:
-    fits, split = [fit for one in outputs for fit in one.fits], record.facts["reported_split"]
-    predictions = _stacked((frame for one in outputs for frame in one.predictions), _PREDICTIONS)
-    pronouns = _stacked((frame for one in outputs for frame in one.pronouns), _PRONOUNS)
-    frozen = (frame for one in outputs for frame in one.frozen)
+    """Returns the run's tables. `folds` has the examples as each fold splits them."""
+    split = record.facts["reported_split"]
+    fits = [fit for output in outputs for fit in output.fits]
+    predictions = _stacked((frame for output in outputs for frame in output.predictions), _PREDICTIONS)
+    pronouns = _stacked((frame for output in outputs for frame in output.pronouns), _PRONOUNS)
+    frozen = [frame for output in outputs for frame in output.frozen]
     baselines = _stacked([*_baselines(folds, settings), *frozen], _PREDICTIONS)
     everyone = pd.concat([predictions, baselines], ignore_index=True)
     measured = statistics.results(everyone)
@@ -52,38 +54,43 @@ def results(
     }
     if len(pronouns):
         tables["pronoun_pairs"] = pronouns
-    if len(pairs := _pairs(pd.concat([fold[fold["split"] == split] for fold in folds]))):
+    pairs = _pairs(pd.concat([fold[fold["split"] == split] for fold in folds]))
+    if len(pairs):
         tables["test_pairs"] = pairs
         tables["pairs"] = statistics.pair_accuracy(reported[reported["source_id"].isin(pairs["item_id"])])
-
-    means = measured[measured["split"] == split].groupby("model", sort=False)[list(MEASURES)].mean()
-    found = Results(tables, signatures=signatures(fits, record, "classifier"))
-    tested = reported.drop_duplicates("item_id")
-    found.notices.append(
-        repeats_notice(len(tested) - len(statistics.without_repeats(tested)), f"{split} example(s)", "measure and test")
-    )
-    found.bars = {f"{split}/{name}": means[name].to_dict() for name in means}
     if settings.sweep.swept:
-        sweep = sweep_table([fit for one in outputs for fit in one.tried])
+        sweep = sweep_table([fit for output in outputs for fit in output.tried])
         tables["sweep"] = sweep.assign(chosen=sweep["folder"].isin([fit.folder for fit in fits]))
-    return found
+
+    tested = reported.drop_duplicates("item_id")
+    n_repeats = len(tested) - len(statistics.without_repeats(tested))
+    means = measured[measured["split"] == split].groupby("model", sort=False)[list(MEASURES)].mean()
+    return Results(
+        tables,
+        notices=[repeats_notice(n_repeats, f"{split} example(s)", "measure and test")],
+        signatures=signatures(fits, record, "classifier"),
+        bars={f"{split}/{name}": means[name].to_dict() for name in means},
+    )
 
 
 def _stacked(frames: Iterable[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True).filter(columns)
 
 
-def _baselines(folds: list[pd.DataFrame], settings: TrainSettings) -> Iterator[pd.DataFrame]:
+def _baselines(folds: list[pd.DataFrame], settings: ClassifierSettings) -> Iterator[pd.DataFrame]:
     for number, examples in enumerate(folds, 1):
-        train, held_out = examples[examples["split"] == "train"], examples[examples["split"] != "train"]
+        train = examples[examples["split"] == "train"]
+        held_out = examples[examples["split"] != "train"]
         key = {"seed": settings.seed} | ({"fold": number} if settings.folds else {})
         guesses = predict_baselines(train["text"].tolist(), train["label"].tolist(), held_out["text"].tolist())
-        yield from (held_out.assign(model=name, p_acceptable=found, **key) for name, found in guesses.items())
+        for name, probabilities in guesses.items():
+            yield held_out.assign(model=name, p_acceptable=probabilities, **key)
 
 
 def _pairs(examples: pd.DataFrame) -> pd.DataFrame:
     """Returns the sources with one good and one bad example, as a table that `evaluate` reads."""
     single = examples[~examples.duplicated(["source_id", "label"], keep=False)]
-    good, bad = (single[single["label"] == label] for label in (1, 0))
+    good = single[single["label"] == 1]
+    bad = single[single["label"] == 0]
     both = good[["source_id", "text"]].merge(bad[["source_id", "text", "kind"]], on="source_id")
     return both.set_axis(["item_id", "good", "bad", "group"], axis=1)

@@ -2,38 +2,37 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from trainer.config.train import TrainSettings
-from trainer.corpora.items import Example
-from trainer.corpora.splits import split_afresh
+from trainer.config.train import ClassifierSettings
+from trainer.corpora.splits import draw_splits
 from trainer.errors import ClozeprobeError, FitDiverged
 from trainer.training.fits import FitResult, FitSpec
 
 _MEASURES = ("epoch", "val_loss", "val_accuracy", "val_mcc")
 
 
-def folds(examples: list[Example], settings: TrainSettings) -> list[list[Example]]:
+def folds(examples: pd.DataFrame, settings: ClassifierSettings) -> list[pd.DataFrame]:
     """Returns the examples as each fold splits them: stratified, grouped by source, and each tested once."""
     if not settings.folds:
         return [examples]
-    untested, found = examples, []
-    for left in range(settings.folds, 0, -1):
-        drawn = split_afresh(untested, {"test": 1 / left}, settings.seed)
-        tested = {one.item_id for one in drawn if one.split == "test" or left == 1}
-        untested = [one for one in untested if one.item_id not in tested]
-        rest = [one for one in examples if one.item_id not in tested]
-        carved = iter(split_afresh(rest, {"val": settings.val_fraction}, settings.seed + left))
-        found.append([replace(one, split="test") if one.item_id in tested else next(carved) for one in examples])
-        if len({one.split for one in found[-1]}) < 3:
+    dealt = []
+    untested = examples
+    for folds_left in range(settings.folds, 0, -1):
+        tested = untested
+        if folds_left > 1:
+            tested = untested[draw_splits(untested, {"test": 1 / folds_left}, settings.seed) == "test"]
+        untested = untested.drop(tested.index)
+        splits = draw_splits(examples.drop(tested.index), {"val": settings.val_fraction}, settings.seed + folds_left)
+        dealt.append(examples.assign(split=splits.reindex(examples.index, fill_value="test")))
+        if dealt[-1]["split"].nunique() < 3:
             raise ClozeprobeError(
-                f"{len({one.source_id for one in examples})} source(s) are too few to fill {settings.folds} folds, "
+                f"{examples['source_id'].nunique()} source(s) are too few to fill {settings.folds} folds, "
                 "each with its own train and val splits. Give fewer --folds, or more data."
             )
-    return found
+    return dealt
 
 
 def sweep_table(tried: Sequence[FitResult | FitSpec]) -> pd.DataFrame:
@@ -48,15 +47,18 @@ def sweep_table(tried: Sequence[FitResult | FitSpec]) -> pd.DataFrame:
     return pd.DataFrame(map(row, tried)).astype({"epoch": "Int64"})
 
 
-def best_setting(tried: Sequence[FitResult], failed: Sequence[FitSpec] = ()) -> list[FitResult]:
+def best_setting(finished: Sequence[FitResult], failed: Sequence[FitSpec], select: str) -> list[FitResult]:
     """Returns the seeds of the setting that did best on average, among one model's fits on one fold.
 
     Loss decides a tie. A setting that failed under any seed is passed over.
     """
-    if not (tried := [fit for fit in tried if all(fit.spec.varied != spec.varied for spec in failed)]):
+    failed_settings = [spec.varied for spec in failed]
+    fits = [fit for fit in finished if fit.spec.varied not in failed_settings]
+    if not fits:
         raise FitDiverged("The loss is not a number at every setting of the sweep. Try lower values of lr.")
-    settings = [str(fit.spec.varied) for fit in tried]
-    means = sweep_table(tried).groupby(pd.Series(settings), sort=False)[["val_mcc", "val_loss"]].mean()
-    order = ["val_loss"] if tried[0].spec.settings.select == "val_loss" else ["val_mcc", "val_loss"]
-    best = means.assign(val_mcc=-means["val_mcc"].round(6)).sort_values(order, kind="stable").index[0]
-    return [fit for fit, setting in zip(tried, settings, strict=True) if setting == best]
+    settings = pd.Series([str(fit.spec.varied) for fit in fits])
+    means = sweep_table(fits).groupby(settings, sort=False)[["val_mcc", "val_loss"]].mean()
+    means["val_mcc"] = -means["val_mcc"].round(6)  # so that the best comes first
+    order = ["val_loss"] if select == "val_loss" else ["val_mcc", "val_loss"]
+    best = means.sort_values(order, kind="stable").index[0]
+    return [fit for fit in fits if str(fit.spec.varied) == best]

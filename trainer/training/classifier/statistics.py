@@ -1,16 +1,16 @@
 """How well classifiers did on held-out examples: overall, by kind of example, and against each other."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 
-from trainer.corpora.items import OVERALL
+from trainer.corpora.items import BAD, GOOD, OVERALL
+from trainer.pairs.margins import margins
 from trainer.stats.classification import MEASURES, accepts, measure
 from trainer.stats.estimates import Estimate, compare, estimate
 from trainer.stats.inference import accuracy, adjust, contrast_table, model_pairs, unpaired_test
-from trainer.stats.units import find_units
+from trainer.stats.units import content_of, distinct
 from trainer.training.classifier.baselines import FROZEN, is_baseline
 
 _FIT = ["model", "seed", "split"]
@@ -19,16 +19,16 @@ _FIT = ["model", "seed", "split"]
 def without_repeats(predictions: pd.DataFrame) -> pd.DataFrame:
     """Returns the predictions of the examples that count in a test, under the sources that it is to cluster by."""
     examples = predictions.drop_duplicates("item_id").sort_values("item_id")  # the same choice in any two runs
-    units = find_units(examples["text"], examples["source_id"], apart=examples["label"])
-    source_of = pd.Series(units.sources, units.once(examples["item_id"]))
+    counted = distinct(examples.assign(content=examples["text"]), apart="label")
+    source_of = counted.set_index("item_id")["source_id"]
     kept = predictions[predictions["item_id"].isin(source_of.index)]
     return kept.assign(source_id=kept["item_id"].map(source_of))
 
 
 def measure_distinct(predictions: pd.DataFrame) -> dict[str, Any]:
     """Returns the measures of one fit's predictions, in which equal examples count once."""
-    distinct = predictions.drop_duplicates(["text", "label"])
-    return measure(distinct["label"].to_numpy(), distinct["p_acceptable"].to_numpy())
+    counted = predictions.drop_duplicates(["text", "label"])
+    return measure(counted["label"].to_numpy(), counted["p_acceptable"].to_numpy())
 
 
 def results(predictions: pd.DataFrame) -> pd.DataFrame:
@@ -63,15 +63,18 @@ def breakdown(predictions: pd.DataFrame) -> pd.DataFrame:
 
 def pair_accuracy(predictions: pd.DataFrame) -> pd.DataFrame:
     """Returns how often the good side of a generated pair is rated higher, as frozen models are judged."""
+    sides = predictions.assign(
+        item_id=predictions["source_id"],
+        condition=predictions["label"].map({1: GOOD, 0: BAD}),
+        content=content_of(predictions[["text"]]),
+    )
+    pairs = margins(sides, "p_acceptable", GOOD, BAD)  # in this order, a pair has the kind of its bad side
+    pairs["margin"] *= -1
     rows = []
-    for (model, seed), part in predictions.groupby(["model", "seed"], sort=False):
-        good, bad = (part[part["label"] == label].set_index("source_id") for label in (1, 0))
-        margins = (good["p_acceptable"] - bad["p_acceptable"]).dropna()
-        groups = dict(iter(margins.groupby(bad["kind"]))) | {OVERALL: margins}
-        for group, values in groups.items():
-            key = {"model": model, "group": group, "method": "classifier"}
-            units = find_units(zip(good["text"][values.index], bad["text"][values.index], strict=True))
-            rows.append(key | accuracy(units.once(values)) | {"seed": seed})
+    for (model, seed), of_fit in pairs.groupby(["model", "seed"], sort=False):
+        groups = dict(iter(of_fit.groupby("kind"))) | {OVERALL: of_fit}
+        for group, of_group in groups.items():
+            rows.append({"model": model, "group": group, "method": "classifier"} | accuracy(of_group) | {"seed": seed})
     return pd.DataFrame(rows)
 
 
@@ -92,7 +95,7 @@ def accuracy_gain(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
     """
     first_right, second_right = _rightness(first).align(_rightness(second), join="inner", axis=0)
     gains = second_right.mean(axis=1) - first_right.mean(axis=1)
-    result = estimate(gains, gains.index.get_level_values("source_id"))
+    result = estimate(gains.rename("gain").reset_index(), "gain")
     return result.over_seeds(first_right.mean()).over_seeds(second_right.mean())
 
 
@@ -110,19 +113,18 @@ def summarise(results: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for (model, split), part in results.groupby(["model", "split"], sort=False):
         for name in MEASURES:
-            values = part[name].dropna()
-            spread = estimate(values).between(-1 if name == "mcc" else 0, 1)
-            key = {"model": model, "condition": split, "method": name, "n": len(values)}
-            low, high = spread.ci_low, spread.ci_high
+            fits = part.dropna(subset=name)
+            mean = estimate(fits, name).between(-1 if name == "mcc" else 0, 1)
             if "fold" in results:
-                low = high = math.nan
-            rows.append(key | {"mean": values.mean(), "sd": values.std(), "ci_low": low, "ci_high": high})
+                mean = Estimate(mean.value)
+            row = {"model": model, "condition": split, "method": name, "n": len(fits), "mean": mean.value}
+            rows.append(row | {"sd": fits[name].std()} | mean.cells("mean"))
     return pd.DataFrame(rows)
 
 
 def _between_models(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
     by_model = dict(iter(without_repeats(predictions).groupby("model")))
-    by_seed = results(predictions).pivot(index="seed", columns="model", values="mcc")
+    by_seed = results(predictions)
     trained = [model for model in predictions["model"].unique() if not is_baseline(model)]
     simple = [name for name in predictions["model"].unique() if is_baseline(name) and not name.startswith(FROZEN)]
     rivals = [(base, model) for model in trained for base in (*simple, FROZEN + model) if base in by_model]
@@ -132,20 +134,19 @@ def _between_models(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
         test = accuracy_gain(by_model[base], by_model[model])
         yield test.within(1).row(analysis="models", method="accuracy", **key)
         if not is_baseline(base):
-            both = by_seed[[base, model]].dropna()
-            test = compare(both[base].to_numpy(), both[model].to_numpy())
+            test = compare(by_seed, "mcc", "model", base, model)
             yield test.within(2).row(analysis="seeds", method="mcc", **key)
 
 
 def _with_and_without(pronouns: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Tests each sentence with its pronoun against itself without, apart for each direction of edit."""
-    overt, dropped = (pronouns[f"p_{side}"].astype(float) for side in ("overt", "dropped"))
+    """Tests each sentence with its pronoun against itself without, apart for inserted and for deleted pronouns."""
+    overt = pronouns["p_overt"].astype(float)
+    dropped = pronouns["p_dropped"].astype(float)
     changes = {"rejection_rate": accepts(overt).astype(int) - accepts(dropped), "p_acceptable": dropped - overt}
     for (model, edit), part in pronouns.assign(**changes).groupby(["model", "edit"]):
-        by_pair = part.groupby(["item_id", "source_id"])[list(changes)].mean()
-        sources = by_pair.index.get_level_values("source_id").to_numpy()
+        by_pair = part.groupby(["item_id", "source_id"])[list(changes)].mean().reset_index()
         for method in changes:
-            test = estimate(by_pair[method], sources).over_seeds(part.groupby("seed")[method].mean()).within(1)
+            test = estimate(by_pair, method).over_seeds(part.groupby("seed")[method].mean()).within(1)
             yield test.row(analysis="pronoun", group=edit, model=model, method=method, first="overt", second="dropped")
 
 
@@ -153,12 +154,11 @@ def _natural_subjects(predictions: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Tests unedited sentences whose subject is dropped against others whose subject is overt."""
     good = predictions[(predictions["kind"] == "original") & ~predictions["model"].map(is_baseline)]
     for model, part in good.assign(rejected=~accepts(good["p_acceptable"])).groupby("model", sort=False):
-        overt, dropped = (
-            part[part["subject"] == subject].groupby("item_id")["rejected"].mean().to_numpy()
-            for subject in ("overt", "dropped")
-        )
+        by_sentence = part.groupby(["subject", "item_id"])["rejected"].mean().reset_index()
+        overt = by_sentence[by_sentence["subject"] == "overt"]
+        dropped = by_sentence[by_sentence["subject"] == "dropped"]
         if len(overt) and len(dropped):
             key = {"group": part["split"].iloc[0], "model": model, "first": "overt", "second": "dropped"}
             rates = part.pivot_table("rejected", "seed", "subject").astype(float)
-            test = unpaired_test(overt, dropped).over_seeds(rates["dropped"] - rates["overt"])
+            test = unpaired_test(overt, dropped, "rejected").over_seeds(rates["dropped"] - rates["overt"])
             yield test.within(1).row(analysis="subject", method="rejection_rate", **key)

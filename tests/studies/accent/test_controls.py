@@ -1,21 +1,19 @@
-"""The verdict, on made-up models whose skill and accent are known."""
+"""The conclusion, on made-up models whose skill and accent are known."""
 
 import re
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from trainer.config.evaluate import AccentSettings
-from trainer.corpora.items import Pair
-from trainer.pairs.sets import PairSet
-from trainer.studies.accent.conclusions import with_conclusions
+from trainer.config.evaluate import AccentOptions
+from trainer.corpora.items import pair_table
+from trainer.pairs.table import pair_items
+from trainer.studies.accent.conclusions import Comparison, conclusion_table
 from trainer.studies.accent.controls import Controls
-from trainer.studies.accent.finding import finding
-from trainer.studies.accent.preferences import ConstructionScores
-from trainer.studies.accent.verdicts import Comparison, measure_differences, verdict_table
+from trainer.studies.accent.finding import sentence
+from trainer.studies.accent.preferences import Preferences
 from trainer.studies.scores import Scores
 
 CHARACTERS = len("aabbcc")
@@ -27,12 +25,16 @@ class World:
 
     def __init__(self, models, size=(60, 90), spread_of_copies=0.0):
         originals = ["english"] * size[0] + ["other"] * size[1]
-        pairs = [Pair(str(n), str(n), "x", "aa bb cc", "aa cc bb", side) for n, side in enumerate(originals)]
-        self.pairs = PairSet("x", "x first", pairs)
+        pairs = pair_table(
+            {"item_id": str(n), "source_id": str(n), "construction": "x", "original": side, "context": str(n)}
+            | {"english": "aa bb cc", "other": "aa cc bb"}
+            for n, side in enumerate(originals)
+        )
         self.models, self.spread, self.asked = models, spread_of_copies, []
         self.english = np.array(originals) == "english"
-        table = pd.concat([self.score(name, self.pairs.pair_items(), None).table for name in models])
-        self.scores = ConstructionScores(self.pairs, "pll_edit", list(models), Scores(table, None, NO_WORDS), 0)
+        items = pair_items(pairs)
+        scores = Scores.joined([self.score(name, items, None) for name in models])
+        self.preferences = Preferences("x", items, scores, "pll_edit", is_ratio=False, seed=0)
 
     def margins(self, name):
         skill, accent = self.traits(name)
@@ -47,21 +49,14 @@ class World:
 
     def score(self, name, items, methods):
         self.asked.append(name)
-        margins, rows = self.margins(name), []
-        for item in items:
-            row = int(item.item_id)
-            edit = 0 if (item.condition == "english") == self.english[row] else -1 if self.english[row] else 1
-            score = self.traits(name)[0] * CHARACTERS + edit * margins[row]
-            rows.append((name, item.item_id, item.condition, "x", score))
-        return Scores(
-            pd.DataFrame(rows, columns=["model", "item_id", "condition", "group", "pll_edit"]), None, NO_WORDS
-        )
+        margins = self.margins(name)[items["item_id"].astype(int)]
+        edit = np.where(items["condition"] == items["original"], 0, np.where(items["original"] == "english", -1, 1))
+        table = items.assign(model=name, pll_edit=self.traits(name)[0] * CHARACTERS + edit * margins)
+        return Scores(table, NO_WORDS, NO_WORDS)
 
-    def verdict(self, levels=()):
-        measure_differences([one := Comparison(self.scores, "model", "reference")])
-        if one.needs_control:
-            one.copies = Controls(self.scores, self.score).matching(*one.better_and_weaker, levels)
-        return verdict_table([one]).iloc[0]
+    def conclusion(self, levels=(), smallest=0.2):
+        comparison = Comparison(Controls(self.preferences, self.score, levels), "model", "reference")
+        return conclusion_table([comparison], AccentOptions(smallest_effect=smallest)).iloc[0]
 
     def balanced(self, values):
         parts = values[self.english], values[~self.english]
@@ -69,23 +64,23 @@ class World:
 
 
 @pytest.mark.parametrize(
-    ("reference", "model", "verdict", "copies_of"),
+    ("reference", "model", "reason", "copies_of"),
     [
-        ((-0.7, 0), (-0.7, 0), "none", None),
-        ((-0.7, 0), (-0.72, 0.5), "accent", None),
+        ((-0.7, 0), (-0.7, 0), "not_significant", None),
+        ((-0.7, 0), (-0.72, 0.5), "confirmed", None),
         ((-0.7, 0), (-1.4, 0), "skill", "reference"),
         ((-1.4, 0), (-0.7, 0), "skill", "model"),
-        ((-0.7, 0), (-1.4, 1.5), "accent", "reference"),
-        ((-0.7, 0), (-1.4, -1), "reverse", "reference"),
-        ((-1.4, 0), (-0.7, 1), "accent", "model"),
+        ((-0.7, 0), (-1.4, 1.5), "confirmed", "reference"),
+        ((-0.7, 0), (-1.4, -1), "confirmed", "reference"),
+        ((-1.4, 0), (-0.7, 1), "confirmed", "model"),
         ((-0.7, 0), (-1.4, 0.25), "skill", "reference"),  # the controlled difference has the other sign
     ],
 )
-def test_the_verdict_tells_an_accent_from_skill(reference, model, verdict, copies_of):
+def test_the_control_tells_an_accent_from_skill(reference, model, reason, copies_of):
     world = World({"reference": reference, "model": model})
-    row = world.verdict()
+    row = world.conclusion(smallest=0.001)
     difference, variance = world.balanced(world.margins("model") - world.margins("reference"))
-    assert row["verdict"] == verdict and row["difference"] == pytest.approx(difference)
+    assert row["reason"] == reason and row["difference"] == pytest.approx(difference)
     assert row["detectable"] == pytest.approx(2.8 * variance**0.5, rel=0.06)
     assert {name.rpartition(":")[2] for name in world.asked[2:]} == {copies_of} - {None}
     if copies_of:
@@ -95,28 +90,28 @@ def test_the_verdict_tells_an_accent_from_skill(reference, model, verdict, copie
 
 def test_copies_that_disagree_widen_the_controlled_interval():
     world = World({"reference": (-0.7, 0), "model": (-1.4, 1.5)}, spread_of_copies=0.6)
-    row = world.verdict([0.1, 0.35, 0.9])
+    row = world.conclusion([0.1, 0.35, 0.9])
     copies = [world.margins(f"noisy:0.35#{number}:reference") for number in (1, 2, 3)]
     controlled, sampling = world.balanced(world.margins("model") - np.mean(copies, axis=0))
     between = np.var([world.balanced(copy)[0] for copy in copies], ddof=1) * 4 / 3
-    assert (row["verdict"], row["control"]) == ("skill", "noisy:0.35:reference")
+    assert (row["reason"], row["control"]) == ("skill", "noisy:0.35:reference")
     assert row["controlled_ci_high"] - controlled == pytest.approx(
         stats.t.isf(0.025, 2) * (sampling + between) ** 0.5, rel=0.02
     )
 
 
-def test_twenty_nine_pairs_in_a_direction_are_too_few():
-    verdicts = [World({"reference": (-1, 0), "model": (-1, 2)}, (n, 90)).verdict()["verdict"] for n in (29, 30)]
-    assert verdicts == ["too_few", "accent"]
+def test_twenty_nine_pairs_with_one_original_are_too_few():
+    reasons = [World({"reference": (-1, 0), "model": (-1, 2)}, (n, 90)).conclusion()["reason"] for n in (29, 30)]
+    assert reasons == ["too_few", "confirmed"]
 
 
-def test_a_mean_that_the_share_of_pairs_contradicts_is_none(monkeypatch):
+def test_a_mean_that_the_share_of_pairs_contradicts_is_no_accent(monkeypatch):
     def margins(self, name):
         return np.full(150, 0.1) if name == "reference" else np.where(np.arange(150) % 3, -0.1, 9.0)
 
     monkeypatch.setattr(World, "margins", margins)
-    row = World({"reference": (-1, 0), "model": (-1, 0)}).verdict()
-    assert row["p_adjusted"] < 0.001 and row["difference"] > 0 and row["verdict"] == "none"
+    row = World({"reference": (-1, 0), "model": (-1, 0)}).conclusion()
+    assert row["p_adjusted"] < 0.001 and row["difference"] > 0 and row["reason"] == "shares_disagree"
 
 
 @pytest.mark.parametrize(
@@ -130,12 +125,7 @@ def test_a_mean_that_the_share_of_pairs_contradicts_is_none(monkeypatch):
     ],
 )
 def test_the_opening_sentence_says_what_the_conclusion_does(traits, opening):
-    row = World({"reference": (-0.7, 0), "model": traits}).verdict()
-    run = SimpleNamespace(
-        models=["reference", "model"],
-        names={"reference": "A", "model": "B"},
-        tables={"verdicts": with_conclusions(pd.DataFrame([row]), AccentSettings())},
-        record=SimpleNamespace(facts={"reference": "reference", "english_forms": {"x": "x first"}}),
-    )
+    row = World({"reference": (-0.7, 0), "model": traits}).conclusion()
+    told = sentence(dict(row) | {"model": "B", "reference": "A"}, "x first")
     before, after = map(re.escape, opening.split("{}"))
-    assert float(re.match(f"{before}(.+?){after}", finding(run))[1]) == pytest.approx(row["difference"], abs=1e-3)
+    assert float(re.match(f"{before}(.+?){after}", told)[1]) == pytest.approx(row["difference"], abs=1e-3)

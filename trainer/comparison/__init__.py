@@ -1,1 +1,0 @@
-"""Finished runs side by side: the tests between them, and their page."""

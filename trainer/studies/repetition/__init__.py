@@ -1,1 +1,0 @@
-"""Adjacent repeats in natural text. It streams the text, and needs tokenizers alone."""
