@@ -20,7 +20,7 @@ from trainer.reporting.terminal import Terminal
 
 Row = dict[Any, Any]
 
-# The languages here that an English tokenizer spells in few pieces, so that English-only models can be nulls.
+# The languages here that an English tokenizer spells in few tokens, so that English-only models can be nulls.
 TREEBANKS = (
     "UD_Basque-BDT UD_Dutch-Alpino UD_French-GSD UD_German-GSD UD_German-PUD UD_Italian-ISDT UD_Portuguese-Bosque "
     "UD_Spanish-AnCora UD_Spanish-GSD UD_Spanish-PUD"

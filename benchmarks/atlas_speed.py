@@ -47,7 +47,7 @@ def scores(data: list[str], batches: list[int]) -> None:
         methods=["target"],
         targets=[one.target for one in items],
     )
-    inputs = [(one.ids.tolist(), [one.first + piece for piece in one.target or ()]) for one in encode(model, items)]
+    inputs = [(one.ids.tolist(), [one.first + token for token in one.target or ()]) for one in encode(model, items)]
     job: dict[str, Any] = {"model": MBERT, "inputs": inputs}
     theirs = {size: measure("minicons_targets", MINICONS, batch=size, **job) for size in batches}
     show(f"mBERT on {len(items) // 2} pairs", beside("minicons", ours, theirs, "target"))

@@ -7,7 +7,8 @@ from transformers import AutoTokenizer
 
 from benchmarks.harness import GPT2, MINICONS, SMOLLM, beside, measure, minimal_pairs, show
 
-CONTEXT_PIECES, CONTINUATIONS = 200, 20
+CONTEXT_TOKENS = 200
+CONTINUATIONS = 20
 
 
 def main() -> None:
@@ -24,7 +25,7 @@ def main() -> None:
         job: dict[str, Any] = {"model": model, "texts": texts, "contexts": contexts}
         ours = measure("clozeprobe", methods=["causal"], **job)
         theirs = {size: measure("minicons_causal", MINICONS, batch=size, **job) for size in options.batches or batches}
-        show(f"{model}: {title} ({sum(ours.answer['n_tokens']):,} pieces)", beside("minicons", ours, theirs, "causal"))
+        show(f"{model}: {title} ({sum(ours.answer['n_tokens']):,} tokens)", beside("minicons", ours, theirs, "causal"))
 
     if "pairs" in options.jobs:
         texts = [text for pair in minimal_pairs(options.blimp, options.pairs) for text in pair]
@@ -32,12 +33,14 @@ def main() -> None:
             compare(f"{len(texts) // 2} BLiMP pairs", model, [8, 16, 32], texts, None)
     if "contexts" in options.jobs:
         tokenizer = AutoTokenizer.from_pretrained(options.models[0])
-        pool, texts, contexts = (good for good, _ in minimal_pairs(options.blimp, None)), [], []
+        pool = (good for good, _ in minimal_pairs(options.blimp, None))
+        texts = []
+        contexts = []
         for _ in range(options.contexts):
-            ids = tokenizer.encode(" ".join(next(pool) for _ in range(CONTEXT_PIECES // 3)), add_special_tokens=False)
-            contexts += [tokenizer.decode(ids[:CONTEXT_PIECES])] * CONTINUATIONS
+            ids = tokenizer.encode(" ".join(next(pool) for _ in range(CONTEXT_TOKENS // 3)), add_special_tokens=False)
+            contexts += [tokenizer.decode(ids[:CONTEXT_TOKENS])] * CONTINUATIONS
             texts += [next(pool) for _ in range(CONTINUATIONS)]
-        title = f"{CONTINUATIONS} continuations of each of {options.contexts} contexts of {CONTEXT_PIECES} pieces"
+        title = f"{CONTINUATIONS} continuations of each of {options.contexts} contexts of {CONTEXT_TOKENS} tokens"
         compare(title, options.models[0], [1, 5, 20], texts, contexts)
 
 

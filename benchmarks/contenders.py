@@ -31,12 +31,13 @@ def plain_predict(model: str, data: str, limit: int, methods: list[str]) -> Work
 
     from trainer import ClozeDataModule, FrozenLM
 
-    frozen, texts = FrozenLM(model, methods), ClozeDataModule(data, limit=limit)
+    frozen = FrozenLM(model, methods)
+    texts = ClozeDataModule(data, limit=limit)
     return lambda: pd.concat(pl.Trainer(accelerator="cpu", logger=False).predict(frozen, texts))[methods[0]].tolist()
 
 
 def clozeprobe_edits(model: str, pairs: list[list[str]]) -> Work:
-    """Its answer is the count of pieces scored, and that of all pieces."""
+    """Its answer is the count of tokens scored, and that of all tokens."""
     from trainer import FrozenLM
     from trainer.corpora.items import Item
     from trainer.corpora.words import edit_windows
@@ -46,7 +47,7 @@ def clozeprobe_edits(model: str, pairs: list[list[str]]) -> Work:
     def score(pairs: list[list[str]]) -> tuple[int, int]:
         sides = (side for pair in pairs for side in zip(pair, edit_windows(*pair), strict=True))
         scored = frozen.score([Item("", text, window=window) for text, window in sides])
-        return len(scored.tokens()), int(scored.scores()["n_tokens"].sum())
+        return len(scored.token_table()), int(scored.scores()["n_tokens"].sum())
 
     score([[_WARM_UP, _WARM_UP.upper()]])
     return lambda: score(pairs)
@@ -77,7 +78,8 @@ def capped_gpu(model: str, texts: list[str], gigabytes: float) -> Work:
 def minicons_causal(model: str, texts: list[str], contexts: list[str] | None, batch: int) -> Work:
     from minicons.scorer import IncrementalLMScorer
 
-    scorer, options = IncrementalLMScorer(model, "cpu"), {"reduction": lambda x: x.sum(0).item(), "bos_token": True}
+    scorer = IncrementalLMScorer(model, "cpu")
+    options = {"reduction": lambda x: x.sum(0).item(), "bos_token": True}
 
     def score(part: slice) -> list[float]:
         if contexts is None:
@@ -108,7 +110,8 @@ def minicons_targets(model: str, inputs: list[tuple[list[int], list[int]]], batc
     scorer = MaskedLMScorer(model, "cpu")
 
     def copies(ids: list[int], target: list[int], width: int) -> tuple[Any, ...]:
-        rows, places = torch.tensor(ids + [0] * (width - len(ids))).repeat(len(target), 1), torch.tensor(target)
+        rows = torch.tensor(ids + [0] * (width - len(ids))).repeat(len(target), 1)
+        places = torch.tensor(target)
         for row, place in enumerate(target):
             rows[row, place : target[-1] + 1] = scorer.tokenizer.mask_token_id
         return rows, (rows != 0).long(), torch.tensor(ids)[places], places
@@ -144,11 +147,13 @@ def loop(model: str, texts: list[str]) -> Work:
     import torch
     from transformers import AutoModelForMaskedLM, AutoTokenizer
 
-    tokenizer, network = AutoTokenizer.from_pretrained(model), AutoModelForMaskedLM.from_pretrained(model).eval()
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    network = AutoModelForMaskedLM.from_pretrained(model).eval()
 
     @torch.inference_mode()
     def score(text: str) -> float:
-        ids, total = torch.tensor(tokenizer(text)["input_ids"]), 0.0
+        ids = torch.tensor(tokenizer(text)["input_ids"])
+        total = 0.0
         for position in range(1, len(ids) - 1):
             masked = ids.index_fill(0, torch.tensor(position), tokenizer.mask_token_id)
             total += network(masked[None]).logits[0, position].log_softmax(-1)[ids[position]].item()
@@ -166,7 +171,8 @@ def matrix_rate() -> Work:
 
     def rate(multiply: Callable[[Any], Any], rows: Any, columns: int) -> float:
         multiply(rows)
-        started, repeats = time.perf_counter(), 0
+        started = time.perf_counter()
+        repeats = 0
         while (elapsed := time.perf_counter() - started) < 1.5:
             multiply(rows)
             repeats += 1

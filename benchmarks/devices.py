@@ -24,7 +24,8 @@ def timed(work: Callable[[], Any]) -> tuple[Any, float]:
 
 
 def scoring(model: str, texts: list[str], device: str) -> list[dict[str, str]]:
-    rows, found = [], []
+    rows = []
+    found = []
     for place, precision in (("cpu", "float32"), (device, "float32"), (device, "bfloat16"), (device, "float16")):
         scorer = trainer.Scorer(model, device=place, precision=precision)
         methods = _SUMS[2:] if "causal" in scorer.score(texts[:1]) else _SUMS[:2]
@@ -37,7 +38,8 @@ def scoring(model: str, texts: list[str], device: str) -> list[dict[str, str]]:
 
 def fitting(job: str, model: str, device: str) -> list[dict[str, str]]:
     """With no dropout, as each device draws its own."""
-    rows, found = [], []
+    rows = []
+    found = []
     for place, precision in (("cpu", "32-true"), (device, "32-true"), (device, "bf16-mixed")):
         options = {"accelerator": place, "precision": precision}
         run = trainer.train(**_FITS[job], models=model, dropout=False, trainer=options, progress=False)

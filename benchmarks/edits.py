@@ -15,8 +15,8 @@ def main() -> None:
     job = {"model": options.model, "texts": [text for pair in pairs for text in pair], "metric": "within_word_l2r"}
     ours = measure("clozeprobe_edits", model=options.model, pairs=pairs)
     theirs = {size: measure("minicons", MINICONS, batch=size, **job) for size in options.batches}
-    scored, pieces = ours.answer
-    title = f"{options.model}: {len(pairs)} pairs. pll_edit scores {scored} of their {pieces} pieces, and minicons all"
+    scored, tokens = ours.answer
+    title = f"{options.model}: {len(pairs)} pairs. pll_edit scores {scored} of their {tokens} tokens, and minicons all"
     show(title, beside("minicons", ours, theirs, None))
 
 

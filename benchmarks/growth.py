@@ -14,7 +14,8 @@ WORDS_A_TEXT = 12
 
 
 def tenfold(job: str, size: int, run: Callable[[int], Measured]) -> Iterator[dict[str, str]]:
-    small, large = run(size), run(10 * size)
+    small = run(size)
+    large = run(10 * size)
     yield {"job": job, "size": f"{size:,}"} | small.cells()
     yield {"job": job, "size": f"{10 * size:,}"} | large.cells() | {"time grew": f"{large.seconds / small.seconds:.1f}"}
 
@@ -22,7 +23,8 @@ def tenfold(job: str, size: int, run: Callable[[int], Measured]) -> Iterator[dic
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--parser", help="a spaCy pipeline; with it, only parsing and counting are measured")
-    data, pipeline = (options := parser.parse_args()).data, options.parser
+    data = (options := parser.parse_args()).data
+    pipeline = options.parser
     # A repeated text would be scored once, so these are distinct stretches of the treebank's sentences.
     split = [text.split() for text in sentences(data)]
     stretches = (words[at : at + WORDS_A_TEXT] for words in split for at in range(len(words) - WORDS_A_TEXT + 1))

@@ -25,7 +25,8 @@ from trainer.seeding import seeded_order
 ROOT = Path(__file__).resolve().parent.parent
 MBERT = "google-bert/bert-base-multilingual-cased"
 SMALL_BERT = "google/bert_uncased_L-2_H-128_A-2"
-GPT2, SMOLLM = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"
+GPT2 = "openai-community/gpt2"
+SMOLLM = "HuggingFaceTB/SmolLM2-135M"
 MINICONS = ROOT / ".venv-minicons" / "bin" / "python"
 LM_EVAL = ROOT / ".venv-lm-eval" / "bin" / "python"
 TOLERANCE = 0.002

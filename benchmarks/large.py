@@ -10,13 +10,15 @@ from tokenizers.pre_tokenizers import ByteLevel
 
 from benchmarks.harness import measure, show
 
-TEXTS, PIECES, LONGEST = 1000, 100, 4000
+TEXTS = 1000
+TOKENS = 100
+LONGEST = 4000
 
 
 def save(folder: str) -> None:
-    """A piece is a byte, so that nothing has to be downloaded."""
+    """A token is a byte, so that nothing has to be downloaded."""
     vocabulary = ["<|endoftext|>", *sorted(ByteLevel.alphabet())]
-    hf.GPT2Tokenizer(vocab={piece: n for n, piece in enumerate(vocabulary)}, merges=[]).save_pretrained(folder)
+    hf.GPT2Tokenizer(vocab={token: n for n, token in enumerate(vocabulary)}, merges=[]).save_pretrained(folder)
     with torch.device("cuda"):
         network = hf.AutoModelForCausalLM.from_config(hf.LlamaConfig(max_position_embeddings=4096), dtype="bfloat16")
     network.save_pretrained(folder, max_shard_size="5GB")
@@ -25,8 +27,10 @@ def save(folder: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gigabytes", type=float, nargs="+", default=[24], help="caps on torch's share of the GPU")
-    options, rng, rows = parser.parse_args(), random.Random(0), []
-    texts = ["".join(rng.choices("abcdefghij", k=size)) for size in [LONGEST, *[PIECES] * TEXTS]]
+    options = parser.parse_args()
+    rng = random.Random(0)
+    rows = []
+    texts = ["".join(rng.choices("abcdefghij", k=size)) for size in [LONGEST, *[TOKENS] * TEXTS]]
     with tempfile.TemporaryDirectory() as folder:
         save(folder)
         torch.cuda.empty_cache()
@@ -34,7 +38,7 @@ def main() -> None:
             run = measure("capped_gpu", model=folder, texts=texts, gigabytes=cap)
             rows.append({"cap GB": f"{cap:g}"} | run.answer | {"seconds": f"{run.seconds:.1f}"})
             rows[-1]["host GB"] = f"{run.gigabytes:.1f}"
-    show(f"{torch.cuda.get_device_name()}, bfloat16: {TEXTS} texts of {PIECES} pieces and one of {LONGEST}", rows)
+    show(f"{torch.cuda.get_device_name()}, bfloat16: {TEXTS} texts of {TOKENS} tokens and one of {LONGEST}", rows)
 
 
 if __name__ == "__main__":

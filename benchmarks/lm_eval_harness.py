@@ -7,7 +7,7 @@ from transformers import AutoTokenizer
 
 from benchmarks.harness import LM_EVAL, SMOLLM, beside, measure, minimal_pairs, show
 
-PROMPT_PIECES = 100
+PROMPT_TOKENS = 100
 
 
 def main() -> None:
@@ -16,14 +16,15 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, nargs=2, default=[200, 50], help="with no prompt, and with one")
     parser.add_argument("--batches", type=int, nargs="+", default=[8, 32], help="the harness gets the best of these")
     options = parser.parse_args()
-    pairs, tokenizer = minimal_pairs(options.blimp, None), AutoTokenizer.from_pretrained(SMOLLM)
-    prompt = tokenizer.decode(tokenizer.encode(" ".join(good for good, _ in pairs[-PROMPT_PIECES:]))[:PROMPT_PIECES])
+    pairs = minimal_pairs(options.blimp, None)
+    tokenizer = AutoTokenizer.from_pretrained(SMOLLM)
+    prompt = tokenizer.decode(tokenizer.encode(" ".join(good for good, _ in pairs[-PROMPT_TOKENS:]))[:PROMPT_TOKENS])
     for count, context in zip(options.pairs, ("", prompt), strict=True):
         texts = [text for pair in pairs[:count] for text in pair]
         job: dict[str, Any] = {"model": SMOLLM, "texts": texts, "contexts": [context] * len(texts)}
         ours = measure("clozeprobe", methods=["causal"], **job)
         theirs = {size: measure("lm_eval_harness", LM_EVAL, batch=size, **job) for size in options.batches}
-        title = f"{count} BLiMP pairs" + (f" after a prompt of {PROMPT_PIECES} pieces" if context else "")
+        title = f"{count} BLiMP pairs" + (f" after a prompt of {PROMPT_TOKENS} tokens" if context else "")
         show(title, beside("lm-evaluation-harness", ours, theirs, "causal"))
 
 

@@ -20,7 +20,8 @@ SPANISH = {
     "data": ["UD_Spanish-GSD", "UD_Spanish-AnCora", "UD_Spanish-PUD"],
     "accent": {"constructions": "subject_order", "max_words": 25, "max_pairs": 80, "max_natural": 2},
 }
-TINY, GPT = "google/bert_uncased_L-2_H-128_A-2", "distilbert/distilgpt2"
+TINY = "google/bert_uncased_L-2_H-128_A-2"
+GPT = "distilbert/distilgpt2"
 MULTILINGUAL = "distilbert/distilbert-base-multilingual-cased"
 # A model, its pairs, and the ways to weaken it: noise of that R, that share of weights pruned, that layer dropped.
 CASES: dict[str, tuple[str, dict[str, Any], str]] = {

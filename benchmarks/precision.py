@@ -14,7 +14,8 @@ MASKED = "distilbert/distilbert-base-uncased"
 
 
 def drift(exact: np.ndarray, rough: np.ndarray) -> dict[str, str]:
-    wins, moved = [scores[::2] > scores[1::2] for scores in (exact, rough)], np.abs(rough - exact)
+    wins = [scores[::2] > scores[1::2] for scores in (exact, rough)]
+    moved = np.abs(rough - exact)
     sizes = {"mean change": moved.mean(), "largest": moved.max(), "float32": wins[0].mean(), "rough": wins[1].mean()}
     counts = {"pairs": len(wins[0]), "pairs that flip": (wins[0] != wins[1]).sum()}
     return {name: f"{size:.3f}" for name, size in sizes.items()} | {name: str(n) for name, n in counts.items()}
@@ -22,7 +23,8 @@ def drift(exact: np.ndarray, rough: np.ndarray) -> dict[str, str]:
 
 def quantized(model: str, texts: list[str]) -> None:
     import_bitsandbytes()
-    exact, rows = Scorer(model).score(texts)["causal"].to_numpy(), []
+    exact = Scorer(model).score(texts)["causal"].to_numpy()
+    rows = []
     for name, options in (
         ("int8", {"load_in_8bit": True}),
         ("nf4", {"load_in_4bit": True, "bnb_4bit_quant_type": "nf4"}),

@@ -9,11 +9,14 @@ from benchmarks.harness import MBERT, MINICONS, Measured, arguments, compared, m
 XLMR = "FacebookAI/xlm-roberta-base"
 
 
-def useful_operations(config: Any, pieces: list[int]) -> float:
+def useful_operations(config: Any, tokens: list[int]) -> float:
     """The multiplications and additions that exact PLL needs, after every short cut that we take."""
-    width, heads, total = config.hidden_size, config.num_attention_heads, 0.0
-    projections, rest = 6 * width**2, 2 * width**2 + 4 * width * config.intermediate_size
-    for count in pieces:
+    width = config.hidden_size
+    heads = config.num_attention_heads
+    total = 0.0
+    projections = 6 * width**2
+    rest = 2 * width**2 + 4 * width * config.intermediate_size
+    for count in tokens:
         length = count + 2
         layer = length * (projections + 4 * length * width + rest)
         last_layer = projections + 4 * heads * length * width + rest
@@ -35,7 +38,8 @@ def main() -> None:
     parser.add_argument("--batches", type=int, nargs="+", default=[1], help="minicons gets the best of these")
     options = parser.parse_args()
     pool = sentences(options.data)
-    texts, rows = pool[: options.sentences], []
+    texts = pool[: options.sentences]
+    rows = []
 
     def own(label: str, model: str, methods: list[str]) -> Measured:
         ours = measure("clozeprobe", model=model, texts=texts, methods=methods)
@@ -53,7 +57,8 @@ def main() -> None:
     rows.append(compared("mBERT: one mask at a time", ours, measure("loop", model=MBERT, texts=texts)))
 
     four = own("mBERT, four scores: clozeprobe", MBERT, ["itct", "pll", "pll_word_l2r", "sampled"])
-    first, second = by_batch[best], minicons(MBERT, "within_word_l2r", best)
+    first = by_batch[best]
+    second = minicons(MBERT, "within_word_l2r", best)
     both = Measured(first.seconds + second.seconds, max(first.gigabytes, second.gigabytes), second.answer)
     rows.append(compared("mBERT, four scores: minicons' two passes", four, both, "pll_word_l2r"))
 
@@ -63,9 +68,9 @@ def main() -> None:
     tokenizer = AutoTokenizer.from_pretrained(XLMR)
     long_text = tokenizer.convert_tokens_to_string(tokenizer.tokenize(" ".join(pool[:40]), verbose=False)[:250])
     long = measure("clozeprobe", model=XLMR, texts=[long_text], methods=["pll"])
-    rows.append({"contender": f"XLM-R, one text of {long.answer['n_tokens'][0]} pieces: clozeprobe"} | long.cells())
+    rows.append({"contender": f"XLM-R, one text of {long.answer['n_tokens'][0]} tokens: clozeprobe"} | long.cells())
 
-    show(f"PLL of {len(texts)} sentences ({sum(ours.answer['n_tokens'])} pieces under mBERT)", rows)
+    show(f"PLL of {len(texts)} sentences ({sum(ours.answer['n_tokens'])} tokens under mBERT)", rows)
     print(f"\n{share}")
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from benchmarks.contenders import Work
 
-RANK, LR = 8, 5e-4
+RANK = 8
+LR = 5e-4
 
 
 def clozeprobe_training(model: str, texts: list[str], batch: int) -> Work:
@@ -29,7 +30,8 @@ def plain_fit(model: str, data: str, limit: int) -> Work:
     from trainer import AcceptabilityClassifier, ProDropDataModule
 
     def fit() -> dict[str, Any]:
-        timer, losses = Timer(), []
+        timer = Timer()
+        losses = []
         keep_loss = LambdaCallback(on_before_backward=lambda trainer, module, loss: losses.append(loss.item()))
         _plain_trainer(timer, keep_loss).fit(
             AcceptabilityClassifier(model), ProDropDataModule(data, model, limit=limit)
@@ -60,7 +62,8 @@ def clozeprobe_lora(model: str, texts: list[str], batch: int) -> Work:
     from trainer import AdaptDataModule, LanguageModel
     from trainer.corpora.items import pair_table
 
-    module, losses = LanguageModel(model, LR, lora_rank=RANK), []
+    module = LanguageModel(model, LR, lora_rank=RANK)
+    losses = []
     pairs = pair_table({"item_id": str(row), "english": text, "other": text} for row, text in enumerate(texts))
     data = AdaptDataModule.from_pairs(pairs.assign(split="train"), module.loaded, batch_size=batch)
     data.setup()

@@ -20,9 +20,9 @@ WORDS_A_TEXT = 6
 
 def save_tiny_model(folder: Path, words: list[str]) -> None:
     """So small that scoring hides nothing of the rest."""
-    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    hf.BertTokenizer(vocab={piece: n for n, piece in enumerate(pieces)}, strip_accents=False).save_pretrained(folder)
-    sizes = {"vocab_size": len(pieces), "hidden_size": 32, "intermediate_size": 64}
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
+    hf.BertTokenizer(vocab={token: n for n, token in enumerate(tokens)}, strip_accents=False).save_pretrained(folder)
+    sizes = {"vocab_size": len(tokens), "hidden_size": 32, "intermediate_size": 64}
     hf.BertForMaskedLM(hf.AutoConfig.from_pretrained(SMALL_BERT, **sizes)).save_pretrained(folder)
 
 
@@ -48,7 +48,8 @@ def waiting(count: int, scratch: Path) -> dict[str, str]:
 
 
 def parts_and_texts(count: int, scratch: Path) -> list[dict[str, str]]:
-    texts, rows = sentences("sample")[:count], []
+    texts = sentences("sample")[:count]
+    rows = []
     tables = {
         "text": list(enumerate(texts)),
         "part": [(number, word) for number, text in enumerate(texts) for word in text.split()],

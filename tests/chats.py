@@ -37,9 +37,9 @@ FORMS = {
 
 def chat_model(form, folder, **changes):
     specials, template = FORMS[form]
-    if form == "gemma":  # SentencePiece's pieces, and a start token that the tokenizer would add again
-        pieces = ["<unk>", "<s>", "</s>", "▁", "\n", "_", *tiny.LETTERS, *tiny.MARKS, "▁d", "▁de"]
-        vocabulary = {piece: number for number, piece in enumerate(pieces)}
+    if form == "gemma":  # SentencePiece's tokens, and a start token that the tokenizer would add again
+        tokens = ["<unk>", "<s>", "</s>", "▁", "\n", "_", *tiny.LETTERS, *tiny.MARKS, "▁d", "▁de"]
+        vocabulary = {token: number for number, token in enumerate(tokens)}
         tokenizer = hf.LlamaTokenizer(vocab=vocabulary, merges=[("▁", "d"), ("▁d", "e")], add_bos_token=True)
     else:
         tokenizer = tiny.byte_level(hf.GPT2Tokenizer, ["<|endoftext|>"])

@@ -33,22 +33,22 @@ CAUSAL = {
 
 
 def word_pieces(specials=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")):
-    return [*specials, *LETTERS, *MARKS, *WORDS, *(f"##{piece}" for piece in [*LETTERS, *ENDINGS])]
+    return [*specials, *LETTERS, *MARKS, *WORDS, *(f"##{token}" for token in [*LETTERS, *ENDINGS])]
 
 
 def wordpiece(kind=hf.BertTokenizer, lower=False):
-    return kind(vocab={piece: number for number, piece in enumerate(word_pieces())}, do_lower_case=lower)
+    return kind(vocab={token: number for number, token in enumerate(word_pieces())}, do_lower_case=lower)
 
 
 def byte_level(kind, specials):
     merges = [("o", "s"), ("d", "e"), ("Ġ", "de"), ("Ġ", "l"), ("Ġl", "a"), ("e", "r"), ("Ġ", "a"), ("Ġ", "c")]
-    pieces = [*specials, *sorted(ByteLevel.alphabet()), *("".join(merge) for merge in merges)]
-    return kind(vocab={piece: number for number, piece in enumerate(pieces)}, merges=merges)
+    tokens = [*specials, *sorted(ByteLevel.alphabet()), *("".join(merge) for merge in merges)]
+    return kind(vocab={token: number for number, token in enumerate(tokens)}, merges=merges)
 
 
 def unigram(kind, specials):
-    pieces = ["▁", *LETTERS, *MARKS, *ENDINGS, *(f"▁{word}" for word in WORDS)]
-    return kind(vocab=[*((special, 0.0) for special in specials), *((piece, -3.0) for piece in pieces)])
+    tokens = ["▁", *LETTERS, *MARKS, *ENDINGS, *(f"▁{word}" for word in WORDS)]
+    return kind(vocab=[*((special, 0.0) for special in specials), *((token, -3.0) for token in tokens)])
 
 
 def _family(name):
@@ -94,11 +94,11 @@ def save(name, folder, seed=0, **changes):
 
 def _save_like_beto(folder):
     """Pickled weights, a bare vocabulary, lower case with accents kept, and the mask at id 0."""
-    pieces = word_pieces(("[MASK]", "[PAD]", "[EOS]", "[UNK]", "[CLS]", "[SEP]"))
-    config = hf.BertConfig(**SIZE, vocab_size=len(pieces), pad_token_id=1, max_position_embeddings=LIMIT)
+    tokens = word_pieces(("[MASK]", "[PAD]", "[EOS]", "[UNK]", "[CLS]", "[SEP]"))
+    config = hf.BertConfig(**SIZE, vocab_size=len(tokens), pad_token_id=1, max_position_embeddings=LIMIT)
     config.save_pretrained(folder)
     torch.save(hf.BertForMaskedLM(config).state_dict(), folder / "pytorch_model.bin")
-    (folder / "vocab.txt").write_text("\n".join(pieces) + "\n", encoding="utf-8")
+    (folder / "vocab.txt").write_text("\n".join(tokens) + "\n", encoding="utf-8")
     (folder / "tokenizer_config.json").write_text(json.dumps({"do_lower_case": True, "strip_accents": False}))
     return str(folder)
 

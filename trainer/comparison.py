@@ -137,7 +137,7 @@ def _headline_tables(runs: Runs) -> Iterator[Table]:
     columns = {**key, "of": "{group}", f"ratio {CI}": "{ratio:interval}"}
     yield specs.table("corpus_ratio", "Corpus ratio", _stacked(runs, "ratios"), columns)
 
-    columns = {**key, "data": "{data}", "tokens": "{pieces:,}", "types": "{types:,}", "repeats": "{repeats:,}"}
+    columns = {**key, "data": "{data}", "tokens": "{tokens:,}", "types": "{types:,}", "repeats": "{repeats:,}"}
     yield specs.table("repetition", "Adjacent repeats", _stacked(runs, "repetition"), columns)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 
 class ClozeprobeError(Exception):
-    """Bad usage or input. The message names the cause and the cure."""
+    """Bad usage or input. The message names the cause and the fix."""
 
 
 class InputError(ClozeprobeError):
@@ -65,8 +65,8 @@ def cause_of(error: BaseException) -> str:
 
 def explain_os_error(error: OSError) -> str:
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-    cure = " The disk is full. What was stored is intact: free some space and run again." if full else ""
-    return f"{error.filename or 'cannot go on'}: {error.strerror or error}.{cure}"
+    fix = " The disk is full. What was stored is intact: free some space and run again." if full else ""
+    return f"{error.filename or 'cannot go on'}: {error.strerror or error}.{fix}"
 
 
 def require(package: str, purpose: str) -> None:

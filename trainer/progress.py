@@ -1,4 +1,4 @@
-"""The progress bar that any long piece of work advances."""
+"""The progress bar that any long token of work advances."""
 
 import time
 from collections.abc import Callable
@@ -28,13 +28,17 @@ class ProgressBar(Progress):
         write: Callable[[str], None] | None,
         forecast: Callable[[float], None] | None,
     ) -> None:
-        self._label, self._display, self._write, self._forecast = label, display, write, forecast
+        self._label = label
+        self._display = display
+        self._write = write
+        self._forecast = forecast
         self._task = display.add_task(label, total=None)
         self._total = self._done = 0
         self._started = self._written = time.monotonic()
 
     def start(self, total: int) -> None:
-        self._total, self._done = total, 0
+        self._total = total
+        self._done = 0
         self._started = self._written = time.monotonic()
         self._display.reset(self._task, total=total or 1)
         self._display.update(self._task, advance=0 if total else 1)

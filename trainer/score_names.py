@@ -13,21 +13,21 @@ if TYPE_CHECKING:
 
 Kind = Literal["masked", "causal"]
 
-# What is hidden while a piece is predicted: from one of these marks up to another. A causal model hides nothing.
-Mark = Literal["piece", "next_piece", "word", "next_word", "after_target"]
+# What is hidden while a token is predicted: from one of these marks up to another. A causal model hides nothing.
+Mark = Literal["token", "next_token", "word", "next_word", "after_target"]
 MASKINGS: dict[str, tuple[Mark, Mark]] = {
-    "word_l2r": ("piece", "next_word"),
-    "single": ("piece", "next_piece"),
+    "word_l2r": ("token", "next_word"),
+    "single": ("token", "next_token"),
     "whole_word": ("word", "next_word"),
-    "target": ("piece", "after_target"),
-    "causal": ("piece", "piece"),
+    "target": ("token", "after_target"),
+    "causal": ("token", "token"),
 }
 
 
 @dataclass(frozen=True)
 class Method:
     maskings: dict[Kind, str]  # for each kind of model that has this score
-    over: Literal["sentence", "sample", "target", "window"] = "sentence"  # the pieces that count
+    over: Literal["sentence", "sample", "target", "window"] = "sentence"  # the tokens that count
     reduce: Literal["sum", "mean_probability"] = "sum"
     default: bool = False
 
@@ -56,7 +56,7 @@ SCORES: dict[str, Method] = {
 METHODS: dict[str, tuple[Kind, ...]] = {name: tuple(method.maskings) for name, method in SCORES.items()}
 DEFAULT_METHODS = tuple(name for name, method in SCORES.items() if method.default)  # a model gets those that suit it
 # The score that words.csv adds up to, by masking. Of those that were computed, the first is used: with its later
-# pieces visible, a long word looks too likely.
+# tokens visible, a long word looks too likely.
 WORD_METHODS = {
     masking: name
     for masking in MASKINGS

@@ -133,7 +133,7 @@ class Scorer:
         text: Hashable = None,
         candidates: Iterable[str] | Iterable[Iterable[str]] | None = None,
     ) -> pd.DataFrame:
-        """Returns a row for each text and filler of its blank, ___: the `top` likeliest pieces, or all the
+        """Returns a row for each text and filler of its blank, ___: the `top` likeliest tokens, or all the
         `candidates`.
 
         Candidates are one list for all the texts, a list for each, or a column whose cells are split at |.
@@ -141,16 +141,16 @@ class Scorer:
         if top < 1:
             raise ClozeprobeError("top counts the fillers of each blank, so it must be 1 or more.")
         given = [item.text for item in _items(texts, text, None, None)]
-        for row, one in enumerate(given):
+        for row, with_blank in enumerate(given):
             try:
-                find_blank(one)
+                find_blank(with_blank)
             except TargetError as error:
                 raise ClozeprobeError(f"Text {row}: {error}") from None
         with self._running(self._model) as (engine, bar):
-            found = fill_blanks(engine, given, _candidates(texts, candidates, len(given)), top, bar)
+            fillers = fill_blanks(engine, given, _candidates(texts, candidates, len(given)), top, bar)
         if isinstance(texts, pd.Series | pd.DataFrame):
-            return found.set_axis(texts.index[found.index])
-        return found.reset_index(drop=True)
+            return fillers.set_axis(texts.index[fillers.index])
+        return fillers.reset_index(drop=True)
 
     def _run(
         self,
@@ -199,7 +199,8 @@ def _items(texts: Texts, column: Hashable, contexts: Any, targets: Any) -> list[
         raise ClozeprobeError("`text` names a column, so the texts must be a DataFrame.")
     else:
         given = [texts] if isinstance(texts, str) else list(texts)
-    before, aims = _for_each(texts, contexts, len(given), ""), _for_each(texts, targets, len(given), None)
+    before = _for_each(texts, contexts, len(given), "")
+    aims = _for_each(texts, targets, len(given), None)
     if not len(given) == len(before) == len(aims):
         raise ClozeprobeError(f"There are {len(given)} text(s), so `contexts` and `targets` need as many entries.")
     items = []
@@ -224,9 +225,9 @@ def _for_each(texts: Texts, given: Any, count: int, missing: Any) -> list[Any]:
 
 def _column(frame: pd.DataFrame, name: Hashable, missing: Any) -> list[Any]:
     if (count := list(frame.columns).count(name)) != 1:
-        cure = "Rename one." if count else did_you_mean(str(name), map(str, frame.columns))
+        fix = "Rename one." if count else did_you_mean(str(name), map(str, frame.columns))
         raise ClozeprobeError(
-            f"The DataFrame has {count or 'no'} columns named '{name}'. {cure} `text=` names the texts."
+            f"The DataFrame has {count or 'no'} columns named '{name}'. {fix} `text=` names the texts."
         )
     return _cells(frame[name], missing)
 
@@ -244,10 +245,10 @@ def _candidates(texts: Texts, given: Any, count: int) -> list[list[str]]:
             cells = [cells] * count
     lists = [cell.split("|") if isinstance(cell, str) else cell for cell in cells]
     if len(lists) != count or not all(
-        isinstance(one, Iterable) and all(isinstance(w, str) for w in one) for one in lists
+        isinstance(words, Iterable) and all(isinstance(w, str) for w in words) for words in lists
     ):
         raise ClozeprobeError(f"`candidates` must be one list of strings, or one for each of the {count} text(s).")
-    return [[_composed(word).strip() for word in one if word.strip()] for one in lists]
+    return [[_composed(word).strip() for word in words if word.strip()] for words in lists]
 
 
 def _span(text: str, target: str | Span) -> Span:

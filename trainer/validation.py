@@ -34,7 +34,9 @@ def first_fault(error: ValidationError) -> tuple[str, str]:
     """Returns the dotted key of the first value that was refused, and the end of a sentence that says why."""
     fault = error.errors()[0]
     key = ".".join(part for part in fault["loc"] if isinstance(part, str) and part != "[key]")
-    kind, value, details = fault["type"], fault["input"], fault.get("ctx", {})
+    kind = fault["type"]
+    value = fault["input"]
+    details = fault.get("ctx", {})
     if kind == "literal_error":
         choices = re.findall("'(.*?)'", details["expected"])
         return key, f"cannot be '{value}'. {did_you_mean(str(value), choices)}"

@@ -106,3 +106,8 @@ def test_another_code_page_is_never_read_in_silence_and_its_name_cures_it(files,
 def test_an_unknown_encoding_is_refused(name):
     with pytest.raises(ClozeprobeError, match="not a text encoding"):
         ReadLog(encoding=name)
+
+
+@pytest.mark.parametrize("text", ["£125", "It took €16bn.", "du»."])
+def test_short_utf8_with_a_sign_is_not_taken_for_windows_1252(files, text):
+    assert files.texts("a.txt", text.encode()) == [text]

@@ -42,9 +42,9 @@ def parse(files, parser, name, content):
 
 @pytest.mark.parametrize("unit", ["Ana vino. ", "palabra ", "字"])
 def test_an_endless_line_is_cut_and_nothing_is_lost(unit):
-    pieces = [text for *_, text in paragraphs([unit * 25_000], None)]
-    assert max(map(len, pieces)) <= MAX_CHARS
-    assert sum(piece.count(unit.strip()) for piece in pieces) == 25_000
+    tokens = [text for *_, text in paragraphs([unit * 25_000], None)]
+    assert max(map(len, tokens)) <= MAX_CHARS
+    assert sum(token.count(unit.strip()) for token in tokens) == 25_000
 
 
 def test_text_becomes_trees_once(files, spanish):

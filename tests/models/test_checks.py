@@ -52,7 +52,7 @@ def whole_pass(folder, text, start=(0,)):
         ("gemma3_text", SHAPE | HEADS | {"use_bidirectional_attention": True}, "float32"),
     ],
 )
-def test_a_model_that_sees_later_pieces_is_not_scored_as_causal(tmp_path, family, shape, precision):
+def test_a_model_that_sees_later_tokens_is_not_scored_as_causal(tmp_path, family, shape, precision):
     with pytest.raises(ClozeprobeError, match="no left-to-right model"):
         Scorer(causal(tmp_path, family, **shape), precision=precision)
 
@@ -106,7 +106,7 @@ def test_under_long_rope_a_text_scores_as_it_does_alone(tmp_path):
     rope = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [8.0] * 4, "rope_theta": 10000.0}
     limits = {"max_position_embeddings": 64, "original_max_position_embeddings": 16}
     folder = causal(tmp_path / "m", "phi3", **SHAPE, **limits, rope_parameters=rope)
-    texts = ["xyzwvutsqpnmkjhgfbxyzwvu"[:length] for length in (24, 17, 16, 15, 14, 8)]  # a piece for each letter
+    texts = ["xyzwvutsqpnmkjhgfbxyzwvu"[:length] for length in (24, 17, 16, 15, 14, 8)]  # a token for each letter
     expected = [whole_pass(folder, text) for text in texts]
     scorer = Scorer(folder, cache=tmp_path / "cache")
     np.testing.assert_allclose(scorer.score(texts[:1])["causal"], expected[:1], atol=1e-3)

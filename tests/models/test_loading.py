@@ -150,7 +150,7 @@ def test_a_configuration_that_cannot_be_followed_says_why(model, tmp_path, chang
         loading.open_language_model(str(config.parent))
 
 
-def test_a_tokenizer_with_no_offsets_has_scores_and_pieces_but_no_words(model, tmp_path):
+def test_a_tokenizer_with_no_offsets_has_scores_and_tokens_but_no_words(model, tmp_path):
     engine = Engine(load_language_model(model()), pytest.fail)
     items, definitions = [Item("a", "la casa.", context="Sí")], ["pll"]
     fast = engine.score(items, definitions, Mock())
@@ -158,7 +158,7 @@ def test_a_tokenizer_with_no_offsets_has_scores_and_pieces_but_no_words(model, t
     engine.model = replace(engine.model, tokenizer=slow)
     scored = engine.score(items, definitions, Mock())
     assert scored.scores().equals(fast.scores()) and scored.words().empty and not scored.diagnose()
-    assert scored.tokens()[["start", "end", "word"]].isna().all(axis=None) and len(scored.tokens()) == 3
+    assert scored.token_table()[["start", "end", "word"]].isna().all(axis=None) and len(scored.token_table()) == 3
 
 
 def test_a_tokenizer_that_is_only_a_sentencepiece_model_loads(tmp_path):
@@ -168,9 +168,9 @@ def test_a_tokenizer_that_is_only_a_sentencepiece_model_loads(tmp_path):
     with (tmp_path / "sentencepiece.bpe.model").open("wb") as file:
         options = {"vocab_size": 40, "hard_vocab_limit": False, "minloglevel": 2}
         sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(tiny.WORDS), model_writer=file, **options)
-    pieces = sentencepiece.SentencePieceProcessor(str(tmp_path / "sentencepiece.bpe.model")).encode("la casa de ayer")
+    tokens = sentencepiece.SentencePieceProcessor(str(tmp_path / "sentencepiece.bpe.model")).encode("la casa de ayer")
     row = Scorer(tmp_path).score("la casa de ayer", "pll_word_l2r").iloc[0]
-    assert (row["status"], row["n_tokens"], row["n_unknown"]) == ("ok", len(pieces), 0)
+    assert (row["status"], row["n_tokens"], row["n_unknown"]) == ("ok", len(tokens), 0)
 
 
 def test_the_device_is_described_and_a_gpu_that_torch_cannot_use_is_named(monkeypatch):

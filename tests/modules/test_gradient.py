@@ -77,7 +77,7 @@ def one_step(module, data):
 
 
 @pytest.mark.parametrize("family", ["bert", "beto", "xlm-roberta", "distilbert", "albert", "modernbert"])
-def test_the_head_at_masked_pieces_alone_has_the_plain_gradient(model, family, monkeypatch):
+def test_the_head_at_masked_tokens_alone_has_the_plain_gradient(model, family, monkeypatch):
     monkeypatch.setitem(_PART_COST, "cpu", 8)
     ours, plain = LanguageModel(model(family), lr=0.0, dropout=False), load_language_model(model(family))
     encoded, tokenizer = encode_texts(plain, TEXTS), plain.tokenizer

@@ -14,7 +14,7 @@ TWO = "--trainer.devices", 2, "--trainer.accelerator", "cpu", "--wandb.mode", "o
 
 
 def test_two_processes_give_the_scores_of_one(cli, model):
-    """The first model has one piece to score, so a process has no share. The second has three."""
+    """The first model has one token to score, so a process has no share. The second has three."""
     command = "--data", write("t.txt", "que"), "--models", model(), model("roberta"), "--no-cache", "--k", 1
     out, _ = finish(start("evaluate.py", *command, *TWO))
     cli("evaluate", *command, "--out", "single")

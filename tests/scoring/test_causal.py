@@ -40,7 +40,9 @@ def test_a_tree_gives_the_plain_scores_and_is_used_only_where_it_suits(model, fa
 
 def test_each_distinct_prefix_is_computed_once_and_cached(model, monkeypatch, tmp_path):
     scorer, sizes, body = Scorer(model("gpt2"), cache=tmp_path), [], BlockRunner._body
-    monkeypatch.setattr(BlockRunner, "_body", lambda self, block: sizes.append(block.ids.numel()) or body(self, block))
+    monkeypatch.setattr(
+        BlockRunner, "_body", lambda self, block: sizes.append(block.input_ids.numel()) or body(self, block)
+    )
     texts, encode = TEXTS[:10], scorer._frozen._engine.model.tokenizer.encode
     scorer.score(texts)
     assert sum(sizes) == len({tuple(encode(text)[:end]) for text in texts for end in range(len(encode(text)))})

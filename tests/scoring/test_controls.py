@@ -44,7 +44,7 @@ def test_pll_edit_is_the_windows_words_without_punctuation(model, family):
     got = scored.scores()["pll_edit"]
     assert got[0] == pytest.approx(words[["dijo", "Ana", "d'Ors", "vino", "y"]].sum())
     assert math.isnan(got[1]) and math.isnan(got[2])
-    assert len(scored.tokens().query("item_id == '0'")) == scored.scores()["n_tokens"][0]
+    assert len(scored.token_table().query("item_id == '0'")) == scored.scores()["n_tokens"][0]
 
 
 @pytest.mark.parametrize(("family", "layers"), [("bert", "encoder.layer"), ("gpt2", "transformer.h")])

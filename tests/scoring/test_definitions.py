@@ -34,7 +34,7 @@ class Slow:
         masked = [self.tokenizer.mask_token_id if place in hidden else one for place, one in enumerate(ids)]
         return self.network(torch.tensor([masked])).logits[0, position].double().log_softmax(-1)[ids[position]].item()
 
-    def pieces(self, text, masking="single"):
+    def tokens(self, text, masking="single"):
         encoding = self.tokenizer(text)
         words = encoding.word_ids()
         hides = {
@@ -50,12 +50,12 @@ class Slow:
 def test_scores_equal_their_definitions(model, family):
     slow, scores = Slow(model(family)), Scorer(model(family)).score(TEXTS, WHOLE)
     for text, row in zip(TEXTS, scores.itertuples(), strict=True):
-        single = slow.pieces(text)
+        single = slow.tokens(text)
         assert (row.status, row.n_tokens) == ("ok", len(single))
         assert row.itct == pytest.approx(np.exp(single).mean(), rel=1e-4)
         assert row.pll == pytest.approx(single.sum(), abs=2e-4)
-        assert row.pll_word_l2r == pytest.approx(slow.pieces(text, "l2r").sum(), abs=2e-4)
-        assert row.pll_whole_word == pytest.approx(slow.pieces(text, "whole").sum(), abs=2e-4)
+        assert row.pll_word_l2r == pytest.approx(slow.tokens(text, "l2r").sum(), abs=2e-4)
+        assert row.pll_whole_word == pytest.approx(slow.tokens(text, "whole").sum(), abs=2e-4)
     assert scores[WHOLE[1:]].iloc[1].round(2).nunique() == 3
 
 
@@ -87,7 +87,7 @@ def test_the_short_cuts_hold_with_biases_more_layers_and_a_sliced_vocabulary(tmp
     network.save_pretrained(folder)
     scorer, slow = Scorer(folder), Slow(folder)
     assert type(scorer._frozen._engine._runner.path) is BertPath
-    expected = [slow.pieces(text).sum() for text in TEXTS]
+    expected = [slow.tokens(text).sum() for text in TEXTS]
     np.testing.assert_allclose(scorer.score(TEXTS, "pll")["pll"], expected, rtol=0, atol=2e-4)
 
 
@@ -105,12 +105,12 @@ def test_both_matrix_libraries_give_the_definition(model, family, onednn, monkey
     scorer = Scorer(model(family))
     assert type(scorer._frozen._engine._runner.path) is not forward.PlainPath
     assert scorer.score(TEXTS[1], "pll")["pll"][0] == pytest.approx(
-        Slow(model(family)).pieces(TEXTS[1]).sum(), abs=2e-4
+        Slow(model(family)).tokens(TEXTS[1]).sum(), abs=2e-4
     )
 
 
-def test_sampled_is_a_sum_over_k_distinct_pieces_whatever_the_order(model):
-    scorer, single = Scorer(model()), Slow(model()).pieces(TEXTS[0])
+def test_sampled_is_a_sum_over_k_distinct_tokens_whatever_the_order(model):
+    scorer, single = Scorer(model()), Slow(model()).tokens(TEXTS[0])
     scores = scorer.score(TEXTS, "sampled", k=[3, len(single)])
     assert min(abs(sum(chosen) - scores["sampled_k3"][0]) for chosen in itertools.combinations(single, 3)) < 1e-4
     assert scores[f"sampled_k{len(single)}"][0] == pytest.approx(single.sum(), abs=1e-4)
@@ -133,7 +133,7 @@ def test_max_positions_is_unbiased_with_a_true_standard_error(model):
     assert np.sqrt((estimates["pll_se"] ** 2).mean()) == pytest.approx(spread, rel=0.25)
     short = scorer.score(TEXTS[0], "pll", max_positions=6).iloc[0]
     assert (short["estimated"], short["pll_se"]) == (False, 0)
-    assert short["pll"] == pytest.approx(Slow(model()).pieces(TEXTS[0]).sum(), abs=1e-4)
+    assert short["pll"] == pytest.approx(Slow(model()).tokens(TEXTS[0]).sum(), abs=1e-4)
 
 
 @pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta"])
@@ -146,7 +146,7 @@ def test_a_target_is_masked_left_to_right_after_its_context(model, family):
     row = Scorer(model(family)).score([text], ["target", "pll"], contexts=[context], targets=[(12, 17)]).iloc[0]
     assert row["target"] == pytest.approx(expected, abs=1e-4)
     skipped = len(slow.tokenizer(context)["input_ids"]) - 2
-    assert row["pll"] == pytest.approx(slow.pieces(f"{context} {text}")[skipped:].sum(), abs=2e-4)
+    assert row["pll"] == pytest.approx(slow.tokens(f"{context} {text}")[skipped:].sum(), abs=2e-4)
 
 
 def test_causal_is_the_models_own_loss_after_its_start_token(model):

@@ -44,7 +44,7 @@ def test_half_precision_weights_are_run_in_float32(model, tmp_path):
 
 
 @pytest.mark.parametrize(("family", "room"), [("bert", 2), ("modernbert", 2), ("roberta", 4), ("gpt2", 1)])
-def test_the_longest_text_is_scored_and_one_piece_more_is_not(model, family, room):
+def test_the_longest_text_is_scored_and_one_token_more_is_not(model, family, room):
     fits = tiny.LIMIT - room
     method = "causal" if family == "gpt2" else "sampled"
     scores = Scorer(model(family)).score(["!" * fits, "!" * (fits + 1)], method, k=2)
@@ -61,7 +61,7 @@ def test_users_text_never_becomes_a_special_token(model):
     assert set(xlmr["status"]) == {"reserved_token"} and xlmr["pll"].isna().all()
 
 
-def test_unknown_pieces_are_scored_and_counted(model):
+def test_unknown_tokens_are_scored_and_counted(model):
     row = Scorer(model("beto")).score("la % de /", "pll").iloc[0]
     assert (row["status"], row["n_tokens"], row["n_unknown"]) == ("ok", 4, 2)
 

@@ -55,7 +55,7 @@ def test_a_causal_word_pays_for_its_end_and_not_for_its_start(model):
     tokenizer, network = (kind.from_pretrained(model("gpt2")) for kind in (hf.AutoTokenizer, hf.AutoModelForCausalLM))
     ids = torch.tensor([0, *tokenizer.encode("Yo la vi, sí")])
     following = network(ids[None]).logits[0].softmax(-1)
-    spaced = torch.tensor([piece.startswith("Ġ") for piece in tokenizer.convert_ids_to_tokens(range(len(tokenizer)))])
+    spaced = torch.tensor([token.startswith("Ġ") for token in tokenizer.convert_ids_to_tokens(range(len(tokenizer)))])
     own, ended = following[:-1].gather(1, ids[1:, None])[:, 0], following[:, spaced].sum(1) + following[:, 0]
     expected = [
         own[:2].prod() * ended[2] / following[0, ~spaced].sum(),
@@ -67,8 +67,8 @@ def test_a_causal_word_pays_for_its_end_and_not_for_its_start(model):
     np.testing.assert_allclose(parts(model("gpt2"), [["Yo", "la", "vi", ",", "sí"]])[0], np.log(expected), atol=1e-4)
 
 
-def test_a_long_text_is_scored_in_windows_and_each_piece_counts_once(model):
-    words = np.random.default_rng(0).choice(["de", "la"], 170).tolist()  # a piece each
+def test_a_long_text_is_scored_in_windows_and_each_token_counts_once(model):
+    words = np.random.default_rng(0).choice(["de", "la"], 170).tolist()  # a token each
     [masked] = parts(model("bert"), [words])
     first, middle, last = parts(model("bert"), [words[:126], words[32:158], words[44:]])
     np.testing.assert_allclose(masked, [*first[:79], *middle[47:79], *last[67:]], atol=1e-4)

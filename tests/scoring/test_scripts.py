@@ -52,13 +52,13 @@ def test_the_seam_is_a_space_except_before_closing_marks_and_between_unspaced_sc
         ("ฉันชอบแมว ฉันชอบแมว", "ฉั น ช อ บ แ ม ว " * 2, "▁ ฉัน ชอบ แมว " * 2),  # these spaces part clauses
     ],
 )
-def test_in_an_unspaced_script_a_piece_is_a_word_unless_the_writer_has_marked_words(text, words, masked_together):
-    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "我们", "ฉัน", "ชอบ", "แมว", *"▁喜欢猫。iPadno."]
-    tokenizer = hf.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
+def test_in_an_unspaced_script_a_token_is_a_word_unless_the_writer_has_marked_words(text, words, masked_together):
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "我们", "ฉัน", "ชอบ", "แมว", *"▁喜欢猫。iPadno."]
+    tokenizer = hf.XLMRobertaTokenizer(vocab=[(token, -1.0) for token in tokens])
     [one] = encode_texts(LoadedModel("", None, tokenizer, "masked", 99, ""), [text])
     together = {}
-    for word, piece in zip(one.word_ids, tokenizer.tokenize(text), strict=True):
-        together[word] = together.get(word, "") + piece
+    for word, token in zip(one.word_ids, tokenizer.tokenize(text), strict=True):
+        together[word] = together.get(word, "") + token
     assert list(together.values()) == masked_together.split()
     assert [text[start:end] for start, end in word_spans(text)] == words.split()
 
@@ -93,7 +93,7 @@ def test_a_model_that_is_blind_to_punctuation_is_found_from_its_scores(tmp_path)
     ("family", "text", "finding"),
     [
         ("bert", "Η γάτα κοιμάται.", "hardly knows the Greek script: its tokenizer reads 100% of its letters as"),
-        ("bert", "la % de la %", "reads 40% of the pieces as unknown, such as '%'"),
+        ("bert", "la % de la %", "reads 40% of the tokens as unknown, such as '%'"),
         ("bert", "la [MASK] de", "spell out a special token: '[MASK]'"),
         ("gpt2", "<|endoftext|>Dogs bark.", "spell out a special token: '<|endoftext|>'"),
         ("xlm-roberta", "la <mask>", "so 1 get no score"),

@@ -21,7 +21,9 @@ TEXTS = ["la casa de ayer", "Cantamos en la casa.", "el de la casa"]
 def inputs(monkeypatch):
     """The masked inputs that reach the network."""
     seen, body = [], BlockRunner._body
-    monkeypatch.setattr(BlockRunner, "_body", lambda self, block: seen.extend(block.ids.tolist()) or body(self, block))
+    monkeypatch.setattr(
+        BlockRunner, "_body", lambda self, block: seen.extend(block.input_ids.tolist()) or body(self, block)
+    )
     return seen
 
 
@@ -101,7 +103,7 @@ def test_running_out_of_memory_halves_the_batch(model, monkeypatch, family, room
     expected, refused = scorer.score(texts, method)[method], []
 
     def cramped(self, block):
-        if len(block.ids) > room:
+        if len(block.input_ids) > room:
             refused.append(block)
             raise error
         return body(self, block)

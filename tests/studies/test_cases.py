@@ -43,7 +43,7 @@ def test_clitics_are_joined_unless_the_user_says_not():
     assert bits == pytest.approx([32.3, 9.6], abs=0.05)
 
 
-def test_accuracy_is_also_given_per_piece_and_per_byte():
+def test_accuracy_is_also_given_per_token_and_per_byte():
     run = trainer.evaluate(data=CASES / "pairs_unequal_length.csv", models=GPT)
     scores, row = run.tables["scores"], run.tables["pairs"].iloc[-1]
     per_byte = (scores["causal"] / scores["text"].map(lambda text: len(text.encode()))).to_numpy()

@@ -63,9 +63,9 @@ def _construction_pairs(names: list[str], settings: PairsSettings, inputs: Input
     tables = []
     for code, sources in inputs.treebanks().items():
         language = given if given.code == code else load_language(code)
-        found = pairs_from_treebanks(sources, names, language, settings.seed, inputs.log)
-        for warnings in found.constructions["warnings"]:
+        built = pairs_from_treebanks(sources, names, language, settings.seed, inputs.log)
+        for warnings in built.constructions["warnings"]:
             inputs.log.notices += warnings
-        rows = found.pairs.assign(language=code).to_dict("records")
+        rows = built.pairs.assign(language=code).to_dict("records")
         tables.append(sample_each_cell(rows, settings.max_pairs, settings.seed))
     return tables

@@ -14,13 +14,15 @@ _SENT_ID = "# sent_id = "
 
 
 def run(settings: ParseSettings) -> None:
-    terminal, out = Terminal(), Path(settings.out)
+    terminal = Terminal()
+    out = Path(settings.out)
     if out.suffix.lower() not in (".conllu", ".conll"):
         raise ClozeprobeError(f"{out} should end in .conllu, so that it is read as a treebank. Choose another --out.")
     inputs = Inputs(settings, terminal)
     sources = inputs.resolve(out=out, parse_trees=True)
     inputs.report()
-    ids, counts = UniqueIds(), Counter[str]()
+    ids = UniqueIds()
+    counts = Counter[str]()
     with files.whole(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         for source in sources:
             for line in source.lines(inputs.log):

@@ -69,21 +69,21 @@ def _acceptable_class(names: Mapping[int, str], settings: PredictSettings) -> in
         if (number := ({"0": 0, "1": 1} | folded).get(fold(given))) is None:
             raise ClozeprobeError(f"{settings.model} has no label '{given}'. {did_you_mean(given, names.values())}")
         return number
-    said = {number for name, number in folded.items() if name in TABLE_WORDS["acceptable"]}
-    said |= {1 - number for name, number in folded.items() if name in TABLE_WORDS["unacceptable"]}
-    if len(said) != 1:
+    acceptable = {number for name, number in folded.items() if name in TABLE_WORDS["acceptable"]}
+    acceptable |= {1 - number for name, number in folded.items() if name in TABLE_WORDS["unacceptable"]}
+    if len(acceptable) != 1:
         raise ClozeprobeError(
             f"The labels of {settings.model} are {names[0]} and {names[1]}, which do not say which is acceptable. "
             f"Give --acceptable {names[1]} or --acceptable {names[0]}."
         )
-    return said.pop()
+    return acceptable.pop()
 
 
 def _model_folder(given: str) -> str:
     """Returns the model to load. A run folder stands for its only model, or for the one that its sweep chose."""
-    found = sorted({config.parent for config in Path(given).glob("models/*/*config.json")})
+    folders = sorted({config.parent for config in Path(given).glob("models/*/*config.json")})
     if (sweep := Path(given, "sweep.csv")).is_file():
-        found = [Path(given, folder) for folder in read_table(sweep).query("chosen")["folder"]]
-    if len(found) > 1:
-        raise ClozeprobeError(f"{given} holds {len(found)} models. Give one of them: {', '.join(map(str, found))}")
-    return str(found[0]) if found else given
+        folders = [Path(given, folder) for folder in read_table(sweep).query("chosen")["folder"]]
+    if len(folders) > 1:
+        raise ClozeprobeError(f"{given} holds {len(folders)} models. Give one of them: {', '.join(map(str, folders))}")
+    return str(folders[0]) if folders else given

@@ -27,21 +27,21 @@ class Settings(BaseModel):
         hint = cls.model_fields[str(info.field_name)].annotation
         wanted = element_type(hint)
 
-        def entry(one: Any) -> Any:
-            if isinstance(one, bool) and wanted in (int, float):
-                raise ValueError(f"must be a number, not '{one}'.")
-            return str(one) if wanted is str and (type(one) is int or isinstance(one, os.PathLike)) else one
+        def entry(given: Any) -> Any:
+            if isinstance(given, bool) and wanted in (int, float):
+                raise ValueError(f"must be a number, not '{given}'.")
+            return str(given) if wanted is str and (type(given) is int or isinstance(given, os.PathLike)) else given
 
         if value is None or not is_list(hint):
             return entry(value)
-        return [entry(one) for one in (value if isinstance(value, list | tuple | range) else [value])]
+        return [entry(given) for given in (value if isinstance(value, list | tuple | range) else [value])]
 
     @field_validator("*")
     @classmethod
     def _refuse_repeats(cls, value: Any, info: ValidationInfo) -> Any:
-        for one in value if isinstance(value, list) and info.field_name != "data" else ():
-            if value.count(one) > 1:
-                raise ValueError(f"has '{one}' twice. Give it once.")
+        for given in value if isinstance(value, list) and info.field_name != "data" else ():
+            if value.count(given) > 1:
+                raise ValueError(f"has '{given}' twice. Give it once.")
         return value
 
     @classmethod

@@ -37,7 +37,7 @@ def with_models_home(saved: dict[str, Any]) -> dict[str, Any]:
     """Adds the folder that local models are relative to. Their names stay as given, since every table has them."""
     models = [*saved.get("models", []), saved.get("adapt", {}).get("reference")]
     models += [given.partition("=")[2] for given in saved.get("atlas", {}).get("references", [])]
-    return saved | {MODELS_HOME: str(Path.cwd())} if any(_is_model_in(Path(), one) for one in models) else saved
+    return saved | {MODELS_HOME: str(Path.cwd())} if any(_is_model_in(Path(), model) for model in models) else saved
 
 
 def with_models_found(values: dict[str, Any]) -> dict[str, Any]:

@@ -83,9 +83,9 @@ class RunSettings(DataSettings):
     @classmethod
     def _check_lightning(cls, options: dict[str, Any]) -> dict[str, Any]:
         """Refuses values that Lightning takes, and that then fail late or never end."""
-        for key, ours in _OUR_NAMES.items():
+        for key, flag in _OUR_NAMES.items():
             if key in options:
-                raise ClozeprobeError(f"trainer.{key} cannot be set. Give {ours}.")
+                raise ClozeprobeError(f"trainer.{key} cannot be set. Give {flag}.")
         for key in ("accumulate_grad_batches", "num_nodes", "max_steps"):
             value = options.get(key, 1)
             is_count = type(value) is int and value >= 1

@@ -53,11 +53,11 @@ def _shared_id(first: Side, second: Side) -> str:
 
 
 def _fault(first: Side, second: Side, order: str, by_id: bool) -> str:
-    cure = "Add the missing row, or delete its partner."
+    fix = "Add the missing row, or delete its partner."
     if first.label is not None and first.label == second.label:
-        return f"this row and line {first.line} are both {GOOD if first.label else BAD}, so they are no pair. {cure}"
+        return f"this row and line {first.line} are both {GOOD if first.label else BAD}, so they are no pair. {fix}"
     if first.label is not None and order != "labelled" and first.label != (order == "good-first"):
         return f"the labels here and at line {first.line} are not {order}. Give --pairs labelled."
     if by_id and not _shared_id(first, second):
-        return f"this row and line {first.line} have different ids. {cure} To ignore ids, give --columns.id ''."
+        return f"this row and line {first.line} have different ids. {fix} To ignore ids, give --columns.id ''."
     return ""

@@ -21,21 +21,23 @@ def unescape_cell(cell: str) -> str:
 
 
 def with_own_columns(
-    ours: pd.DataFrame, cells: Sequence[Mapping[str, str]], reserved: Iterable[str] = ()
+    table: pd.DataFrame, cells: Sequence[Mapping[str, str]], reserved: Iterable[str] = ()
 ) -> pd.DataFrame:
     """Returns our table with the user's `cells` of each row after it, but for a column that only repeats ours."""
-    own = pd.DataFrame(list(cells), index=ours.index, dtype="str").fillna("")
-    own = own[[name for name in own if not (name in ours and own[name].equals(ours[name].astype("str").fillna("")))]]
+    users = pd.DataFrame(list(cells), index=table.index, dtype="str").fillna("")
+    users = users[
+        [name for name in users if not (name in table and users[name].equals(table[name].astype("str").fillna("")))]
+    ]
     # A column named like a score would be taken for one when the table is read back.
-    like_scores = (name for name in own if is_score(name.removesuffix("_se")))
-    return pd.concat([ours, prefix_taken(own, {*ours, *reserved, *like_scores})], axis=1)
+    like_scores = (name for name in users if is_score(name.removesuffix("_se")))
+    return pd.concat([table, prefix_taken(users, {*table, *reserved, *like_scores})], axis=1)
 
 
-def prefix_taken(own: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
+def prefix_taken(users: pd.DataFrame, taken: Collection[str]) -> pd.DataFrame:
     """Returns the user's table with `input_` before each name that is taken."""
     names: dict[str, str] = {}
-    for name in (name for name in own if name in taken):
+    for name in (name for name in users if name in taken):
         names[name] = name
-        while names[name] in taken or names[name] in own or list(names.values()).count(names[name]) > 1:
+        while names[name] in taken or names[name] in users or list(names.values()).count(names[name]) > 1:
             names[name] = f"input_{names[name]}"
-    return own.rename(columns=names)
+    return users.rename(columns=names)

@@ -19,7 +19,8 @@ _FIELD_NAME = re.compile(r"[^\W\d][\w /()-]{0,40}:?")
 def without_data_sheets(sources: Sequence[Source], columns: Columns, log: ReadLog) -> list[Source]:
     """Returns the sources, less the data sheets that a folder holds beside tables with a header."""
     in_folders = [source for source in sources if source.from_folder]
-    has_header, sheets = set(), set()
+    has_header = set()
+    sheets = set()
     for source in in_folders if len(in_folders) > 1 else ():
         rows = _rows(source, columns, log.again())
         if rows and header_score(rows[0], columns):

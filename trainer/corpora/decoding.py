@@ -54,7 +54,8 @@ def open_bytes(path: Path, name: str) -> Iterator[IO[bytes]]:
 def read_chunks(path: Path, name: str) -> Iterator[bytes]:
     """Yields the unpacked bytes, within the limit on size."""
     with open_bytes(path, name) as file:
-        limit, size = size_limit(path.stat().st_size), 0
+        limit = size_limit(path.stat().st_size)
+        size = 0
         while chunk := file.read(_CHUNK):
             size += len(chunk)
             check_size(name, size, limit)
@@ -83,8 +84,9 @@ def read_lines(path: Path, name: str, log: ReadLog, *, max_chars: int = MAX_LINE
 
 
 def _encoding(path: Path, name: str, log: ReadLog) -> str:
-    """Returns the file's encoding. It reads the whole file, so that no line is given under a guess that later fails."""
-    if _is_utf8(read_chunks(path, name)) or log.encoding:  # in this order, since reading checks the size
+    """Returns the encoding that the user named, or UTF-8, or else the one that charset_normalizer finds."""
+    is_utf8 = _is_utf8(read_chunks(path, name))  # this also checks the file's size
+    if log.encoding or is_utf8:
         return log.encoding or "utf-8"
     content = b"".join(read_chunks(path, name))
     # Given more to choose from, the library misreads short files. Without a mark, UTF-16 has zero bytes.
@@ -102,14 +104,17 @@ def _encoding(path: Path, name: str, log: ReadLog) -> str:
 
 
 def _is_utf8(chunks: Iterator[bytes]) -> bool:
-    """Tells whether the bytes are UTF-8.
+    """Tells whether the bytes are UTF-8, or damaged UTF-8, whose accents would all be wrong in another encoding.
 
-    Damaged UTF-8 counts, since under any other encoding all its accents would be wrong.
+    charset_normalizer cannot be asked: it takes a short UTF-8 file with a sign such as € for Windows-1252.
     """
-    accents = faults = zeros = 0
+    accents = 0
+    faults = 0
+    zeros = 0
     for text in codecs.iterdecode(chunks, "utf-8", "surrogateescape"):
         zeros += text.count("\0")
         if not text.isascii():
-            faults += (undecoded := len(_UNDECODED.findall(text)))
+            undecoded = len(_UNDECODED.findall(text))
+            faults += undecoded
             accents += len(text) - len(text.encode("ascii", "ignore")) - undecoded
     return zeros < 2 and accents >= faults

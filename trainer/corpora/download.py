@@ -41,14 +41,16 @@ def _local_treebanks() -> dict[str, Path]:
 
 
 def _download(name: str, release: str, folder: Path) -> None:
-    shown, url = f"{name}@{release}", ARCHIVE_URL.format(name=name, release=release)
+    shown = f"{name}@{release}"
+    url = ARCHIVE_URL.format(name=name, release=release)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.parent / f".{name}.lock"):
             if folder.is_dir():
                 return  # another process fetched it while this one waited
             with tempfile.TemporaryDirectory(dir=folder.parent, prefix=f".{name}.") as scratch:
-                archive, unpacked = Path(scratch, "archive"), Path(scratch, name)
+                archive = Path(scratch, "archive")
+                unpacked = Path(scratch, name)
                 _fetch(url, archive, shown)
                 _unpack(archive, unpacked, shown)
                 unpacked.rename(folder)

@@ -13,13 +13,13 @@ from trainer.errors import ClozeprobeError
 def with_frames_saved(data: Any, folder: Path) -> Any:
     """Returns the `data` setting, with a file under `folder` in the place of each DataFrame or Series."""
     entries = data if isinstance(data, list | tuple) else [data]
-    if not any(isinstance(one, pd.DataFrame | pd.Series) for one in entries):
+    if not any(isinstance(entry, pd.DataFrame | pd.Series) for entry in entries):
         return data
     return [
-        _saved(one, folder, "DataFrame" if len(entries) == 1 else f"DataFrame{number}")
-        if isinstance(one, pd.DataFrame | pd.Series)
-        else one
-        for number, one in enumerate(entries, 1)
+        _saved(entry, folder, "DataFrame" if len(entries) == 1 else f"DataFrame{number}")
+        if isinstance(entry, pd.DataFrame | pd.Series)
+        else entry
+        for number, entry in enumerate(entries, 1)
     ]
 
 

@@ -72,7 +72,7 @@ class ReadLog:
     def notice_invisible(self, file: str, entries: Iterable[T], named: Callable[[T], tuple[str, str]]) -> Iterator[T]:
         """Yields the entries, and then tells of invisible characters. `named` gives an entry's id and its text.
 
-        They may be meant, so they stay, but some tokenizers give them pieces of their own.
+        They may be meant, so they stay, but some tokenizers give them tokens of their own.
         """
         hits = []
         for entry in entries:
@@ -114,4 +114,5 @@ class UniqueIds:
         """Gives a notice of the ids that were renamed since the last report."""
         if self._renamed:
             log.notice(file, f"{self._renamed:,} repeated id(s) got a suffix, as in '{self._example}'.")
-        self._renamed, self._example = 0, ""
+        self._renamed = 0
+        self._example = ""

@@ -36,7 +36,9 @@ class Parser:
     """A spaCy pipeline. Loading takes seconds, so it waits until there is something to parse."""
 
     def __init__(self, name: str, split: Split = lambda code, word, has_object: [word]) -> None:
-        self.name, self._folder, self._split = name, Path(name).expanduser(), split
+        self.name = name
+        self._folder = Path(name).expanduser()
+        self._split = split
         installed = {entry.name: entry.dist for entry in importlib.metadata.entry_points(group="spacy_models")}
         download = f"python -m spacy download {name if _PIPELINE_NAME.fullmatch(name) else 'es_core_news_md'}"
         try:
@@ -64,13 +66,16 @@ class Parser:
 
     def conllu(self, stretches: Iterable[Stretch]) -> Iterator[tuple[int, str]]:
         """Yields, for each batch, the characters that it took and its sentences in CoNLL-U."""
-        pipeline, count, name = self._pipeline, itertools.count(1), ""
+        pipeline = self._pipeline
+        count = itertools.count(1)
+        name = ""
         for batch in _batches(stretches):
             written = []
             with pipeline.memory_zone():  # or else it would keep every word that it has met
                 for stretch, doc in zip(batch, pipeline.pipe(map(self._tokens, batch)), strict=True):
                     if stretch.name != name:
-                        count, name = itertools.count(1), stretch.name
+                        count = itertools.count(1)
+                        name = stretch.name
                     for place, sentence in enumerate([doc[:]] if stretch.is_sentence else doc.sents):
                         sent_id = name if stretch.is_sentence else f"{name}-{next(count)}"
                         if stretch.starts_document and not place:
@@ -114,7 +119,8 @@ def _batches(stretches: Iterable[Stretch]) -> Iterator[list[Stretch]]:
         batch.append(stretch)
         if (size := size + len(stretch.text)) >= _BATCH_CHARS:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
@@ -125,7 +131,8 @@ def _tree(sentence: Any, sent_id: str, split: Callable[[Word, bool], list[Word]]
         split(_word(token, root, sentence.start), any(child.dep_ == "obj" for child in token.children))
         for token in sentence
     ]
-    new_id, rows = [0, *itertools.accumulate(map(len, parts), initial=1)], []  # of each token's first word
+    new_id = [0, *itertools.accumulate(map(len, parts), initial=1)]  # of each token's first word
+    rows = []
     for token, words, first in zip(sentence, parts, new_id[1:], strict=False):
         misc = "SpaceAfter=No" if not token.whitespace_ and token.i + 1 < len(token.doc) else None
         if len(words) > 1:
@@ -148,10 +155,12 @@ def _tree(sentence: Any, sent_id: str, split: Callable[[Word, bool], list[Word]]
 
 
 def _word(token: Any, root: Any, start: int) -> Word:
-    head, relation = token.head.i - start + 1, token.dep_.lower()
+    head = token.head.i - start + 1
+    relation = token.dep_.lower()
     if token.head.i == token.i:  # a sentence that must stay whole can come out with several roots
         head, relation = (0, "root") if token.i == root.i else (root.i - start + 1, "parataxis")
-    upos, xpos = "SYM" if token.text == "_" else token.pos_ or "X", "" if token.tag_ == token.pos_ else token.tag_
+    upos = "SYM" if token.text == "_" else token.pos_ or "X"
+    xpos = "" if token.tag_ == token.pos_ else token.tag_
     return Word(token.i - start + 1, token.text, token.lemma_, upos, token.morph.to_dict(), head, relation, xpos)
 
 

@@ -41,7 +41,8 @@ def parsed(
 ) -> Source:
     """Returns the source under its own name, with its sentences read from the parse."""
     # Reading it through finds its faults before the slow work, and tells the same whether or not that is cached.
-    digest, size = hashlib.sha256(f"{_FORMAT} {parser.signature}".encode()), 0
+    digest = hashlib.sha256(f"{_FORMAT} {parser.signature}".encode())
+    size = 0
     for stretch in stretches(source, columns, log, naming):
         digest.update(json.dumps(stretch).encode())
         size += len(stretch.text)

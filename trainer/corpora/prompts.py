@@ -12,7 +12,7 @@ _NAME = re.compile(r"[\w -]+")
 
 
 def columns_in(prompt: str) -> list[str]:
-    return [found[1] for found in _FIELD.finditer(prompt) if found[1] is not None]
+    return [match[1] for match in _FIELD.finditer(prompt) if match[1] is not None]
 
 
 def cell(column: str, cells: Mapping[str, str]) -> str:

@@ -229,14 +229,15 @@ def read_aligned(folder: str, names: Sequence[str], log: ReadLog) -> tuple[list[
 
 
 def _check_alignment(name: str, rows: list[tuple[int, str]], other: str, others: list[tuple[int, str]]) -> None:
-    cure = "The corpora must match row by row."
+    fix = "The corpora must match row by row."
     for (line, text), (other_line, other_text) in zip(rows, others, strict=False):
-        found, wanted = len(text.split()), len(other_text.split())
-        if found != wanted:
-            raise InputError(name, line, f"has {found} token(s), but {other}:{other_line} has {wanted}. {cure}")
+        length = len(text.split())
+        wanted = len(other_text.split())
+        if length != wanted:
+            raise InputError(name, line, f"has {length} token(s), but {other}:{other_line} has {wanted}. {fix}")
     if len(rows) != len(others):
         line = rows[min(len(rows) - 1, len(others))][0]
-        raise InputError(name, line, f"has {len(rows):,} row(s), but {other} has {len(others):,}. {cure}")
+        raise InputError(name, line, f"has {len(rows):,} row(s), but {other} has {len(others):,}. {fix}")
 
 
 def filled_lines(source: Source, log: ReadLog) -> Iterator[tuple[int, str]]:

@@ -112,13 +112,15 @@ def with_inner_treebanks(data: Sequence[str]) -> list[str]:
     def has_trees(folder: Path) -> bool:
         return folder.is_dir() and any(_KINDS.get(_suffix(path)) == "treebank" for path in folder.iterdir())
 
-    found = []
+    paths = []
     for given in data:
         path = Path(os.path.expanduser(given))  # noqa: PTH111
         inside = sorted(path.iterdir()) if given.strip() and path.is_dir() else []
-        inner = [str(Path(given, one.name)) for one in inside if not _NOT_DATA.match(one.name) and has_trees(one)]
-        found += [given, *inner] if not inner or has_trees(path) else inner
-    return found
+        inner = [
+            str(Path(given, child.name)) for child in inside if not _NOT_DATA.match(child.name) and has_trees(child)
+        ]
+        paths += [given, *inner] if not inner or has_trees(path) else inner
+    return paths
 
 
 def _resolve_one(given: str, encoding: str | None) -> list[Source]:

@@ -12,7 +12,7 @@ _OFFSET = re.compile(r"(\d{1,9})(?:\.0)?")
 
 
 class TargetError(Exception):
-    """A fault in a target or a blank. Its message has the cause and the cure, and no file or line yet."""
+    """A fault in a target or a blank. Its message has the cause and the fix, and no file or line yet."""
 
 
 def locate(text: str, target: str, start: str = "", end: str = "") -> Span:
@@ -52,10 +52,10 @@ def find_blank(text: str) -> Span:
 def _at_offsets(text: str, target: str, start: str, end: str) -> Span:
     first = _offset(start)
     last = first + len(target) if target and not end else _offset(end)
-    found = text[first:last]
-    if not first < last <= len(text) or found != (target or found.strip()):
+    written = text[first:last]
+    if not first < last <= len(text) or written != (target or written.strip()):
         raise TargetError(
-            f"characters {first} to {last} are '{found}', not {repr(target) if target else 'a word'}. "
+            f"characters {first} to {last} are '{written}', not {repr(target) if target else 'a word'}. "
             "target_start counts from 0, and target_end is one past the last character."
         )
     return first, last

@@ -2,7 +2,8 @@
 
 import re
 
-NATIVE, TRANSLATED = "native", "translated"
+NATIVE = "native"
+TRANSLATED = "translated"
 
 # The id of a sentence in a Parallel UD treebank has the language in which it was first written.
 _PUD_ID = re.compile(r"[nw]0([1-5])\d{6}(#\d+)?")

@@ -47,7 +47,8 @@ def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[So
     """Yields every sentence, with an id that no other has."""
     sources = list(sources)
     require_trees(sources)
-    ids, sent_id = UniqueIds(), None
+    ids = UniqueIds()
+    sent_id = None
     for source in sources:
         for sentence in read_sentences(source, log, need_trees=True):
             sent_id = ids.claim(sentence.sent_id)
@@ -59,9 +60,9 @@ def read_treebanks(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[So
 
 def read_by_file(sources: Iterable[Source], log: ReadLog) -> Iterator[tuple[Source, Iterator[Sentence]]]:
     """Yields each file with its sentences, which must be read before the next file is asked for."""
-    for source, found in groupby(read_treebanks(sources, log), key=lambda pair: pair[0]):
-        sentences = (sentence for _, sentence in found)
-        yield source, log.notice_invisible(source.name, sentences, lambda one: (one.sent_id, one.text))
+    for source, group in groupby(read_treebanks(sources, log), key=lambda pair: pair[0]):
+        sentences = (sentence for _, sentence in group)
+        yield source, log.notice_invisible(source.name, sentences, lambda sentence: (sentence.sent_id, sentence.text))
 
 
 def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blanked: bool = False) -> Iterator[Sentence]:
@@ -69,7 +70,9 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blank
 
     With `skip_blanked`, sentences that are distributed without their text get a notice and not an error.
     """
-    name, count, blanked = source.name, 0, 0
+    name = source.name
+    count = 0
+    blanked = 0
     previous: Sentence | None = None
     is_running_text = False  # many treebanks are shuffled, and only these two marks show that one is not
     columns: list[str] | None = None
@@ -91,7 +94,8 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blank
             if (need_trees or not text.strip("_ ")) and _is_blanked(words):
                 if not skip_blanked:
                     raise InputError(name, rows[0][0], _NO_TEXT)
-                previous, blanked = None, blanked + 1
+                previous = None
+                blanked = blanked + 1
                 continue
         except InputError as error:
             log.reject(error)
@@ -111,7 +115,8 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blank
 
 def _follows(earlier_id: str, later_id: str) -> bool:
     """Tells whether two sentences may be neighbours. They are not if their ids differ in a number that skips."""
-    earlier, later = _NUMBERED.fullmatch(earlier_id), _NUMBERED.fullmatch(later_id)
+    earlier = _NUMBERED.fullmatch(earlier_id)
+    later = _NUMBERED.fullmatch(later_id)
     if not earlier or not later or earlier[1] != later[1]:
         return True
     return int(later[2]) - int(earlier[2]) == 1
@@ -212,7 +217,8 @@ def _parse_rows(rows: _Block, name: str, need_trees: bool) -> tuple[tuple[Word, 
             tokens.append(Token(expected, last, form, "SpaceAfter=No" not in misc.split("|")))
             covered = last
         if isinstance(word_id, int):
-            lemma, head = "" if lemma == "_" else lemma, _NO_HEAD if head is None else head
+            lemma = "" if lemma == "_" else lemma
+            head = _NO_HEAD if head is None else head
             words.append(Word(word_id, form, lemma, upos, feats, head, deprel, "" if xpos == "_" else xpos))
             word_lines.append(number)
     if covered > len(words) or not words:
@@ -237,6 +243,7 @@ def _check_tree(words: list[Word], lines: list[int], name: str) -> None:
     for start in range(1, len(heads)):
         node = start
         while not climbed_from[node]:
-            climbed_from[node], node = start, heads[node]
+            climbed_from[node] = start
+            node = heads[node]
         if climbed_from[node] == start:
             raise InputError(name, lines[node - 1], f"the heads form a cycle through word {node}.")

@@ -100,16 +100,25 @@ def edit_windows(first: str, second: str) -> tuple[Span, Span]:
 def differing_spans(first: str, second: str) -> tuple[Span | None, Span | None]:
     """Returns each text's span from the first to the last word in which the two differ, or None if it has none."""
     spans, before, after = _common_ends(first, second)
-    one, other = (own[before : len(own) - after] for own in spans)
-    return (one[0][0], one[-1][1]) if one else None, (other[0][0], other[-1][1]) if other else None
+    first_words, second_words = spans
+    in_first = first_words[before : len(first_words) - after]
+    in_second = second_words[before : len(second_words) - after]
+    return _covering(in_first), _covering(in_second)
+
+
+def _covering(words: Sequence[Span]) -> Span | None:
+    return (words[0][0], words[-1][1]) if words else None
 
 
 def _common_ends(first: str, second: str) -> tuple[tuple[list[Span], list[Span]], int, int]:
     """Returns the words of both texts, and how many they share at the start and then at the end."""
-    spans = word_spans(first), word_spans(second)
-    one, other = ([text[start:end] for start, end in each] for text, each in zip((first, second), spans, strict=True))
-    before = _shared(one, other)
-    return spans, before, _shared(one[before:][::-1], other[before:][::-1])
+    first_spans = word_spans(first)
+    second_spans = word_spans(second)
+    first_words = [first[start:end] for start, end in first_spans]
+    second_words = [second[start:end] for start, end in second_spans]
+    before = _shared(first_words, second_words)
+    after = _shared(first_words[before:][::-1], second_words[before:][::-1])
+    return (first_spans, second_spans), before, after
 
 
 def window_words(text: str, window: Span) -> list[Span]:
@@ -118,13 +127,13 @@ def window_words(text: str, window: Span) -> list[Span]:
     return [word for word in inside if word[0] < word[1] and not is_punctuation(text, word)]
 
 
-def _shared(one: Sequence[str], other: Sequence[str]) -> int:
-    unlike = (place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(unlike, min(len(one), len(other)))
+def _shared(first: Sequence[str], second: Sequence[str]) -> int:
+    unlike = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
+    return next(unlike, min(len(first), len(second)))
 
 
 def _widened(text: str, spans: list[Span], before: int, after: int) -> Span:
     stop = len(spans) - after
-    left, right = ([word for word in side if not is_punctuation(text, word)] for side in (spans[:before], spans[stop:]))
-    kept = [*left[-1:], *spans[before:stop], *right[:1]]
-    return (kept[0][0], kept[-1][1]) if kept else (0, 0)
+    left = [word for word in spans[:before] if not is_punctuation(text, word)]
+    right = [word for word in spans[stop:] if not is_punctuation(text, word)]
+    return _covering([*left[-1:], *spans[before:stop], *right[:1]]) or (0, 0)

@@ -43,7 +43,8 @@ def wrapping_width(lines: Iterable[str]) -> int | None:
 
 def paragraphs(lines: Iterable[str], width: int | None) -> Iterator[tuple[int, int, str]]:
     """Yields each line with its first and last number. Given a `width`, one that was wrapped is joined to the next."""
-    held, last = "", ""
+    held = ""
+    last = ""
     first = number = 0
     for number, line in enumerate(map(_spaced, lines), 1):
         if held and not (width and _goes_on(last, line, width)):
@@ -56,7 +57,8 @@ def paragraphs(lines: Iterable[str], width: int | None) -> Iterator[tuple[int, i
         while len(held) > MAX_CHARS:
             cut = next(match.end() for pattern in _CUTS if (match := pattern.match(held, 0, MAX_CHARS)))
             yield first, number, held[:cut].strip()
-            first, held = number, held[cut:].strip()
+            first = number
+            held = held[cut:].strip()
     if held:
         yield first, number, held
 

@@ -95,7 +95,8 @@ class ResumableLoader(DataLoader):
 
     def __iter__(self) -> Iterator[Any]:
         # As a generator, this starts at the first batch, by when Lightning has told the sampler the epoch.
-        resume_at, self._resume_at = self._resume_at, None
+        resume_at = self._resume_at
+        self._resume_at = None
         epoch = self.sampler.epoch
         self.sampler.skipped = resume_at.batches if resume_at and resume_at.epoch == epoch else 0
         self._position = Position(epoch, self.sampler.skipped)

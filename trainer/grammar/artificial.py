@@ -34,7 +34,8 @@ def generate_corpora(
     for row in range(size):
         rng = rng_for(seed, "row", row)
         nested = _derive(rng, rule_probability, zipf_token)
-        uniform, zipf = rng.choices(ranked, k=len(nested)), [zipf_token(rng) for _ in nested]
+        uniform = rng.choices(ranked, k=len(nested))
+        zipf = [zipf_token(rng) for _ in nested]
         for name, tokens in zip(CORPORA, (uniform, zipf, rng.sample(nested, len(nested)), nested), strict=True):
             corpora[name].append(" ".join(tokens))
     return corpora

@@ -16,7 +16,7 @@ from trainer.grammar.prodrop.subject_order import SubjectOrder
 
 # Those written in Python. The others are the files in data/constructions.
 CONSTRUCTIONS: dict[str, type[Construction]] = {
-    each.name: each for each in (SubjectPronoun, AdjectiveOrder, SubjectOrder)
+    construction.name: construction for construction in (SubjectPronoun, AdjectiveOrder, SubjectOrder)
 }
 # Any tree shows these two orders. With no language file they are counted, and never edited.
 COUNTED_ANYWHERE = ("adjective", "subject_order")
@@ -31,12 +31,12 @@ def load_constructions(names: Sequence[str] | None, language: Language, log: Rea
             f"{cause}, so only two word orders are counted: {' and '.join(names)}. "
             "The pro-drop rules are not applied unless you name the construction `pronoun`."
         )
-    found: dict[str, Construction] = {}
+    constructions: dict[str, Construction] = {}
     for given in names or language.constructions:
         construction = load_construction(given, language)
-        if found.setdefault(construction.name, construction) is not construction:
+        if constructions.setdefault(construction.name, construction) is not construction:
             raise ClozeprobeError(f"Two constructions are called '{construction.name}'. Give {given} another name.")
-    return list(found.values())
+    return list(constructions.values())
 
 
 def load_construction(name: str, language: Language) -> Construction:
@@ -48,13 +48,14 @@ def load_construction(name: str, language: Language) -> Construction:
         raise ClozeprobeError(
             f"Unknown construction '{name}'. {did_you_mean(name, known)} A file of your own must end in .yaml."
         )
-    own = language.constructions if language.has_file else tuple(CONSTRUCTIONS)
-    if name not in own:
-        written_for_it = [each for each, path in files.items() if read_description(path).is_for(language)]
+    declared = language.constructions if language.has_file else tuple(CONSTRUCTIONS)
+    if name not in declared:
+        written_for_it = [key for key, path in files.items() if read_description(path).is_for(language)]
         if name not in written_for_it:
             which = f"{language.name or language.code} has" if language.code else "An unknown language has"
+            choices = ", ".join(dict.fromkeys([*declared, *written_for_it]))
             raise ClozeprobeError(
-                f"{which} no construction '{name}'. Choose from: {', '.join(dict.fromkeys([*own, *written_for_it]))}; "
+                f"{which} no construction '{name}'. Choose from: {choices}; "
                 "or give a YAML file of your own, or another --language."
             )
     if name in files:

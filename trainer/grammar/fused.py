@@ -40,12 +40,12 @@ def _with_clitics(word: Word, language: Language, has_object: bool) -> list[Word
     clitic = "|".join(map(re.escape, sorted(language.clitics))) or "(?!)"
     stem = ".{2,}?" if finite else _NOT_FINITE
     second = {0: f"({clitic})?", 1: ""}.get(len(pronouns), f"({clitic})")
-    found = re.fullmatch(f"({stem})({clitic}){second}", word.form)
-    if not found or (finite and not pronouns):
+    match = re.fullmatch(f"({stem})({clitic}){second}", word.form)
+    if not match or (finite and not pronouns):
         return [word]
-    verb, *clitics = filter(None, found.groups())
+    verb, *clitics = filter(None, match.groups())
     kept: Mapping[str, str] = {
-        key: one for key, one in word.feats.items() if key == "VerbForm" or (finite and key not in _OF_A_PRONOUN)
+        key: value for key, value in word.feats.items() if key == "VerbForm" or (finite and key not in _OF_A_PRONOUN)
     }
     parts = [replace(word, form=verb, lemma=lemma if pronouns else verb.lower(), feats=kept)]
     for place, form in enumerate(clitics, 1):

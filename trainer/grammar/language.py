@@ -12,7 +12,8 @@ from trainer.resources import LANGUAGES
 from trainer.validation import FileModel
 
 PERSONS = ("1sg", "2sg", "3sg", "1pl", "2pl", "3pl")
-VERB_SECOND, ISOLATING = "verb_second", "isolating"
+VERB_SECOND = "verb_second"
+ISOLATING = "isolating"
 
 
 def _one_of(*entries: str) -> AfterValidator:
@@ -132,7 +133,7 @@ def load_language(code: str | None) -> Language:
     if code.lower() in shipped_languages():
         return _shipped(code.lower())
     shipped = map(_shipped, shipped_languages())
-    return next((each for each in shipped if each.name.lower() == code.lower()), Language(code=code))
+    return next((language for language in shipped if language.name.lower() == code.lower()), Language(code=code))
 
 
 @cache

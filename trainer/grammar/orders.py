@@ -85,7 +85,7 @@ class _OrdersFile(FileModel):
 def load_orders(names: Sequence[str] | None = None) -> dict[str, Order]:
     """Returns the shipped orders that are named and those in the named files, or else all that are shipped."""
     shipped = read_model(_OrdersFile, resources.ORDERS).orders
-    found: dict[str, Order] = {}
+    orders: dict[str, Order] = {}
     for name in names or shipped:
         if not is_file_name(name) and name not in shipped:
             raise ClozeprobeError(
@@ -93,9 +93,9 @@ def load_orders(names: Sequence[str] | None = None) -> dict[str, Order]:
             )
         given = {name: shipped[name]} if name in shipped else read_model(_OrdersFile, Path(name).expanduser()).orders
         for key, order in given.items():
-            if found.setdefault(key, order) != order:
+            if orders.setdefault(key, order) != order:
                 raise ClozeprobeError(f"Two orders are called '{key}'. Give one of them another name.")
-    return found
+    return orders
 
 
 def names_orders(name: str) -> bool:

@@ -49,7 +49,7 @@ def inserting(words: Edit, form: str, before: Word) -> Edit:
 
 
 def respelling(words: Edit, word: Word, form: str) -> Edit:
-    return [replace(each, form=form) if each.id == word.id else each for each in words]
+    return [replace(other, form=form) if other.id == word.id else other for other in words]
 
 
 def swapping(words: Edit, left: Sequence[Word], right: Sequence[Word]) -> Edit:
@@ -61,10 +61,13 @@ class Surface:
     """A sentence's tokens, found in its text. Raises Unsafe if they are not there."""
 
     def __init__(self, sentence: Sentence, language: Language) -> None:
-        self._sentence, self._language = sentence, language
+        self._sentence = sentence
+        self._language = language
         self._tokens = {i: token for token in sentence.tokens for i in range(token.first, token.last + 1)}
         self._gaps: dict[int, str] = {}  # the white space before a word that begins a token
-        text, spans, end = sentence.text, {}, 0
+        text = sentence.text
+        spans = {}
+        end = 0
         for token in sentence.tokens:
             start = text.find(token.form, end)
             if start < 0 or text[end:start].strip():
@@ -88,7 +91,8 @@ class Surface:
                 self._check_sounds(left, right)
         pieces = self._contract(self._pieces(edit))
         initial = self._move_capital(edit, pieces)
-        text, spans = "", {}
+        text = ""
+        spans = {}
         for position, piece in enumerate(pieces):
             text += self._gap(pieces[position - 1], piece) if position else ""
             spans.update({word.id: (len(text), len(text) + len(piece.form)) for word in piece.words})
@@ -123,7 +127,8 @@ class Surface:
 
     def _pieces(self, edit: Edit) -> list[_Piece]:
         """Returns the edit's tokens: as written where they are whole, and word by word where they are not."""
-        pieces, position = [], 0
+        pieces = []
+        position = 0
         while position < len(edit):
             word = edit[position]
             piece = _Piece(word.form, [word])
@@ -183,7 +188,8 @@ class Surface:
         return any(character.isupper() for character in uncapitalised(form, self._language.code))
 
     def _gap(self, left: _Piece, right: _Piece) -> str:
-        before, after = left.words[-1], right.words[0]
+        before = left.words[-1]
+        after = right.words[0]
         if before.id + 1 == after.id:
             return self._gaps.get(after.id, " ")
         if self.unspaced:

@@ -13,7 +13,9 @@ from trainer.grammar.surface import BEFORE_A_CAPITAL, Surface, Unsafe, is_spaced
 from trainer.grammar.syntax import Tree
 
 MOST_WORDS = 3
-WORDS_BEFORE, WORDS_AFTER = 10, 5  # of context; a mark counts as a word
+# The context that a swap keeps. A mark counts as a word.
+WORDS_BEFORE = 10
+WORDS_AFTER = 5
 _LETTERS = regex.compile(r"(?:\p{L}[\p{L}\p{M}\u200c\u200d]* ?)+")  # a Vietnamese word has spaces in it
 _MARK = regex.compile(r"[^\w\p{Pd}/'’ʼ]+")  # punctuation that joins no two words
 _TURKISH_I = regex.compile("[İı]")  # where these occur, Unicode's i and I are not each other's case
@@ -23,11 +25,13 @@ class Swapper:
     """Writes one sentence's swaps. Raises Unsafe if its tokens are not in its text."""
 
     def __init__(self, tree: Tree, language: Language) -> None:
-        self._tree, self._surface = tree, Surface(tree.sentence, language)
+        self._tree = tree
+        self._surface = Surface(tree.sentence, language)
         self._language = language.code
-        self._text, self._spans = self._surface.original.text, self._surface.original.spans
+        self._text = self._surface.original.text
+        self._spans = self._surface.original.spans
         self._fused = {
-            i for one in tree.sentence.tokens if one.last > one.first for i in range(one.first, one.last + 1)
+            i for token in tree.sentence.tokens if token.last > token.first for i in range(token.first, token.last + 1)
         }
 
     def swap(self, dependent: Word, head: Word) -> tuple[str, str]:
@@ -43,17 +47,22 @@ class Swapper:
             raise Unsafe("fused_word")
         if not all(_LETTERS.fullmatch(word.form) for word in words):
             raise Unsafe("punctuation_or_digit")
-        (start, middle), (resumed, end) = self._span(left), self._span(right)
-        text, gap = self._text, self._text[middle:resumed]
+        start, middle = self._span(left)
+        resumed, end = self._span(right)
+        text = self._text
+        gap = self._text[middle:resumed]
         self._check_spacing(words, gap)
-        first, second = text[start:middle], text[resumed:end]
+        first = text[start:middle]
+        second = text[resumed:end]
         if first.casefold() == second.casefold():
             raise Unsafe("same_words")
         if self._hands_over_capital(left, right):
             first = first if self._surface.keeps_capital(left[0]) else uncapitalised(first, self._language)
             second = capitalised(second, self._language)
-        before, after = text[self._cut_before(words[0]) : start], text[end : self._cut_after(words[-1])]
-        written, swapped = before + text[start:end] + after, before + second + gap + first + after
+        before = text[self._cut_before(words[0]) : start]
+        after = text[end : self._cut_after(words[-1])]
+        written = before + text[start:end] + after
+        swapped = before + second + gap + first + after
         if written == swapped:
             raise Unsafe("same_words")
         return written, swapped
@@ -70,14 +79,16 @@ class Swapper:
             if any(map(is_spaced_script, "".join(word.form[0] + word.form[-1] for word in words))):
                 raise Unsafe("joined_words")  # a Latin word could end up against another
             return
-        before, after = words[0].id - 1, words[-1].id + 1
+        before = words[0].id - 1
+        after = words[-1].id + 1
         touching = [number for number, edge in ((before, before + 1), (after, after)) if self._touches_previous(edge)]
         if not gap or not all(_MARK.fullmatch(self._tree.sentence.word(number).form) for number in touching):
             raise Unsafe("joined_words")
 
     def _hands_over_capital(self, left: list[Word], right: list[Word]) -> bool:
         """Tells whether the swap opens a sentence that begins with a capital. Refuses capitals that are in doubt."""
-        before, keeps = self._text[: self._spans[left[0].id][0]].rstrip(), self._surface.keeps_capital
+        before = self._text[: self._spans[left[0].id][0]].rstrip()
+        keeps = self._surface.keeps_capital
         initial = not any(map(str.isalnum, before))
         if not initial and before[-1] in BEFORE_A_CAPITAL and (keeps(left[0]) or keeps(right[0])):
             raise Unsafe("unclear_capital")  # a sentence may begin here, and a name would not show it

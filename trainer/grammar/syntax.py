@@ -29,7 +29,8 @@ def is_finite(word: Word) -> bool:
 
 def person_of(word: Word) -> str:
     """Returns '1sg' to '3pl', or '' unless the word has one person and one number."""
-    person, number = word.feats.get("Person", ""), _NUMBERS.get(word.feats.get("Number", ""))
+    person = word.feats.get("Person", "")
+    number = _NUMBERS.get(word.feats.get("Number", ""))
     return person + number if person in ("1", "2", "3") and number else ""
 
 
@@ -53,10 +54,10 @@ class Tree:
 
     def subtree(self, head: Word) -> list[Word]:
         """Returns the word and all that hangs from it, in sentence order."""
-        found = [head]
-        for word in found:
-            found.extend(child for child in self._children[word.id] if child is not head)
-        return sorted(found, key=lambda word: word.id)
+        phrase = [head]
+        for word in phrase:
+            phrase.extend(child for child in self._children[word.id] if child is not head)
+        return sorted(phrase, key=lambda word: word.id)
 
     def verb_above(self, word: Word) -> Word | None:
         """Returns the nearest ancestor that is a verb or has a copula."""

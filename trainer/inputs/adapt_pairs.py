@@ -86,8 +86,8 @@ def training_texts(train: pd.DataFrame, share: float, seed: int, keep_written: b
 def _construction_pairs(settings: AdaptSettings, inputs: Inputs) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Returns the named construction's pairs; or else those of the word order with most of its rarer original."""
     wanted = settings.adapt.construction
-    found = read_constructions(inputs, [wanted] if wanted else None, settings.seed)
-    pairs_of = {name: found.pairs[found.pairs["construction"] == name] for name in found.constructions.index}
+    built = read_constructions(inputs, [wanted] if wanted else None, settings.seed)
+    pairs_of = {name: built.pairs[built.pairs["construction"] == name] for name in built.constructions.index}
 
     def merit(name: str) -> tuple[bool, int, int]:
         pairs = pairs_of[name].assign(context="")
@@ -99,7 +99,7 @@ def _construction_pairs(settings: AdaptSettings, inputs: Inputs) -> tuple[pd.Dat
         inputs.notice(f"Training on {name}. --adapt.construction chooses among: {', '.join(pairs_of)}.")
     if settings.adapt.max_pairs:
         inputs.notice("--adapt.max-pairs is ignored: it is for the atlas's pairs. Use --limit.")
-    described = found.constructions.loc[name].to_dict()
+    described = built.constructions.loc[name].to_dict()
     inputs.log.notices += described["warnings"]
     rate = None if math.isnan(described["corpus_rate"]) else described["corpus_rate"]
     return pairs_of[name], {"construction": name, "corpus_rate": rate}

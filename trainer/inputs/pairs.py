@@ -18,9 +18,9 @@ def read_constructions(
 ) -> FoundPairs:
     """Returns the pairs of the named constructions, or of all. `translated` names the translated treebanks."""
     if inputs.has_tables():
-        found = pairs_from_tables(inputs.sources, names, inputs.columns, inputs.log)
-        inputs.add_languages(found.pairs["language"].unique())
-        return found
+        built = pairs_from_tables(inputs.sources, names, inputs.columns, inputs.log)
+        inputs.add_languages(built.pairs["language"].unique())
+        return built
 
     places = {source.place for source in resolve(translated, inputs.log.encoding)}
     translations = {source for source in inputs.sources if source.place in places}
@@ -29,8 +29,8 @@ def read_constructions(
     languages = inputs.by_language()
     parts = []
     for language, sources in languages:
-        found = pairs_from_treebanks(sources, names, language, seed, inputs.log, translations)
-        parts.append(found.in_language(language.code) if len(languages) > 1 else found)
+        built = pairs_from_treebanks(sources, names, language, seed, inputs.log, translations)
+        parts.append(built.in_language(language.code) if len(languages) > 1 else built)
     return FoundPairs.joined(parts)
 
 

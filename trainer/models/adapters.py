@@ -13,7 +13,9 @@ from trainer.errors import ClozeprobeError, InputError, ModelRefused, require
 from trainer.models.files import explained, fetch_file, find_folder, has_weights, revision_of
 from trainer.models.model import parse_name
 
-CONFIG, LABELS, BASE = "adapter_config.json", "labels.json", "base.json"
+CONFIG = "adapter_config.json"
+LABELS = "labels.json"
+BASE = "base.json"
 _WEIGHTS = ("adapter_model.safetensors", "adapter_model.bin")
 
 
@@ -78,8 +80,8 @@ def _base_name(name: str, folder: Path, settings: dict[str, Any]) -> str:
     try:
         find_folder(base, "config.json")
     except ClozeprobeError as error:
-        cure = f"That is the base of the adapter {name}, as base_model_name_or_path in its {CONFIG} says."
-        raise type(error)(f"{error} {cure}") from None
+        fix = f"That is the base of the adapter {name}, as base_model_name_or_path in its {CONFIG} says."
+        raise type(error)(f"{error} {fix}") from None
     return base
 
 

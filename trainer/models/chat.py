@@ -15,14 +15,15 @@ from trainer.models.model import LoadedModel
 
 _NOW = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _TODAY = datetime(2024, 7, 26)  # the date that Llama 3.1's template has for every day
-_ANY_TURN, _ANY_REPLY = "{prompt}", "{text}"
+_ANY_TURN = "{prompt}"
+_ANY_REPLY = "{text}"
 _NO_SYSTEM = "Leave out --system, and put its text in --prompt."
 
 
 class ChatTemplate:
     """Writes a user's turn with a secret name for each special token, which a copy of the tokenizer alone knows.
 
-    The whole text can then be cut into pieces at once, exactly as the model's own tokenizer would cut it.
+    The whole text can then be cut into tokens at once, exactly as the model's own tokenizer would cut it.
     """
 
     def __init__(self, model: LoadedModel, system: str | None = None) -> None:
@@ -79,8 +80,8 @@ class ChatTemplate:
         marker = f"reply{self._secret}end"
         messages = [] if system is None else [{"role": "system", "content": system}]
         messages.append({"role": "user", "content": turn})
-        before, found, after = self._rendered([*messages, {"role": "assistant", "content": marker}]).partition(marker)
-        if not found:
+        before, written, after = self._rendered([*messages, {"role": "assistant", "content": marker}]).partition(marker)
+        if not written:
             raise ClozeprobeError(f"The chat template of {self._name} leaves out a reply. Give --chat false.")
         if system and system.strip() not in before:
             # Mistral's template writes the system prompt only while the user's turn is the last.
@@ -101,8 +102,8 @@ class ChatTemplate:
                 )
             )
         except Exception as error:  # a template can fail in any way
-            cure = "Give --chat false." if self._system is None else _NO_SYSTEM
-            raise ClozeprobeError(f"The chat template of {self._name} fails ({cause_of(error)}). {cure}") from None
+            fix = "Give --chat false." if self._system is None else _NO_SYSTEM
+            raise ClozeprobeError(f"The chat template of {self._name} fails ({cause_of(error)}). {fix}") from None
 
 
 def in_chat(model: LoadedModel, chat: bool | None = True, system: str | None = None) -> LoadedModel:

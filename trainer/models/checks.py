@@ -18,7 +18,8 @@ _PROBE_LENGTH = 8
 
 
 def check_tokenizer_suits(model: LoadedModel, config: Any) -> None:
-    name, tokenizer = model.name, model.tokenizer
+    name = model.name
+    tokenizer = model.tokenizer
     if model.kind == "masked" and tokenizer.mask_token_id is None:
         raise ClozeprobeError(f"{name} has a tokenizer with no mask token, so nothing can be masked.")
     if any(tokenizer("a").get("token_type_ids", [])):
@@ -26,7 +27,7 @@ def check_tokenizer_suits(model: LoadedModel, config: Any) -> None:
     rows = getattr(config.get_text_config(), "vocab_size", tokenizer.vocab_size)
     if tokenizer.vocab_size > rows:
         raise ClozeprobeError(
-            f"{name} has a tokenizer of {tokenizer.vocab_size} pieces but weights for {rows}. "
+            f"{name} has a tokenizer of {tokenizer.vocab_size} tokens but weights for {rows}. "
             "Save the model's own tokenizer beside it."
         )
 
@@ -52,7 +53,8 @@ def unused_weights(name: str, network: Any, unexpected: list[str]) -> list[str]:
 
     One that belongs to a layer in use, such as a scale beside its matrix, is refused.
     """
-    unused, prefix = [key for key in unexpected if not _NO_PART_IN_A_SCORE.search(key)], f"{network.base_model_prefix}."
+    unused = [key for key in unexpected if not _NO_PART_IN_A_SCORE.search(key)]
+    prefix = f"{network.base_model_prefix}."
     layers = {
         key.rpartition(".")[0].removeprefix(prefix) for key, _ in network.named_parameters() if key.endswith(".weight")
     }
@@ -75,27 +77,30 @@ def unused_notice(name: str, unused: list[str]) -> str:
 
 @torch.no_grad()
 def check_direction(model: LoadedModel) -> None:
-    """Refuses a causal model in which a later piece moves an earlier logit, and a masked one in which it does not."""
-    network, tokenizer = model.network, model.tokenizer
+    """Refuses a causal model in which a later token moves an earlier logit, and a masked one in which it does not."""
+    network = model.network
+    tokenizer = model.tokenizer
     ordinary = sorted(set(range(tokenizer.vocab_size)) - set(tokenizer.all_special_ids))
     length = min(_PROBE_LENGTH, model.max_length)
     spread = torch.tensor(ordinary)[torch.linspace(0, 0.9 * len(ordinary), 2 * length).long()].to(device_of(network))
-    ids, half = spread[None, :length], length // 2
+    ids = spread[None, :length]
+    half = length // 2
     changed = torch.cat([ids[:, :half], spread[None, length + half :]], 1)
     # One pass each, of the same shape, so that a causal model does the very same arithmetic for the first half.
-    first, second = (network(**plain_inputs(network, one)).logits[0].float() for one in (ids, changed))
+    first = network(**plain_inputs(network, ids)).logits[0].float()
+    second = network(**plain_inputs(network, changed)).logits[0].float()
     possible = first.abs() < 1e4  # some models rule a token out by the lowest number that there is
     earlier, later = (float(part.abs().max()) for part in (first - second).where(possible, 0).tensor_split([half]))
     rounding = max(1e-5, 4 * torch.finfo(network.dtype).eps) * float(first.where(possible, 0).abs().max())
-    if model.quantization:  # some formats round each piece's activations by those of the whole input
+    if model.quantization:  # some formats round each token's activations by those of the whole input
         rounding = max(rounding, later / 4)
     if model.kind == "causal" and earlier > rounding:
         raise ModelRefused(
-            f"{model.name} is no left-to-right model: a later piece moves its earlier predictions, so it would see "
-            "the piece that it predicts. Use a causal model, or a masked LM."
+            f"{model.name} is no left-to-right model: a later token moves its earlier predictions, so it would see "
+            "the token that it predicts. Use a causal model, or a masked LM."
         )
     if model.kind == "masked" and not earlier and later > rounding:
         raise ModelRefused(
-            f"{model.name} never looks at the words after a piece, so it is no masked LM. "
+            f"{model.name} never looks at the words after a token, so it is no masked LM. "
             "If it is a causal model, set is_decoder in its config.json."
         )

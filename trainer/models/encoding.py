@@ -1,4 +1,4 @@
-"""Texts to pieces, with the place of each piece in its text."""
+"""Texts to tokens, with the place of each token in its text."""
 
 import re
 import unicodedata
@@ -14,14 +14,17 @@ from trainer.corpora.items import Item, Span
 from trainer.corpora.words import UNSPACED, is_punctuation, is_segmented, seam, trim_context, word_spans
 from trainer.models.model import LoadedModel
 
-OK, EMPTY, TOO_LONG, RESERVED = "ok", "empty", "too_long", "reserved_token"
+OK = "ok"
+EMPTY = "empty"
+TOO_LONG = "too_long"
+RESERVED = "reserved_token"
 _TEXTS_AT_ONCE = 512
 _MAY_BE_MARKED = regex.compile(r"\p{L}[^\P{M}\p{Variation_Selector}]+|[^\P{L}\p{ASCII}\p{Han}\p{Hangul}]")
 
 
 @dataclass(frozen=True, slots=True)
 class Encoded:
-    """One item as a model reads it. Its own pieces are `ids[first : first + n_tokens]`."""
+    """One item as a model reads it. Its own tokens are `ids[first : first + n_tokens]`."""
 
     status: str
     n_tokens: int
@@ -30,14 +33,16 @@ class Encoded:
     first: int = 0
     spans: np.ndarray | None = None  # (n_tokens, 2) character offsets, where the tokenizer gives them
     word_ids: np.ndarray | None = None
-    target: range | None = None  # the pieces that spell the item's target exactly
-    crosses_seam: bool = False  # its first piece also holds the end of its context
+    target: range | None = None  # the tokens that spell the item's target exactly
+    crosses_seam: bool = False  # its first token also holds the end of its context
 
 
 def encode(model: LoadedModel, items: Sequence[Item]) -> list[Encoded]:
     encoder = _Encoder(model)
     return [
-        one for start in range(0, len(items), _TEXTS_AT_ONCE) for one in encoder(items[start : start + _TEXTS_AT_ONCE])
+        encoded
+        for start in range(0, len(items), _TEXTS_AT_ONCE)
+        for encoded in encoder(items[start : start + _TEXTS_AT_ONCE])
     ]
 
 
@@ -47,8 +52,8 @@ def encode_texts(model: LoadedModel, texts: Sequence[str]) -> list[Encoded]:
 
 def accent_warning(model: LoadedModel, texts: Sequence[str]) -> str:
     """Says so if the texts have a letter with an accent or another mark that the tokenizer takes no notice of."""
-    found = {letter for text in texts if not text.isascii() for letter in _MAY_BE_MARKED.findall(text)}
-    for letter in sorted(found):
+    letters = {letter for text in texts if not text.isascii() for letter in _MAY_BE_MARKED.findall(text)}
+    for letter in sorted(letters):
         parts = unicodedata.normalize("NFD", letter)
         for place in (place for place, mark in enumerate(parts) if unicodedata.category(mark) == "Mn"):
             plain = unicodedata.normalize("NFC", parts[:place] + parts[place + 1 :])
@@ -63,8 +68,11 @@ def accent_warning(model: LoadedModel, texts: Sequence[str]) -> str:
 
 class _Encoder:
     def __init__(self, model: LoadedModel) -> None:
-        self._model, tokenizer = model, model.tokenizer
-        self._fast, self._unknown, self._unknown_id = tokenizer.is_fast, tokenizer.unk_token, tokenizer.unk_token_id
+        self._model = model
+        tokenizer = model.tokenizer
+        self._fast = tokenizer.is_fast
+        self._unknown = tokenizer.unk_token
+        self._unknown_id = tokenizer.unk_token_id
         self._reserved = set(tokenizer.all_special_ids) - {self._unknown_id}
         self._start = [] if model.chat else tokenizer.convert_tokens_to_ids(list(model.start_tokens))
 
@@ -98,7 +106,8 @@ class _Encoder:
     def _one(self, item: Item, context: str, whole: str, ids: list[int], added: list[int], encoding: Any) -> Encoded:
         if 0 not in added or not item.text.strip():
             return Encoded(EMPTY, 0, 0)
-        first, stop = added.index(0), len(added) - added[::-1].index(0)
+        first = added.index(0)
+        stop = len(added) - added[::-1].index(0)
         offsets = encoding.offsets[:stop] if self._fast else []
         # XLM-R reads a literal <unk> as the special token, whatever it is told.
         spelt = (
@@ -118,7 +127,7 @@ class _Encoder:
         if reserved:
             return Encoded(RESERVED, *counts)
         if self._model.chat:
-            ids = [self._model.chat.real_ids.get(one, one) for one in ids]
+            ids = [self._model.chat.real_ids.get(token_id, token_id) for token_id in ids]
         plain = OK, *counts, np.array(self._start + ids, np.int32), len(self._start) + first
         if not self._fast:
             return Encoded(*plain)
@@ -127,38 +136,40 @@ class _Encoder:
         spans = np.array(trimmed, np.int32)
         word_ids = _words_for_masking(item.text, spans, np.array(encoding.word_ids[first:stop], np.int32))
         crosses = offsets[first][0] < len(context)
-        if crosses:  # the first piece spells more than any target at the start
+        if crosses:  # the first token spells more than any target at the start
             trimmed[0] = -1, trimmed[0][1]
-        return Encoded(*plain, spans, word_ids, _pieces_of(item.target, trimmed) if item.target else None, crosses)
+        return Encoded(*plain, spans, word_ids, _tokens_of(item.target, trimmed) if item.target else None, crosses)
 
 
 def _words_for_masking(text: str, spans: np.ndarray, word_ids: np.ndarray) -> np.ndarray:
-    """Returns the tokenizer's words. In an unspaced script a piece is a word, unless the writer put spaces."""
+    """Returns the tokenizer's words. In an unspaced script a token is a word, unless the writer put spaces."""
     if text.isascii() or not UNSPACED.search(text):
         return word_ids
-    words, segmented = word_spans(text), is_segmented(text)
+    words = word_spans(text)
+    segmented = is_segmented(text)
     word = np.minimum(np.searchsorted([end for _, end in words], spans[:, 0], side="right"), len(words) - 1)
     stretches = [match.span() for match in re.finditer(r"\S+", text) if UNSPACED.search(match[0])]
     joined = word_ids[1:] == word_ids[:-1]
-    for piece in np.flatnonzero(np.searchsorted(np.ravel(stretches), spans[1:, 0], side="right") % 2):
-        own, same = words[word[piece]], word[piece] == word[piece + 1]
-        if UNSPACED.search(text, *own):
-            joined[piece] = same and segmented
+    for token in np.flatnonzero(np.searchsorted(np.ravel(stretches), spans[1:, 0], side="right") % 2):
+        word_span = words[word[token]]
+        same = word[token] == word[token + 1]
+        if UNSPACED.search(text, *word_span):
+            joined[token] = same and segmented
         else:  # a Latin name or a number among them
-            joined[piece] &= same and not is_punctuation(text, own)
+            joined[token] &= same and not is_punctuation(text, word_span)
     return np.cumsum([0, *~joined], dtype=np.int32)
 
 
 def _trim(text: str, start: int, end: int) -> Span:
-    """Returns a piece's span without leading space. A piece that is only space moves to the word after it."""
+    """Returns a token's span without leading space. A token that is only space moves to the word after it."""
     start = start if start > 0 else 0
     while start < len(text) and text[start].isspace():
         start += 1
     return start, end if end > start else start
 
 
-def _pieces_of(target: Span, spans: list[Span]) -> range | None:
-    """Returns the pieces that spell a target, or None if one straddles its edge and so spells another string."""
+def _tokens_of(target: Span, spans: list[Span]) -> range | None:
+    """Returns the tokens that spell a target, or None if one straddles its edge and so spells another string."""
     inside = [i for i, (start, end) in enumerate(spans) if start < target[1] and max(end, start + 1) > target[0]]
     if not inside or spans[inside[0]][0] < target[0] or spans[inside[-1]][1] > target[1]:
         return None

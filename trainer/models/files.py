@@ -1,4 +1,4 @@
-"""A model's files, from a folder or the Hub, and a cause and a cure for each way in which that fails."""
+"""A model's files, from a folder or the Hub, and a cause and a fix for each way in which that fails."""
 
 import errno
 import hashlib
@@ -61,12 +61,12 @@ def fetch_code(name: str, folder: Path) -> None:
 def fetch_weights(name: str, folder: Path) -> list[Path]:
     """Returns the checkpoint's files, which are all in `folder` afterwards."""
     with explained(name, "weights"):
-        found = next(filter(None, (fetch_file(name, folder, file) for file in _WEIGHTS)), None)
-        if found is None:
+        weights = next(filter(None, (fetch_file(name, folder, file) for file in _WEIGHTS)), None)
+        if weights is None:
             raise ClozeprobeError(f"{name} has no weights: neither {_WEIGHTS[0]} nor {_WEIGHTS[2]}.")
-        if found.suffix != ".json":
-            return [found]
-        shards = sorted(set(json.loads(found.read_bytes())["weight_map"].values()))
+        if weights.suffix != ".json":
+            return [weights]
+        shards = sorted(set(json.loads(weights.read_bytes())["weight_map"].values()))
         return [fetch_file(name, folder, shard) or folder / shard for shard in shards]
 
 
@@ -99,7 +99,8 @@ def explained(name: str, part: str) -> Iterator[None]:
 
 def _explanation(name: str, part: str, error: BaseException) -> ClozeprobeError:
     """Returns our error for a library's. transformers raises OSError for nearly everything, so its causes decide."""
-    model, causes = parse_name(name), [error]
+    model = parse_name(name)
+    causes = [error]
     while behind := causes[-1].__cause__:
         causes.append(behind)
 
@@ -112,7 +113,7 @@ def _explanation(name: str, part: str, error: BaseException) -> ClozeprobeError:
             f"The disk is full, so {name} cannot be stored in {constants.HF_HUB_CACHE}. "
             "Free some space, or set HF_HUB_CACHE to a folder on another disk."
         )
-    if any_is(MemoryError) or any("out of memory" in str(one) or "allocate memory" in str(one) for one in causes):
+    if any_is(MemoryError) or any("out of memory" in str(cause) or "allocate memory" in str(cause) for cause in causes):
         return ClozeprobeError(
             f"{name} does not fit in the device's memory. The precision bf16-true needs half as much as "
             "float32: give --trainer.precision bf16-true. To score, --device-map auto can also spread it."

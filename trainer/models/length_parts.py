@@ -41,11 +41,14 @@ class LengthParts(NamedTuple):
 
 def split_by_length(lengths: Sequence[int], part_cost: int) -> list[range]:
     """Returns the cuts of ascending lengths that give the fewest padded tokens, when each part costs extra."""
-    cost, start_of = np.zeros(len(lengths) + 1), [0] * (len(lengths) + 1)
+    cost = np.zeros(len(lengths) + 1)
+    start_of = [0] * (len(lengths) + 1)
     for end, longest in enumerate(lengths, 1):
         options = cost[:end] + (end - np.arange(end)) * longest + part_cost
-        start_of[end], cost[end] = int(options.argmin()), options.min()
-    parts, end = [], len(lengths)
+        start_of[end] = int(options.argmin())
+        cost[end] = options.min()
+    parts = []
+    end = len(lengths)
     while end:
         parts.append(range(start_of[end], end))
         end = start_of[end]

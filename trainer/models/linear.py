@@ -21,7 +21,8 @@ def onednn_works() -> bool:
     """Tells whether oneDNN suits this CPU. Its operators are not public, so they are tried against the plain ones."""
     if not torch.backends.mkldnn.is_available() or torch.backends.cpu.get_cpu_capability() not in _WIDE:
         return False
-    x, weight = torch.linspace(-1, 1, 96).reshape(3, 32), torch.linspace(-1, 2, 512).reshape(16, 32)
+    x = torch.linspace(-1, 1, 96).reshape(3, 32)
+    weight = torch.linspace(-1, 2, 512).reshape(16, 32)
     try:
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, 3)
         return all(torch.allclose(multiply(x, w), x @ weight.T, atol=1e-4) for w in (weight, packed))
@@ -52,7 +53,8 @@ class FrozenLinear:
             return y if add is None else y + add
         if self._packed is None:
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self._layer.weight, 1024)
-        fused, bias = torch.ops.mkldnn._linear_pointwise, self._layer.bias
+        fused = torch.ops.mkldnn._linear_pointwise
+        bias = self._layer.bias
         if add is not None:
             return fused.binary(x, add, self._packed, bias, "add")
         return fused(x, self._packed, bias, "gelu", [], "none") if gelu else multiply(x, self._packed, bias)

@@ -58,7 +58,8 @@ def load_classifier(name: str, labels: list[str], seed: int = 0) -> LoadedModel:
 def load_trained_classifier(name: str) -> LoadedModel:
     """Loads a two-class model with its own trained head."""
     opened = as_classifier(name, None)
-    (network, missing, _), adapter = _load_whole(opened, 0), opened.checkpoint.adapter
+    network, missing, _ = _load_whole(opened, 0)
+    adapter = opened.checkpoint.adapter
     has_head = not missing or (adapter and adapter.is_classifier)
     if not has_head or network.config.num_labels != 2 or parse_name(name).random:
         raise ClozeprobeError(
@@ -103,7 +104,8 @@ def export(model: LoadedModel, folder: Path, adapter: LearningAdapter | None = N
 
 
 def _load_whole(opened: Opened, seed: int, dtype: torch.dtype = torch.float32, device: Placement = "cpu") -> Loaded:
-    name, adapter = opened.model.name, opened.checkpoint.adapter
+    name = opened.model.name
+    adapter = opened.checkpoint.adapter
     given = parse_name(name)
     load_base = partial(_load_base, opened, seed, dtype, device)
     with explained(name, "adapter" if adapter else "weights"), torch.random.fork_rng(devices=[]):
@@ -111,7 +113,9 @@ def _load_whole(opened: Opened, seed: int, dtype: torch.dtype = torch.float32, d
             loaded = _load_adapted(load_base, adapter, len(opened.model.tokenizer))
         else:
             loaded = load_base()
-        if given.noise and any(one.is_meta or not one.is_floating_point() for one in loaded.network.parameters()):
+        if given.noise and any(
+            weight.is_meta or not weight.is_floating_point() for weight in loaded.network.parameters()
+        ):
             raise ClozeprobeError(f"{name}: noise needs plain weights in memory, and these are quantized or on disk.")
         add_noise(loaded.network, given.noise, seed)
     return loaded
@@ -131,7 +135,8 @@ def _load_adapted(load_base: Callable[[], Loaded], adapter: adapters.Adapter, n_
 
 
 def _load_base(opened: Opened, seed: int, dtype: torch.dtype, device: Placement) -> Loaded:
-    (model, checkpoint, head), is_spread = opened, isinstance(device, Mapping)
+    model, checkpoint, head = opened
+    is_spread = isinstance(device, Mapping)
     with explained(model.name, "weights"), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
         if parse_name(model.name).random:

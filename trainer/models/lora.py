@@ -36,7 +36,8 @@ class LearningAdapter:
     with_embeddings: bool = False  # it came with its own, as for an added token
 
     def save(self, folder: Path) -> None:
-        base, config = parse_name(self.base), self.wrapped.peft_config["default"]
+        base = parse_name(self.base)
+        config = self.wrapped.peft_config["default"]
         config.base_model_name_or_path = str(Path(base.place).resolve()) if base.is_local else base.place
         config.revision = None if base.is_local else self.revision
         # Left to decide about the embeddings, peft would ask the Hub.

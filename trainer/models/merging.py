@@ -141,7 +141,8 @@ def _keep_in_memory(network: Any, keys: Iterable[str]) -> None:
         if name in owners and getattr(hook, "offload", False):
             for key, _ in named_module_tensors(module, hook.offload_buffers, hook.place_submodules, True):
                 set_module_tensor_to_device(module, key, hook.execution_device, hook.weights_map[key])
-            hook.offload, hook.weights_map = False, None
+            hook.offload = False
+            hook.weights_map = None
 
 
 def _bring_from_disk(wrapped: Any) -> None:

@@ -11,7 +11,8 @@ from typing import Any
 from trainer.errors import ClozeprobeError
 from trainer.score_names import METHODS, SCORES, Kind
 
-RANDOM, NOISY = "random:", "noisy:"
+RANDOM = "random:"
+NOISY = "noisy:"
 REMOTE_CODE: ContextVar[bool] = ContextVar("remote_code", default=False)
 
 
@@ -41,7 +42,8 @@ class ModelName:
 
 
 def parse_name(name: str) -> ModelName:
-    rest, noise = name, []
+    rest = name
+    noise = []
     while rest.startswith(NOISY):
         level, _, rest = rest.removeprefix(NOISY).partition(":")
         level, _, copy = level.partition("#")
@@ -49,7 +51,8 @@ def parse_name(name: str) -> ModelName:
     source = rest.removeprefix(RANDOM)
     place, at, revision = source.rpartition("@")
     if not at or Path(source).exists():  # a folder may have @ in its name
-        place, revision = source, ""
+        place = source
+        revision = ""
     elif Path(place).exists():
         raise ClozeprobeError(f"{name}: only a model on the Hub has revisions. Give the checkpoint's own folder.")
     elif not revision:
@@ -58,7 +61,8 @@ def parse_name(name: str) -> ModelName:
     if place.lower().endswith(".gguf") and not Path(place).is_dir():
         parts = Path(place).parts
         cut = 2 if len(parts) > 2 and not Path(parts[0]).exists() else len(parts) - 1  # OWNER/REPOSITORY/FILE
-        place, gguf = Path(*parts[:cut]).as_posix(), "/".join(parts[cut:])
+        place = Path(*parts[:cut]).as_posix()
+        gguf = "/".join(parts[cut:])
     return ModelName(place, revision or None, rest.startswith(RANDOM), tuple(reversed(noise)), gguf)
 
 
@@ -80,11 +84,11 @@ class LoadedModel:
     network: Any  # None while the model is only opened
     tokenizer: Any
     kind: Kind
-    max_length: int  # in pieces, with the special tokens
+    max_length: int  # in tokens, with the special tokens
     revision: str  # the Hub commit, or a hash of a folder's files
     start_tokens: tuple[str, ...] = ()  # what a causal model reads before a text
     notices: tuple[str, ...] = ()  # of weights in its files that it does not use
-    body_weights: int = 0  # those that each piece of an input is multiplied by
+    body_weights: int = 0  # those that each token of an input is multiplied by
     base: str | None = None  # under an adapter, as NAME@REVISION
     quantization: str | None = None
     chat: Any = None  # a ChatTemplate, if each text is to be read as the reply to its context

@@ -45,7 +45,9 @@ class Checkpoint:
 
     def weights(self) -> dict[str, torch.Tensor]:
         return {
-            key: one for file in fetch_weights(self.name, self.folder) for key, one in load_state_dict(file).items()
+            key: tensor
+            for file in fetch_weights(self.name, self.folder)
+            for key, tensor in load_state_dict(file).items()
         }
 
     def widened_weights(self) -> dict[str, torch.Tensor] | None:
@@ -55,15 +57,15 @@ class Checkpoint:
         """
         if self.gguf or quantization_of(self.config) or self.config.dtype not in (torch.float16, torch.bfloat16):
             return None
-        found = {}
+        head = {}
         for file in fetch_weights(self.name, self.folder):
             if file.suffix != ".safetensors":
                 return None
             for key in load_state_dict(file, map_location="meta"):
                 with safe_open(file, "pt") as content:
                     weight = content.get_tensor(key)
-                    found[key] = weight.to(torch.float32 if weight.is_floating_point() else weight.dtype, copy=True)
-        return found
+                    head[key] = weight.to(torch.float32 if weight.is_floating_point() else weight.dtype, copy=True)
+        return head
 
 
 class Opened(NamedTuple):
@@ -83,7 +85,8 @@ def find_checkpoint(name: str) -> Checkpoint:
     base = adapter.base if adapter else name
     if gguf := parse_name(base).gguf:
         require("gguf", f"{name} is a GGUF file, which")
-    folder, options = find_folder(base, gguf or "config.json"), {"gguf_file": gguf} if gguf else {}
+    folder = find_folder(base, gguf or "config.json")
+    options = {"gguf_file": gguf} if gguf else {}
     with explained(base, "configuration"):
         if REMOTE_CODE.get():
             fetch_code(base, folder)
@@ -121,14 +124,15 @@ def described(model: LoadedModel, network: Any) -> LoadedModel:
 def as_classifier(name: str, labels: list[str] | None) -> Opened:
     """Opens a model under a head with these labels or, with none, under its own."""
     checkpoint = find_checkpoint(name)
-    config, model = checkpoint.config, with_tokenizer(name, checkpoint)
+    config = checkpoint.config
+    model = with_tokenizer(name, checkpoint)
     if labels := labels or (checkpoint.adapter.labels if checkpoint.adapter else None):
         config.id2label = dict(enumerate(labels))
         config.label2id = {label: index for index, label in enumerate(labels)}
         config.problem_type = "single_label_classification"
     if model.tokenizer.pad_token is None:
         model.tokenizer.pad_token = model.tokenizer.eos_token
-    # A causal classifier reads the last piece that is not this one.
+    # A causal classifier reads the last token that is not this one.
     config.pad_token_id = config.get_text_config().pad_token_id = model.tokenizer.pad_token_id
     skeleton, missing = _skeleton(name, CLASSIFIER, checkpoint)
     check_body(name, skeleton, missing)
@@ -160,7 +164,8 @@ def classifier_tokenizer(tokenizer: Any) -> LoadedModel:
 
 def with_tokenizer(name: str, checkpoint: Checkpoint) -> LoadedModel:
     """Returns a model's tokenizer and its identity. An adapter that has no tokenizer of its own takes its base's."""
-    adapter, given = checkpoint.adapter, parse_name(checkpoint.name)
+    adapter = checkpoint.adapter
+    given = parse_name(checkpoint.name)
     with explained(name, "tokenizer"):
         has_own = adapter and any(fetch_file(name, adapter.folder, file) for file in _TOKENIZER_FILES)
         owner, folder = (parse_name(name), adapter.folder) if adapter and has_own else (given, checkpoint.folder)
@@ -189,7 +194,8 @@ def from_pretrained(name: str, head: Any, folder: Path | None, **options: Any) -
 
 def _skeleton(name: str, head: Any, checkpoint: Checkpoint) -> tuple[Any, list[str]]:
     """Returns the network with shapes for weights, and the names of those that the checkpoint does not supply."""
-    config, has_files = checkpoint.config, not (parse_name(name).random or checkpoint.gguf)
+    config = checkpoint.config
+    has_files = not (parse_name(name).random or checkpoint.gguf)
     files = fetch_weights(checkpoint.name, checkpoint.folder) if has_files else []
     with explained(name, "weights"):
         with torch.device("meta"):

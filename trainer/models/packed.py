@@ -37,7 +37,8 @@ def packed_logits(network: Any, parts: Sequence[Padded]) -> Tensor:
     runs = [(len(list(alike)), length) for length, alike in groupby(lengths.tolist())]
     for layer in base.encoder.layer[:-1]:
         hidden = _through(layer, hidden, runs, hidden, runs)
-    firsts, one_each = hidden[lengths.cumsum(0) - lengths], [(count, 1) for count, _ in runs]
+    firsts = hidden[lengths.cumsum(0) - lengths]
+    one_each = [(count, 1) for count, _ in runs]
     firsts = _through(base.encoder.layer[-1], firsts, one_each, hidden, runs)[:, None]
     return network.classifier(firsts if base.pooler is None else network.dropout(base.pooler(firsts)))
 
@@ -49,7 +50,8 @@ def can_be_packed(network: Any) -> bool:
         return False
     pad = network.config.pad_token_id or 0
     ids = torch.tensor([[5, 6, 7, pad, pad], [8, 9, 7, 6, 5], [9, 5, 8, 6, 7]])
-    parts, was_training = [Padded(ids, (ids != pad).long())], network.training
+    parts = [Padded(ids, (ids != pad).long())]
+    was_training = network.training
     network.eval()
     try:
         with suppress(Exception), torch.autocast("cpu", enabled=False):  # a variant can fail in any way
@@ -66,9 +68,9 @@ def _through(
     attention = layer.attention.self
 
     def by_run(tokens: Tensor, shapes: list[tuple[int, int]]) -> list[Tensor]:
-        pieces = tokens.split([count * length for count, length in shapes])
+        parts = tokens.split([count * length for count, length in shapes])
         heads = attention.num_attention_heads
-        return [one.view(*shape, heads, -1).transpose(1, 2) for one, shape in zip(pieces, shapes, strict=True)]
+        return [part.view(*shape, heads, -1).transpose(1, 2) for part, shape in zip(parts, shapes, strict=True)]
 
     inputs = (
         by_run(attention.query(queries), query_runs),
@@ -77,6 +79,6 @@ def _through(
     )
     dropout = attention.dropout.p if attention.training else 0.0
     attended = [functional.scaled_dot_product_attention(*run, dropout_p=dropout) for run in zip(*inputs, strict=True)]
-    mixed = torch.cat([one.transpose(1, 2).flatten(2).flatten(0, 1) for one in attended])
+    mixed = torch.cat([part.transpose(1, 2).flatten(2).flatten(0, 1) for part in attended])
     hidden = layer.attention.output(mixed, queries)
     return layer.output(layer.intermediate(hidden), hidden)

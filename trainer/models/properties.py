@@ -18,17 +18,22 @@ _LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")  # 
 def kind_of(name: str, config: Any) -> Kind:
     if not getattr(config, "is_encoder_decoder", False):
         decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)  # XLM has the second
-        own = getattr(config, "auto_map", None) or {} if REMOTE_CODE.get() else {}  # the classes in its own code
-        if (type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or "AutoModelForMaskedLM" in own) and not decodes:
+        remote_classes = (
+            getattr(config, "auto_map", None) or {} if REMOTE_CODE.get() else {}
+        )  # the classes in its own code
+        if (
+            type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or "AutoModelForMaskedLM" in remote_classes
+        ) and not decodes:
             return "masked"
-        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "AutoModelForCausalLM" in own:
+        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "AutoModelForCausalLM" in remote_classes:
             return "causal"
     raise ClozeprobeError(f"{name} is a {config.model_type} model; scoring needs a masked or a causal LM.")
 
 
 def start_tokens_of(model: LoadedModel, config: Any) -> tuple[str, ...]:
     """Returns the tokens that most likely stood before a text in training, among those that the network has."""
-    tokenizer, rows = model.tokenizer, getattr(config, "vocab_size", len(model.tokenizer))
+    tokenizer = model.tokenizer
+    rows = getattr(config, "vocab_size", len(model.tokenizer))
     probe = tokenizer("a", return_special_tokens_mask=True)
     added = probe["input_ids"][: len(list(itertools.takewhile(bool, probe["special_tokens_mask"])))]
     if len(added) > 1 and max(added) < rows:  # GLM-4 puts two first
@@ -44,11 +49,11 @@ def start_tokens_of(model: LoadedModel, config: Any) -> tuple[str, ...]:
     for number in candidates:
         if isinstance(number, int) and 0 <= number < min(rows, len(tokenizer)):
             token = tokenizer.convert_ids_to_tokens(number)
-            # A config may keep its family's default id, which in this vocabulary is an ordinary piece.
+            # A config may keep its family's default id, which in this vocabulary is an ordinary token.
             if number in tokenizer.all_special_ids or re.fullmatch(r"<.+>|\[.+\]", token or ""):
                 return (token,)
     raise ClozeprobeError(
-        f"{model.name} has no start token among its embeddings, so its first piece cannot be scored. "
+        f"{model.name} has no start token among its embeddings, so its first token cannot be scored. "
         "In a local copy, set bos_token in tokenizer_config.json to the token that began its training texts."
     )
 
@@ -67,9 +72,12 @@ def max_length_of(network: Any, model: LoadedModel) -> int:
 def long_rope_from(config: Any) -> int | None:
     """Returns the length past which a whole pass has other rotary frequencies, for a model with longrope."""
     rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
-    for one in (rope, *(value for value in rope.values() if isinstance(value, dict))):  # it may vary by kind of layer
-        if one.get("rope_type") == "longrope":
-            return int(one["original_max_position_embeddings"])
+    for parameters in (
+        rope,
+        *(value for value in rope.values() if isinstance(value, dict)),
+    ):  # it may vary by kind of layer
+        if parameters.get("rope_type") == "longrope":
+            return int(parameters["original_max_position_embeddings"])
     return None
 
 

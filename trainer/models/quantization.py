@@ -21,7 +21,9 @@ def quantization_of(config: Any) -> str | None:
         return None
     if settings.get("load_in_4bit") or settings.get("load_in_8bit"):
         return f"bitsandbytes-{settings.get('bnb_4bit_quant_type', 'fp4') if settings.get('load_in_4bit') else 'int8'}"
-    return "-".join(str(getattr(one, "value", one)) for one in map(settings.get, ("quant_method", "bits")) if one)
+    return "-".join(
+        str(getattr(setting, "value", setting)) for setting in map(settings.get, ("quant_method", "bits")) if setting
+    )
 
 
 def check_quantization(name: str, config: Any) -> None:
@@ -49,7 +51,8 @@ def import_bitsandbytes() -> None:
     if "bitsandbytes" in sys.modules or REMOTE_CODE.get() or not importlib.util.find_spec("bitsandbytes"):
         return
     logger = logging.getLogger("bitsandbytes.backends.cpu.ops")
-    kernels, level = sys.modules.pop("kernels", None), logger.level
+    kernels = sys.modules.pop("kernels", None)
+    level = logger.level
     sys.modules["kernels"] = None  # type: ignore[assignment]  # so that to import it fails
     logger.setLevel(logging.ERROR)
     try:
@@ -63,6 +66,6 @@ def import_bitsandbytes() -> None:
 
 def _settings(config: Any) -> dict[str, Any]:
     given: Any = next(
-        filter(None, (getattr(one, "quantization_config", None) for one in (config, config.get_text_config()))), {}
+        filter(None, (getattr(part, "quantization_config", None) for part in (config, config.get_text_config()))), {}
     )
     return given if isinstance(given, dict) else given.to_dict()

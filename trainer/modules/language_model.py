@@ -77,7 +77,9 @@ class LanguageModel(FineTuningModule):
             input_ids = input_ids[:, :-1]
             labels = labels[:, 1:].masked_fill(attention_mask == 0, IGNORED)
         by_length = LengthParts.of(attention_mask)
-        logits, targets, rows = [], [], []
+        logits = []
+        targets = []
+        rows = []
         for part_rows, ids, mask, part_labels in zip(
             by_length.rows, by_length.cut(input_ids), by_length.cut(attention_mask), by_length.cut(labels), strict=True
         ):

@@ -83,12 +83,12 @@ def pairs_from_treebanks(
             origins[sentence.sent_id] = TRANSLATED if is_foreign else NATIVE
     log.add_counts("treebanks", {"sentences": len(origins)})
 
-    found = FoundPairs.joined([build_pairs(construction, files, seed) for construction in constructions])
-    for rows in (found.pairs, found.natural):
+    built = FoundPairs.joined([build_pairs(construction, files, seed) for construction in constructions])
+    for rows in (built.pairs, built.natural):
         rows["origin"] = rows["source_id"].map(origins).astype("str")
-    native = found.natural[found.natural["origin"] == NATIVE]
-    found.constructions["corpus_rate"] = (native["original"] == ENGLISH).groupby(native["construction"]).mean()
-    return found
+    native = built.natural[built.natural["origin"] == NATIVE]
+    built.constructions["corpus_rate"] = (native["original"] == ENGLISH).groupby(native["construction"]).mean()
+    return built
 
 
 def pairs_from_tables(

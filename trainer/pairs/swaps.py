@@ -79,10 +79,10 @@ def sample_each_cell(pairs: Iterable[Mapping[Any, Any]], most: int | None, seed:
     """
     stream = iter(pairs)
     kept = pair_table([]).assign(draw="", copies=1)
-    found: Counter[tuple[str, str]] = Counter()
+    n_swaps: Counter[tuple[str, str]] = Counter()
     found_english: Counter[tuple[str, str]] = Counter()
     while len(chunk := pair_table(itertools.islice(stream, _PAIRS_AT_ONCE))):
-        found.update(_cells_of(chunk))
+        n_swaps.update(_cells_of(chunk))
         found_english.update(_cells_of(chunk[chunk["original"] == ENGLISH]))
         texts = zip(chunk[ENGLISH], chunk[OTHER], strict=True)
         hashes = [hashlib.sha256(f"{seed}\x1f{english}\x1f{other}".encode()).hexdigest() for english, other in texts]
@@ -93,9 +93,9 @@ def sample_each_cell(pairs: Iterable[Mapping[Any, Any]], most: int | None, seed:
             kept = kept.sort_values("draw").groupby(CELL).tail(most).sort_index()
 
     cells = _cells_of(kept)
-    kept["n_found"] = [found[cell] for cell in cells]
-    kept["found_rate"] = [found_english[cell] / found[cell] for cell in cells]
-    place = {cell: number for number, cell in enumerate(found)}
+    kept["n_found"] = [n_swaps[cell] for cell in cells]
+    kept["found_rate"] = [found_english[cell] / n_swaps[cell] for cell in cells]
+    place = {cell: number for number, cell in enumerate(n_swaps)}
     order = np.argsort([place[cell] for cell in cells], kind="stable")
     return kept.iloc[order].drop(columns="draw").reset_index(drop=True)
 

@@ -64,9 +64,12 @@ def fragment(page: Page) -> str:
     plot = page.plots[:1]
     brief = replace(
         page,
-        sections=[*(replace(one, links=()) for one in plot), *(table for table in page.tables if not table.detail)],
+        sections=[
+            *(replace(section, links=()) for section in plot),
+            *(table for table in page.tables if not table.detail),
+        ],
     )
-    return _html("body.html", brief, {one.name: plots.render(one.figure, "svg") for one in plot})
+    return _html("body.html", brief, {section.name: plots.render(section.figure, "svg") for section in plot})
 
 
 def _html(template: str, page: Page, images: dict[str, bytes]) -> str:

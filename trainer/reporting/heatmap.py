@@ -17,7 +17,12 @@ from trainer.reporting.plots import WIDTH, styled
 _DEEPEST = 3.0  # the same in every picture, so that two can be compared
 _COLOURS = matplotlib.colormaps["PuOr_r"]
 # In inches.
-_LEFT, _RIGHT, _TOP, _BOTTOM, _ROW, _WIDEST = 1.25, 0.1, 0.8, 0.85, 0.37, 1.2
+_LEFT = 1.25
+_RIGHT = 0.1
+_TOP = 0.8
+_BOTTOM = 0.85
+_ROW = 0.37
+_WIDEST = 1.2
 
 Box = tuple[float, float, float, float]  # left, top, width and height, as shares of the figure
 
@@ -37,12 +42,16 @@ def heatmap(
     """Draws the tiles, which are by (row, column). Returns the figure, and where each tile is."""
     column = min(_WIDEST, (WIDTH - _LEFT - _RIGHT) / len(columns))
     height = _TOP + _ROW * len(rows) + _BOTTOM
-    figure, norm = Figure((WIDTH, height)), Normalize(-_DEEPEST, _DEEPEST)
-    left, wide, high = _LEFT / WIDTH, column / WIDTH, _ROW / height
+    figure = Figure((WIDTH, height))
+    norm = Normalize(-_DEEPEST, _DEEPEST)
+    left = _LEFT / WIDTH
+    wide = column / WIDTH
+    high = _ROW / height
     axes = figure.add_axes((left, _BOTTOM / height, wide * len(columns), high * len(rows)))
     boxes = {}
     for (row, name), tile in tiles.items():
-        x, y = columns.index(name), rows.index(row)
+        x = columns.index(name)
+        y = rows.index(row)
         boxes[row, name] = left + x * wide, _TOP / height + y * high, wide, high
         if not math.isfinite(tile.value):
             axes.text(x + 0.5, y + 0.5, tile.text, ha="center", va="center", color="0.55", fontsize=7)
@@ -61,8 +70,10 @@ def heatmap(
         axes.text(x + 0.5, y + 0.38, value, ha="center", va="center", color=ink, weight="bold" if sure else "normal")
         axes.text(x + 0.5, y + 0.76, spread, ha="center", va="center", color=ink, fontsize=6.5)
     axes.set(xlim=(0, len(columns)), ylim=(len(rows), 0), frame_on=False)
-    axes.set_xticks([x + 0.5 for x in range(len(columns))], [printable(one).replace("_", "\n") for one in columns])
-    axes.set_yticks([y + 0.5 for y in range(len(rows))], [printable(one).replace(" ", "\n", 1) for one in rows])
+    axes.set_xticks(
+        [x + 0.5 for x in range(len(columns))], [printable(column).replace("_", "\n") for column in columns]
+    )
+    axes.set_yticks([y + 0.5 for y in range(len(rows))], [printable(row).replace(" ", "\n", 1) for row in rows])
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.tick_params("x", labelsize=8)
     figure.text(left, 1 - 0.12 / height, printable(title), va="top", fontsize=11, weight="bold")

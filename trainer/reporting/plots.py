@@ -128,11 +128,13 @@ def distributions(panels: Mapping[str, Mapping[str, np.ndarray]]) -> Figure:
     figure, grid = _grid(len(panels), series, lines=True)
     for axes, (title, panel) in zip(grid, panels.items(), strict=True):
         pooled = np.concatenate(list(panel.values()))
-        low, high = float(pooled.min()), float(pooled.max())
+        low = float(pooled.min())
+        high = float(pooled.max())
         span = (low, high) if high - low > 1e-9 else (low - 0.5, high + 0.5)
         edges = np.linspace(*span, min(40, 6 + round(math.sqrt(len(pooled) / len(panel)))))
         for name, values in panel.items():
-            counts, look = np.histogram(values, edges)[0], _look(series.index(name), lines=True)
+            counts = np.histogram(values, edges)[0]
+            look = _look(series.index(name), lines=True)
             axes.stairs(counts, edges, fill=True, alpha=0.12, color=look["color"])
             axes.stairs(counts, edges, linewidth=1.4, **look)
         axes.set(xlabel=_label(title), ylabel="items")
@@ -191,7 +193,8 @@ def scatter(panels: Sequence[ScatterPanel]) -> Figure:
     figure, grid = _grid(len(panels), series, lines=False, height=3.4)
     for axes, panel in zip(grid, panels, strict=True):
         for spot in panel.spots:
-            look, weight = _look(series.index(spot.series), lines=False), 0.45 if spot.faint else 1.0
+            look = _look(series.index(spot.series), lines=False)
+            weight = 0.45 if spot.faint else 1.0
             axes.vlines(spot.x, spot.low, spot.high, color=look["color"], alpha=weight, linewidth=1.4 * weight)
             axes.plot(spot.x, spot.y, markersize=7, alpha=weight**0.5, **look)
         for label, y in panel.levels.items():
@@ -222,8 +225,8 @@ def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str,
     for axes, panel in zip(grid, panels, strict=True):
         for index, name in enumerate([*series, *marks]):
             look = _look(index, lines=True)
-            if own := sorted((p.x, p.y, p.low, p.high) for p in panel.points if p.series == name):
-                xs, values, lows, highs = zip(*own, strict=True)
+            if points := sorted((p.x, p.y, p.low, p.high) for p in panel.points if p.series == name):
+                xs, values, lows, highs = zip(*points, strict=True)
                 axes.plot(xs, values, marker="o", markersize=4, linewidth=1.3, **look)
                 axes.vlines(xs, lows, highs, color=look["color"], linewidth=1)
             elif name in panel.levels:
@@ -265,7 +268,8 @@ def clouds(panels: Sequence[CloudPanel]) -> Figure:
     series = list(dict.fromkeys(panel.series for panel in panels))
     figure, grid = _grid(len(panels), series, lines=False)
     for axes, panel in zip(grid, panels, strict=True):
-        look, many = _look(series.index(panel.series), lines=False), len(panel.x) >= _RASTER_FROM
+        look = _look(series.index(panel.series), lines=False)
+        many = len(panel.x) >= _RASTER_FROM
         alpha = 0.2 if many else 0.6
         axes.plot(panel.x, panel.y, markersize=3.5, markeredgewidth=0, alpha=alpha, rasterized=many, **look)
         ends = np.array([panel.x.min(), panel.x.max()])

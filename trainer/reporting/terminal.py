@@ -89,7 +89,8 @@ class Terminal:
     @contextmanager
     def step(self, label: str) -> Iterator[None]:
         """Names work of unknown length now and then, unless it is quick."""
-        done, started = threading.Event(), time.monotonic()
+        done = threading.Event()
+        started = time.monotonic()
 
         def announce() -> None:
             wait = _SECONDS_UNANNOUNCED
@@ -109,7 +110,8 @@ class Terminal:
 
     def table(self, table: Table) -> None:
         cells = [[printable(cell) for cell in row] for row in table.cells]
-        headers, numeric = [printable(name) for name in table.columns], table.numeric
+        headers = [printable(name) for name in table.columns]
+        numeric = table.numeric
         widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
         if self._out.is_terminal:
             _narrow(widths, numeric, self._out.width)

@@ -57,11 +57,11 @@ def earlier_run(path: Path, settings: RunSettings, command: str) -> Record | Non
         return record
     if settings.overwrite:
         return None
-    cure = "Choose another --out, or add --overwrite to replace it."
+    fix = "Choose another --out, or add --overwrite to replace it."
     if record.state == "finished" or (record.has_results and resuming.differences(path, record, settings, command)):
-        raise ClozeprobeError(f"{path} holds a finished run. {cure}")
+        raise ClozeprobeError(f"{path} holds a finished run. {fix}")
     if record.command == "train":
-        raise ClozeprobeError(f"{path} holds an unfinished training run. Add --resume to go on with it. {cure}")
+        raise ClozeprobeError(f"{path} holds an unfinished training run. Add --resume to go on with it. {fix}")
     return record if record.has_results else None  # some models failed, and the same command tries them again
 
 

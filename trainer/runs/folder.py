@@ -19,7 +19,8 @@ _ROOMS = ("models", "checkpoints", "tables", "figures")
 
 class RunFolder:
     def __init__(self, path: Path, record: Record) -> None:
-        self.path, self.record = path, record
+        self.path = path
+        self.record = record
 
     def claim(self, *names: str) -> Path:
         """Lists files or whole folders as the run's, and gives the first one's path. A user's own is moved aside."""

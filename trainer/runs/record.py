@@ -77,7 +77,7 @@ class Record(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "Record":
-        cure = "Restore it, or repeat the run with --overwrite or in another folder."
+        fix = "Restore it, or repeat the run with --overwrite or in another folder."
         try:
             stored = json.loads(path.read_text(encoding="utf-8-sig"))
             if stored["format_version"] > migrate.FORMAT_VERSION:
@@ -85,9 +85,9 @@ class Record(BaseModel):
             return cls.model_validate(migrate.record(stored, path.parent))
         except ValidationError as error:
             key, _ = first_fault(error)
-            raise InputError(str(path), None, f"is damaged: its '{key}' is missing or wrong. {cure}") from None
+            raise InputError(str(path), None, f"is damaged: its '{key}' is missing or wrong. {fix}") from None
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise InputError(str(path), getattr(error, "lineno", None), f"is damaged. {cure}") from None
+            raise InputError(str(path), getattr(error, "lineno", None), f"is damaged. {fix}") from None
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -61,7 +61,8 @@ def check_inputs(path: Path, earlier: Record, record: Record, data_change: Calla
             raise ClozeprobeError(f"{entry.model} is part of the run in {path}, but cannot be reached now. Try later.")
         if entries[entry.model].identity != entry.identity:
             raise refusal(entry.model, "its files are not the same")
-    before, now = ([file.sha256 for file in one.data] for one in (earlier, record))
+    before = [file.sha256 for file in earlier.data]
+    now = [file.sha256 for file in record.data]
     same_rows = earlier.data_hash == record.data_hash
     how = "" if same_rows and before == now else data_change(path)
     if how or not same_rows:

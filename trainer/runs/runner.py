@@ -22,7 +22,8 @@ T = TypeVar("T")
 
 def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False) -> Run | None:
     """Runs a job and returns the run, or None in every process but the first. From Python, only `out` keeps it."""
-    settings, keep = job.settings, not from_python
+    settings = job.settings
+    keep = not from_python
     given = destination.chosen_folder(settings, job.command, keep)
     # To refuse early. What becomes of the folder is decided under its lock.
     earlier = destination.earlier_run(given, settings, job.command) if given else None
@@ -44,7 +45,8 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
         record = validation.new_record(job, lightning, models, skipped, job.prepare(models))
 
     with fork_rng(devices=[]), started_processes(lightning), ExitStack() as stack:
-        is_global_zero, path = lightning.is_global_zero, None
+        is_global_zero = lightning.is_global_zero
+        path = None
         try:
             if is_global_zero:
                 held = stack.enter_context(destination.locked(given, job.name, keep))
@@ -56,7 +58,8 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
             path = gather(path)[0]  # the other processes wait here, whatever the first has found
         if path is None:
             return None
-        folder, temporary = RunFolder(path, record), from_python and given is None
+        folder = RunFolder(path, record)
+        temporary = from_python and given is None
         if is_global_zero:
             stack.enter_context(_recording_state(folder, job))
         tracker = stack.enter_context(Tracker(folder, job.inputs.notice, enabled=is_global_zero, temporary=temporary))
@@ -90,7 +93,8 @@ def _claim_folder(path: Path, record: Record, job: Job[Any, Any]) -> Record | No
         resuming.check_inputs(path, earlier, record, job.data_change)
         if earlier.state == "finished":
             return earlier
-        record.id, record.started = earlier.id, earlier.started
+        record.id = earlier.id
+        record.started = earlier.started
     # Listed before they are deleted, so that a kill leaves no file without an owner.
     record.files = owned_files(path) if (path / "run.json").exists() else []
     folder = RunFolder(path, record)
@@ -119,17 +123,21 @@ def _recording_state(folder: RunFolder, job: Job[Any, Any]) -> Iterator[None]:
         folder.save_record()
         raise
     except Exception as error:
-        record.state, record.error = "failed", cause_of(error)
+        record.state = "failed"
+        record.error = cause_of(error)
         with suppress(OSError):
             folder.save_record()
         raise
-    record.state, record.ended = "partial" if record.failed_models else "finished", now()
+    record.state = "partial" if record.failed_models else "finished"
+    record.ended = now()
     folder.save_record()
 
 
 def _run_models(job: Job[Any, T], models: Sequence[LoadedModel], context: RunContext) -> list[T]:
     """Runs the job on each model and returns the outputs. A model that fails is recorded, and the others go on."""
-    outputs, failed, refusals = [], context.record.failed_models, []
+    outputs = []
+    failed = context.record.failed_models
+    refusals = []
     for model in models:
         try:
             outputs.append(job.run_model(model, context))
@@ -140,7 +148,7 @@ def _run_models(job: Job[Any, T], models: Sequence[LoadedModel], context: RunCon
                 raise
             if isinstance(error, ModelRefused):
                 refusals.append(str(error))
-            reason = str(error) if isinstance(error, ClozeprobeError) else cause_of(error)  # ours end with the cure
+            reason = str(error) if isinstance(error, ClozeprobeError) else cause_of(error)  # ours end with the fix
             failed.append(LostModel(model=model.name, reason=reason))
             context.terminal.notice(f"{model.name} failed: {failed[-1].reason}")
         if model is not models[-1]:

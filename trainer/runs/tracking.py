@@ -88,7 +88,8 @@ class Tracker:
     def start(self, subject: str, seed: int | None = None, varied: Mapping[str, Any] | None = None) -> list[Logger]:
         """Starts and returns the loggers of a model, a corpus or a fit. `varied` sets a fit apart from its fellows."""
         self.finish()
-        record, varied = self._folder.record, varied or {}
+        record = self._folder.record
+        varied = varied or {}
         description = content.description(record, subject, seed, varied)
         subjects = list(dict.fromkeys([*(entry.model for entry in record.models), subject]))
         name = folder_names(subjects)[subject] + "".join(f"-{key}{value}" for key, value in varied.items())
@@ -158,7 +159,8 @@ class Tracker:
     def set_aside(self, key: str) -> None:
         """Keeps the present loggers open while others start, since they may have more to log."""
         if self._present:
-            self._aside[key], self._present = self._present, None
+            self._aside[key] = self._present
+            self._present = None
 
     def take_up(self, key: str) -> None:
         """Goes on with loggers that were set aside. If there are none, none is open."""
@@ -166,7 +168,8 @@ class Tracker:
         self._present = self._aside.pop(key, None)
 
     def finish(self, exit_code: int = 0) -> None:
-        present, self._present = self._present, None
+        present = self._present
+        self._present = None
         if present:
             self._finish(present, exit_code)
 

@@ -43,7 +43,8 @@ def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> 
 
 def open_models(job: Job[Any, Any], terminal: Terminal) -> tuple[list[LoadedModel], list[LostModel]]:
     """Fetches and checks every model before any work. Returns them, and those that were skipped as out of reach."""
-    models, skipped = [], []
+    models = []
+    skipped = []
     for name in job.model_names():
         terminal.status(f"Checking {name}")
         try:
@@ -91,7 +92,9 @@ def new_record(
         **job.facts(),
     )
     # The same objects, so that what is noted later is recorded too.
-    record.counts, record.notices, record.cautions = inputs.counts, inputs.notices, inputs.cautions
+    record.counts = inputs.counts
+    record.notices = inputs.notices
+    record.cautions = inputs.cautions
     return record
 
 

@@ -48,7 +48,8 @@ class WandbSession:
             return self._init(description)
 
     def close(self) -> None:
-        wandb, self.wandb = self.wandb, None
+        wandb = self.wandb
+        self.wandb = None
         with self._undo:
             if wandb and wandb.run is None:  # else it would end a run of the caller's own
                 wandb.teardown()

@@ -49,11 +49,12 @@ def unusable_gpu() -> str:
     if hidden or torch.cuda.is_available() or not (card := _nvidia_card()):
         return ""
     if torch.version.cuda is None:
-        cause, cure = f"torch {torch.__version__} was built without CUDA", "Install a CUDA build"
+        cause = f"torch {torch.__version__} was built without CUDA"
+        fix = "Install a CUDA build"
     else:
         cause = f"torch, built for CUDA {torch.version.cuda}, cannot start it"
-        cure = "Update NVIDIA's driver, or install a build for the CUDA version that nvidia-smi shows"
-    return f"This machine has a GPU ({card}), but {cause}. {cure}: see https://pytorch.org/get-started/locally/"
+        fix = "Update NVIDIA's driver, or install a build for the CUDA version that nvidia-smi shows"
+    return f"This machine has a GPU ({card}), but {cause}. {fix}: see https://pytorch.org/get-started/locally/"
 
 
 def _nvidia_card() -> str:

@@ -10,7 +10,8 @@ from types import FrameType
 from trainer.runtime import environment
 
 HELPER_MARK = "CLOZEPROBE_HELPER_PROCESS"
-_INHERITED_MARK, _PARENT = os.environ.get(HELPER_MARK), os.getppid()
+_INHERITED_MARK = os.environ.get(HELPER_MARK)
+_PARENT = os.getppid()
 
 
 class Interrupted(BaseException):

@@ -37,7 +37,8 @@ def started_processes(trainer: pl.Trainer) -> Iterator[None]:
             launcher.launch(trainer.strategy.setup_environment, trainer=trainer)
         # Lightning answers a helper's death by killing this process, with no word and nothing saved.
         watched = getattr(launcher, "procs", [])
-        helpers, watched[:] = list(watched), []
+        helpers = list(watched)
+        watched[:] = []
         threading.Thread(target=_stop_when_one_dies, args=(helpers, done), daemon=True).start()
         yield
     except BaseException as error:

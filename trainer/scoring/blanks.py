@@ -19,7 +19,7 @@ from trainer.progress import Progress
 from trainer.scoring.engine import Engine
 from trainer.scoring.health import typed_tokens
 
-_STAND_INS = ("x", "a", "0")  # one shows how the text around the blank is cut into pieces
+_STAND_INS = ("x", "a", "0")  # one shows how the text around the blank is cut into tokens
 _TRIED_AT_ONCE = 32
 _MOST_REFUSED = 2000
 _SHORTLIST = 200  # a causal model's likeliest next tokens, which are each scored with the rest of the text
@@ -45,7 +45,7 @@ def fill_blanks(
     if lost := int(frame["log_prob"].isna().sum()):
         engine.warn(
             f"Under {model.name}, {lost:,} row(s) have no log_prob: the text is too long or holds a reserved token, "
-            "the filler cannot be spelt, or one piece joins the filler to the text beside it."
+            "the filler cannot be spelt, or one token joins the filler to the text beside it."
         )
     around_blanks = [_filled(model, text, "").text for text in texts]
     if typed := typed_tokens(model, [*around_blanks, *(filler for _, filler in asked)]):
@@ -62,10 +62,10 @@ def _scored(
         return
     items = [_filled(model, texts[number], filler) for number, filler in asked]
     scored = engine.score(items, ["target"], progress)
-    pieces = scored.pieces
+    tokens = scored.tokens
     filler_ends = np.array([find_blank(texts[number])[0] + len(filler) for number, filler in asked])
-    in_filler = pieces.in_target() & (pieces.spans[:, 0] < filler_ends[pieces.item])
-    unknown = pieces.item[in_filler & (pieces.token == model.tokenizer.unk_token_id)]
+    in_filler = tokens.in_target() & (tokens.spans[:, 0] < filler_ends[tokens.item])
+    unknown = tokens.item[in_filler & (tokens.token_id == model.tokenizer.unk_token_id)]
     if names := list(dict.fromkeys(asked[row][1] for row in unknown)):
         engine.warn(
             f"{model.name} cannot spell {len(names):,} candidate(s), such as '{names[0]}', so they have no "
@@ -81,15 +81,16 @@ def _best(engine: Engine, texts: Sequence[str], numbers: list[int], top: int, pr
         progress.start(len(numbers))
     shortlisted = []
     for number in numbers:
-        text, found = texts[number], []
+        text = texts[number]
+        best = []
         needs_rest = model.kind == "causal" and find_blank(text)[1] < len(text)
         if around := _around_blank(model, text):
             count = max(top, _SHORTLIST) if needs_rest else top
-            found = _best_fillers(model, text, around, engine.score_vocabulary(*around), count)
-        if needs_rest and found:
-            shortlisted += [(number, filler) for filler, _ in found]
+            best = _best_fillers(model, text, around, engine.score_vocabulary(*around), count)
+        if needs_rest and best:
+            shortlisted += [(number, filler) for filler, _ in best]
         else:
-            yield from ((number, *filler) for filler in found or [("", math.nan)])
+            yield from ((number, *filler) for filler in best or [("", math.nan)])
         progress.advance(1)
     for _, fillers in groupby(_scored(engine, texts, shortlisted, progress), key=lambda filler: filler[0]):
         yield from sorted(fillers, key=lambda filler: (math.isnan(filler[2]), -filler[2]))[:top]
@@ -110,28 +111,31 @@ def _as_seen(model: LoadedModel, text: str, filler: str) -> Item:
 def _around_blank(model: LoadedModel, text: str) -> Around | None:
     """Returns the ids before and after the blank, or None if the text cannot be scored."""
     tried = encode(model, [_as_seen(model, text, stand_in) for stand_in in _STAND_INS])
-    return next((_around(one) for one in tried if one.target), None)
+    return next((_around(encoded) for encoded in tried if encoded.target), None)
 
 
 def _best_fillers(
     model: LoadedModel, text: str, around: Around, log_probs: np.ndarray, top: int
 ) -> list[tuple[str, float]]:
-    """Returns the likeliest pieces that, written into the blank, are read back as that very piece."""
-    tokenizer, (before, after) = model.tokenizer, around
+    """Returns the likeliest tokens that, written into the blank, are read back as that very token."""
+    tokenizer = model.tokenizer
+    before, after = around
     ranked = np.argsort(-log_probs[: len(tokenizer)], kind="stable")[: 4 * top + _MOST_REFUSED].tolist()
 
     def fitting(tokens: Sequence[int]) -> Iterator[tuple[str, float]]:
         words = [tokenizer.decode([token]).strip() for token in tokens]
-        for token, word, one in zip(
+        for token, word, encoded in zip(
             tokens, words, encode(model, [_as_seen(model, text, w) for w in words]), strict=True
         ):
-            if token != tokenizer.unk_token_id and one.ids.tolist() == [*before, token, *after] and one.target:
+            if token != tokenizer.unk_token_id and encoded.ids.tolist() == [*before, token, *after] and encoded.target:
                 yield word, float(log_probs[token])
 
     starts = range(0, len(ranked), _TRIED_AT_ONCE)
-    return list(islice((found for start in starts for found in fitting(ranked[start : start + _TRIED_AT_ONCE])), top))
+    return list(islice((filler for start in starts for filler in fitting(ranked[start : start + _TRIED_AT_ONCE])), top))
 
 
-def _around(one: Encoded) -> Around:
-    assert one.target is not None
-    return one.ids[: one.first + one.target.start].tolist(), one.ids[one.first + one.target.stop :].tolist()
+def _around(encoded: Encoded) -> Around:
+    assert encoded.target is not None
+    return encoded.ids[: encoded.first + encoded.target.start].tolist(), encoded.ids[
+        encoded.first + encoded.target.stop :
+    ].tolist()

@@ -44,13 +44,14 @@ class ScoreCache:
         def look_up(database: sqlite3.Connection) -> np.ndarray:
             values = np.empty(len(keys))
             for start in range(0, len(keys), _KEYS_A_QUERY):
-                chunk, found = keys[start : start + _KEYS_A_QUERY], {}
+                chunk = keys[start : start + _KEYS_A_QUERY]
+                stored = {}
                 query = f"SELECT key, value, checksum FROM log_probs WHERE key IN ({','.join('?' * len(chunk))})"
                 for key, value, checksum in database.execute(query, chunk):
                     if not isinstance(value, float) or checksum != _checksum(key, value):
                         raise _Damaged
-                    found[key] = value
-                values[start : start + len(chunk)] = [found.get(key, math.nan) for key in chunk]
+                    stored[key] = value
+                values[start : start + len(chunk)] = [stored.get(key, math.nan) for key in chunk]
             return values
 
         return self._use(look_up)
@@ -64,7 +65,8 @@ class ScoreCache:
         if self._unsaved:
             rows = sorted(self._unsaved)
             self._use(lambda database: database.executemany("INSERT OR IGNORE INTO log_probs VALUES (?,?,?)", rows))
-        self._unsaved, self._saved_at = [], time.monotonic()
+        self._unsaved = []
+        self._saved_at = time.monotonic()
 
     def _use(self, action: Callable[[sqlite3.Connection], T], retry: bool = True) -> T:
         # A connection for each use, so that a file set aside by another run is never written to.
@@ -104,7 +106,8 @@ def weights_hash(model: LoadedModel) -> str:
 
     Where those do not say all, as of an adapter's scale or of weights on disk, its files count too.
     """
-    network, tensors = model.network, sorted([*model.network.named_parameters(), *model.network.named_buffers()])
+    network = model.network
+    tensors = sorted([*model.network.named_parameters(), *model.network.named_buffers()])
     incidental = ("_name_or_path", "transformers_version")
     settings = {key: value for key, value in network.config.to_dict().items() if key not in incidental}
     digest = hashlib.sha256(json.dumps(settings, sort_keys=True, default=str).encode())

@@ -22,9 +22,9 @@ from trainer.scoring.fast import fastest_path
 from trainer.scoring.forward import PlainPath
 from trainer.scoring.methods import ScoreDefinition, define_scores
 from trainer.scoring.parts import PartedTexts
-from trainer.scoring.pieces import Pieces
-from trainer.scoring.plan import in_whole_texts, make_plan, requests_for, wanted_pieces
+from trainer.scoring.plan import in_whole_texts, make_plan, requests_for, wanted_tokens
 from trainer.scoring.tables import ItemScores
+from trainer.scoring.tokens import Tokens
 from trainer.scoring.word_ends import WordEnds, find_word_ends, token_classes
 
 _SPREAD_BLOCK = 4096
@@ -71,20 +71,20 @@ class Engine:
         max_positions: int | None = None,
         word_ends: bool = False,
     ) -> ItemScores:
-        """Returns each item's scores by these methods, with the log-probabilities of its pieces.
+        """Returns each item's scores by these methods, with the log-probabilities of its tokens.
 
         A causal model's words have a log-probability only with `word_ends`.
         """
         definitions = define_scores(methods, self.model.kind, k, self._seed, max_positions)
-        pieces = Pieces(items, encode(self.model, items))
-        wanted = wanted_pieces(pieces, definitions)
-        requests = np.concatenate([requests_for(pieces, masking, chosen) for masking, chosen in wanted.items()])
+        tokens = Tokens(items, encode(self.model, items))
+        wanted = wanted_tokens(tokens, definitions)
+        requests = np.concatenate([requests_for(tokens, masking, chosen) for masking, chosen in wanted.items()])
         if not (word_ends and "causal" in methods):
-            return self._item_scores(pieces, definitions, wanted, self._log_probs(pieces, requests, progress))
-        ends = self._word_ends(pieces)
-        log_probs = self._log_probs(pieces, np.concatenate([requests, ends.requests]), progress)
-        corrections = ends.corrections(log_probs[len(requests) :], len(pieces.words.item))
-        return replace(self._item_scores(pieces, definitions, wanted, log_probs), word_corrections=corrections)
+            return self._item_scores(tokens, definitions, wanted, self._log_probs(tokens, requests, progress))
+        ends = self._word_ends(tokens)
+        log_probs = self._log_probs(tokens, np.concatenate([requests, ends.requests]), progress)
+        corrections = ends.corrections(log_probs[len(requests) :], len(tokens.words.item))
+        return replace(self._item_scores(tokens, definitions, wanted, log_probs), word_corrections=corrections)
 
     def score_parts(
         self, texts: Sequence[Sequence[str]], progress: Progress, *, join_clitics: bool = True
@@ -92,14 +92,15 @@ class Engine:
         """Returns the log-probability of each word or region of each text, and warns of what `diagnose` finds."""
         classes = self._token_classes if self.model.kind == "causal" else None
         parts = PartedTexts(self.model, texts, classes, join_clitics)
-        log_probs = self._log_probs(parts.pieces, parts.requests, progress)
-        for problem in self._item_scores(parts.pieces, [], {parts.masking: parts.counted}, log_probs).diagnose():
+        log_probs = self._log_probs(parts.tokens, parts.requests, progress)
+        for problem in self._item_scores(parts.tokens, [], {parts.masking: parts.counted}, log_probs).diagnose():
             self.warn(problem)
         return parts.totals(log_probs)
 
     def score_vocabulary(self, before: list[int], after: list[int]) -> np.ndarray:
-        """Returns the log-probability of every token of the vocabulary, as the one piece between these ids."""
-        model, path = self.model, self._runner.path
+        """Returns the log-probability of every token of the vocabulary, as the one token between these ids."""
+        model = self.model
+        path = self._runner.path
         masked = model.kind == "masked"
         ids = torch.tensor([[*before, model.tokenizer.mask_token_id, *after] if masked else before])
         ids = ids.to(self._device)
@@ -107,33 +108,38 @@ class Engine:
         vector = path.body(ids, ids.new_zeros(1), ids.new_tensor([position]))
         return torch.cat(list(path.logits(vector)), -1)[0].log_softmax(-1).cpu().numpy()
 
-    def _word_ends(self, pieces: Pieces) -> WordEnds:
-        in_words = pieces.in_sentence() & (pieces.words.of_piece >= 0)
-        requests = requests_for(pieces, "causal", in_words)
-        words, owners = pieces.words.of_piece[in_words], pieces.item[in_words]
-        texts = [item.text for item in pieces.items]
+    def _word_ends(self, tokens: Tokens) -> WordEnds:
+        in_words = tokens.in_sentence() & (tokens.words.of_token >= 0)
+        requests = requests_for(tokens, "causal", in_words)
+        words = tokens.words.of_token[in_words]
+        owners = tokens.item[in_words]
+        texts = [item.text for item in tokens.items]
         return find_word_ends(requests, words, owners, texts, self._token_classes, bool(self.model.chat))
 
     def _item_scores(
-        self, pieces: Pieces, definitions: Sequence[ScoreDefinition], wanted: dict[str, np.ndarray], found: np.ndarray
+        self, tokens: Tokens, definitions: Sequence[ScoreDefinition], wanted: dict[str, np.ndarray], answers: np.ndarray
     ) -> ItemScores:
         chosen = np.stack(list(wanted.values()))
         log_probs = np.full(chosen.shape, math.nan)
-        log_probs[chosen] = found[: chosen.sum()]
+        log_probs[chosen] = answers[: chosen.sum()]
         by_masking = dict(zip(wanted, log_probs, strict=True))
-        return ItemScores(replace(self.model, network=None), pieces, definitions, by_masking)
+        return ItemScores(replace(self.model, network=None), tokens, definitions, by_masking)
 
-    def _log_probs(self, pieces: Pieces, requests: np.ndarray, progress: Progress) -> np.ndarray:
+    def _log_probs(self, tokens: Tokens, requests: np.ndarray, progress: Progress) -> np.ndarray:
         """Returns the log-probability that each request asks for, from the cache or else from the model."""
-        model, causal, cache = self.model, self.model.kind == "causal", self._open_cache()
-        if warning := accent_warning(model, [item.text for item in pieces.items]):
+        model = self.model
+        causal = self.model.kind == "causal"
+        cache = self._open_cache()
+        if warning := accent_warning(model, [item.text for item in tokens.items]):
             self.warn(warning)
         if causal and self._runs_alone:
-            requests = in_whole_texts(pieces, requests, 0)
+            requests = in_whole_texts(tokens, requests, 0)
         elif causal and self._long_rope_from:
-            requests = in_whole_texts(pieces, requests, self._long_rope_from)
-        plan = make_plan(pieces, requests, model.tokenizer.mask_token_id or 0)
-        log_probs = np.array(cache.get(plan.keys.tolist()), float) if cache else np.full(len(plan.reads), math.nan)
+            requests = in_whole_texts(tokens, requests, self._long_rope_from)
+        plan = make_plan(tokens, requests, model.tokenizer.mask_token_id or 0)
+        log_probs = (
+            np.array(cache.get(plan.keys.tolist()), float) if cache else np.full(len(plan.predictions), math.nan)
+        )
         steps, n_tokens = make_steps(plan, np.flatnonzero(np.isnan(log_probs)), causal, self._batch_sizes())
 
         has_classes = (requests["token"] < 0).any()
@@ -142,23 +148,31 @@ class Engine:
         try:
             for step in steps:
                 blocks = [build() for build in step]
-                reads = torch.cat([block.reads for block in blocks]).numpy()
-                log_probs[reads] = self._runner([block.to(self._device) for block in blocks]).cpu().double().numpy()
+                predictions = torch.cat([block.plan_index for block in blocks]).numpy()
+                log_probs[predictions] = (
+                    self._runner([block.to(self._device) for block in blocks]).cpu().double().numpy()
+                )
                 if cache:  # as they come, so that an interrupted run keeps them
-                    cache.put(plan.keys[reads].tolist(), log_probs[reads].tolist())
-                progress.advance(sum(block.ids.numel() for block in blocks))
+                    cache.put(plan.keys[predictions].tolist(), log_probs[predictions].tolist())
+                progress.advance(sum(block.input_ids.numel() for block in blocks))
         finally:
             if cache:
                 cache.save()
-        return log_probs[plan.read_of]
+        return log_probs[plan.prediction_of]
 
     def _batch_sizes(self) -> BatchSizes:
-        network, path = self.model.network, self._runner.path
+        network = self.model.network
+        path = self._runner.path
         block = self._batch_tokens or block_tokens(network, self._device)
         step = int(_STEP_OPERATIONS / (2 * self.model.body_weights))
         if is_spread(network):  # each pass may read the weights from disk
             block = self._batch_tokens or max(block, _SPREAD_BLOCK)
-        return BatchSizes(1 if self._runs_alone else block, min(step, 65536), path.head_rows // 2, path.reach)
+        return BatchSizes(
+            block_tokens=1 if self._runs_alone else block,
+            step_tokens=min(step, 65536),
+            step_predictions=path.head_rows // 2,
+            reach=path.reach,
+        )
 
     @property
     def _token_classes(self) -> np.ndarray:

@@ -35,25 +35,29 @@ class PlainPath:
         """Yields the logits in float32, for one slice of the vocabulary after another."""
         yield vectors.float()
 
-    def head(self, vectors: Tensor, which: Tensor, tokens: Tensor, classes: Tensor | None = None) -> Tensor:
+    def head(self, vectors: Tensor, vector_index: Tensor, target_ids: Tensor, classes: Tensor | None = None) -> Tensor:
         """Returns the log-probability of each token after its vector.
 
         Token -1 is all the members of the first of `classes`.
         """
-        chosen, masses, start = vectors.new_zeros(len(tokens), dtype=torch.float32), [], 0
+        target_logits = vectors.new_zeros(len(target_ids), dtype=torch.float32)
+        log_masses = []  # for each slice, (vectors, 1 + classes): of the whole slice, then of each class
+        start = 0
         for logits in self.logits(vectors):
             width = logits.shape[-1]
-            chosen = torch.where(tokens >= start, logits[which, (tokens - start).clamp(0, width - 1)], chosen)
+            in_slice = logits[vector_index, (target_ids - start).clamp(0, width - 1)]
+            target_logits = torch.where(target_ids >= start, in_slice, target_logits)
             top = logits.amax(-1, keepdim=True)
             logits.sub_(top).exp_()  # in place, as a second copy would be the largest thing in memory
             sums = logits.sum(-1, keepdim=True)
             if classes is not None:
                 with _in_float32(logits):
                     sums = torch.cat([sums, logits @ classes[start : start + width]], -1)
-            masses.append(sums.log() + top)
+            log_masses.append(sums.log() + top)
             start += width
-        totals = torch.stack(masses).logsumexp(0)
-        return torch.where(tokens < 0, totals[which, (-tokens).clamp(min=0)], chosen) - totals[which, 0]
+        totals = torch.stack(log_masses).logsumexp(0)
+        class_logits = totals[vector_index, (-target_ids).clamp(min=0)]
+        return torch.where(target_ids < 0, class_logits, target_logits) - totals[vector_index, 0]
 
 
 class SplitPath(PlainPath):
@@ -63,9 +67,11 @@ class SplitPath(PlainPath):
         super().__init__(network)
         ids = torch.zeros(1, 4, dtype=torch.long, device=device_of(network))
         output = network.base_model(**plain_inputs(network.base_model, ids))
-        self._output_type, self._decoder = type(output), None
+        self._output_type = type(output)
+        self._decoder = None
         with suppress(Exception):
-            decoder, vector = network.get_output_embeddings(), output.last_hidden_state[0, :1]
+            decoder = network.get_output_embeddings()
+            vector = output.last_hidden_state[0, :1]
             wide = torch.linspace(-200, 200, decoder.out_features).to(vector)[None, None]
             with replaced(decoder, lambda features: wide.clone()):  # some models go on to cap or scale their logits
                 is_plain = type(decoder) is nn.Linear and not (hasattr(decoder, "_hf_hook") or decoder._forward_hooks)
@@ -84,7 +90,8 @@ class SplitPath(PlainPath):
             return
         with replaced(self._decoder, lambda features: features):
             features = self._own_head(vectors)
-        weight, bias = self._decoder.weight, self._decoder.bias
+        weight = self._decoder.weight
+        bias = self._decoder.bias
         for start in range(0, len(weight), self._width):
             part = slice(start, start + self._width)
             yield _float32_linear(features, weight[part], None if bias is None else bias[part].float())
@@ -112,10 +119,11 @@ def _in_float32(tensor: Tensor) -> torch.autocast:
 
 @contextmanager
 def replaced(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
-    own, module.forward = vars(module).get("forward"), forward  # accelerate gives a module a forward of its own
+    previous = vars(module).get("forward")  # accelerate gives a module a forward of its own
+    module.forward = forward
     try:
         yield
     finally:
         del module.forward
-        if own:
-            module.forward = own
+        if previous:
+            module.forward = previous

@@ -1,4 +1,4 @@
-"""Ways in which a model gives plausible numbers that mislead, as found from its scores and its pieces."""
+"""Ways in which a model gives plausible numbers that mislead, as found from its scores and its tokens."""
 
 import math
 import re
@@ -11,7 +11,7 @@ import pandas as pd
 
 from trainer.models.encoding import RESERVED
 from trainer.models.model import LoadedModel
-from trainer.scoring.pieces import Pieces
+from trainer.scoring.tokens import Tokens
 
 _MANY_UNKNOWN = 0.05
 _TEXTS_EXAMINED = 2000
@@ -19,30 +19,31 @@ _WELL_KNOWN_TOKENS = ("[MASK]", "[CLS]", "[SEP]", "<mask>", "<s>", "</s>", "<|en
 _LETTER_BY_LETTER = ("Latin", "Han", "Hiragana", "Katakana", "Hangul")  # here it is no sign of ignorance
 
 
-def diagnose(model: LoadedModel, pieces: Pieces, by_masking: Mapping[str, np.ndarray]) -> list[str]:
+def diagnose(model: LoadedModel, tokens: Tokens, by_masking: Mapping[str, np.ndarray]) -> list[str]:
     """Returns a sentence or two for each fault, with what to use instead. A healthy model has none."""
-    unknown = _unknown_script(model, pieces) or _unknown_pieces(model, pieces)
-    reserved = sum(one.status == RESERVED for one in pieces.encoded)
-    typed = typed_tokens(model, [f"{item.context} {item.text}" for item in pieces.items], reserved)
-    found = _blindness(model, pieces, by_masking), unknown, typed, _crossed_seams(model, pieces)
-    return [finding for finding in found if finding]
+    unknown = _unknown_script(model, tokens) or _unknown_tokens(model, tokens)
+    reserved = sum(text.status == RESERVED for text in tokens.encoded)
+    typed = typed_tokens(model, [f"{item.context} {item.text}" for item in tokens.items], reserved)
+    findings = _blindness(model, tokens, by_masking), unknown, typed, _crossed_seams(model, tokens)
+    return [finding for finding in findings if finding]
 
 
-def _blindness(model: LoadedModel, pieces: Pieces, by_masking: Mapping[str, np.ndarray]) -> str:
-    """Reports a common piece that nearly always scores far below both a blind guess and the typical piece."""
+def _blindness(model: LoadedModel, tokens: Tokens, by_masking: Mapping[str, np.ndarray]) -> str:
+    """Reports a common token that nearly always scores far below both a blind guess and the typical token."""
     log_probs = np.fmax.reduce(list(by_masking.values()))
-    frame = pd.DataFrame({"token": pieces.token, "item": pieces.item, "log_prob": log_probs}).dropna()
+    frame = pd.DataFrame({"token": tokens.token_id, "item": tokens.item, "log_prob": log_probs}).dropna()
     frame = frame[frame["token"] != model.tokenizer.unk_token_id]
     floor = min(-math.log(len(model.tokenizer)), frame["log_prob"].median())
-    texts, blind = frame["item"].nunique(), {}
+    texts = frame["item"].nunique()
+    blind = {}
     suspects = frame[frame["token"].isin(frame["token"][frame["log_prob"] < floor - 5])].groupby("token")
     summary = {"texts": suspects["item"].nunique(), "high": suspects["log_prob"].quantile(0.75)}
     for token, count, high in pd.DataFrame(summary).query(f"texts >= {texts / 10}").itertuples():
-        piece = model.tokenizer.decode([token]).strip()
-        mark = bool(piece) and all(unicodedata.category(character)[0] == "P" for character in piece)
+        spelling = model.tokenizer.decode([token]).strip()
+        mark = bool(spelling) and all(unicodedata.category(character)[0] == "P" for character in spelling)
         # A rare word can be that unlikely in a few texts, and so can a misplaced comma in one or two.
         if (mark and high < floor - (5 if count >= 3 else 10)) or (count >= max(10, texts / 4) and high < floor - 10):
-            blind[piece] = suspects["log_prob"].get_group(token).median()
+            blind[spelling] = suspects["log_prob"].get_group(token).median()
     if not blind:
         return ""
     instead = "pll_edit on pairs, which leaves punctuation out, " if model.kind == "masked" else ""
@@ -52,39 +53,44 @@ def _blindness(model: LoadedModel, pieces: Pieces, by_masking: Mapping[str, np.n
     )
 
 
-def _unknown_pieces(model: LoadedModel, pieces: Pieces) -> str:
-    unknown = np.flatnonzero(pieces.token == model.tokenizer.unk_token_id)
-    if len(unknown) <= _MANY_UNKNOWN * len(pieces.item):
+def _unknown_tokens(model: LoadedModel, tokens: Tokens) -> str:
+    unknown = np.flatnonzero(tokens.token_id == model.tokenizer.unk_token_id)
+    if len(unknown) <= _MANY_UNKNOWN * len(tokens.item):
         return ""
-    written = Counter(pieces.items[pieces.item[one]].text[slice(*pieces.spans[one])] for one in unknown)
+    written = Counter(tokens.items[tokens.item[place]].text[slice(*tokens.spans[place])] for place in unknown)
     examples = [text for text, _ in written.most_common() if text]
     return (
-        f"{model.name} reads {len(unknown) / len(pieces.item):.0%} of the pieces as unknown"
+        f"{model.name} reads {len(unknown) / len(tokens.item):.0%} of the tokens as unknown"
         f"{f', such as {_listed(examples)}' if examples else ''}, and gives them all one token's score. "
         "Use a model whose tokenizer knows them, or leave out the rows whose n_unknown is not 0."
     )
 
 
-def _unknown_script(model: LoadedModel, pieces: Pieces) -> str:
+def _unknown_script(model: LoadedModel, tokens: Tokens) -> str:
     letters: Counter[str] = Counter()
-    unknown, in_bytes, n_pieces = letters.copy(), letters.copy(), letters.copy()
-    for row in range(0, len(pieces.items), len(pieces.items) // _TEXTS_EXAMINED + 1):
-        text, one, unknown_id = pieces.items[row].text, pieces.encoded[row], model.tokenizer.unk_token_id
-        if one.spans is None:
+    unknown = letters.copy()
+    in_bytes = letters.copy()
+    n_tokens = letters.copy()
+    for row in range(0, len(tokens.items), len(tokens.items) // _TEXTS_EXAMINED + 1):
+        text = tokens.items[row].text
+        encoded = tokens.encoded[row]
+        unknown_id = model.tokenizer.unk_token_id
+        if encoded.spans is None:
             continue
-        scripts, ids = [_script(character) for character in text], one.ids[one.first :].tolist()
+        scripts = [_script(character) for character in text]
+        ids = encoded.ids[encoded.first :].tolist()
         letters.update(scripts)
         names = model.tokenizer.convert_ids_to_tokens(ids)
         spans = [
-            (*span, token) for span, token, name in zip(one.spans.tolist(), ids, names, strict=False) if name != "▁"
+            (*span, token) for span, token, name in zip(encoded.spans.tolist(), ids, names, strict=False) if name != "▁"
         ]
         covered = Counter(place for start, end, _ in spans for place in range(start, end))
         in_bytes.update(scripts[place] for place, count in covered.items() if count > 1)
-        n_pieces.update(scripts[start] for start, end, _ in spans if start < end)
+        n_tokens.update(scripts[start] for start, end, _ in spans if start < end)
         unknown.update(script for start, end, token in spans if token == unknown_id for script in scripts[start:end])
     del letters[""]
     for script, count in letters.most_common():
-        spelt = script not in _LETTER_BY_LETTER and count >= 30 and n_pieces[script] >= 0.85 * count
+        spelt = script not in _LETTER_BY_LETTER and count >= 30 and n_tokens[script] >= 0.85 * count
         faults = {
             f"reads {unknown[script] / count:.0%} of its letters as unknown": unknown[script] > 0.3 * count,
             f"cuts {in_bytes[script] / count:.0%} of its letters into bytes": in_bytes[script] > 0.3 * count,
@@ -109,10 +115,10 @@ def typed_tokens(model: LoadedModel, texts: Sequence[str], lost: int = 0) -> str
     added = (token.content for token in model.tokenizer.added_tokens_decoder.values() if token.special)
     tokens = {*_WELL_KNOWN_TOKENS, *model.tokenizer.all_special_tokens, *added}
     pattern = re.compile("|".join(re.escape(token) for token in sorted(tokens) if len(token.strip()) > 1))
-    typed = [found for found in map(pattern.findall, texts) if found]
+    typed = [matches for matches in map(pattern.findall, texts) if matches]
     if not typed:
         return ""
-    names = list(dict.fromkeys(token for found in typed for token in found))
+    names = list(dict.fromkeys(token for matches in typed for token in matches))
     effect = f"cannot read that as text, so {lost:,} get no score" if lost else "takes that for text"
     return (
         f"{len(typed):,} text(s) spell out a special token: {_listed(names)}. {model.name} {effect}. Remove it: "
@@ -120,11 +126,11 @@ def typed_tokens(model: LoadedModel, texts: Sequence[str], lost: int = 0) -> str
     )
 
 
-def _crossed_seams(model: LoadedModel, pieces: Pieces) -> str:
-    if not (count := sum(one.crosses_seam for one in pieces.encoded)):
+def _crossed_seams(model: LoadedModel, tokens: Tokens) -> str:
+    if not (count := sum(text.crosses_seam for text in tokens.encoded)):
         return ""
     return (
-        f"Under {model.name}, one piece joins the end of the context to the start of {count:,} text(s), and is scored "
+        f"Under {model.name}, one token joins the end of the context to the start of {count:,} text(s), and is scored "
         "with the text. To avoid that, end each context at the end of a word."
     )
 

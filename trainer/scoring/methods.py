@@ -1,4 +1,4 @@
-"""From the table of scores to what each needs: which pieces under which masking, and how they are reduced."""
+"""From the table of scores to what each needs: which tokens under which masking, and how they are reduced."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from trainer.score_names import SCORES, Kind
-from trainer.scoring.pieces import Pieces
+from trainer.scoring.tokens import Tokens
 
-# From log-probabilities, the item of each, and each item's count of pieces: the score, then each extra.
+# From log-probabilities, the item of each, and each item's count of tokens: the score, then each extra.
 Reduce = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 
@@ -17,11 +17,11 @@ Reduce = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 class ScoreDefinition:
     column: str
     masking: str
-    pieces: Callable[[Pieces], np.ndarray]  # whether each counts; an item with none has no score
+    tokens: Callable[[Tokens], np.ndarray]  # whether each counts; an item with none has no score
     reduce: Reduce
     extras: tuple[str, ...] = ()
     estimable: bool = False
-    whole_sentence: bool = False  # it asks for every piece, so words can be read from it
+    whole_sentence: bool = False  # it asks for every token, so words can be read from it
 
     @property
     def columns(self) -> list[str]:
@@ -33,31 +33,35 @@ def define_scores(
 ) -> list[ScoreDefinition]:
     def defined(name: str) -> list[ScoreDefinition]:
         method = SCORES[name]
-        masking, reduce = method.maskings[kind], {"sum": _sum, "mean_probability": _mean_probability}[method.reduce]
+        masking = method.maskings[kind]
+        reduce = {"sum": _sum, "mean_probability": _mean_probability}[method.reduce]
         match method.over:
             case "sample":
                 draws = {f"{name}_k{size}": partial(_exactly, size, seed) for size in k}
-                return [ScoreDefinition(key, masking, pieces, reduce, ("piece_prob",)) for key, pieces in draws.items()]
+                return [ScoreDefinition(key, masking, tokens, reduce, ("piece_prob",)) for key, tokens in draws.items()]
             case "target":
-                return [ScoreDefinition(name, masking, Pieces.in_target, reduce)]
+                return [ScoreDefinition(name, masking, Tokens.in_target, reduce)]
             case "window":
-                return [ScoreDefinition(name, masking, Pieces.in_window, reduce)]
+                return [ScoreDefinition(name, masking, Tokens.in_window, reduce)]
             case "sentence":
                 # A causal model gives every position in one pass, so sampling would save nothing.
                 cap = None if masking == "causal" else max_positions
-                pieces, extras = partial(_at_most, cap, seed), ("se",) if cap else ()
+                tokens = partial(_at_most, cap, seed)
+                extras = ("se",) if cap else ()
                 reduce = _estimated_sum if reduce is _sum else reduce
-                return [ScoreDefinition(name, masking, pieces, reduce, extras, bool(cap), True)]
+                return [
+                    ScoreDefinition(name, masking, tokens, reduce, extras, estimable=bool(cap), whole_sentence=True)
+                ]
 
     return [score for name in dict.fromkeys(methods) for score in defined(name)]
 
 
-def _at_most(cap: int | None, seed: int, pieces: Pieces) -> np.ndarray:
-    return pieces.in_sentence() & (cap is None or pieces.drawn(cap, seed))
+def _at_most(cap: int | None, seed: int, tokens: Tokens) -> np.ndarray:
+    return tokens.in_sentence() & (cap is None or tokens.drawn(cap, seed))
 
 
-def _exactly(count: int, seed: int, pieces: Pieces) -> np.ndarray:
-    return _at_most(count, seed, pieces) & (pieces.counts >= count)[pieces.item]
+def _exactly(count: int, seed: int, tokens: Tokens) -> np.ndarray:
+    return _at_most(count, seed, tokens) & (tokens.counts >= count)[tokens.item]
 
 
 def _mean_probability(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -65,13 +69,13 @@ def _mean_probability(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndar
 
 
 def _estimated_sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Returns each item's sum, scaled up from the pieces that were drawn to all of them, and its standard error."""
+    """Returns each item's sum, scaled up from the tokens that were drawn to all of them, and its standard error."""
     scale = n_tokens / np.bincount(item)
     return np.bincount(item, log_probs) * scale, _mean(log_probs, item, n_tokens)[1] * n_tokens
 
 
 def _sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Returns each item's sum, and the mean probability of its pieces."""
+    """Returns each item's sum, and the mean probability of its tokens."""
     return np.bincount(item, log_probs), np.bincount(item, np.exp(log_probs)) / np.bincount(item)
 
 

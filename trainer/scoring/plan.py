@@ -1,7 +1,7 @@
 """The distinct predictions that a set of scores needs.
 
 An input is held as (item, start, stop, length) and built only when its batch runs, so memory grows with the number of
-pieces and not with its square. A causal model's input is a prefix, which many texts can share.
+tokens and not with its square. A causal model's input is a prefix, which many texts can share.
 """
 
 from collections.abc import Sequence
@@ -11,76 +11,93 @@ import numpy as np
 
 from trainer.score_names import MASKINGS
 from trainer.scoring.methods import ScoreDefinition
-from trainer.scoring.pieces import Pieces
+from trainer.scoring.tokens import Tokens
 
 # A request is for one token, after the first `length` ids of an item with those from `start` to `stop` masked.
 REQUEST = np.dtype([(name, "i4") for name in ("item", "start", "stop", "length", "position", "token")])
 _INPUT_SALTS = np.array([0x243F6A8885A308D3, 0x13198A2E03707344], np.uint64)
-_READ_SALTS = np.array([0xA4093822299F31D0, 0x082EFA98EC4E6C89], np.uint64)
+_TARGET_SALTS = np.array([0xA4093822299F31D0, 0x082EFA98EC4E6C89], np.uint64)
 
 
 @dataclass(frozen=True)
 class Plan:
-    """The distinct requests, called reads. Equal ones are computed once, and each has its key in the cache."""
+    """The distinct requests, called predictions. Equal ones are computed once, and each has its key in the cache."""
 
-    pieces: Pieces
+    tokens: Tokens
     mask_id: int
-    reads: np.ndarray  # the distinct requests
-    inputs: np.ndarray  # for each read, a number that those with the same input share
-    keys: np.ndarray  # for each read, 16 bytes that stand for its input, position and token
-    read_of: np.ndarray  # for each request
+    predictions: np.ndarray  # the distinct requests
+    inputs: np.ndarray  # for each prediction, a number that those with the same input share
+    keys: np.ndarray  # for each prediction, 16 bytes that stand for its input, position and token
+    prediction_of: np.ndarray  # for each request
 
-    def masked_ids(self, reads: np.ndarray) -> np.ndarray:
-        """Returns the inputs of some reads of one length, as a matrix."""
-        places = np.arange(reads["length"][0])
-        ids = self.pieces.ids[self.pieces.bounds[reads["item"], None] + places]
-        return np.where((reads["start"][:, None] <= places) & (places < reads["stop"][:, None]), self.mask_id, ids)
+    def masked_ids(self, predictions: np.ndarray) -> np.ndarray:
+        """Returns the inputs of some predictions of one length, as a matrix."""
+        places = np.arange(predictions["length"][0])
+        ids = self.tokens.ids[self.tokens.bounds[predictions["item"], None] + places]
+        return np.where(
+            (predictions["start"][:, None] <= places) & (places < predictions["stop"][:, None]), self.mask_id, ids
+        )
 
 
-def wanted_pieces(pieces: Pieces, scores: Sequence[ScoreDefinition]) -> dict[str, np.ndarray]:
-    """Returns, for each masking, the pieces that some score needs under it."""
+def wanted_tokens(tokens: Tokens, scores: Sequence[ScoreDefinition]) -> dict[str, np.ndarray]:
+    """Returns, for each masking, the tokens that some score needs under it."""
     wanted: dict[str, np.ndarray] = {}
     for score in scores:
-        wanted[score.masking] = wanted.get(score.masking, False) | score.pieces(pieces)
+        wanted[score.masking] = wanted.get(score.masking, False) | score.tokens(tokens)
     return wanted
 
 
-def requests_for(pieces: Pieces, masking: str, wanted: np.ndarray) -> np.ndarray:
-    item = pieces.item[wanted]
-    first, requests = pieces.firsts[item], np.zeros(len(item), REQUEST)
-    requests["item"], requests["token"], place = item, pieces.token[wanted], first + pieces.index[wanted]
-    if masking == "causal":  # it predicts a piece from the position before, and has no use for what follows
-        requests["length"], requests["position"] = place, place - 1
+def requests_for(tokens: Tokens, masking: str, wanted: np.ndarray) -> np.ndarray:
+    """Returns a request for each wanted token, under this masking."""
+    item = tokens.item[wanted]
+    first = tokens.firsts[item]
+    requests = np.zeros(len(item), REQUEST)
+    requests["item"] = item
+    requests["token"] = tokens.token_id[wanted]
+    place = first + tokens.index[wanted]
+    if masking == "causal":  # it predicts a token from the position before, and has no use for what follows
+        requests["length"] = place
+        requests["position"] = place - 1
     else:
-        requests["length"], requests["position"] = np.diff(pieces.bounds)[item], place
-        requests["start"], requests["stop"] = (first + pieces.mark(mark)[wanted] for mark in MASKINGS[masking])
+        requests["length"] = np.diff(tokens.bounds)[item]
+        requests["position"] = place
+        start, stop = MASKINGS[masking]
+        requests["start"] = first + tokens.mark(start)[wanted]
+        requests["stop"] = first + tokens.mark(stop)[wanted]
     return requests
 
 
-def in_whole_texts(pieces: Pieces, requests: np.ndarray, longer_than: int) -> np.ndarray:
+def in_whole_texts(tokens: Tokens, requests: np.ndarray, longer_than: int) -> np.ndarray:
     """Returns a causal model's requests, with the whole of each long text as its input, so that it shares no prefix.
 
     That is for a model whose predictions at the start of a text depend on how long the text is.
     """
-    whole, requests = np.diff(pieces.bounds)[requests["item"]], requests.copy()
+    whole = np.diff(tokens.bounds)[requests["item"]]
+    requests = requests.copy()
     requests["length"] = np.where(whole > longer_than, whole, requests["length"])
     return requests
 
 
-def make_plan(pieces: Pieces, requests: np.ndarray, mask_id: int) -> Plan:
+def make_plan(tokens: Tokens, requests: np.ndarray, mask_id: int) -> Plan:
     """Merges equal requests. An input's key is a sum of hashes of (position, id), so masking costs one subtraction."""
-    begin = pieces.bounds[requests["item"]]
-    places = np.arange(len(pieces.ids)) - np.repeat(pieces.bounds[:-1], np.diff(pieces.bounds))
+    begin = tokens.bounds[requests["item"]]
+    places = np.arange(len(tokens.ids)) - np.repeat(tokens.bounds[:-1], np.diff(tokens.bounds))
     inputs, keys = np.empty((2, len(requests), 2), "<u8")
-    for half, (salt, read_salt) in enumerate(zip(_INPUT_SALTS, _READ_SALTS, strict=True)):
-        plain = _running(_hashed(places, pieces.ids, salt))
+    for half, (salt, target_salt) in enumerate(zip(_INPUT_SALTS, _TARGET_SALTS, strict=True)):
+        plain = _running(_hashed(places, tokens.ids, salt))
         change = _running(_hashed(places, np.array([mask_id]), salt)) - plain
         whole = plain[begin + requests["length"]] - plain[begin]
         inputs[:, half] = whole + change[begin + requests["stop"]] - change[begin + requests["start"]]
-        keys[:, half] = inputs[:, half] + _hashed(requests["position"], requests["token"], read_salt)
-    firsts, read_of = _distinct(keys)
+        keys[:, half] = inputs[:, half] + _hashed(requests["position"], requests["token"], target_salt)
+    firsts, prediction_of = _distinct(keys)
+    _, input_numbers = _distinct(inputs[firsts])
     return Plan(
-        pieces, mask_id, requests[firsts], _distinct(inputs[firsts])[1], keys[firsts].view("V16")[:, 0], read_of
+        tokens=tokens,
+        mask_id=mask_id,
+        predictions=requests[firsts],
+        inputs=input_numbers,
+        keys=keys[firsts].view("V16")[:, 0],
+        prediction_of=prediction_of,
     )
 
 
@@ -99,9 +116,11 @@ def _running(values: np.ndarray) -> np.ndarray:
 def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Returns the first row with each key, in their own order, and each row's number among those."""
     order = np.argsort(keys[:, 0], kind="stable")
-    ordered, new = keys[order], np.ones(len(keys), bool)
+    ordered = keys[order]
+    new = np.ones(len(keys), bool)
     new[1:] = (ordered[1:] != ordered[:-1]).any(1)
-    is_first, number = np.zeros(len(keys), bool), np.empty(len(keys), np.int32)
+    is_first = np.zeros(len(keys), bool)
+    number = np.empty(len(keys), np.int32)
     is_first[order[new]] = True
     number[order] = (is_first.cumsum() - 1)[order[new]][new.cumsum() - 1]
     return np.flatnonzero(is_first), number

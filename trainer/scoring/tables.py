@@ -1,4 +1,4 @@
-"""From token log-probabilities to the tables of scores, pieces and words."""
+"""From token log-probabilities to the tables of scores, tokens and words."""
 
 import math
 from collections import Counter
@@ -16,7 +16,7 @@ from trainer.models.model import LoadedModel
 from trainer.score_names import WORD_METHODS, scores_first
 from trainer.scoring import health
 from trainer.scoring.methods import ScoreDefinition
-from trainer.scoring.pieces import Pieces
+from trainer.scoring.tokens import Tokens
 
 
 class Share(NamedTuple):
@@ -35,31 +35,31 @@ class ItemScores:
     """One model's log-probabilities for some items. Each table is built from them when it is asked for."""
 
     model: LoadedModel  # without its weights
-    pieces: Pieces
+    tokens: Tokens
     definitions: Sequence[ScoreDefinition]
-    log_probs: dict[str, np.ndarray]  # for each masking, one for each piece; NaN where it was not needed
+    log_probs: dict[str, np.ndarray]  # for each masking, one for each token; NaN where it was not needed
     word_corrections: np.ndarray | None = None  # for each word under a causal model, where they were asked for
 
     @property
     def items(self) -> Sequence[Item]:
-        return self.pieces.items
+        return self.tokens.items
 
     def scores(self) -> pd.DataFrame:
-        pieces = self.pieces
-        frame = self._keys(np.arange(len(pieces.items))).assign(
-            text=[item.text for item in pieces.items],
-            status=[one.status for one in pieces.encoded],
-            n_tokens=[one.n_tokens for one in pieces.encoded],
-            n_unknown=[one.n_unknown for one in pieces.encoded],
+        tokens = self.tokens
+        frame = self._keys(np.arange(len(tokens.items))).assign(
+            text=[item.text for item in tokens.items],
+            status=[text.status for text in tokens.encoded],
+            n_tokens=[text.n_tokens for text in tokens.encoded],
+            n_unknown=[text.n_unknown for text in tokens.encoded],
         )
         estimated = np.zeros(len(frame), bool)
         for score in self.definitions:
-            chosen = score.pieces(pieces)
-            rows, group, counts = np.unique(pieces.item[chosen], return_inverse=True, return_counts=True)
+            chosen = score.tokens(tokens)
+            rows, group, counts = np.unique(tokens.item[chosen], return_inverse=True, return_counts=True)
             values = np.full((len(frame), len(score.columns)), math.nan)
-            reduced = score.reduce(self.log_probs[score.masking][chosen], group, pieces.counts[rows])
+            reduced = score.reduce(self.log_probs[score.masking][chosen], group, tokens.counts[rows])
             values[rows] = np.column_stack(reduced[: len(score.columns)])
-            estimated[rows] |= score.estimable & (counts < pieces.counts[rows])
+            estimated[rows] |= score.estimable & (counts < tokens.counts[rows])
             frame[score.columns] = values
         return frame.assign(estimated=estimated) if any(s.estimable for s in self.definitions) else frame
 
@@ -77,14 +77,14 @@ class ItemScores:
 
     def diagnose(self) -> list[str]:
         """Returns a message for each way in which these scores may mislead. A healthy model has none."""
-        return health.diagnose(self.model, self.pieces, self.log_probs)
+        return health.diagnose(self.model, self.tokens, self.log_probs)
 
     def share(self, rows: Sequence[int]) -> "Share":
         """Returns what another process needs of these scores. `rows` has their items' places among all the items."""
         places = np.array(rows, int)
-        of_words = None if self.word_corrections is None else places[self.pieces.words.item]
+        of_words = None if self.word_corrections is None else places[self.tokens.words.item]
         return Share(
-            places, self.pieces.encoded, places[self.pieces.item], self.log_probs, of_words, self.word_corrections
+            places, self.tokens.encoded, places[self.tokens.item], self.log_probs, of_words, self.word_corrections
         )
 
     def joined(self, items: Sequence[Item], shares: Sequence["Share"]) -> "ItemScores":
@@ -100,50 +100,57 @@ class ItemScores:
         if self.word_corrections is not None:
             by_word = np.argsort(np.concatenate([share.row_of_word for share in shares]), kind="stable")
             corrections = np.concatenate([share.word_corrections for share in shares])[by_word]
-        pieces = Pieces(items, [encoded[place] for place in by_item])
-        return replace(self, pieces=pieces, log_probs=log_probs, word_corrections=corrections)
+        tokens = Tokens(items, [encoded[place] for place in by_item])
+        return replace(self, tokens=tokens, log_probs=log_probs, word_corrections=corrections)
 
     def identical(self) -> list[bool]:
-        """Tells for each row whether another condition of its item has the very same pieces."""
-        pairs = zip(self.pieces.items, self.pieces.encoded, strict=True)
+        """Tells for each row whether another condition of its item has the very same tokens."""
+        pairs = zip(self.tokens.items, self.tokens.encoded, strict=True)
         keys = [((item.prompt, item.item_id), encoded.ids.tobytes()) for item, encoded in pairs]
         counts = Counter(keys)
         return [bool(ids) and counts[item_id, ids] > 1 for item_id, ids in keys]
 
-    def tokens(self) -> pd.DataFrame:
-        pieces, log_probs = self.pieces, np.stack(list(self.log_probs.values()))
-        masking, piece = np.nonzero(~np.isnan(log_probs))
-        order = np.argsort(pieces.item[piece], kind="stable")
-        masking, piece = masking[order], piece[order]
-        inverse, distinct = pd.factorize(pieces.token[piece])
-        word = np.append(pieces.words.number, np.int32(-1))[pieces.words.of_piece[piece]]
-        start, end, word = (pd.arrays.IntegerArray(one.copy(), one < 0) for one in (*pieces.spans[piece].T, word))
-        return self._keys(pieces.item[piece]).assign(
-            masking=pd.array(list(self.log_probs), dtype="str")[masking],
-            position=pieces.index[piece],
-            piece=pd.array(self.model.tokenizer.convert_ids_to_tokens(distinct.tolist()), dtype="str")[inverse],
-            start=start,
-            end=end,
-            word=word,
-            log_prob=log_probs[masking, piece],
+    def token_table(self) -> pd.DataFrame:
+        """Returns the rows of tokens.parquet: one for each token and masking that was scored."""
+        tokens = self.tokens
+        log_probs = np.stack(list(self.log_probs.values()))  # (maskings, tokens)
+        maskings, places = np.nonzero(~np.isnan(log_probs))
+        order = np.argsort(tokens.item[places], kind="stable")
+        maskings = maskings[order]
+        places = places[order]
+        inverse, distinct_ids = pd.factorize(tokens.token_id[places])
+        spellings = self.model.tokenizer.convert_ids_to_tokens(distinct_ids.tolist())
+        word_numbers = np.append(tokens.words.number, np.int32(-1))  # the last is for a token in no word
+        return self._keys(tokens.item[places]).assign(
+            masking=pd.array(list(self.log_probs), dtype="str")[maskings],
+            position=tokens.index[places],
+            piece=pd.array(spellings, dtype="str")[inverse],
+            start=_missing_if_negative(tokens.spans[places, 0]),
+            end=_missing_if_negative(tokens.spans[places, 1]),
+            word=_missing_if_negative(word_numbers[tokens.words.of_token[places]]),
+            log_prob=log_probs[maskings, places],
         )
 
     def words(self) -> pd.DataFrame:
         """Returns a row for each word.
 
-        A piece counts towards the word in which it starts, so `log_prob_sum` adds up to the sentence. A causal word's
+        A token counts towards the word in which it starts, so `log_prob_sum` adds up to the sentence. A causal word's
         `log_prob` also says that the word ends there, and is NaN unless word ends were scored.
         """
         complete = {score.masking for score in self.definitions if score.whole_sentence}
         masking = next((name for name in WORD_METHODS if name in complete), "")
-        pieces, words = self.pieces, self.pieces.words
-        counted = (words.of_piece >= 0) & bool(masking)
+        tokens = self.tokens
+        words = self.tokens.words
+        counted = (words.of_token >= 0) & bool(masking)
         log_probs = self.log_probs[masking][counted] if masking else None
-        counts, totals = (np.bincount(words.of_piece[counted], each, len(words.item)) for each in (None, log_probs))
+        counts = np.bincount(words.of_token[counted], minlength=len(words.item))
+        totals = np.bincount(words.of_token[counted], log_probs, minlength=len(words.item))
         sums = np.where(counts, totals, math.nan)
         corrections = self.word_corrections if masking == "causal" else 0.0
-        shown = np.array([bool(masking) and not item.target_only for item in pieces.items], bool)[words.item]
-        rows, (starts, ends), texts = words.item[shown], words.spans[shown].T, [item.text for item in pieces.items]
+        shown = np.array([bool(masking) and not item.target_only for item in tokens.items], bool)[words.item]
+        rows = words.item[shown]
+        starts, ends = words.spans[shown].T
+        texts = [item.text for item in tokens.items]
         places = zip(rows.tolist(), starts.tolist(), ends.tolist(), strict=True)
         return self._keys(rows).assign(
             word=pd.array([texts[row][start:end] for row, start, end in places], dtype="str"),
@@ -158,7 +165,7 @@ class ItemScores:
 
     @cached_property
     def _names(self) -> dict[str, Any]:
-        items = self.pieces.items
+        items = self.tokens.items
         names = {"item_id": [item.item_id for item in items], "condition": [item.condition for item in items]}
         if any(item.prompt for item in items):
             names["prompt"] = [item.prompt for item in items]
@@ -167,3 +174,7 @@ class ItemScores:
 
     def _keys(self, rows: np.ndarray) -> pd.DataFrame:
         return pd.DataFrame({key: values[rows] for key, values in self._names.items()})
+
+
+def _missing_if_negative(numbers: np.ndarray) -> pd.arrays.IntegerArray:
+    return pd.arrays.IntegerArray(numbers.copy(), numbers < 0)

@@ -13,7 +13,9 @@ from trainer.corpora.words import UNSPACED
 from trainer.models.model import LoadedModel
 
 # In a request, these stand for the columns of `token_classes`.
-_WORD_ENDED, _NO_SPACE, _WORD_OR_TURN_ENDED = -1, -2, -3
+_WORD_ENDED = -1
+_NO_SPACE = -2
+_WORD_OR_TURN_ENDED = -3
 _NOBODY = -1
 
 
@@ -52,7 +54,9 @@ def find_word_ends(
     lacks_space = classes[:, 1].astype(bool)
     has_spaces = np.array([" " in text or not UNSPACED.search(text) for text in texts], bool)
     counted = has_spaces[owners] & (not lacks_space.all())
-    requests, words, owners = requests[counted], words[counted], owners[counted]
+    requests = requests[counted]
+    words = words[counted]
+    owners = owners[counted]
     word_ended = _WORD_OR_TURN_ENDED if chat else _WORD_ENDED
 
     opens_text = np.diff(owners, prepend=-1) != 0

@@ -38,9 +38,12 @@ def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
     """Returns the cut with the highest MCC, midway between two scores. It is 0 unless another does better."""
     distinct = np.unique(scores.astype(float))
     cuts = np.append((distinct[1:] + distinct[:-1]) / 2, 0.0)
-    good, bad = np.sort(scores[labels == 1]), np.sort(scores[labels == 0])
-    fn, tn = (np.searchsorted(side, cuts, "right").astype(float) for side in (good, bad))
-    tp, fp = len(good) - fn, len(bad) - tn
+    good = np.sort(scores[labels == 1])
+    bad = np.sort(scores[labels == 0])
+    fn = np.searchsorted(good, cuts, "right").astype(float)
+    tn = np.searchsorted(bad, cuts, "right").astype(float)
+    tp = len(good) - fn
+    fp = len(bad) - tn
     mcc = (tp * tn - fp * fn) / np.sqrt(np.maximum(1, (tp + fp) * (tn + fn) * len(good) * len(bad)))
     best = cuts[mcc == mcc.max()]
     return float(best[np.abs(best).argmin()])
@@ -51,18 +54,22 @@ def auroc(scores: np.ndarray, labels: np.ndarray, sources: np.ndarray | None = N
 
     Where items share a source, the variance is Obuchowski's (1997), which is DeLong's for clusters.
     """
-    good, ranks = labels == 1, stats.rankdata(scores)
+    good = labels == 1
+    ranks = stats.rankdata(scores)
     row = {"n": len(scores), "n_positive": int(good.sum())} | dict.fromkeys(("auroc", "ci_low", "ci_high"), math.nan)
     if good.all() or not good.any():
         return row | {"note": "not defined: one class"}
     source = np.arange(len(scores)) if sources is None else pd.factorize(sources)[0]
     # For each sentence, the share of the other class that scores lower.
     beaten = [(ranks[side] - stats.rankdata(scores[side])) / (~side).sum() for side in (good, ~good)]
-    area, counts = float(beaten[0].mean()), [count_units(source[side]) for side in (good, ~good)]
+    area = float(beaten[0].mean())
+    counts = [count_units(source[side]) for side in (good, ~good)]
     if min(counts) > 1:
         gains, losses = (
-            np.bincount(source[side], own - own.mean(), source.max() + 1) / len(own) * math.sqrt(count / (count - 1))
-            for side, own, count in zip((good, ~good), beaten, counts, strict=True)
+            np.bincount(source[side], shares - shares.mean(), source.max() + 1)
+            / len(shares)
+            * math.sqrt(count / (count - 1))
+            for side, shares, count in zip((good, ~good), beaten, counts, strict=True)
         )
         if error := math.sqrt(((gains - losses) ** 2).sum()):
             low, high = special.expit(stats.norm.interval(0.95, special.logit(area), error / (area * (1 - area))))

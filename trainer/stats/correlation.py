@@ -14,7 +14,9 @@ from trainer.stats.units import count_units
 def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> dict[str, Any]:
     """Returns Pearson's r and Spearman's rho over the rows that have both values. Whole clusters are resampled."""
     both = np.isfinite(x) & np.isfinite(y)
-    x, y, clusters = x[both], y[both], clusters[both]
+    x = x[both]
+    y = y[both]
+    clusters = clusters[both]
     pearson = spearman = Estimate(math.nan)
     if len(x) < 3:
         note = "not defined: fewer than three items"
@@ -25,11 +27,9 @@ def correlate(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> 
         spearman = _pearson(stats.rankdata(x), stats.rankdata(y), clusters, seed)
         note = ""
         if (units := count_units(clusters)) < FEW:
-            pearson, spearman, note = (
-                _no_narrower_than_fisher(pearson, units),
-                _no_narrower_than_fisher(spearman, units),
-                TOO_FEW,
-            )
+            pearson = _no_narrower_than_fisher(pearson, units)
+            spearman = _no_narrower_than_fisher(spearman, units)
+            note = TOO_FEW
     return {
         "n": len(x),
         "pearson": pearson.value,
@@ -57,5 +57,6 @@ def _pearson(x: np.ndarray, y: np.ndarray, clusters: np.ndarray, seed: int) -> E
         mean_x, mean_y, xx, yy, xy = sums[1:] / sums[0]
         return np.clip((xy - mean_x * mean_y) / np.sqrt((xx - mean_x**2) * (yy - mean_y**2)), -1, 1)
 
-    x, y = ((values - values.mean()) / values.std() for values in (x, y))
+    x = (x - x.mean()) / x.std()
+    y = (y - y.mean()) / y.std()
     return bootstrap(np.column_stack([np.ones(len(x)), x, y, x * x, y * y, x * y]), from_sums, seed, clusters)

@@ -28,7 +28,8 @@ def complete_items(values: pd.Series, levels: Levels) -> pd.DataFrame:
 def cell_means(cells: np.ndarray) -> list[dict[str, float]]:
     """Returns each cell's mean, with a within-item interval (Cousineau 2005, Morey 2008)."""
     n, count = cells.shape
-    means, half = cells.mean(axis=0) if n else np.full(count, np.nan), np.full(count, np.nan)
+    means = cells.mean(axis=0) if n else np.full(count, np.nan)
+    half = np.full(count, np.nan)
     if n > 1:
         spread = (cells - cells.mean(axis=1, keepdims=True)).std(axis=0, ddof=1) * np.sqrt(count / (count - 1))
         half = stats.t.ppf(0.975, n - 1) * spread / np.sqrt(n)
@@ -48,7 +49,7 @@ def factorial_tests(cells: np.ndarray, levels: Levels, widest: float = math.inf,
 
 def _weights(levels: Levels, contrasts: Mapping[str, np.ndarray]) -> np.ndarray:
     """Returns a row of weights on the cells for each contrast, averaged over the factors that it does not name."""
-    parts = (contrasts.get(name, np.full((1, len(each)), 1 / len(each))) for name, each in levels.items())
+    parts = (contrasts.get(name, np.full((1, len(values)), 1 / len(values))) for name, values in levels.items())
     return functools.reduce(np.kron, parts)
 
 
@@ -72,7 +73,8 @@ def _f_test(cells: np.ndarray, levels: Levels, effect: Sequence[str]) -> dict[st
     covariance = np.cov(scores, rowvar=False)
     if (error := np.trace(covariance)) <= 1e-18 * max(1.0, np.abs(cells).max() ** 2):
         return Estimate(n=n, note="not defined: zero variance").row()
-    ratio, df_error = n * (scores.mean(axis=0) ** 2).sum() / error, df * (n - 1)
+    ratio = n * (scores.mean(axis=0) ** 2).sum() / error
+    df_error = df * (n - 1)
     epsilon = error**2 / (df * (covariance**2).sum())
     corrected = stats.f.sf(ratio, epsilon * df, epsilon * df_error)
     extras = {"F": ratio, "df_effect": df, "df_error": df_error, "p_greenhouse_geisser": corrected}

@@ -136,7 +136,8 @@ def model_pairs(models: Sequence[str], reference: str | None) -> list[tuple[str,
 
 def matched_models(first: Iterable[str], second: Iterable[str]) -> list[tuple[str, str]]:
     """Returns the models to compare between two runs: each with itself if they have the same, or else every pair."""
-    first, second = list(first), list(second)
+    first = list(first)
+    second = list(second)
     if set(first) == set(second):
         return [(model, model) for model in first]
     return list(itertools.product(first, second))

@@ -19,7 +19,8 @@ class MetaRegression:
     """Fits `values` on an intercept and the columns of `terms`. Rows of one group share a random effect."""
 
     def __init__(self, values: np.ndarray, errors: np.ndarray, terms: np.ndarray, groups: np.ndarray) -> None:
-        self._values, self._terms = values, terms
+        self._values = values
+        self._terms = terms
         self._design = np.column_stack([np.ones(len(values)), terms])
         self._sampling = np.diag(np.maximum(errors, _LEAST_SE) ** 2)
         codes = pd.factorize(groups)[0]
@@ -37,7 +38,7 @@ class MetaRegression:
         self._residual_df = self._basis.shape[1]
         self._scale = max(0.0, values @ projection @ values / self._residual_df)
         products = [projection @ shape for shape in self._shapes]
-        information = np.array([[(one * other.T).sum() / 2 for one in products] for other in products])
+        information = np.array([[(product * other.T).sum() / 2 for product in products] for other in products])
         free = self.variances > 0  # groups that do not differ cost no degrees of freedom
         self._variances_covariance = linalg.pinvh(information * np.outer(free, free))
 
@@ -51,7 +52,7 @@ class MetaRegression:
         mean[rows] = linalg.solve(self._covariance[np.ix_(rows, rows)], np.ones(rows.sum()), assume_a="pos")
         mean /= mean.sum()
         weights = mean - mean @ self._terms @ self._to_slopes
-        parts = [weights @ weights, *((gap := weights - is_group * mean) @ one @ gap for one in self._shapes[1:])]
+        parts = [weights @ weights, *((gap := weights - is_group * mean) @ shape @ gap for shape in self._shapes[1:])]
         return self._pooled(weights @ self._values, weights @ self._sampling @ weights, parts)
 
     def intercept_of_others(self, values: np.ndarray, errors: np.ndarray, terms: np.ndarray) -> Estimate:
@@ -77,7 +78,7 @@ class MetaRegression:
 
     def _restricted_maximum(self) -> np.ndarray:
         residuals = self._basis.T @ self._values
-        sampling, *shapes = (self._basis.T @ one @ self._basis for one in (self._sampling, *self._shapes))
+        sampling, *shapes = (self._basis.T @ matrix @ self._basis for matrix in (self._sampling, *self._shapes))
         unit = max(np.mean(residuals**2), np.median(self._sampling.diagonal()))
 
         def deviance(shares: np.ndarray) -> tuple[float, np.ndarray]:

@@ -103,11 +103,14 @@ def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, 
 
 def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Estimate:
     """Tests the log of Mantel and Haenszel's odds ratio, from a row for each site. Its error is cluster-robust."""
-    cell, stratum = 2 * in_second.astype(int) + hit, pd.factorize(strata)[0]
+    cell = 2 * in_second.astype(int) + hit
+    stratum = pd.factorize(strata)[0]
     counts = np.zeros((stratum.max(initial=0) + 1, 4))
     np.add.at(counts, (stratum, cell), 1)
-    (first_miss, first_hit, second_miss, second_hit), size = counts.T, np.maximum(counts.sum(1), 1)
-    above, below = second_hit * first_miss / size, second_miss * first_hit / size
+    first_miss, first_hit, second_miss, second_hit = counts.T
+    size = np.maximum(counts.sum(1), 1)
+    above = second_hit * first_miss / size
+    below = second_miss * first_hit / size
     if not (above.any() and below.any()):
         return Estimate(n=len(hit), note="not defined: too few words have both forms")
     # What one more site in each of a stratum's cells would add to the log of the ratio.
@@ -117,7 +120,8 @@ def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray
     gains = (gains - (above / above.sum() - below / below.sum())[:, None]) / size[:, None]
     informative = (above + below > 0)[stratum]
     by_cluster = pd.Series(gains[stratum, cell][informative]).groupby(clusters[informative]).sum()
-    value, units = math.log(above.sum() / below.sum()), len(by_cluster)
+    value = math.log(above.sum() / below.sum())
+    units = len(by_cluster)
     se = float(by_cluster.std() * math.sqrt(units))
     if not se > ROUNDING:
         return Estimate(value, n=len(hit), note="not defined: zero variance")

@@ -30,7 +30,7 @@ class Scores:
         carried = [column for column in items if column not in table and column != "target"]
         table[carried] = items[carried].reset_index(drop=True)
         table["has_target"] = items["target"].notna().to_numpy()
-        return cls(table, scored.tokens(), scored.words(), frozenset([*carried, "has_target"]))
+        return cls(table, scored.token_table(), scored.words(), frozenset([*carried, "has_target"]))
 
     @classmethod
     def joined(cls, parts: Sequence["Scores"]) -> Self:

@@ -57,14 +57,14 @@ class CheckpointCallback(pl.Callback):
 
     def resume_from(self) -> Path | None:
         """Returns the checkpoint, if any, once it and the best model are found whole. Every process must ask."""
-        found = self.checkpoint.is_file()
-        found, damaged = gather((found, self._damaged_file() if found else None))[0]
+        exists = self.checkpoint.is_file()
+        exists, damaged = gather((exists, self._damaged_file() if exists else None))[0]
         if damaged:
-            cure = (
+            fix = (
                 f"Delete the folder {self._folder} and add --resume: this fit starts again, and finished ones are kept."
             )
-            raise InputError(str(damaged), None, f"is damaged or missing, so this fit cannot go on. {cure}")
-        return self.checkpoint if found else None
+            raise InputError(str(damaged), None, f"is damaged or missing, so this fit cannot go on. {fix}")
+        return self.checkpoint if exists else None
 
     def state_dict(self) -> dict[str, Any]:
         return {"digests": self._digests}

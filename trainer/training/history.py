@@ -67,7 +67,9 @@ class HistoryCallback(pl.Callback):
         return {"steps": self.steps, "epochs": self.epochs, "seconds": self._seconds}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.steps, self.epochs, self._seconds = (state_dict["steps"], state_dict["epochs"], state_dict["seconds"])
+        self.steps = state_dict["steps"]
+        self.epochs = state_dict["epochs"]
+        self._seconds = state_dict["seconds"]
 
     def on_train_start(self, trainer: Any, pl_module: Any) -> None:
         for row in self.epochs:

@@ -143,7 +143,7 @@ def test_what_cannot_be_used_is_named_and_the_rest_goes_on(atlas):
     assert "as in de=NAME" in atlas("--atlas.references", "x", out="none", status=2).err
 
 
-def test_a_piece_across_the_edge_of_a_swap_widens_both_sides():
+def test_a_token_across_the_edge_of_a_swap_widens_both_sides():
     xlmr = open_language_model("random:FacebookAI/xlm-roberta-base")
     pairs = pair_table([{"english": "我们喜欢中国的文化", "other": "我们中国喜欢的文化", "is_swap": True}])
     items = item_rows(spelt_by(pair_items(pairs), xlmr))

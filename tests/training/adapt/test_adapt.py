@@ -33,7 +33,7 @@ def orders(tmp_path):
 
 
 def slow_scores(folder, text):
-    """The log-probabilities of the first three words, which are a piece each and are the edit's window."""
+    """The log-probabilities of the first three words, which are a token each and are the edit's window."""
     network, tokenizer = hf.AutoModelForMaskedLM.from_pretrained(folder), hf.AutoTokenizer.from_pretrained(folder)
     ids = tokenizer(list(text), return_tensors="pt")["input_ids"]
     total = 0

@@ -29,7 +29,7 @@ def test_evaluate_gives_each_scores_auroc(cli, model, no_figures):
     data = write("d.csv", "sentence,label", *rows, "y el,")
     shown = cli("evaluate", "--data", data, "--models", model(), "--methods", "pll", "--out", "r")
     scores, labels = table("r/scores.csv")[:12], table(data)["label"][:12]
-    expected = [roc_auc_score(labels, scores["pll"] / pieces) for pieces in (1, scores["n_tokens"])]
+    expected = [roc_auc_score(labels, scores["pll"] / tokens) for tokens in (1, scores["n_tokens"])]
     assert table("r/auroc.csv")["auroc"].tolist() == pytest.approx(expected) and "pll per token" in shown.out
 
 

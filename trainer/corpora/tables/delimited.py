@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from trainer.corpora.cells import unescape_cell
 from trainer.corpora.columns import MAX_TITLE_ROWS, Columns, find_header, header_score
@@ -28,7 +29,9 @@ def read_delimited(source: Source, columns: Columns, log: ReadLog) -> Grid:
 def _read(source: Source, columns: Columns, log: ReadLog) -> Grid:
     lines = list(source.lines(log))
     if hint := _EXCEL_HINT.fullmatch(lines[0] if lines else ""):
-        delimiter, width, lines[0] = hint[1], 0, ""
+        delimiter = hint[1]
+        width = 0
+        lines[0] = ""
     else:
         delimiter, width = _choose_delimiter(lines, ",;\t|" if source.suffix == ".csv" else "\t,;|", columns)
 
@@ -37,7 +40,7 @@ def _read(source: Source, columns: Columns, log: ReadLog) -> Grid:
     elif width == 1 or delimiter == "\t":
         rows = _tab_separated(lines, source.name, log)
     else:
-        rows = list(_quoted(lines, delimiter))
+        rows = list(_split(lines, delimiter))
     if wrapped := [row.line for row in rows if any("\n" in cell for cell in row.texts)]:
         log.notice(
             source.name, f"{len(wrapped):,} row(s) have a quoted cell of several lines, the first at line {wrapped[0]}."
@@ -50,7 +53,7 @@ def _choose_delimiter(lines: list[str], candidates: str, columns: Columns) -> tu
     head = [line for line in lines if line.strip()][: MAX_TITLE_ROWS + 100]
 
     def merit(delimiter: str) -> tuple[int, float, int]:
-        rows = [row.texts for row in (_bare if delimiter == "\t" else _quoted)(head, delimiter)]
+        rows = [row.texts for row in _split(head, delimiter, quoted=delimiter != "\t")]
         if (place := find_header(rows, columns)) is not None:
             return header_score(rows[place], columns), len(rows[place]) > 1, len(rows[place])
         width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (1, 0)
@@ -65,26 +68,26 @@ def _choose_delimiter(lines: list[str], candidates: str, columns: Columns) -> tu
 
 def _one_column(lines: list[str], name: str, log: ReadLog) -> list[Row]:
     """Reads a CSV file of one column. Where its delimiter is a semicolon, Excel leaves the text's commas bare."""
-    rows = list(_quoted(lines, ","))
+    rows = list(_split(lines, ","))
     split_at = next((row.line for row in rows if len(row.cells) > 1), None)
     quotes_commas = any("," in cell and not _OTHER_SYNTAX.search(cell) for row in rows for cell in row.texts)
     if split_at is None or quotes_commas:
         return rows
     log.notice(name, f"has one column, so commas are read as part of the text, as at line {split_at}.")
-    return list(_quoted(lines, "\t"))
+    return list(_split(lines, "\t"))
 
 
 def _tab_separated(lines: list[str], name: str, log: ReadLog) -> list[Row]:
     """Reads TSV. Excel, pandas and R add quoting, which most lacks, so it counts only where it is flawless."""
-    bare = list(_bare(lines, "\t"))
+    bare = list(_split(lines, "\t", quoted=False))
     opening = [row for row in bare if any(cell.startswith('"') for cell in row.texts)]
     if not opening:
         return bare
     filled = [row for row in bare if not row.is_blank]
     always_quoted = len(opening) == len(filled) > 1
-    quoted = list(_quoted(lines, "\t"))
+    quoted = list(_split(lines, "\t"))
     if always_quoted and any(row.fault for row in quoted):
-        quoted = list(_quoted(lines, "\t", escape="\\"))  # as R's write.table does
+        quoted = list(_split(lines, "\t", escape="\\"))  # as R's write.table does
     if not any(row.fault for row in quoted):
         if len(quoted) < len(bare):
             # Two stray quotes also join lines, but then each line has all its cells.
@@ -108,17 +111,15 @@ def _needed_quoting(bare: list[Row], quoted: list[Row]) -> bool:
     return all(cell.startswith('"') == ("," in cell) for cell in cells)
 
 
-def _bare(lines: list[str], delimiter: str) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        yield _row(number, line.split(delimiter))
-
-
-def _quoted(lines: list[str], delimiter: str, escape: str | None = None) -> Iterator[Row]:
-    """Yields the rows of quoted text. After a fault it starts again on the next line, so one fault costs one row."""
+def _split(lines: list[str], delimiter: str, *, quoted: bool = True, escape: str | None = None) -> Iterator[Row]:
+    """Yields the rows. Unless `quoted`, quotes are text. After a fault it goes on from the next line."""
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     start = 0
     while start < len(lines):
         rest = (lines[index] + "\n" for index in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, escapechar=escape, skipinitialspace=True, strict=True)
+        reader = csv.reader(
+            rest, delimiter=delimiter, quoting=quoting, escapechar=escape, skipinitialspace=True, strict=True
+        )
         offset = start
         try:
             for cells in reader:

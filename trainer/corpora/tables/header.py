@@ -43,7 +43,8 @@ def split_header(rows: list[Row], columns: Columns, name: str, log: ReadLog) -> 
             log.notice(name, f"has no known header, and {place} row(s) above line {rows[place].line} were ignored.")
             return Header(names), rows[place:]
 
-    names, line = top[place], rows[place].line
+    names = top[place]
+    line = rows[place].line
     if place:
         log.notice(name, f"{place} row(s) above the header at line {line} were ignored.")
     body = [row for row in rows[place + 1 :] if row.cells != names or len(names) == 1]

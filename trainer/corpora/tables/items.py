@@ -22,7 +22,8 @@ _TARGET_ROLES = ("target", "target_good", "target_bad", "target_start", "target_
 
 def table_items(table: InputTable, ids: UniqueIds, labels: str = "") -> Iterator[Item]:
     """Yields each row's sentence, or the two sides of its pair. `labels` names a column of labels."""
-    pairs, design = table.holds_pairs, DesignColumns(table)
+    pairs = table.holds_pairs
+    design = DesignColumns(table)
     _ignore_false_targets(table)
     table.check("id", "group", "context", "source_id")
     table.note_roles(label=labels)
@@ -50,12 +51,12 @@ def table_items(table: InputTable, ids: UniqueIds, labels: str = "") -> Iterator
     for row in table.sentence_rows():
         with table.log.rejecting():
             items = _pair(table, row) if pairs else [_item(table, row, "text", design.condition(row), "target")]
-            own = _own(table, design, row)
+            cells = _own(table, design, row)
             if alignment:
                 items = [alignment.placed(row, items[0])]
             item_id = items[0].item_id or ids.claim(table.row_id(row))
-            label = parse_label(own["cells"].get(labels, ""))
-            yield from (replace(item, item_id=item_id, label=label, **own) for item in items)
+            label = parse_label(cells["cells"].get(labels, ""))
+            yield from (replace(item, item_id=item_id, label=label, **cells) for item in items)
 
 
 def _own(table: InputTable, design: DesignColumns, row: Row) -> dict[str, Any]:
@@ -117,15 +118,16 @@ def _ignore_false_targets(table: InputTable) -> None:
 
 
 def _targets_are_in(table: InputTable, *roles: str) -> bool:
-    found = 0
+    n_located = 0
     for target, *texts in zip(table.values("target"), *map(table.values, roles), strict=True):
         with suppress(TargetError):
-            found += all(locate(text, target) for text in texts)
-    return 2 * found >= len(table.rows)
+            n_located += all(locate(text, target) for text in texts)
+    return 2 * n_located >= len(table.rows)
 
 
 def _targets_are_labels(table: InputTable) -> bool:
-    targets, texts = table.values("target"), table.values(GOOD if table.holds_pairs else "text")
+    targets = table.values("target")
+    texts = table.values(GOOD if table.holds_pairs else "text")
     in_texts = all(target in text for target, text in zip(targets, texts, strict=True))
     return not in_texts and all(parse_label(target) is not None for target in targets)
 
@@ -151,7 +153,8 @@ def _item(table: InputTable, row: Row, text_role: str, condition: str, target_ro
 
 
 def _target(table: InputTable, row: Row, text: str, role: str) -> Span | None:
-    start, end = table.get(row, "target_start"), table.get(row, "target_end")
+    start = table.get(row, "target_start")
+    end = table.get(row, "target_end")
     if not (start or end or table.has(role)):
         return None
     try:
@@ -168,7 +171,8 @@ class _Alignment:
     """
 
     def __init__(self, table: InputTable, design: DesignColumns, ids: UniqueIds) -> None:
-        self._table, self._ids = table, ids
+        self._table = table
+        self._ids = ids
         rows = set(zip(table.values("id"), design.conditions(), *map(table.values, ("group", "text")), strict=True))
         self._by_group = len({row[:2] for row in rows}) < len({row[:3] for row in rows}) == len(rows)
         has_factors = bool(table.columns.design and table.columns.design.factors)

@@ -94,8 +94,8 @@ def _checked_label_column(table: InputTable) -> str:
         if cell and cell not in HIDDEN and parse_label(cell) is None:
             if not chosen and name == table.name_of("target"):
                 return ""
-            cure = "Use 1/0 or acceptable/unacceptable, or choose another column with --columns.label NAME."
-            raise table.error(row, f"'{name}' is {cell[:40]!r}, which is no label. {cure}")
+            fix = "Use 1/0 or acceptable/unacceptable, or choose another column with --columns.label NAME."
+            raise table.error(row, f"'{name}' is {cell[:40]!r}, which is no label. {fix}")
     if not chosen and fold(name) != "label":
         table.log.notice(table.name, f"'{name}' is taken as the label; --columns.label chooses another.")
     return name

@@ -8,9 +8,12 @@ from trainer.corpora.tables.values import doubtful_numbers, parse_number
 
 
 class NumberColumn:
-    def __init__(self, table: InputTable, name: str, place: int, cure: str) -> None:
-        """`cure` is what to do about a cell that is no number."""
-        self._table, self._name, self._place, self._cure = table, name, place, cure
+    def __init__(self, table: InputTable, name: str, place: int, fix: str) -> None:
+        """`fix` is what to do about a cell that is no number."""
+        self._table = table
+        self._name = name
+        self._place = place
+        self._fix = fix
         doubtful = doubtful_numbers(cells := table.column(place))
         for row, cell in zip(table.rows, cells, strict=True):
             if cell in doubtful and not isinstance(cell, StoredNumber):  # the whole column's fault: never skipped
@@ -24,6 +27,6 @@ class NumberColumn:
         """Returns a row's number. A missing one is NaN, unless it is `needed`."""
         cell = self._table.at(row, self._place)
         if (number := parse_number(cell)) is None or (needed and math.isnan(number)):
-            found = f"'{cell[:40]}', not a number" if cell else "empty"
-            raise self._table.error(row, f"'{self._name}' is {found}. {self._cure}")
+            fault = f"'{cell[:40]}', not a number" if cell else "empty"
+            raise self._table.error(row, f"'{self._name}' is {fault}. {self._fix}")
         return number

@@ -82,21 +82,21 @@ def _positions(table: InputTable) -> NumberColumn | None:
         table.ignore("position")
         return None
     table.note_roles(position=name)
-    cure = "Number every part of a text. To read the parts in the order of the rows, rename or delete the column."
-    return NumberColumn(table, name, table.place("position"), cure)
+    fix = "Number every part of a text. To read the parts in the order of the rows, rename or delete the column."
+    return NumberColumn(table, name, table.place("position"), fix)
 
 
 def _context(table: InputTable, given: str, rows: list[Row]) -> str:
     """Returns a text's context, which may stand in one of its rows or in all."""
-    found = {context: row for row in reversed(rows) if (context := table.get(row, "context"))}
-    if len(found) > 1:
-        first, second = sorted(found.values(), key=lambda row: row.line)[:2]
+    contexts = {context: row for row in reversed(rows) if (context := table.get(row, "context"))}
+    if len(contexts) > 1:
+        first, second = sorted(contexts.values(), key=lambda row: row.line)[:2]
         raise table.error(
             second,
             f"'{given}' has another '{table.name_of('context')}' at line {first.line}, and a text has one context. "
             "Make them the same, or ignore the column: --columns.context ''.",
         )
-    return next(iter(found), "")
+    return next(iter(contexts), "")
 
 
 def _places(table: InputTable, given: str, parts: list[_Part]) -> Iterator[dict[str, Any]]:

@@ -20,9 +20,11 @@ class InputTable:
     """A sheet or file of the user's. It finds the column for a role, such as `text`, and gives that cell of a row."""
 
     def __init__(self, source: Source, grid: Grid, columns: Columns, log: ReadLog, needs: Sequence[str]) -> None:
-        self.name, self.part = grid.name, grid.part
+        self.name = grid.name
+        self.part = grid.part
         self.stem = source.stem if grid.name == source.name else f"{source.stem}-{grid.part}"
-        self.columns, self.log = columns, log
+        self.columns = columns
+        self.log = log
         self._places: dict[str, int | None] = {}
         self._roles = log.roles.setdefault(self.name, {})
 
@@ -33,7 +35,8 @@ class InputTable:
             header, rows = split_header(rows, columns, self.name, log)
         else:
             header = Header(grid.header)
-        self.header, self._header_line = header.names, header.line
+        self.header = header.names
+        self._header_line = header.line
         self._names = [fold(name) for name in self.header]
         if not self.header and rows:
             raise self.error(rows[0], rows[0].fault or "the record has no fields.")
@@ -83,19 +86,19 @@ class InputTable:
     def require(self, role: str) -> None:
         if self.has(role):
             return
-        cure = self.layout.advice(self.columns.design is not None) if role == "text" else ""
+        fix = self.layout.advice(self.columns.design is not None) if role == "text" else ""
         near = [
             name
             for place, name in enumerate(self.header)
             if difflib.get_close_matches(fold(name), USUAL_NAMES[role], 1, 0.8)
-            and not (role == "text" and (self.layout.is_numeric(place) or cure))
+            and not (role == "text" and (self.layout.is_numeric(place) or fix))
         ]
         hint = f"Did you mean '{near[0]}'?" if near else f"The columns are: {self.layout.listed()}."
         if not hasattr(self.columns, role):
-            cure = f"Name one '{role}' in the header."
-        elif not cure:
-            cure = f"Choose one with --columns.{role} NAME, or by its number from 1."
-        raise InputError(self.name, self._header_line, f"found no {role} column. {hint} {cure}")
+            fix = f"Name one '{role}' in the header."
+        elif not fix:
+            fix = f"Choose one with --columns.{role} NAME, or by its number from 1."
+        raise InputError(self.name, self._header_line, f"found no {role} column. {hint} {fix}")
 
     def find(self, flag: str, given: str) -> tuple[str, int]:
         """Returns the name and place of a column that a flag lists."""
@@ -163,7 +166,8 @@ class InputTable:
 
     def _context(self, row: Row, place: int) -> str:
         """Returns a context as it was written, with a line break at its end. A list of sentences is joined."""
-        name, cell = self._own_names[place], row.cells[place] if place < len(row.cells) else ""
+        name = self._own_names[place]
+        cell = row.cells[place] if place < len(row.cells) else ""
         written = cell.shown if isinstance(cell, Unusable) else cell
         if (sentences := parse_list(written)) is not None:
             self.log.notice(self.name, f"'{name}' holds lists, whose texts are joined into one context.")
@@ -185,8 +189,8 @@ class InputTable:
             self.require("good")
             self.require("bad")
             return True
-        if self.columns.pairs and not self.has("text") and len(found := self.layout.sentences()) == 1:
-            self.choose("text", found[0])
+        if self.columns.pairs and not self.has("text") and len(places := self.layout.sentences()) == 1:
+            self.choose("text", places[0])
         self.require("text")
         if self.columns.design and not self.is_ours and self.has("position") and (flags := self.layout.part_flags()):
             self.log.notice(self.name, f"each row is scored alone. If rows are words or regions, give {flags}.")
@@ -240,18 +244,19 @@ class InputTable:
         usual = USUAL_NAMES[role]
         if role in ("id", "condition") and (self.columns.part or factors):
             usual = list(dict.fromkeys(USUAL_NAMES[f"passage_{role}"] + usual))
-        found = [name for name in usual if name in self._names and name not in taken]
-        if not found:
+        matches = [name for name in usual if name in self._names and name not in taken]
+        if not matches:
             return None
         flag = f"--columns.{role}" if hasattr(self.columns, role) else ""
-        place = self._only_place(found[0], flag)
-        if len(found) > 1 and flag and role not in ("id", "group") and not self.is_ours:
+        place = self._only_place(matches[0], flag)
+        if len(matches) > 1 and flag and role not in ("id", "group") and not self.is_ours:
             self.log.notice(self.name, f"'{self.header[place]}' is taken as the {role}; {flag} chooses another.")
         return place
 
     def _given_place(self, flag: str, given: str) -> int:
         if is_number(given):
-            place, sentences = int(given) - 1, self.layout.sentences()
+            place = int(given) - 1
+            sentences = self.layout.sentences()
             if given in self.header and (named := self.header.index(given)) in sentences and place not in sentences:
                 hint = f"A number counts columns from 1, so the one named '{given}' is {flag} {named + 1}."
                 raise InputError(self.name, self._header_line, f"column {given} holds no sentences. {hint}")
@@ -269,9 +274,9 @@ class InputTable:
     def _only_place(self, name: str, flag: str) -> int:
         place = self._names.index(name)
         if self._names.count(name) > 1 and not self.is_ours:
-            other_cure = f", or give a number after {flag}" if flag else ""
+            other_fix = f", or give a number after {flag}" if flag else ""
             raise InputError(
-                self.name, self._header_line, f"two columns are named '{self.header[place]}'. Rename one{other_cure}."
+                self.name, self._header_line, f"two columns are named '{self.header[place]}'. Rename one{other_fix}."
             )
         return place
 

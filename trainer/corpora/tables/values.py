@@ -52,7 +52,9 @@ def doubtful_numbers(cells: Sequence[str]) -> set[str]:
     for mark, other in (".,", ",."):
         ending = {cell for cell in numbers if cell.rfind(mark) > cell.rfind(other)}  # which have it as their last mark
         others = (cell for cell in numbers if cell not in ending)
-        if all(map(_MAY_BE_GROUPED.fullmatch, ending)) and any(other in one or numbers[one] >= 100 for one in others):
+        if all(map(_MAY_BE_GROUPED.fullmatch, ending)) and any(
+            other in cell or numbers[cell] >= 100 for cell in others
+        ):
             doubtful |= ending
     return doubtful
 

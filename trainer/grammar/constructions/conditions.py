@@ -120,14 +120,15 @@ class Condition(FileModel):
         return [key for key in Condition.model_fields if key in self.model_fields_set]
 
     def _meets(self, key: str, phrase: Phrase) -> bool:
-        value, head = getattr(self, key), phrase.head
+        value = getattr(self, key)
+        head = phrase.head
         if key in _TAGS:
             return not value.isdisjoint(_TAGS[key](head))
         if key in _RELATIVES:
             return any(word and any_holds(value, Phrase(phrase.tree, word)) for word in _RELATIVES[key](phrase))
         match key:
             case "feats":
-                return all(any(has(head, feature, one) for one in value[feature]) for feature in value)
+                return all(any(has(head, feature, allowed) for allowed in value[feature]) for feature in value)
             case "finite":
                 return is_finite(head) == value
             case "text":

@@ -25,7 +25,8 @@ class _Match:
 class Described(Construction):
     def __init__(self, description: Description, language: Language, *, is_shipped: bool = False) -> None:
         super().__init__(language)
-        self.name, self.english_form = description.name, description.english_form
+        self.name = description.name
+        self.english_form = description.english_form
         self._description = description
         self._roles = description.phrases
         self._first, *self._rest = description.phrases
@@ -35,7 +36,8 @@ class Described(Construction):
             for reason, rules in description.skip.items()
             for number, rule in enumerate(rules, 1)
         }
-        self._unmet, self._has_tried_rules = {} if is_shipped else rules, False
+        self._unmet = {} if is_shipped else rules
+        self._has_tried_rules = False
         self._moved = self._roles.keys() & description.orders["english"][0]
 
     def sites(self, tree: Tree) -> Iterator[Site]:
@@ -113,26 +115,28 @@ class Described(Construction):
         phrases = {name: Phrase(tree, head) for name, head in heads.items()}
         phrases |= {name: _phrase(tree, name, self._roles[name], moved) for name in moved}
         order = sorted(moved, key=lambda name: phrases[name].words[0].id)
-        found = [order[0]]
+        pattern = [order[0]]
         for left, right in pairwise(order):
-            end, start = phrases[left].words[-1].id, phrases[right].words[0].id
+            end = phrases[left].words[-1].id
+            start = phrases[right].words[0].id
             if end >= start:
                 return  # one phrase stands inside another
             for is_punctuation, run in groupby(tree.words[end : start - 1], lambda word: word.upos == "PUNCT"):
                 words = list(run)
-                found += [word.form for word in words] if is_punctuation else [GAP]
+                pattern += [word.form for word in words] if is_punctuation else [GAP]
                 if not is_punctuation:
                     phrases[GAP] = Phrase(tree, words[0], words)
-            found.append(right)
+            pattern.append(right)
         for form in FORMS:
             for written in self._description.orders[form]:
                 if [item for item in written if item in moved] == order:
-                    yield _Match(phrases, form, order, list(self._without_absent(written, phrases)) == found)
+                    yield _Match(phrases, form, order, list(self._without_absent(written, phrases)) == pattern)
 
 
 def _phrase(tree: Tree, name: str, role: Role, moved: Mapping[str, Word]) -> Phrase:
     """Returns a head with the dependents that it takes, but for those of the other phrases."""
-    head, others = moved[name], {word.id for word in moved.values()}
+    head = moved[name]
+    others = {word.id for word in moved.values()}
     taken = [
         child for child in tree.children(head) if child.id not in others and any_holds(role.takes, Phrase(tree, child))
     ]

@@ -18,7 +18,9 @@ from trainer.grammar.language import Language
 from trainer.grammar.syntax import Tree
 from trainer.validation import FileModel
 
-SENTENCE, WRITTEN = "sentence", "written"  # keys of a skip that name no phrase
+# The keys of a skip that name no phrase.
+SENTENCE = "sentence"
+WRITTEN = "written"
 FORMS = ("english", "other")
 GAP = "..."  # in an order: any words, or none, with no punctuation among them
 

@@ -31,7 +31,8 @@ class AdjectiveOrder(Construction):
             yield Site(adjective, before, adjective if before else noun)
 
     def change(self, tree: Tree, site: Site) -> Change:
-        adjective, noun = site.word, tree.sentence.word(site.word.head)
+        adjective = site.word
+        noun = tree.sentence.word(site.word.head)
         first, second = (adjective, noun) if site.english_like else (noun, adjective)
         self._check_words(adjective, noun, site.english_like)
         _check_phrase(tree, adjective, noun, first, second)
@@ -57,12 +58,14 @@ class AdjectiveOrder(Construction):
             or "NumType" in adjective.feats
         ):
             raise Unsafe("one_position_only")
-        same, reverse = (self._phrases[adjective.lemma, noun.lemma, order] for order in (before, not before))
+        same = self._phrases[adjective.lemma, noun.lemma, before]
+        reverse = self._phrases[adjective.lemma, noun.lemma, not before]
         if same >= _SET_PHRASE and not reverse:
             raise Unsafe("set_phrase")
 
     def _is_rare(self, adjective: Word, before: bool) -> bool:
-        here, there = (self._positions[adjective.lemma, position] for position in (before, not before))
+        here = self._positions[adjective.lemma, before]
+        there = self._positions[adjective.lemma, not before]
         return here < _MIN_SHARE * (here + there)
 
 
@@ -76,7 +79,8 @@ def _phrases(sentence: Sentence) -> Iterator[tuple[Word, Word]]:
 
 
 def _check_phrase(tree: Tree, adjective: Word, noun: Word, first: Word, second: Word) -> None:
-    previous, following = tree.at(first.id - 1), tree.at(second.id + 1)
+    previous = tree.at(first.id - 1)
+    following = tree.at(second.id + 1)
     if len({word.feats["Number"] for word in (adjective, noun) if "Number" in word.feats}) > 1:
         raise Unsafe("modified_or_coordinated")  # it covers a second noun, or the tree is wrong
     if tree.children(adjective) or (previous and previous.upos == "ADV" and first is adjective):

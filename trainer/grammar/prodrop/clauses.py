@@ -13,7 +13,10 @@ from trainer.grammar.prodrop.exclusions import exclusion
 from trainer.grammar.prodrop.habits import PAPER_VERB, Habits
 from trainer.grammar.syntax import VERBAL, Tree, has, relation
 
-DROPPED, PRONOUN, NOUN, EXCLUDED = "dropped", "pronoun", "noun", "excluded"
+DROPPED = "dropped"
+PRONOUN = "pronoun"
+NOUN = "noun"
+EXCLUDED = "excluded"
 PAPER_FILTERS = ("root_not_verb", PAPER_VERB, "subject", "iobj")
 
 _PARTS_OF_A_PREDICATE = ("aux", "cop", "fixed", "flat", "compound", "goeswith")
@@ -48,7 +51,8 @@ def label_clauses(sentence: Sentence, habits: Habits, language: Language, rule: 
     """Returns a sentence's clauses under the `paper` or the `strict` rule. `habits` are those of its own file."""
     if rule == "paper":
         return (_paper_clause(sentence),)
-    tree, clauses = Tree(sentence), []
+    tree = Tree(sentence)
+    clauses = []
     for head in tree.words:
         if heads_a_clause(tree, head, language):
             reason = exclusion(tree, head, language, habits.marks_impersonal_clitics)
@@ -112,4 +116,4 @@ def _is_personal_pronoun(word: Word, language: Language) -> bool:
         return has(word, "PronType", "Prs") and "Poss" not in word.feats
     # The list decides where there is one: treebanks give PronType=Prs to the *los* of *los que* too.
     form = word.form.lower()
-    return form in language.other_pronouns or any(form in each for each in language.subject_pronouns.values())
+    return form in language.other_pronouns or any(form in forms for forms in language.subject_pronouns.values())

@@ -18,7 +18,8 @@ from trainer.grammar.syntax import VERBAL, Tree, has, is_finite, person_of, rela
 
 PRONOUN_DISAGREEMENT = "pronoun_disagreement"
 RATE = 0.003  # errors a character
-_LONG, _SHORT = 6, 4  # a slip in a short word too often makes a real word that the data happens to lack
+_LONG = 6
+_SHORT = 4  # a slip in a short word too often makes a real word that the data happens to lack
 _TRIES = 8
 
 
@@ -47,7 +48,9 @@ def _typo(form: str, lexicon: Lexicon, rng: random.Random) -> str:
     # The first letter may carry a capital, and a change in the last two often makes another inflection.
     at = rng.randrange(1, len(form) - 2)
     [letter] = rng.choices(*lexicon.letters)
-    head, this, tail = form[:at], form[at], form[at + 1 :]
+    head = form[:at]
+    this = form[at]
+    tail = form[at + 1 :]
     return head + rng.choice((tail, letter + this + tail, letter + tail, tail[0] + this + tail[1:]))
 
 
@@ -120,7 +123,9 @@ def to_infinitive(tree: Tree, language: Language, lexicon: Lexicon, rng: random.
 
 def misplace_clitic(tree: Tree, language: Language, lexicon: Lexicon, rng: random.Random) -> Iterator[Edit]:
     for verb in _finite_verbs(tree):
-        clitic, earlier, following = tree.at(verb.id - 1), tree.at(verb.id - 2), tree.at(verb.id + 1)
+        clitic = tree.at(verb.id - 1)
+        earlier = tree.at(verb.id - 2)
+        following = tree.at(verb.id + 1)
         if not clitic or not is_clitic(clitic, language) or (earlier and is_clitic(earlier, language)):
             continue
         if following and (is_finite(following) or following.feats.get("VerbForm") in ("Inf", "Ger")):

@@ -22,7 +22,8 @@ from trainer.grammar.surface import Surface, Unsafe
 from trainer.grammar.syntax import Tree
 from trainer.seeding import rng_for, seeded_order
 
-ORIGINAL, PRONOUN_AGREEMENT = "original", "pronoun_agreement"
+ORIGINAL = "original"
+PRONOUN_AGREEMENT = "pronoun_agreement"
 OVERT = "overt"
 
 _Options = tuple[LabelledSentence, dict[str, str]]  # a source, and its negative of each kind that it allows
@@ -40,9 +41,11 @@ def make_examples(
 ) -> GeneratedExamples:
     """Returns a positive and then a negative for each source, in the data's order. `limit` counts sources."""
     usable, warnings = _usable_kinds(kinds, language)
-    usable_sources = [each for each in labelled if each.label != EXCLUDED]
-    first_with_text = {each.sentence.text: each for each in reversed(usable_sources)}
-    by_id = {each.sentence.sent_id: each for each in usable_sources if first_with_text[each.sentence.text] is each}
+    usable_sources = [source for source in labelled if source.label != EXCLUDED]
+    first_with_text = {source.sentence.text: source for source in reversed(usable_sources)}
+    by_id = {
+        source.sentence.sent_id: source for source in usable_sources if first_with_text[source.sentence.text] is source
+    }
     sources = [by_id[sent_id] for sent_id in seeded_order(by_id, seed, "examples")]
     wanted = len(sources) if limit is None else min(limit, len(sources))
 
@@ -84,28 +87,30 @@ class _ExampleMaker:
     """Gives sources their two examples, and no text twice."""
 
     def __init__(self, labelled: Sequence[LabelledSentence], language: Language, seed: int) -> None:
-        self._language, self._seed = language, seed
-        self._lexicon = Lexicon([each.sentence for each in labelled])
-        self._taken = {each.sentence.text for each in labelled}
+        self._language = language
+        self._seed = seed
+        self._lexicon = Lexicon([source.sentence for source in labelled])
+        self._taken = {source.sentence.text for source in labelled}
         self.made: dict[str, list[dict[str, Any]]] = {}  # the two rows of each source
         self.uneditable = 0
 
     def insert_pronouns(self, sources: Sequence[LabelledSentence], share: float) -> None:
-        dropped = (each.sentence for each in sources if each.label == DROPPED)
+        dropped = (source.sentence for source in sources if source.label == DROPPED)
         for couple in exchange(dropped, self._language):
             if len(self.made) + 1 >= share:
                 break
-            texts = {text for each in couple for text in (each.agreeing, each.disagreeing)}
+            texts = {text for pair in couple for text in (pair.agreeing, pair.disagreeing)}
             if len(texts) == 4 and self._taken.isdisjoint(texts):
-                for each in couple:
-                    good, bad = (PRONOUN_AGREEMENT, each.agreeing), (PRONOUN_DISAGREEMENT, each.disagreeing)
-                    self._add(each.sentence, OVERT, good, bad)
+                for pair in couple:
+                    good = (PRONOUN_AGREEMENT, pair.agreeing)
+                    bad = (PRONOUN_DISAGREEMENT, pair.disagreeing)
+                    self._add(pair.sentence, OVERT, good, bad)
 
     def choose(self, sources: Sequence[LabelledSentence], kinds: Sequence[str], wanted: int) -> list[_Options]:
         """Returns the sources still wanted: half of all with a dropped subject, as far as either sort lasts."""
-        free = [each for each in sources if each.sentence.sent_id not in self.made]
-        dropped = self._editable((each for each in free if each.label == DROPPED), kinds)
-        overt = self._editable((each for each in free if each.label != DROPPED), kinds)
+        free = [source for source in sources if source.sentence.sent_id not in self.made]
+        dropped = self._editable((source for source in free if source.label == DROPPED), kinds)
+        overt = self._editable((source for source in free if source.label != DROPPED), kinds)
         chosen: list[_Options] = []
         for supply, total in ((dropped, (wanted + 1) // 2), (overt, wanted), (dropped, wanted)):
             chosen += islice(supply, max(0, total - len(self.made) - len(chosen)))
@@ -133,7 +138,8 @@ class _ExampleMaker:
 
     def _negatives(self, sentence: Sentence, kinds: Sequence[str]) -> dict[str, str]:
         try:
-            tree, surface = Tree(sentence), Surface(sentence, self._language)
+            tree = Tree(sentence)
+            surface = Surface(sentence, self._language)
         except Unsafe:
             return {}
         negatives = {}
@@ -161,7 +167,8 @@ class _ExampleMaker:
 def shuffle_words(text: str, seed: int) -> str:
     """Returns the words in another order, if there is one."""
     words = text.split()
-    shuffled, rng = list(words), rng_for(seed, "shuffle_words", text)
+    shuffled = list(words)
+    rng = rng_for(seed, "shuffle_words", text)
     while shuffled == words and len(set(words)) > 1:
         rng.shuffle(shuffled)
     return " ".join(shuffled)

@@ -11,7 +11,8 @@ from trainer.grammar.syntax import VERBAL, is_finite, relation
 from trainer.resources import PAPER_RULE
 
 _PAPER_WORDS = yaml.safe_load(PAPER_RULE.read_text(encoding="utf-8"))
-PAPER_VERB, _PAPER_CLITIC = _PAPER_WORDS["existential_verb"], _PAPER_WORDS["impersonal_clitic"]
+PAPER_VERB = _PAPER_WORDS["existential_verb"]
+_PAPER_CLITIC = _PAPER_WORDS["impersonal_clitic"]
 
 _MARKS: dict[str, Callable[[Word], bool]] = {
     "lemma": lambda word: bool(word.lemma),
@@ -69,9 +70,9 @@ class Habits:
     def _of_inflection(self) -> list[str]:
         if self._with_finite <= _LEAST_FINITE * self._with_verb:
             share = f"only {self._with_finite:,} of {self._with_verb:,} sentences with a verb have one"
-            found, excluded = (share, "most clauses are") if self._with_finite else ("no verb is", "every clause is")
+            subject, excluded = (share, "most clauses are") if self._with_finite else ("no verb is", "every clause is")
             return [
-                f"{found} marked finite (VerbForm=Fin, Mood, Person, or an XPOS such as VVFIN), so {excluded} "
+                f"{subject} marked finite (VerbForm=Fin, Mood, Person, or an XPOS such as VVFIN), so {excluded} "
                 f"excluded. A language with no finite verbs needs `clause_rules: {ISOLATING}` in its file."
             ]
         problems = []

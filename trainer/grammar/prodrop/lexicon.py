@@ -29,18 +29,18 @@ class Lexicon:
         self._sentences = sentences
 
     def _words(self, *upos: str) -> Iterator[Word]:
-        return (word for each in self._sentences for word in each.words if not upos or word.upos in upos)
+        return (word for sentence in self._sentences for word in sentence.words if not upos or word.upos in upos)
 
     @cached_property
     def known(self) -> frozenset[str]:
         """Returns every form and lemma, plain."""
         forms = {text for word in self._words() for text in (word.form, word.lemma)}
-        return frozenset(map(plain, forms | {token.form for each in self._sentences for token in each.tokens}))
+        return frozenset(map(plain, forms | {token.form for sentence in self._sentences for token in sentence.tokens}))
 
     @cached_property
     def letters(self) -> tuple[list[str], list[int]]:
         """Returns the small letters, and how often each occurs."""
-        counts = Counter(character for each in self._sentences for character in each.text)
+        counts = Counter(character for sentence in self._sentences for character in sentence.text)
         letters = sorted(filter(str.islower, counts))
         return letters, [counts[letter] for letter in letters]
 

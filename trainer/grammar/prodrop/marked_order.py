@@ -18,7 +18,11 @@ class MarkedOrder:
     def __init__(
         self, tree: Tree, subject: Word, phrase: Sequence[Word], group: Sequence[Word], language: Language
     ) -> None:
-        self._tree, self._subject, self._phrase, self._group, self._language = tree, subject, phrase, group, language
+        self._tree = tree
+        self._subject = subject
+        self._phrase = phrase
+        self._group = group
+        self._language = language
         self._head = tree.sentence.word(subject.head)
         self._previous = previous = tree.at(min(group[0].id, phrase[0].id) - 1)
         following = tree.at(max(group[-1].id, phrase[-1].id) + 1)
@@ -53,7 +57,9 @@ class MarkedOrder:
             raise Unsafe("quantified_subject")  # *llega un descanso*: what is new comes last
 
     def _check_inversion(self) -> None:
-        tree, head, following = self._tree, self._head, self._following
+        tree = self._tree
+        head = self._head
+        following = self._following
         if len(self._phrase) > _LONGEST_AFTER_A_VERB:
             raise Unsafe("heavy_subject")
         if tree.children(head, "parataxis"):

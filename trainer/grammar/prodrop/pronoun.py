@@ -49,7 +49,8 @@ class SubjectPronoun(Construction):
             raise Unsafe("modified_pronoun")  # *él mismo*, *tú y yo*
         if pronoun.form.lower() not in self.language.subject_pronouns.get(site.person, ()):
             raise Unsafe("unclear_person")  # without *usted*, its verb is about someone else
-        previous, following = tree.at(pronoun.id - 1), tree.sentence.word(pronoun.id + 1)
+        previous = tree.at(pronoun.id - 1)
+        following = tree.sentence.word(pronoun.id + 1)
         focused = previous and (previous.upos == "ADP" or previous.form.lower() in self.language.preverbal_words)
         if focused or following.upos in ("PUNCT", "ADJ", "DET", "NUM"):
             raise Unsafe("stressed_pronoun")  # *sólo ella*, *yo, en cambio,*

@@ -40,14 +40,15 @@ def exchange(sentences: Iterable[Sentence], language: Language) -> Iterator[tupl
             continue
 
 
-def _clash(one: str, other: str, language: Language) -> bool:
+def _clash(pronoun: str, other: str, language: Language) -> bool:
     """Tells whether no verb form suits both persons, as *hablaba* suits *yo* and *ella*."""
     shared = language.shared_verb_forms
-    return one != other and one not in shared.get(other, ()) and other not in shared.get(one, ())
+    return pronoun != other and pronoun not in shared.get(other, ()) and other not in shared.get(pronoun, ())
 
 
-def _inserted(sentence: Sentence, own: Slot, borrowed: Slot, language: Language) -> Inserted:
-    agreeing, disagreeing = (_with_pronoun(sentence, own, slot.pronoun, language) for slot in (own, borrowed))
+def _inserted(sentence: Sentence, slot: Slot, borrowed: Slot, language: Language) -> Inserted:
+    agreeing = _with_pronoun(sentence, slot, slot.pronoun, language)
+    disagreeing = _with_pronoun(sentence, slot, borrowed.pronoun, language)
     return Inserted(sentence, agreeing, disagreeing)
 
 

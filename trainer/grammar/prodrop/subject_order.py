@@ -44,7 +44,8 @@ class SubjectOrder(Construction):
             raise Unsafe("copula")
         if is_asked(tree, head, verb, self.language):
             raise Unsafe("question")
-        group, subject = self._group(tree, head, verb), self._subject(tree, head, site.word, verb)
+        group = self._group(tree, head, verb)
+        subject = self._subject(tree, head, site.word, verb)
         if self.language.marked_inversion and not site.english_like:
             group = _with_adverbials(tree, head, group, subject[0])
         left, right = (subject, group) if site.english_like else (group, subject)

@@ -23,16 +23,17 @@ def fastest_path(model: LoadedModel) -> PlainPath:
     first = torch.tensor(model.tokenizer("a b, c d e")["input_ids"], device=device_of(network))[: model.max_length]
     ids = torch.stack([first, first.flip(0), first.roll(1)])
     ids[:, 0] = first[0]
-    rows, positions = ids.new_tensor([0, 1, 2]), ids.new_tensor([1, 0, len(first) - 2])
+    rows = ids.new_tensor([0, 1, 2])
+    positions = ids.new_tensor([1, 0, len(first) - 2])
     plain = PlainPath(network)
     logits = plain.body(ids, rows, positions)
-    which = rows.repeat(_TOKENS)
-    tokens = torch.linspace(0, logits.shape[-1] - 1, len(which)).to(which)
+    vector_index = rows.repeat(_TOKENS)
+    target_ids = torch.linspace(0, logits.shape[-1] - 1, len(vector_index)).to(vector_index)
     tolerance = max(_TOLERANCE, 4 * torch.finfo(network.dtype).eps * float(logits.abs().max()))
-    expected = plain.head(logits, which, tokens)
+    expected = plain.head(logits, vector_index, target_ids)
 
     def agrees(path: PlainPath, vectors: Tensor) -> bool:
-        return torch.allclose(path.head(vectors, which, tokens), expected, rtol=0, atol=tolerance)
+        return torch.allclose(path.head(vectors, vector_index, target_ids), expected, rtol=0, atol=tolerance)
 
     def tree_agrees(path: TreePath) -> bool:
         """Tells whether the three inputs give the plain answer as branches of one root.
@@ -44,11 +45,12 @@ def fastest_path(model: LoadedModel) -> PlainPath:
         row = torch.cat([first[:1], ids[:, 1:].flatten()])[None]
         depths = torch.cat([row.new_zeros(1), torch.arange(1, length + 1).to(row).repeat(3)])[None]
         ends = torch.cat([row.new_tensor([3 * length]), (rows + 1).repeat_interleave(length) * length])[None] + 1
-        nodes, changed = torch.where(positions > 0, rows * length + positions, 0), row.clone()
+        nodes = torch.where(positions > 0, rows * length + positions, 0)
+        changed = row.clone()
         changed[0, 1 : 2 * length + 1] = first[0]
         vectors, beside_others, deeper = (
-            path.body(one, rows * 0, nodes, PrefixTree(depths * stretch, ends))
-            for one, stretch in ((row, 1), (changed, 1), (row, 2))
+            path.body(input_ids, rows * 0, nodes, PrefixTree(depths * stretch, ends))
+            for input_ids, stretch in ((row, 1), (changed, 1), (row, 2))
         )
         apart = torch.allclose(vectors[2], beside_others[2], rtol=0, atol=1e-4)
         return apart and not torch.equal(vectors[2], deeper[2]) and agrees(path, vectors)

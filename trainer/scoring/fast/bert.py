@@ -26,12 +26,16 @@ class BertPath(SplitPath):
     def __init__(self, network: Any) -> None:
         config = network.config
         if config.model_type in BERT_FAMILY and config.hidden_act == "gelu":
-            stack, names = network.base_model.encoder.layer, _BERT_PARTS
+            stack = network.base_model.encoder.layer
+            names = _BERT_PARTS
         elif config.model_type == "distilbert" and config.activation == "gelu":
-            stack, names = network.base_model.transformer.layer, _DISTILBERT_PARTS
+            stack = network.base_model.transformer.layer
+            names = _DISTILBERT_PARTS
         else:
             raise NotImplementedError
-        if is_spread(network) or any(one._forward_hooks or one._forward_pre_hooks for one in network.modules()):
+        if is_spread(network) or any(
+            module._forward_hooks or module._forward_pre_hooks for module in network.modules()
+        ):
             raise NotImplementedError  # this path calls no layer, so it would pass them by
         super().__init__(network)
         layers = [
@@ -49,16 +53,17 @@ class BertPath(SplitPath):
 class BertLayer:
     def __init__(self, parts: list[Any], heads: int) -> None:
         query, self._key, self._value, mix, self._first_norm, widen, narrow, self._second_norm = parts
-        if any(type(one) is not torch.nn.Linear for one in (query, self._key, self._value, mix, widen, narrow)):
+        if any(type(layer) is not torch.nn.Linear for layer in (query, self._key, self._value, mix, widen, narrow)):
             raise NotImplementedError  # it is quantized, or has an adapter
-        self._heads, self._projections = heads, [FrozenLinear(one) for one in (query, self._key, self._value)]
+        self._heads = heads
+        self._projections = [FrozenLinear(layer) for layer in (query, self._key, self._value)]
         self._mix, self._widen, self._narrow = map(FrozenLinear, (mix, widen, narrow))
 
     def __call__(self, hidden: Tensor) -> Tensor:
         return self._attend(hidden, [project(hidden) for project in self._projections])
 
     def as_first(self, hidden: Tensor, ids: Tensor) -> Tensor:
-        """Runs the first layer, where a vector depends on its piece and position alone, so copies share nearly all."""
+        """Runs the first layer, where a vector depends on its token and position alone, so copies share nearly all."""
         length = ids.shape[1]
         keys, place = (ids * length + torch.arange(length, device=ids.device)).unique(return_inverse=True)
         distinct = hidden.new_empty(len(keys), hidden.shape[-1])
@@ -72,13 +77,13 @@ class BertLayer:
         same to every position, which the softmax ignores.
         """
         query = self._projections[0](wanted).unflatten(-1, (self._heads, -1))
-        key, value = (one.weight.unflatten(0, (self._heads, -1)) for one in (self._key, self._value))
+        key, value = (layer.weight.unflatten(0, (self._heads, -1)) for layer in (self._key, self._value))
         weights = (torch.einsum("nhd,hdw->nhw", query, key) @ context.mT * query.shape[-1] ** -0.5).softmax(-1)
         attended = torch.einsum("nhw,hdw->nhd", weights @ context, value).flatten(1) + self._value.bias
         return self._finish(wanted, attended)
 
     def _attend(self, hidden: Tensor, projected: list[Tensor]) -> Tensor:
-        query, key, value = (one.unflatten(-1, (self._heads, -1)).transpose(1, 2) for one in projected)
+        query, key, value = (part.unflatten(-1, (self._heads, -1)).transpose(1, 2) for part in projected)
         attended = functional.scaled_dot_product_attention(query, key, value)
         return self._finish(hidden, attended.transpose(1, 2).flatten(2))
 

@@ -35,7 +35,8 @@ class TreePath(SplitPath):
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: PrefixTree | None = None) -> Tensor:
         given = {"attention_mask": torch.ones_like(ids)}
         if tree is not None:
-            node, dtype = torch.arange(ids.shape[1], device=ids.device), self.network.dtype
+            node = torch.arange(ids.shape[1], device=ids.device)
+            dtype = self.network.dtype
             unseen = (node[:, None] < node) | (node[:, None] >= tree.ends[:, None, None, :])
             mask = torch.zeros_like(unseen, dtype=dtype).masked_fill_(unseen, torch.finfo(dtype).min)
             given = {"attention_mask": mask, "position_ids": tree.depths}
@@ -51,7 +52,7 @@ def shared_lengths(sequences: Iterable[list[int]]) -> list[int]:
     shared: list[int] = []
     before: list[int] = []
     for ids in sequences:
-        unlike = (place for place, (one, other) in enumerate(zip(ids, before, strict=False)) if one != other)
+        unlike = (place for place, (token_id, other) in enumerate(zip(ids, before, strict=False)) if token_id != other)
         shared.append(next(unlike, min(len(ids), len(before))))
         before = ids
     return shared
@@ -64,7 +65,8 @@ def cut_into_rows(lengths: Sequence[int], shared: Sequence[int], reach: int) -> 
         full = size + length - common > min(reach, max(_LONGEST_ROW, 2 * length))
         if size and (full or (size >= _SHORTEST_ROW and common <= _MOST_REPEATED * size)):
             yield range(first, place), size
-            first, size = place, 0
+            first = place
+            size = 0
         size += length - common if size else length
     if size:
         yield range(first, len(lengths)), size
@@ -73,10 +75,15 @@ def cut_into_rows(lengths: Sequence[int], shared: Sequence[int], reach: int) -> 
 def lay_out(sequences: Sequence[list[int]], width: int) -> tuple[np.ndarray, list[np.ndarray]]:
     """Returns one row's ids, depths and ends, and each sequence's nodes. A node of padding is its own tree."""
     row = np.stack([np.full(width, sequences[0][0]), np.zeros(width, int), np.arange(1, width + 1)])
-    paths, path, size = [], np.empty(0, int), 0
+    paths = []
+    path = np.empty(0, int)
+    size = 0
     for ids, common in zip(sequences, shared_lengths(sequences), strict=True):
         new = np.arange(size, size + len(ids) - common)
-        path, size = np.concatenate([path[:common], new]), size + len(new)
-        row[0, new], row[1, new], row[2, path] = ids[common:], np.arange(common, len(ids)), size
+        path = np.concatenate([path[:common], new])
+        size = size + len(new)
+        row[0, new] = ids[common:]
+        row[1, new] = np.arange(common, len(ids))
+        row[2, path] = size
         paths.append(path)
     return row, paths

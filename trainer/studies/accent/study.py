@@ -129,15 +129,15 @@ class AccentStudy(Study[AccentSettings]):
     def _count_originals(self, name: str, pairs: pd.DataFrame) -> None:
         n_pairs = distinct_pairs(pairs)["original"].value_counts()
         n_sources = count_sources(pairs)
-        told = []
+        notices = []
         for side in SIDES:
             count = int(n_pairs.get(side, 0))
             self.inputs.counts[name][f"scored: original {side}"] = count
             sources = f" (from {n_sources[side]} source(s))" if n_sources[side] < count else ""
-            told.append(f"{count} pairs whose original is {side}{sources}")
+            notices.append(f"{count} pairs whose original is {side}{sources}")
         if any(n_sources.values()) and min(n_sources.values()) < FEW:
             self.inputs.log.notices.append(
-                f"{name}: {' and '.join(told)}. A model favours any original over its edit, and under {FEW} sources "
+                f"{name}: {' and '.join(notices)}. A model favours any original over its edit, and under {FEW} sources "
                 "cannot offset that, so each set stands alone."
             )
 

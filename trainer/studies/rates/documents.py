@@ -16,13 +16,13 @@ def read_documents(name: str, fewest: int, most: int, log: ReadLog) -> list[tupl
     """Returns each line's group, or '', and its document. The corpora have so many lines, without and with blanks."""
     path = Path(name).expanduser()
     if not path.is_file():
-        cure = "--rates.documents takes one with a line for each line of the corpora."
-        raise InputError(name, None, f"no such file. {cure}")
+        fix = "--rates.documents takes one with a line for each line of the corpora."
+        raise InputError(name, None, f"no such file. {fix}")
     rows = [row for grid in read_grids(Source(path, name, "table"), Columns(), log) for row in grid.rows]
     filled = [row for row in rows if not row.is_blank]
     if not fewest <= len(filled) <= most:
-        cure = "Give one for each, with no header."
-        raise InputError(name, None, f"has {len(filled):,} line(s), but the corpora have {fewest:,}. {cure}")
+        fix = "Give one for each, with no header."
+        raise InputError(name, None, f"has {len(filled):,} line(s), but the corpora have {fewest:,}. {fix}")
 
     width = sum(map(bool, filled[0].texts))
     documents = []

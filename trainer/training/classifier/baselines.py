@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-MAJORITY, LENGTH, NGRAMS = "baseline:majority", "baseline:length", "baseline:char_ngrams"
+MAJORITY = "baseline:majority"
+LENGTH = "baseline:length"
+NGRAMS = "baseline:char_ngrams"
 FROZEN = "baseline:frozen:"  # and then a model's name
 
 

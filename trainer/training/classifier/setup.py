@@ -37,7 +37,7 @@ def fit_setup(spec: FitSpec, settings: ClassifierSettings, examples: pd.DataFram
 def frozen_baseline(
     name: str, examples: pd.DataFrame, split: str, settings: ClassifierSettings, inputs: Inputs
 ) -> pd.DataFrame:
-    """Judges a sample of a split by its log-probability per piece. A training sample half as large sets the cut."""
+    """Judges a sample of a split by its log-probability per token. A training sample half as large sets the cut."""
     method = open_language_model(name).word_method
     size = settings.frozen_baseline or 0
     train = _sample(examples, "train", math.ceil(size / 2), settings)

@@ -1,4 +1,4 @@
-"""The pieces of many items as flat arrays, so that no later step loops over them in Python."""
+"""The tokens of many items as flat arrays, so that no later step loops over them in Python."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -14,37 +14,40 @@ from trainer.score_names import Mark
 from trainer.seeding import rng_for
 
 
-class Pieces:
-    """The pieces of many items. An array has an entry for each piece that can be scored, unless it says otherwise."""
+class Tokens:
+    """The tokens of many items. An array has an entry for each token that can be scored, unless it says otherwise."""
 
     def __init__(self, items: Sequence[Item], encoded: Sequence[Encoded]) -> None:
-        self.items, self.encoded = items, encoded
-        self.counts = np.array([one.n_tokens if one.status == OK else 0 for one in encoded], np.int32)  # for each item
+        self.items = items
+        self.encoded = encoded
+        self.counts = np.array(
+            [text.n_tokens if text.status == OK else 0 for text in encoded], np.int32
+        )  # for each item
         self.item = np.repeat(np.arange(len(items), dtype=np.int32), self.counts)
         self.index = _ranks(self.counts)
-        self.firsts = np.array([one.first for one in encoded], np.int32)  # for each item
+        self.firsts = np.array([text.first for text in encoded], np.int32)  # for each item
         # All that the network reads, with contexts and special tokens. Item i's is ids[bounds[i] : bounds[i + 1]].
-        self.ids = _joined(one.ids for one in encoded)
-        self.bounds = _bounds(len(one.ids) for one in encoded)
+        self.ids = _joined(text.ids for text in encoded)
+        self.bounds = _bounds(len(text.ids) for text in encoded)
         self._orders: dict[int, np.ndarray] = {}
 
     @property
-    def token(self) -> np.ndarray:
+    def token_id(self) -> np.ndarray:
         return self.ids[(self.bounds[:-1] + self.firsts)[self.item] + self.index]
 
     @cached_property
     def spans(self) -> np.ndarray:
         """Characters in the item's text; -1 where the tokenizer gives no offsets."""
-        spans = _joined(one.spans.ravel() for one in self.encoded if one.spans is not None).reshape(-1, 2)
+        spans = _joined(text.spans.ravel() for text in self.encoded if text.spans is not None).reshape(-1, 2)
         return spans if len(spans) else np.full((len(self.item), 2), -1, np.int32)
 
     def mark(self, mark: Mark) -> np.ndarray:
-        """Returns the index in its item of the piece that stands at that mark, as seen from each piece."""
-        if mark in ("piece", "next_piece"):
-            return self.index if mark == "piece" else self.index + 1
+        """Returns the index in its item of the token that stands at that mark, as seen from each token."""
+        if mark in ("token", "next_token"):
+            return self.index if mark == "token" else self.index + 1
         if mark == "after_target":
             return self._targets[self.item, 1]
-        word_ids = _joined(one.word_ids for one in self.encoded if one.word_ids is not None)
+        word_ids = _joined(text.word_ids for text in self.encoded if text.word_ids is not None)
         starts = np.flatnonzero((self.index == 0) | (np.diff(word_ids, prepend=0) != 0))
         sizes = np.diff(starts, append=len(word_ids))
         return np.repeat(self.index[starts] if mark == "word" else self.index[starts] + sizes, sizes)
@@ -56,15 +59,15 @@ class Pieces:
         return (self._targets[self.item, 0] <= self.index) & (self.index < self._targets[self.item, 1])
 
     def in_window(self) -> np.ndarray:
-        """Tells for each piece whether it holds a character of the window's words."""
-        found = (window_words(item.text, item.window) if item.window else [] for item in self.items)
-        _, words = self._on_one_line(found)
+        """Tells for each token whether it holds a character of the window's words."""
+        windows = (window_words(item.text, item.window) if item.window else [] for item in self.items)
+        _, words = self._on_one_line(windows)
         start, end = self.spans.T + self._characters[self.item]
         begun = np.searchsorted(words[:, 0], np.maximum(end, start + 1))
         return (begun > np.searchsorted(words[:, 1], start, side="right")) & self.in_sentence()
 
     def drawn(self, count: int, seed: int) -> np.ndarray:
-        """Marks the first `count` pieces of each item's seeded shuffle, so a larger draw reuses a smaller one."""
+        """Marks the first `count` tokens of each item's seeded shuffle, so a larger draw reuses a smaller one."""
         if seed not in self._orders:
             orders = []
             for item, size in zip(self.items, self.counts.tolist(), strict=True):
@@ -80,16 +83,16 @@ class Pieces:
     def words(self) -> "Words":
         with_spans = zip(self.items, self.encoded, strict=True)
         counts, spans = self._on_one_line(
-            [] if one.spans is None else word_spans(item.text) for item, one in with_spans
+            [] if text.spans is None else word_spans(item.text) for item, text in with_spans
         )
         item = np.repeat(np.arange(len(counts)), counts)
-        of_piece = np.searchsorted(spans[:, 1], self.spans[:, 0] + self._characters[self.item], side="right")
-        of_piece = np.minimum(of_piece, np.cumsum(counts)[self.item] - 1)
-        return Words(item, _ranks(counts), spans - self._characters[item, None], of_piece)
+        of_token = np.searchsorted(spans[:, 1], self.spans[:, 0] + self._characters[self.item], side="right")
+        of_token = np.minimum(of_token, np.cumsum(counts)[self.item] - 1)
+        return Words(item, _ranks(counts), spans - self._characters[item, None], of_token)
 
     @cached_property
     def _targets(self) -> np.ndarray:
-        targets = [(one.target.start, one.target.stop) if one.target else (0, 0) for one in self.encoded]
+        targets = [(text.target.start, text.target.stop) if text.target else (0, 0) for text in self.encoded]
         return np.array(targets, np.int32).reshape(-1, 2)
 
     @cached_property
@@ -109,13 +112,13 @@ class Words(NamedTuple):
     item: np.ndarray
     number: np.ndarray  # in its item
     spans: np.ndarray
-    of_piece: np.ndarray  # for each piece, the word in which it starts; -1 where there are no offsets
+    of_token: np.ndarray  # for each token, the word in which it starts; -1 where there are no offsets
 
 
 def _counted(lists: Iterable[list[Span]], counts: list[int]) -> Iterator[list[Span]]:
-    for one in lists:
-        counts.append(len(one))
-        yield one
+    for spans in lists:
+        counts.append(len(spans))
+        yield spans
 
 
 def _joined(arrays: Iterable[np.ndarray]) -> np.ndarray:
