@@ -1,4 +1,4 @@
-"""The manual's commands run as written, but on a tiny model and with the sample in place of a treebank."""
+"""The manual's commands run as written, on tiny models and a little data."""
 
 import importlib.util
 import json
@@ -7,9 +7,11 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from chats import chat_model
-from support import ROOT, shared, write
+import stand_ins
+import yaml
+from support import ROOT, write
 
 from trainer import Scorer, resources
 
@@ -23,65 +25,46 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", PAGES[page].read_text(encoding="utf-8"), re.DOTALL)
 
 
-def commands(text):
-    lines = re.findall(r"^\s*(?:\S*python (train|evaluate)\.py|clozeprobe)(.*)", text.replace("\\\n", ""), re.MULTILINE)
+def commands(page):
+    """The words of each of our commands on a page. A shell loop runs for its first value."""
+    text = "".join(blocks(page, "(?:ba)?sh")).replace("\\\n", "")
+    for variable, value in re.findall(r"^for (\w+) in (\S+)", text, re.MULTILINE):
+        text = text.replace(f"${variable}", value)
+    lines = re.findall(r"^\s*(?:srun )?(?:\S*python (train|evaluate)\.py|clozeprobe)(.*)", text, re.MULTILINE)
     return [shlex.split(script + rest, comments=True) for script, rest in lines]
 
 
-@pytest.mark.parametrize("page", ["your-table.md", "your-design.md", "your-text.md", "chat.md"])
-def test_the_worked_pages_run_on_their_own_files(cli, model, page):
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
+def test_every_documented_command_runs(cli, model, page, monkeypatch):
     text = PAGES[page].read_text(encoding="utf-8")
-    if "--parser" in text:
-        pytest.importorskip("es_core_news_md")
+    stand_ins.write_files()
+    write("mine.yaml", *blocks("configuration.md", "yaml"))
     for name, content in re.findall(r"this as\s`(.+?)`:\n\n```\w+\n(.*?)```", text, re.DOTALL):
         write(name, content.rstrip())
-    stand_ins = {MBERT: model(), "distilbert/distilgpt2": model("gpt2")}
-    stand_ins["HuggingFaceTB/SmolLM2-135M-Instruct"] = chat_model("qwen", Path("chat"), max_position_embeddings=256)
-    for words in commands("".join(blocks(page, "bash"))):
-        cli(*(stand_ins.get(word, word) for word in words))
-        assert Path(words[words.index("--out") + 1]).exists()
-
-
-@pytest.mark.parametrize("page", ["README.md", "walkthrough.md", "wandb.md", "configuration.md"])
-def test_the_documented_commands_run(cli, model, page, monkeypatch):
-    text = PAGES[page].read_text(encoding="utf-8")
-    for name in {"UD_Spanish-GSD", "UD_Spanish-AnCora", "UD_Spanish-PUD", *re.findall(r"UD_[A-Z][a-z]+-\w+", text)}:
-        Path("ud", name).mkdir(parents=True)
-        shutil.copy(resources.SAMPLE, f"ud/{name}/es_x-ud-dev.conllu")
     monkeypatch.setenv("CLOZEPROBE_UD_DIR", "ud")
-    for name in ("UD_German-GSD", "UD_German-PUD") * ("accent-de " in text):
-        Path("ud", name).mkdir()
-        sentences = next(shared(f"ud/{name}").glob("*.conllu")).read_text(encoding="utf-8").split("\n\n")
-        write(f"ud/{name}/de_x-ud-dev.conllu", "\n\n".join(sentences[:60]))
-    stand_in = shutil.copytree(model(), MBERT)
-    for name in ("sentences.txt", "human.txt", "chatbot.txt"):
-        write(name, "Ella llegó ayer.", "Vino Ana.")
-    write("pairs.csv", "good,bad,source", "Yo como.,Yo come.,I eat.")
-    write("judgments.csv", "text,label", *(f"la casa {n},{n % 2}" for n in range(12)))
-    write("mine.yaml", *blocks("configuration.md", "yaml"))
-    found = commands("".join(blocks(page, "bash")))
-    assert found
-    for words in found:
+
+    for words in commands(page):
         if "--parser" in words and not importlib.util.find_spec("es_core_news_md"):
             continue
-        if "--models" in words:
-            start = words.index("--models")
-            end = next((at for at in range(start + 1, len(words)) if words[at].startswith("--")), len(words))
-            del words[start:end]
-        words += ["--layers", "2", "--freeze", "1"] * ("prodrop-strong" in words)  # the stand-in has two
-        limit = 16 if "adapt" in words else 8
-        chosen = chat_model("qwen", Path("chat")) if "--chat" in words else stand_in
-        cli(*words, *(["--models", chosen, "--limit", limit] if words[0] in ("train", "evaluate") else []))
+        if words[0] == "view":  # it needs wandb's server, so it gets only so far
+            assert "wandb" in cli(*words, status=2).err
+            continue
+        words = [match for word in words for match in (sorted(map(str, Path().glob(word))) if "*" in word else [word])]
+        is_run = words[0] in ("train", "evaluate")
+        config = cli(*words, "--print-config").out if is_run else ""
+        stand_ins.provide(" ".join(words) + config, model)
+        cli(*words, *(stand_ins.shrinking(words, yaml.safe_load(config)) if is_run else []))
+        if "--out" in words:
+            assert Path(words[words.index("--out") + 1]).exists()
+        if page == "results/prompts.md" and words[0] == "pairs":  # as benchmarks.sources does
+            pd.read_csv(words[-1]).assign(source="It is.", unrelated="No.").to_csv(words[-1], index=False)
 
 
-def test_the_commands_behind_the_figures_and_the_demo_parse(cli):
-    results = [
-        block for page in PAGES if page.startswith(("results/", "atlas", "lora")) for block in blocks(page, "bash")
-    ]
-    found = commands("".join(results) + (ROOT / "Makefile").read_text())
-    assert len(found) > 8
-    for words in (words for words in found if words[0] in ("train", "evaluate")):
-        assert "seed:" in cli(*words, "--print-config").out
+def test_the_demos_commands_parse(cli):
+    lines = re.findall(r"python (train|evaluate)\.py(.*)", (ROOT / "Makefile").read_text())
+    assert lines
+    for script, flags in lines:
+        assert "seed:" in cli(script, *shlex.split(flags), "--print-config").out
 
 
 @pytest.mark.parametrize("page", ["README.md", "api.md", "scorer.md", "your-table.md"])

@@ -1,4 +1,4 @@
-# An illustration: a verdict on 100 model-written German pairs. `accent-de` is the real study.
+# An illustration: a conclusion from 100 model-written German pairs. `accent-de` is the real study.
 study: accent
 data: [sample-de]
 models:

@@ -42,9 +42,9 @@ def parse(files, parser, name, content):
 
 @pytest.mark.parametrize("unit", ["Ana vino. ", "palabra ", "字"])
 def test_an_endless_line_is_cut_and_nothing_is_lost(unit):
-    tokens = [text for *_, text in paragraphs([unit * 25_000], None)]
-    assert max(map(len, tokens)) <= MAX_CHARS
-    assert sum(token.count(unit.strip()) for token in tokens) == 25_000
+    stretches = [text for *_, text in paragraphs([unit * 25_000], None)]
+    assert max(map(len, stretches)) <= MAX_CHARS
+    assert sum(stretch.count(unit.strip()) for stretch in stretches) == 25_000
 
 
 def test_text_becomes_trees_once(files, spanish):

@@ -1,0 +1,79 @@
+"""Tiny models and a little data, under the names that the manual's commands use, in the working folder."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+from chats import chat_model
+from support import shared, write
+
+from trainer import resources
+from trainer.cli import main
+
+_MODEL = r"(?:google-bert|dccuchile|FacebookAI|distilbert|openai-community|HuggingFaceTB|nlpaueb)/[\w.-]+"
+_SENTENCES = ["Ella llegó ayer.", "Vino Ana."]
+
+
+def write_files():
+    for name in ("sentences.txt", "human.txt", "chatbot.txt", "system1.txt", "system2.txt"):
+        write(name, *_SENTENCES)
+    Path("wmt24/systems").mkdir(parents=True)
+    for name in ("human.es.txt", "systems/a.txt"):
+        write(f"wmt24/{name}", *_SENTENCES)
+    for name in ("documents.tsv", "wmt24/documents.tsv"):
+        write(name, "news\ta", "news\tb")
+
+    pairs = ["good,bad,source", "Yo como.,Yo come.,I eat."]
+    judgments = ["text,label", *(f"la casa {n},{n % 2}" for n in range(24))]
+    write("pairs.csv", *pairs)
+    write("judgments.csv", *judgments)
+    pd.read_csv("judgments.csv").to_excel("EsCoLA_InDomainTrainDev.xlsx", index=False)
+    adjacent = ["True\tYo como.", "False\tYo come.", "True\tTú comes.", "False\tTú come."]
+    for file, lines in {
+        "BLIMP_FOLDER/a.csv": pairs,
+        "COLA_FOLDER/a.csv": judgments,
+        "CLAMS_FOLDER/a.txt": adjacent,
+    }.items():
+        Path(file).parent.mkdir()
+        write(file, *lines)
+    write("provo-gpt2-small.tsv", "text_id\tword\ttime", "1\tla\t200", "1\tcasa\t250", "2\tel\t190", "2\tsol\t210")
+    write("context-none-ratings.csv", "text,mean-ratings", "la casa,3", "casa la,1", "el sol,4")
+
+
+def provide(text, model):
+    """Makes a stand-in for each model and treebank that the text names."""
+    for name in set(re.findall(_MODEL, text)):
+        if Path(name).exists():
+            continue
+        if "Instruct" in name:
+            chat_model("qwen", Path(name), max_position_embeddings=256)
+        else:
+            shutil.copytree(model("gpt2" if re.search("gpt|SmolLM", name) else "bert"), name)
+    for name in set(re.findall(r"UD_[A-Z][a-z]+-\w+", text)):
+        folder = Path("ud", name)
+        if folder.exists():
+            continue
+        folder.mkdir(parents=True)
+        if "Spanish" in name:
+            shutil.copy(resources.SAMPLE, folder / "es_x-ud-dev.conllu")
+        else:
+            file = min(shared(f"ud/{name}").glob("*.conllu"))
+            count = 300 if "German" in name else 60
+            write(folder / file.name, "\n\n".join(file.read_text(encoding="utf-8").split("\n\n")[:count]))
+    if "AUTHORS_CORPORA" in text:
+        main(["generate", "--size", "8", "--out", "AUTHORS_CORPORA"])
+
+
+def shrinking(words, config):
+    """Returns the flags that make a run small, given its settings."""
+    flags = []
+    if "limit" in config:
+        flags += ["--limit", 32 if config.get("job") == "adapt" else 12]
+    if words[0] == "train":
+        flags += ["--seeds", 0]
+        flags += [] if config.get("sweep", {}).get("epochs") else ["--epochs", 1]
+        flags += ["--layers", 2, "--freeze", 1] if config.get("layers") else []  # the stand-in has two
+    if config["trainer"].get("num_nodes"):
+        flags += ["--trainer.devices", 1, "--trainer.num_nodes", 1]
+    return flags
