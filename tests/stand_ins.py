@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pandas as pd
+import yaml
 from chats import chat_model
 from support import shared, write
 
@@ -12,6 +13,7 @@ from trainer import resources
 from trainer.cli import main
 
 _MODEL = r"(?:google-bert|dccuchile|FacebookAI|distilbert|openai-community|HuggingFaceTB|nlpaueb)/[\w.-]+"
+_CODES = {name: code for code, name in yaml.load(resources.LANGUAGE_NAMES.read_bytes(), yaml.BaseLoader).items()}
 _SENTENCES = ["Ella llegó ayer.", "Vino Ana."]
 
 
@@ -55,12 +57,12 @@ def provide(text, model):
         if folder.exists():
             continue
         folder.mkdir(parents=True)
-        if "Spanish" in name:
-            shutil.copy(resources.SAMPLE, folder / "es_x-ud-dev.conllu")
-        else:
+        language = name.removeprefix("UD_").partition("-")[0]
+        if language == "German" or re.search("time_phrase|construction: subject_order", text):  # these need real trees
             file = min(shared(f"ud/{name}").glob("*.conllu"))
-            count = 300 if "German" in name else 60
-            write(folder / file.name, "\n\n".join(file.read_text(encoding="utf-8").split("\n\n")[:count]))
+            write(folder / file.name, "\n\n".join(file.read_text(encoding="utf-8").split("\n\n")[:300]))
+        else:
+            shutil.copy(resources.SAMPLE, folder / f"{_CODES[language]}_x-ud-dev.conllu")
     if "AUTHORS_CORPORA" in text:
         main(["generate", "--size", "8", "--out", "AUTHORS_CORPORA"])
 
@@ -68,10 +70,12 @@ def provide(text, model):
 def shrinking(words, config):
     """Returns the flags that make a run small, given its settings."""
     flags = []
-    if "limit" in config:
-        flags += ["--limit", 32 if config.get("job") == "adapt" else 12]
+    if config.get("study") == "atlas":
+        flags += ["--atlas.max-pairs", 2]
+    elif "limit" in config:
+        flags += ["--limit", 20 if config.get("job") == "adapt" else 12]
     if words[0] == "train":
-        flags += ["--seeds", 0]
+        flags += [] if "--seeds" in words else ["--seeds", 0]
         flags += [] if config.get("sweep", {}).get("epochs") else ["--epochs", 1]
         flags += ["--layers", 2, "--freeze", 1] if config.get("layers") else []  # the stand-in has two
     if config["trainer"].get("num_nodes"):

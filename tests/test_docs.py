@@ -52,7 +52,7 @@ def test_every_documented_command_runs(cli, model, page, monkeypatch):
         words = [match for word in words for match in (sorted(map(str, Path().glob(word))) if "*" in word else [word])]
         is_run = words[0] in ("train", "evaluate")
         config = cli(*words, "--print-config").out if is_run else ""
-        stand_ins.provide(" ".join(words) + config, model)
+        stand_ins.provide(" ".join([*words, config]), model)
         cli(*words, *(stand_ins.shrinking(words, yaml.safe_load(config)) if is_run else []))
         if "--out" in words:
             assert Path(words[words.index("--out") + 1]).exists()

@@ -73,7 +73,8 @@ def compare_rates(first: Tally, second: Tally) -> Estimate:
     counts = second.rate * second.effective_n, second.effective_n, first.rate * first.effective_n, first.effective_n
     low, high = proportion.confint_proportions_2indep(*counts, method="newcomb")
     difference = second.rate - first.rate
-    p = proportion.test_proportions_2indep(*counts, method="score", correction=False).pvalue if difference else 1.0
+    with np.errstate(divide="ignore", invalid="ignore"):  # it also takes the ratio of the two rates
+        p = proportion.test_proportions_2indep(*counts, method="score", correction=False).pvalue if difference else 1.0
     fewest = min(first.clusters.total(), second.clusters.total())
     return Estimate(difference, float(low), float(high), p=float(p), n=n, note=note_if_few(fewest))
 
