@@ -8,14 +8,17 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 from support import ROOT, table, write
 
 import trainer
+from trainer import score_names
 from trainer.config.evaluate import STUDIES
 from trainer.models import loading
 from trainer.modules.classifier import AcceptabilityClassifier
+from trainer.scoring import methods
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 
@@ -85,17 +88,41 @@ def test_ctrl_c_saves_the_fit_and_then_reaches_the_caller(stored, monkeypatch):
 
 
 def test_a_study_is_one_file_and_one_line(cli, stored, monkeypatch):
-    [source] = re.findall(
+    settings, study = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), re.DOTALL
     )
-    write("toy.py", source)
+    write("toy.py", settings.replace("trainer.studies.toy", "toy"), re.sub(".*import ToySettings", "", study))
     monkeypatch.syspath_prepend(Path.cwd())
     monkeypatch.setitem(STUDIES, "toy", importlib.import_module("toy").ToySettings)
     shown = cli(
-        "evaluate", "--study", "toy", "--data", write("t.txt", "la", "la " * 9), "--models", "bert", "--out", "r"
+        "evaluate",
+        "--study",
+        "toy",
+        "--data",
+        write("t.txt", "la", "la " * 9),
+        "--models",
+        "bert",
+        "--out",
+        "r",
+        "--per",
+        10,
     )
     scores = table("r/scores.csv")
-    assert "PLL per token" in shown.out
+    assert "Scores by length" in shown.out
     assert trainer.load_run("r").tables["means"]["mean"][0] == pytest.approx(
-        (scores["pll"] / scores["n_tokens"]).mean()
+        10 * (scores["pll"] / scores["n_tokens"]).mean()
     )
+
+
+def test_a_new_score_keeps_its_own_range_and_is_not_sampled_unless_it_can_be(cli, model, monkeypatch, no_figures):
+    def worst_surprisal(log_probs, item, n_tokens):
+        return (-pd.Series(log_probs).groupby(item).min().to_numpy(),)
+
+    monkeypatch.setitem(score_names.REDUCTIONS, "worst", score_names.Reduction(lowest=0))
+    monkeypatch.setitem(methods._REDUCE, "worst", worst_surprisal)
+    monkeypatch.setitem(score_names.SCORES, "worst", score_names.Method({"masked": "single"}, reduce="worst"))
+    monkeypatch.setitem(score_names.METHODS, "worst", ("masked",))
+    run = trainer.evaluate(data="sample", models=model(), methods="worst", max_positions=2, limit=8)
+    [summary] = run.tables["summary"].to_dict("records")
+    assert 0 < summary["ci_low"] < summary["mean"] < summary["ci_high"]
+    assert len(run.tables["tokens"]) == run.tables["scores"]["n_tokens"].sum()

@@ -18,6 +18,7 @@ from trainer.runs.run import Run, cautions_of
 from trainer.stats.inference import adjust, contrast_table
 from trainer.studies.accent.page import CONCLUSION_COLUMNS
 from trainer.studies.atlas import page as atlas
+from trainer.studies.prodrop import page as prodrop
 from trainer.studies.sections import TOKENIZER_CAUTION
 from trainer.training.classifier import page as classifier
 from trainer.training.fits import loss_curves
@@ -46,6 +47,7 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
         *(_score_sections(scored) if scored else []),
         _contrast_table(contrasts, runs),
         *_headline_tables(runs),
+        *_pronoun_tables(runs),
         _settings_table(runs),
     ]
 
@@ -127,6 +129,11 @@ def _pull_sections(runs: Runs) -> list[Section]:
     ]
 
 
+def _pronoun_tables(runs: Runs) -> list[Table]:
+    rows = [prodrop.shown(run).assign(run=label) for label, run in runs.items() if run.record.study == "prodrop"]
+    return [prodrop.pronoun_table(pd.concat(rows))] if rows else []
+
+
 def _headline_tables(runs: Runs) -> Iterator[Table]:
     """Yields the tables that only some studies have."""
     key = {"run": "{run}", "model": "{model}"}
@@ -137,7 +144,7 @@ def _headline_tables(runs: Runs) -> Iterator[Table]:
     columns = {**key, "of": "{group}", f"ratio {CI}": "{ratio:interval}"}
     yield specs.table("corpus_ratio", "Corpus ratio", _stacked(runs, "ratios"), columns)
 
-    columns = {**key, "data": "{data}", "tokens": "{tokens:,}", "types": "{types:,}", "repeats": "{repeats:,}"}
+    columns = {**key, "data": "{data}", "tokens": "{pieces:,}", "types": "{types:,}", "repeats": "{repeats:,}"}
     yield specs.table("repetition", "Adjacent repeats", _stacked(runs, "repetition"), columns)
 
 

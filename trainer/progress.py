@@ -1,4 +1,4 @@
-"""The progress bar that any long token of work advances."""
+"""The progress bar that any long piece of work advances."""
 
 import time
 from collections.abc import Callable

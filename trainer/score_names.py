@@ -25,10 +25,25 @@ MASKINGS: dict[str, tuple[Mark, Mark]] = {
 
 
 @dataclass(frozen=True)
+class Reduction:
+    """How the tokens' log-probabilities become one score. Its function is in `scoring/methods.py`."""
+
+    lowest: float = -math.inf  # an interval is cut to this range
+    highest: float = math.inf
+    estimable: bool = False  # a sample of the positions gives it with no bias, so --max-positions applies
+
+
+REDUCTIONS = {
+    "sum": Reduction(highest=0, estimable=True),
+    "mean_probability": Reduction(lowest=0, highest=1, estimable=True),
+}
+
+
+@dataclass(frozen=True)
 class Method:
     maskings: dict[Kind, str]  # for each kind of model that has this score
     over: Literal["sentence", "sample", "target", "window"] = "sentence"  # the tokens that count
-    reduce: Literal["sum", "mean_probability"] = "sum"
+    reduce: str = "sum"  # one of REDUCTIONS
     default: bool = False
 
     @property
@@ -67,7 +82,11 @@ WORD_METHODS = {
 
 def is_score(column: str) -> bool:
     """Tells whether a column holds a score, such as `pll` or `sampled_k5`, and not an extra such as `pll_se`."""
-    return re.sub(r"_k\d+$", "", column) in SCORES
+    return _method_name(column) in SCORES
+
+
+def _method_name(column: str) -> str:
+    return re.sub(r"_k\d+$", "", column)
 
 
 def metric_key(column: str, condition: str) -> str:
@@ -87,9 +106,16 @@ def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int |
         raise ClozeprobeError("max_positions must be 2 or more: one position gives no standard error.")
 
 
+def score_range(column: str) -> tuple[float, float]:
+    """Returns the lowest and the highest value that a column can have."""
+    reduction = REDUCTIONS[SCORES[_method_name(column)].reduce] if is_score(column) else Reduction()
+    return reduction.lowest, reduction.highest
+
+
 def widest_difference(column: str) -> float:
     """Returns how far apart two values of a score can lie."""
-    return 1.0 if column in SCORES and SCORES[column].reduce == "mean_probability" else math.inf
+    lowest, highest = score_range(column)
+    return highest - lowest
 
 
 def scores_first(table: "pd.DataFrame") -> "pd.DataFrame":

@@ -198,10 +198,7 @@ class OrderOptions(Settings):
     smallest_effect: float = setting(0.2, "the smallest pull of interest, in nats", gt=0)
 
 
-class AtlasOptions(OrderOptions):
-    max_pairs: Count | None = setting(None, "use a seeded sample of N pairs for each language and order")
-    min_pairs: Count = setting(100, "the fewest pairs with which a cell enters the pull")
-    varying_only: bool = setting(False, "score only the cells that have each order at least one time in ten")
+class MonolingualOptions(Settings):
     references: list[str] = setting([], "monolingual models, each with its language, as in de=NAME")
 
     @model_validator(mode="before")
@@ -227,6 +224,23 @@ class AtlasOptions(OrderOptions):
         return [(language, model) for language, _, model in split]
 
 
+class AtlasOptions(MonolingualOptions, OrderOptions):
+    max_pairs: Count | None = setting(None, "use a seeded sample of N pairs for each language and order")
+    min_pairs: Count = setting(100, "the fewest pairs with which a cell enters the pull")
+    varying_only: bool = setting(False, "score only the cells that have each order at least one time in ten")
+
+
+class ProDropOptions(MonolingualOptions):
+    smallest_effect: float = setting(0.2, "the smallest excess of interest, in nats", gt=0)
+
+
+class ProDropSettings(ReferenceSettings):
+    job_class: ClassVar[str] = "trainer.studies.prodrop.study:ProDropStudy"
+    study: str = "prodrop"
+    columns: TextColumnSettings = TextColumnSettings()
+    prodrop: ProDropOptions = ProDropOptions()
+
+
 class AtlasSettings(PromptSettings, ReferenceSettings):
     job_class: ClassVar[str] = "trainer.studies.atlas.study:AtlasStudy"
     study: str = "atlas"
@@ -243,7 +257,7 @@ class RatesOptions(Settings):
 
 class RatesSettings(RunSettings):
     job_class: ClassVar[str] = "trainer.studies.rates.study:RatesStudy"
-    scope: ClassVar[str] = (
+    wrong_setting_hint: ClassVar[str] = (
         "It counts the texts in --data as they are, and runs no model. To measure a model, give its translations."
     )
     study: str = "rates"
@@ -259,6 +273,7 @@ STUDIES: dict[str, type[RunSettings]] = {
     "corruptions": CorruptionsSettings,
     "recursion": RecursionSettings,
     "repetition": RepetitionSettings,
+    "prodrop": ProDropSettings,
     "accent": AccentSettings,
     "atlas": AtlasSettings,
     "parts": PartsSettings,

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from trainer import migrate, resources
 from trainer.config.base import Settings, flag
 from trainer.config.evaluate import STUDIES
-from trainer.config.paths import anchored, with_models_found, with_models_home
+from trainer.config.paths import with_absolute_paths, with_models_found, with_models_home
 from trainer.config.settings import RunSettings
 from trainer.config.train import JOBS
 from trainer.corpora.yaml_files import ConfigLoader, read_yaml
@@ -24,7 +24,7 @@ Refusal = Callable[[str, str], ClozeprobeError]  # from a key and a message to t
 RUN_COMMANDS = {"evaluate": ("study", STUDIES), "train": ("job", JOBS)}
 # These say where a run goes, not what it is; in a saved config they would stop it from being repeated.
 _NOT_SAVED = {"out", "overwrite", "resume"}
-_FLAG_ALONE = "trust_remote_code"  # a config may come from anyone
+_NEVER_FROM_A_FILE = "trust_remote_code"  # it runs a model's code, so a shared config must not turn it on
 
 
 def presets(command: str) -> dict[str, Path]:
@@ -41,9 +41,11 @@ def load_run_settings(command: str, config: str | None, given: dict[str, Any], a
             return InputError(str(config), lines.get(key), f"{key} {message}")
         return ClozeprobeError(f"{flag(key) if as_flags else key} {message}")
 
-    if stored.pop(_FLAG_ALONE, False):
-        fix = f"Remove it. If you trust the model's code, give {flag(_FLAG_ALONE)} on the command line."
-        raise InputError(str(config), lines.get(_FLAG_ALONE), f"{_FLAG_ALONE} is never read from a file. {fix}")
+    if stored.pop(_NEVER_FROM_A_FILE, False):
+        fix = f"Remove it. If you trust the model's code, give {flag(_NEVER_FROM_A_FILE)} on the command line."
+        raise InputError(
+            str(config), lines.get(_NEVER_FROM_A_FILE), f"{_NEVER_FROM_A_FILE} is never read from a file. {fix}"
+        )
 
     selector, kinds = RUN_COMMANDS[command]
     name = _job_name(command, stored | given)
@@ -52,12 +54,13 @@ def load_run_settings(command: str, config: str | None, given: dict[str, Any], a
     kind = kinds[name]
 
     owners_of = owners(command)
-    foreign = {key: names for key, names in owners_of.items() if name not in names}
+    of_other_jobs = {key: names for key, names in owners_of.items() if name not in names}
+    # A config's settings for other jobs are dropped if an old run saved it, or if a flag chose another job.
     if migrate.has_every_setting(stored) or name != _job_name(command, stored):
-        stored = {key: value for key, value in stored.items() if key not in foreign}
+        stored = {key: value for key, value in stored.items() if key not in of_other_jobs}
     for key in stored | given:
-        if key in foreign:
-            fix = kind.scope or f"Leave it out, or give --{selector} {' or '.join(foreign[key])}."
+        if key in of_other_jobs:
+            fix = kind.wrong_setting_hint or f"Leave it out, or give --{selector} {' or '.join(of_other_jobs[key])}."
             raise refusal(key, f"is no setting of the {name} {selector}. {fix}")
         if key not in owners_of and key not in kind.model_fields and not key.startswith("trainer."):
             raise refusal(key, f"is no setting. {did_you_mean(key, owners_of)}")
@@ -119,15 +122,16 @@ def to_yaml(saved: Mapping[str, Any] | None) -> str:
 
 def as_saved(settings: RunSettings) -> dict[str, Any]:
     """Returns the settings as a config that repeats the run from any working directory."""
-    values = settings.model_dump(exclude={*_NOT_SAVED, _FLAG_ALONE})
+    values = settings.model_dump(exclude={*_NOT_SAVED, _NEVER_FROM_A_FILE})
     selector = "job" if "job" in values else "study"
-    return with_models_home(anchored({selector: values[selector]} | values))
+    return with_models_home(with_absolute_paths({selector: values[selector]} | values))
 
 
 def _job_name(command: str, values: Mapping[str, Any]) -> str:
     if command == "train":
         return str(values.get("job", "classifier"))
     name = str(values.get("study", "sentences"))
+    # --columns.part turns the sentences study into the parts study.
     return "parts" if name == "sentences" and values.get("columns.part") else name
 
 

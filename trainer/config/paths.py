@@ -11,32 +11,44 @@ from trainer.reporting.cells import control_and_source
 MODELS_HOME = "models_relative_to"  # a key of saved configs alone
 # The settings that may name a file or a folder, and those that name models.
 _CONSTRUCTIONS = {"accent.constructions", "adapt.construction", "atlas.orders"}
-_PATHS = {"data", "language", "parser", "cache", "accent.translated", "rates.documents", "rates.gold", *_CONSTRUCTIONS}
+_PATHS = {
+    "data",
+    "test_data",
+    "language",
+    "parser",
+    "cache",
+    "accent.translated",
+    "rates.documents",
+    "rates.gold",
+    *_CONSTRUCTIONS,
+}
 _MODELS = {"models", "reference", "adapt.reference"}
-_MONOLINGUAL = "atlas.references"  # each is LANGUAGE=MODEL
+_MONOLINGUAL = ("atlas", "prodrop")  # each of their references is LANGUAGE=MODEL
 _NAMES = {
     "data": re.compile(r"sample(-de|-atlas)?"),
+    "test_data": re.compile(r"sample(-de|-atlas)?"),
     "language": re.compile(r"[a-z]{2,3}"),
 }  # even beside such a folder
 
 
-def anchored(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def with_absolute_paths(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Returns nested settings in which each path to a file or a folder is absolute."""
 
-    def one(key: str, value: Any) -> Any:
+    def absolute(key: str, value: Any) -> Any:
         if isinstance(value, Mapping) and not prefix:
-            return anchored(value, f"{key}.")
+            return with_absolute_paths(value, f"{key}.")
         if isinstance(value, list):
-            return [one(key, entry) for entry in value]
+            return [absolute(key, entry) for entry in value]
         return _absolute(prefix + key, value) if prefix + key in _PATHS and isinstance(value, str) and value else value
 
-    return {key: one(key, value) for key, value in settings.items()}
+    return {key: absolute(key, value) for key, value in settings.items()}
 
 
 def with_models_home(saved: dict[str, Any]) -> dict[str, Any]:
     """Adds the folder that local models are relative to. Their names stay as given, since every table has them."""
     models = [*saved.get("models", []), saved.get("adapt", {}).get("reference")]
-    models += [given.partition("=")[2] for given in saved.get("atlas", {}).get("references", [])]
+    for study in _MONOLINGUAL:
+        models += [given.partition("=")[2] for given in saved.get(study, {}).get("references", [])]
     return saved | {MODELS_HOME: str(Path.cwd())} if any(_is_model_in(Path(), model) for model in models) else saved
 
 
@@ -44,18 +56,19 @@ def with_models_found(values: dict[str, Any]) -> dict[str, Any]:
     """Returns a config's values by dotted key, with the whole path of each local model that is not to be found here."""
     home = Path(str(values.pop(MODELS_HOME, "")))
 
-    def found(model: Any) -> Any:
+    def located(model: Any) -> Any:
         if isinstance(model, list):
-            return list(map(found, model))
+            return list(map(located, model))
         if _is_model_in(Path(), model) or not _is_model_in(home, model):
             return model
         control, place = control_and_source(model)
         return control + str(home / place)
 
-    if isinstance(references := values.get(_MONOLINGUAL), list):
-        split = (str(given).partition("=") for given in references)
-        values[_MONOLINGUAL] = [language + equals + found(model) for language, equals, model in split]
-    return values | {key: found(values[key]) for key in values.keys() & _MODELS}
+    for key in (f"{study}.references" for study in _MONOLINGUAL):
+        if isinstance(values.get(key), list):
+            split = (str(given).partition("=") for given in values[key])
+            values[key] = [language + equals + located(model) for language, equals, model in split]
+    return values | {key: located(values[key]) for key in values.keys() & _MODELS}
 
 
 def _absolute(key: str, given: str) -> str:

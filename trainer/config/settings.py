@@ -70,7 +70,7 @@ class RunSettings(DataSettings):
     """What every study and training job takes. Each has a subclass, and refuses a key that is not in it."""
 
     job_class: ClassVar[str]  # as "module:Class"; it is imported only when it is run
-    scope: ClassVar[str] = ""  # told to a user who gives it another's setting
+    wrong_setting_hint: ClassVar[str] = ""  # for a user who gives it the setting of another job
 
     seed: Whole = setting(0, "the seed of samples, splits, edits and bootstraps")
     language: str | None = setting(None, _LANGUAGE)

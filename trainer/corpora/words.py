@@ -21,6 +21,7 @@ UNSPACED = _compiled(_UNSPACED)  # a letter of a script that is written with no 
 _LETTERS = rf"[\w--{_UNSPACED}]+"
 _WORD = _compiled(rf"{_UNSPACED}\p{{M}}*|{_LETTERS}(?:['’]{_LETTERS})*|[^\w\s]+")
 _SPACED_WORD = _compiled(r"\w+(?:['’]\w+)*|[^\w\s]+")
+_LETTERS_ALONE = _compiled(r"\p{L}[\p{L}\p{M}\u200c\u200d]*")
 _PUNCTUATION = _compiled(r"[^\w\s]")
 _RUN = _compiled(rf"(?:{_UNSPACED}\p{{M}}*)+")
 _GAP = _compiled(rf"{_UNSPACED}\p{{M}}*\s+{_UNSPACED}")
@@ -137,3 +138,8 @@ def _widened(text: str, spans: list[Span], before: int, after: int) -> Span:
     left = [word for word in spans[:before] if not is_punctuation(text, word)]
     right = [word for word in spans[stop:] if not is_punctuation(text, word)]
     return _covering([*left[-1:], *spans[before:stop], *right[:1]]) or (0, 0)
+
+
+def is_word(text: str) -> bool:
+    """Tells whether a text is letters alone, with their marks."""
+    return bool(_LETTERS_ALONE.fullmatch(text))

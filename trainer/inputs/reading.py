@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
+from trainer import resources
 from trainer.config.settings import ColumnSettings, DataSettings
 from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
@@ -12,6 +13,7 @@ from trainer.corpora.parser import Parser
 from trainer.corpora.parses import Naming, has_trees, parsed
 from trainer.corpora.sources import Source, resolve, with_inner_treebanks
 from trainer.corpora.treebank import require_trees
+from trainer.corpora.yaml_files import read_yaml
 from trainer.errors import ClozeprobeError
 from trainer.grammar.fused import parts_of
 from trainer.grammar.language import Language, is_file_name, load_language
@@ -128,6 +130,16 @@ class Inputs:
                 )
             sources_of[code].append(source)
         return dict(sources_of)
+
+    def language_names(self, codes: Iterable[str]) -> dict[str, str]:
+        """Returns the name of each language, by its code: from its treebank's folder, the usual one, or the code."""
+        treebanks = {} if self.has_tables() else self.treebanks()
+        usual, _ = read_yaml(resources.LANGUAGE_NAMES, "language_names.yaml")
+        names = {}
+        for code in codes:
+            of_folders = [source.language_name for source in treebanks.get(code, ()) if source.language_name]
+            names[code] = of_folders[0] if of_folders else usual.get(code, code)
+        return {code: name if list(names.values()).count(name) == 1 else code for code, name in names.items()}
 
     def add_languages(self, names: Iterable[str]) -> None:
         """Records the languages that a table's rows name."""

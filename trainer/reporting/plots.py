@@ -50,6 +50,7 @@ class ForestPanel:
     points: list[Point]
     null: float | None = None  # where "no effect" lies
     log: bool = False  # for ratios
+    from_low: bool = False  # a point's line is no interval, and leads from a mark at its `low`
 
 
 @dataclass(frozen=True)
@@ -166,23 +167,42 @@ def forest(panels: Sequence[ForestPanel]) -> Figure:
     figure = Figure((WIDTH, min(60, sum(heights) + 0.5)), layout="constrained")
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights, gridspec_kw={"hspace": 0.08})[:, 0]
     for axes, panel in zip(grid, panels, strict=True):
-        rows = list(dict.fromkeys(point.row for point in panel.points))
-        for y, row in enumerate(rows):
-            points = [point for point in panel.points if point.row == row]
-            for offset, point in zip(np.linspace(-0.45, 0.45, len(points) + 2)[1:-1], points, strict=True):
-                look = _look(series.index(point.series), lines=False)
-                axes.hlines(y + offset, point.low, point.high, color=look["color"])
-                axes.plot(point.value, y + offset, markersize=5, **look)
-        if panel.null is not None:
-            axes.axvline(panel.null, color="0.5", linewidth=0.8, zorder=0)
-        if panel.log:
-            axes.set_xscale("log")
-            _plain_log_ticks(axes.xaxis)
-        axes.set_yticks(range(len(rows)), [_label(row) for row in rows])
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.set_title(printable(panel.title), loc="left")
+        _draw_forest(axes, panel, list(dict.fromkeys(point.row for point in panel.points)), series)
     _legend(figure, series, lines=False)
     return figure
+
+
+@styled()
+def forests_side_by_side(left: ForestPanel, right: ForestPanel) -> Figure:
+    """Draws two panels that share the left one's rows."""
+    series = list(dict.fromkeys(point.series for point in left.points))
+    rows = list(dict.fromkeys(point.row for point in left.points))
+    figure = Figure((WIDTH, min(60, 1.3 + 0.1 * len(left.points) + 0.14 * len(rows))), layout="constrained")
+    for axes, panel in zip(figure.subplots(1, 2, sharey=True), (left, right), strict=True):
+        _draw_forest(axes, panel, rows, series)
+        for y in range(0, len(rows), 2):
+            axes.axhspan(y - 0.5, y + 0.5, color="0.95", zorder=-1)
+    _legend(figure, series, lines=False)
+    return figure
+
+
+def _draw_forest(axes: Axes, panel: ForestPanel, rows: list[str], series: list[str]) -> None:
+    for y, row in enumerate(rows):
+        points = [point for point in panel.points if point.row == row]
+        for offset, point in zip(np.linspace(-0.45, 0.45, len(points) + 2)[1:-1], points, strict=True):
+            look = _look(series.index(point.series), lines=False)
+            axes.hlines(y + offset, point.low, point.high, color=look["color"])
+            axes.plot(point.value, y + offset, markersize=5, **look)
+            if panel.from_low:
+                axes.plot(point.low, y + offset, marker="|", color="black", markersize=8)
+    if panel.null is not None:
+        axes.axvline(panel.null, color="0.5", linewidth=0.8, zorder=0)
+    if panel.log:
+        axes.set_xscale("log")
+        _plain_log_ticks(axes.xaxis)
+    axes.set_yticks(range(len(rows)), [_label(row) for row in rows])
+    axes.set_ylim(len(rows) - 0.5, -0.5)
+    axes.set_title(printable(panel.title), loc="left")
 
 
 @styled()

@@ -1,4 +1,4 @@
-"""Which folder a run goes to. What becomes of one that holds a run is decided under its lock."""
+"""Chooses and locks a run's folder, and decides whether to resume, replace or refuse a run that is there."""
 
 import itertools
 import tempfile
@@ -21,7 +21,10 @@ RUNS = Path("runs")
 
 
 def chosen_folder(settings: RunSettings, command: str, keep: bool) -> Path | None:
-    """Returns the run folder that the user means, or None for a new one. With `keep`, a new one goes under runs/."""
+    """Returns the run folder that the user means, or None for a new one.
+
+    With `keep`, a new one goes under runs/. It is false in a call from Python, which then uses a temporary folder.
+    """
     resume = getattr(settings, "resume", False)
     if resume and settings.overwrite:
         raise ClozeprobeError("--resume keeps a run and --overwrite replaces it. Give one of them.")
@@ -49,6 +52,7 @@ def earlier_run(path: Path, settings: RunSettings, command: str) -> Record | Non
             raise ClozeprobeError(f"{path} is no run folder, but holds {entries[0]}. Choose another --out.")
         return None
     _check_inputs_are_elsewhere(settings, path)
+    # A job that SLURM has requeued resumes its own run, even with --overwrite.
     if settings.overwrite and not environment.was_requeued():
         return None
     record = Record.read(path / "run.json")
@@ -82,7 +86,8 @@ def locked(path: Path | None, study: str, keep: bool) -> Iterator[Path]:
     try:
         yield path
     finally:
-        with suppress(OSError):  # while it is held, or it could be the next run's. Windows deletes it on release.
+        # Once the lock is released, its file may belong to another run. Windows deletes it on release.
+        with suppress(OSError):
             (path / ".lock").unlink()
         lock.release()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trainer.config.files import as_saved, flattened
-from trainer.config.paths import MODELS_HOME, anchored
+from trainer.config.paths import MODELS_HOME, with_absolute_paths
 from trainer.config.settings import RunSettings
 from trainer.errors import ClozeprobeError
 from trainer.runs.record import Record
@@ -27,7 +27,7 @@ def differences(path: Path, earlier: Record, settings: RunSettings, command: str
             f"{path / 'config.yaml'} is missing or damaged, so the run's settings are not known. "
             f"Restore it, or {_AFRESH}."
         )
-    stored = flattened(anchored(earlier.settings))  # so that two paths are equal if they lead to one place
+    stored = flattened(with_absolute_paths(earlier.settings))  # so that two paths are equal if they lead to one place
     now = flattened(as_saved(settings))
     for selector in ("job", "study"):
         if stored.get(selector) != now.get(selector):

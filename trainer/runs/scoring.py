@@ -14,6 +14,7 @@ from trainer.config.evaluate import PartsSettings
 from trainer.config.settings import FillSettings, ModelRunSettings
 from trainer.corpora.items import item_rows
 from trainer.inputs.reading import Inputs
+from trainer.inputs.slots import LanguageSlots
 from trainer.reporting.cells import display_name
 from trainer.runtime.environment import environment_kept
 
@@ -65,6 +66,30 @@ def score_parts(
     for share in gather(by_row) if trainer.world_size > 1 else ():
         by_row |= share
     return [by_row[row] for row in range(len(texts))]
+
+
+def score_slots(
+    model: str, languages: Sequence[LanguageSlots], settings: ModelRunSettings, inputs: Inputs
+) -> dict[str, pd.DataFrame]:
+    """Returns how much a model wants each word in each language's slots, on every process."""
+    from trainer import scoring
+    from trainer.runtime.processes import gather
+
+    tables = {}
+    with _loaded(model, None, settings, inputs) as (frozen, trainer), frozen.running() as engine:
+        for language in languages[trainer.global_rank :: trainer.world_size]:
+            words = scoring.SlotWords(
+                language=language.code,
+                pronouns=language.pronouns,
+                other_words=language.other_words,
+                leaners=language.attested.leaners,
+                capitalised=language.attested.capitalised,
+            )
+            with inputs.terminal.progress(f"Scoring {language.code} with {display_name(model)}") as bar:
+                tables[language.code] = scoring.score_slots(engine, language.slots, words, bar)
+    for share in gather(tables) if trainer.world_size > 1 else ():
+        tables |= share
+    return tables
 
 
 def fill_in(model: str, blanks: pd.DataFrame, top: int, settings: FillSettings, inputs: Inputs) -> pd.DataFrame:

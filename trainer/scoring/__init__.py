@@ -2,6 +2,7 @@
 
 from trainer.scoring.blanks import fill_blanks
 from trainer.scoring.engine import Engine
+from trainer.scoring.slots import SlotWords, score_slots
 from trainer.scoring.tables import ItemScores
 
-__all__ = ["Engine", "ItemScores", "fill_blanks"]
+__all__ = ["Engine", "ItemScores", "SlotWords", "fill_blanks", "score_slots"]

@@ -1,5 +1,6 @@
 """Scores texts with one model. A request goes down this file: encode, plan, cache, batch, predict, reduce."""
 
+import hashlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -80,9 +81,9 @@ class Engine:
         wanted = wanted_tokens(tokens, definitions)
         requests = np.concatenate([requests_for(tokens, masking, chosen) for masking, chosen in wanted.items()])
         if not (word_ends and "causal" in methods):
-            return self._item_scores(tokens, definitions, wanted, self._log_probs(tokens, requests, progress))
+            return self._item_scores(tokens, definitions, wanted, self.log_probs(tokens, requests, progress))
         ends = self._word_ends(tokens)
-        log_probs = self._log_probs(tokens, np.concatenate([requests, ends.requests]), progress)
+        log_probs = self.log_probs(tokens, np.concatenate([requests, ends.requests]), progress)
         corrections = ends.corrections(log_probs[len(requests) :], len(tokens.words.item))
         return replace(self._item_scores(tokens, definitions, wanted, log_probs), word_corrections=corrections)
 
@@ -92,7 +93,7 @@ class Engine:
         """Returns the log-probability of each word or region of each text, and warns of what `diagnose` finds."""
         classes = self._token_classes if self.model.kind == "causal" else None
         parts = PartedTexts(self.model, texts, classes, join_clitics)
-        log_probs = self._log_probs(parts.tokens, parts.requests, progress)
+        log_probs = self.log_probs(parts.tokens, parts.requests, progress)
         for problem in self._item_scores(parts.tokens, [], {parts.masking: parts.counted}, log_probs).diagnose():
             self.warn(problem)
         return parts.totals(log_probs)
@@ -125,11 +126,16 @@ class Engine:
         by_masking = dict(zip(wanted, log_probs, strict=True))
         return ItemScores(replace(self.model, network=None), tokens, definitions, by_masking)
 
-    def _log_probs(self, tokens: Tokens, requests: np.ndarray, progress: Progress) -> np.ndarray:
-        """Returns the log-probability that each request asks for, from the cache or else from the model."""
+    def log_probs(
+        self, tokens: Tokens, requests: np.ndarray, progress: Progress, classes: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Returns the log-probability that each request asks for, from the cache or else from the model.
+
+        A request for token -n is for the nth column of `classes`, which are by default those of word ends.
+        """
         model = self.model
         causal = self.model.kind == "causal"
-        cache = self._open_cache()
+        cache = self._open_cache(classes)
         if warning := accent_warning(model, [item.text for item in tokens.items]):
             self.warn(warning)
         if causal and self._runs_alone:
@@ -142,8 +148,9 @@ class Engine:
         )
         steps, n_tokens = make_steps(plan, np.flatnonzero(np.isnan(log_probs)), causal, self._batch_sizes())
 
-        has_classes = (requests["token"] < 0).any()
-        self._runner.token_classes = torch.from_numpy(self._token_classes).to(self._device) if has_classes else None
+        if classes is None and (requests["token"] < 0).any():
+            classes = self._token_classes
+        self._runner.token_classes = None if classes is None else torch.from_numpy(classes).to(self._device)
         progress.start(n_tokens)
         try:
             for step in steps:
@@ -185,7 +192,7 @@ class Engine:
     def _weights_hash(self) -> str:
         return weights_hash(self.model)
 
-    def _open_cache(self) -> ScoreCache | None:
+    def _open_cache(self, classes: np.ndarray | None) -> ScoreCache | None:
         if self._cache_folder is None:
             return None
         precision = self._precision
@@ -193,4 +200,6 @@ class Engine:
             precision += f"-{matmul}"
         if self._long_rope_from:
             precision += "-longrope"  # its scores depend on the length of the whole text
+        if classes is not None:  # a key has only the number of its class
+            precision += f"-{hashlib.sha256(np.packbits(classes > 0).tobytes()).hexdigest()[:16]}"
         return ScoreCache(self._cache_folder, self._weights_hash, precision, self.warn)

@@ -6,10 +6,11 @@ from functools import partial
 
 import numpy as np
 
-from trainer.score_names import SCORES, Kind
+from trainer.score_names import REDUCTIONS, SCORES, Kind
 from trainer.scoring.tokens import Tokens
 
-# From log-probabilities, the item of each, and each item's count of tokens: the score, then each extra.
+# It takes the tokens' log-probabilities, each token's item, and each item's count of tokens. It returns the items'
+# scores and, if its reduction is estimable, their standard errors.
 Reduce = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, ...]]
 
 
@@ -31,29 +32,36 @@ class ScoreDefinition:
 def define_scores(
     methods: Sequence[str], kind: Kind, k: Sequence[int], seed: int, max_positions: int | None
 ) -> list[ScoreDefinition]:
-    def defined(name: str) -> list[ScoreDefinition]:
+    """Returns a definition for each column of scores that these methods give under this kind of model."""
+    definitions = []
+    for name in dict.fromkeys(methods):
         method = SCORES[name]
         masking = method.maskings[kind]
-        reduce = {"sum": _sum, "mean_probability": _mean_probability}[method.reduce]
+        reduce = _REDUCE[method.reduce]
         match method.over:
             case "sample":
-                draws = {f"{name}_k{size}": partial(_exactly, size, seed) for size in k}
-                return [ScoreDefinition(key, masking, tokens, reduce, ("piece_prob",)) for key, tokens in draws.items()]
+                reduce = partial(_with_mean_probability, reduce)
+                for size in k:
+                    tokens = partial(_exactly, size, seed)
+                    definitions.append(ScoreDefinition(f"{name}_k{size}", masking, tokens, reduce, ("piece_prob",)))
             case "target":
-                return [ScoreDefinition(name, masking, Tokens.in_target, reduce)]
+                definitions.append(ScoreDefinition(name, masking, Tokens.in_target, reduce))
             case "window":
-                return [ScoreDefinition(name, masking, Tokens.in_window, reduce)]
+                definitions.append(ScoreDefinition(name, masking, Tokens.in_window, reduce))
             case "sentence":
                 # A causal model gives every position in one pass, so sampling would save nothing.
-                cap = None if masking == "causal" else max_positions
-                tokens = partial(_at_most, cap, seed)
-                extras = ("se",) if cap else ()
-                reduce = _estimated_sum if reduce is _sum else reduce
-                return [
-                    ScoreDefinition(name, masking, tokens, reduce, extras, estimable=bool(cap), whole_sentence=True)
-                ]
-
-    return [score for name in dict.fromkeys(methods) for score in defined(name)]
+                is_sampled = bool(max_positions) and masking != "causal" and REDUCTIONS[method.reduce].estimable
+                definition = ScoreDefinition(
+                    column=name,
+                    masking=masking,
+                    tokens=partial(_at_most, max_positions if is_sampled else None, seed),
+                    reduce=_estimated_sum if reduce is _sum else reduce,
+                    extras=("se",) if is_sampled else (),
+                    estimable=is_sampled,
+                    whole_sentence=True,
+                )
+                definitions.append(definition)
+    return definitions
 
 
 def _at_most(cap: int | None, seed: int, tokens: Tokens) -> np.ndarray:
@@ -75,8 +83,14 @@ def _estimated_sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray
 
 
 def _sum(log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Returns each item's sum, and the mean probability of its tokens."""
-    return np.bincount(item, log_probs), np.bincount(item, np.exp(log_probs)) / np.bincount(item)
+    return (np.bincount(item, log_probs),)
+
+
+def _with_mean_probability(
+    reduce: Reduce, log_probs: np.ndarray, item: np.ndarray, n_tokens: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Returns each item's score, and the mean probability of its tokens."""
+    return reduce(log_probs, item, n_tokens)[0], np.bincount(item, np.exp(log_probs)) / np.bincount(item)
 
 
 def _mean(sample: np.ndarray, item: np.ndarray, population: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -85,3 +99,6 @@ def _mean(sample: np.ndarray, item: np.ndarray, population: np.ndarray) -> tuple
     mean = np.bincount(item, sample) / size
     variance = np.bincount(item, (sample - mean[item]) ** 2) / np.maximum(size - 1, 1)
     return mean, np.sqrt(variance / size * (1 - size / population))
+
+
+_REDUCE: dict[str, Reduce] = {"sum": _sum, "mean_probability": _mean_probability}

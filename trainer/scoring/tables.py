@@ -58,7 +58,8 @@ class ItemScores:
             rows, group, counts = np.unique(tokens.item[chosen], return_inverse=True, return_counts=True)
             values = np.full((len(frame), len(score.columns)), math.nan)
             reduced = score.reduce(self.log_probs[score.masking][chosen], group, tokens.counts[rows])
-            values[rows] = np.column_stack(reduced[: len(score.columns)])
+            for place in range(len(score.columns)):
+                values[rows, place] = reduced[place]
             estimated[rows] |= score.estimable & (counts < tokens.counts[rows])
             frame[score.columns] = values
         return frame.assign(estimated=estimated) if any(s.estimable for s in self.definitions) else frame

@@ -79,7 +79,7 @@ class RepetitionStudy(Job[RepetitionSettings, list[dict[str, Any]]]):
         columns = {
             "data": "{data}",
             "tokenizer": "{model}" if len(run.models) > 1 else "",
-            "tokens": "{tokens:,}",
+            "tokens": "{pieces:,}",
             "types": "{types:,}",
             "repeats": "{repeats:,}",
             "of whole words": "{word_repeats:,}",

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainer.score_names import SCORES, is_score, widest_difference
+from trainer.score_names import SCORES, is_score, score_range, widest_difference
 from trainer.stats.estimates import compare, estimate
 from trainer.stats.inference import model_pairs
 from trainer.stats.units import content_of, distinct
@@ -87,7 +87,7 @@ def compare_models(scores: pd.DataFrame, reference: str | None) -> Iterator[Row]
 def _describe(rows: pd.DataFrame, method: str) -> Row:
     counted = distinct(rows)
     values = counted[method]
-    lowest, highest = (0, 1) if widest_difference(method) == 1 else (-math.inf, 0)
+    lowest, highest = score_range(method)
     mean = estimate(counted, method).between(lowest, highest)
     n_words = sum(len(text.split()) for text in counted["text"])
 

@@ -7,7 +7,7 @@ import statsmodels.api as sm
 from scipy.special import expit, logit
 
 from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
-from trainer.studies.atlas.tilts import difference_table, find_tilt, tilt_table
+from trainer.studies.atlas.tilts import cell_tilt, difference_table, tilt_table
 
 
 def world(rng, languages=12, orders=4, pairs=300):
@@ -35,13 +35,13 @@ def test_a_tilt_is_the_intercept_of_a_logistic_regression_with_clustered_errors(
     written, options = cell["original"] == "english", {"groups": cell["source_id"], "use_correction": False}
     model = sm.GLM(written, np.ones(300), sm.families.Binomial(), offset=cell["margin"])
     expected = model.fit(cov_type="cluster", cov_kwds=options)
-    tilt, _ = find_tilt(cell)
+    tilt, _ = cell_tilt(cell)
     assert (tilt.value, tilt.se) == pytest.approx((-expected.params.iloc[0], expected.bse.iloc[0]), rel=1e-5)
 
 
 def test_a_model_that_is_never_wrong_does_not_get_a_sure_tilt():
     cell = pd.DataFrame({"margin": [12.0] * 50 + [-10.0] * 50, "original": ["english"] * 50 + ["other"] * 50})
-    assert find_tilt(cell.assign(source_id=range(100)))[0].se > 10
+    assert cell_tilt(cell.assign(source_id=range(100)))[0].se > 10
 
 
 def test_a_fixed_order_has_no_tilt_and_is_not_pooled():

@@ -8,10 +8,11 @@ from trainer.corpora.log import ReadLog
 from trainer.corpora.sources import Source
 from trainer.corpora.tree import Sentence, Word
 from trainer.corpora.treebank import read_by_file, read_treebanks
+from trainer.grammar.attested import attested_in, is_personal_pronoun
 from trainer.grammar.language import ISOLATING, Language
 from trainer.grammar.prodrop.exclusions import exclusion
 from trainer.grammar.prodrop.habits import PAPER_VERB, Habits
-from trainer.grammar.syntax import VERBAL, Tree, has, relation
+from trainer.grammar.syntax import VERBAL, Tree, relation
 
 DROPPED = "dropped"
 PRONOUN = "pronoun"
@@ -64,15 +65,27 @@ def label_clauses(sentence: Sentence, habits: Habits, language: Language, rule: 
 def label_treebanks(
     sources: Sequence[Source], language: Language, rule: str, log: ReadLog
 ) -> Iterator[LabelledSentence]:
-    """Yields every sentence with its clauses, and logs their counts. A first reading learns each file's habits."""
+    """Yields every sentence with its clauses, and logs their counts.
+
+    A first reading learns each file's habits. Where no file describes the language's clauses, another learns those.
+    """
+    attested = None
+    if rule == "strict" and language.missing("subject_pronouns"):
+        attested = attested_in(sentence for _, sentence in read_treebanks(sources, log.again()))
+    rules = attested.fill_in(language) if attested else language
+
+    def marked(sentence: Sentence) -> Sentence:
+        return attested.with_finite_verbs(sentence) if attested else sentence
+
     habits = {}
     for source, sentences in read_by_file(sources, log):
-        habits[source] = Habits(sentences)
-        for warning in habits[source].warnings(language, rule):
+        habits[source] = Habits(map(marked, sentences))
+        for warning in habits[source].warnings(rules, rule):
             log.notice(source.name, warning)
     labels: Counter[tuple[str, str]] = Counter()
-    for source, sentence in read_treebanks(sources, log.again()):
-        labelled = LabelledSentence(sentence, label_clauses(sentence, habits[source], language, rule), source.name)
+    for source, written in read_treebanks(sources, log.again()):
+        sentence = marked(written)
+        labelled = LabelledSentence(sentence, label_clauses(sentence, habits[source], rules, rule), source.name)
         labels[labelled.label, labelled.reason] += 1
         yield labelled
     log.add_counts(f"{rule}_rule", count_labels(labels.elements(), rule, "sentences"))
@@ -113,7 +126,7 @@ def _is_personal_pronoun(word: Word, language: Language) -> bool:
     if word.upos != "PRON":
         return False
     if not language.subject_pronouns:
-        return has(word, "PronType", "Prs") and "Poss" not in word.feats
+        return is_personal_pronoun(word)
     # The list decides where there is one: treebanks give PronType=Prs to the *los* of *los que* too.
     form = word.form.lower()
     return form in language.other_pronouns or any(form in forms for forms in language.subject_pronouns.values())

@@ -13,7 +13,10 @@ from trainer.corpora.items import example_table
 from trainer.corpora.tree import Sentence, Token, Word
 from trainer.corpora.words import word_spans
 from trainer.errors import ClozeprobeError, did_you_mean
+from trainer.grammar.attested import attested_in
 from trainer.grammar.language import Language
+from trainer.grammar.learnt_negatives import LEARNT_NEGATIVES, PRONOUN_DELETION, Learnt, Negative
+from trainer.grammar.paradigms import Paradigms
 from trainer.grammar.prodrop.clauses import DROPPED, EXCLUDED, NOUN, Clause, LabelledSentence
 from trainer.grammar.prodrop.corruptions import CORRUPTIONS, KINDS, PRONOUN_DISAGREEMENT
 from trainer.grammar.prodrop.lexicon import Lexicon
@@ -26,6 +29,9 @@ ORIGINAL = "original"
 PRONOUN_AGREEMENT = "pronoun_agreement"
 OVERT = "overt"
 
+_MOST_SURPLUS = 1
+
+_Candidates = tuple[LabelledSentence, list[tuple[str, str, Negative]]]
 _Options = tuple[LabelledSentence, dict[str, str]]  # a source, and its negative of each kind that it allows
 
 
@@ -37,11 +43,29 @@ class GeneratedExamples:
 
 
 def make_examples(
-    labelled: Sequence[LabelledSentence], language: Language, kinds: Sequence[str], seed: int, limit: int | None = None
+    labelled: Sequence[LabelledSentence],
+    language: Language,
+    kinds: Sequence[str] | None,
+    seed: int,
+    limit: int | None = None,
 ) -> GeneratedExamples:
-    """Returns a positive and then a negative for each source, in the data's order. `limit` counts sources."""
+    """Returns a positive and then a negative for each source, in the data's order. `limit` counts sources.
+
+    With no `kinds`, they are those of the language's file, or else those that are learnt from these sentences.
+    """
+    is_chosen = kinds is not None
+    kinds = default_kinds(language) if kinds is None else kinds
     usable, warnings = _usable_kinds(kinds, language)
-    usable_sources = [source for source in labelled if source.label != EXCLUDED]
+    learnt = None
+    unfit = [EXCLUDED]
+    if any(kind in LEARNT_NEGATIVES for kind in usable):
+        sentences = [source.sentence for source in labelled]
+        learnt = Learnt(language.code, attested_in(sentences), Paradigms(sentences))
+        if learnt.attested.needs_subjects:
+            unfit.append(DROPPED)  # such a sentence is a fragment there, and no good example
+        elif not is_chosen:
+            usable.remove(PRONOUN_DELETION)
+    usable_sources = [source for source in labelled if source.label not in unfit]
     first_with_text = {source.sentence.text: source for source in reversed(usable_sources)}
     by_id = {
         source.sentence.sent_id: source for source in usable_sources if first_with_text[source.sentence.text] is source
@@ -52,7 +76,10 @@ def make_examples(
     maker = _ExampleMaker(labelled, language, seed)
     if PRONOUN_DISAGREEMENT in usable:
         maker.insert_pronouns(sources, share=wanted / len(usable))
-    maker.corrupt(maker.choose(sources, usable, wanted), usable)
+    if learnt:
+        maker.corrupt_evenly(sources, usable, wanted, learnt)
+    else:
+        maker.corrupt(maker.choose(sources, usable, wanted), usable)
 
     examples = example_table(example for sent_id in by_id for example in maker.made.get(sent_id, ()))
     made = Counter(examples["kind"])
@@ -66,18 +93,26 @@ def make_examples(
         **{kind: made[kind] for kind in (ORIGINAL, PRONOUN_AGREEMENT, *kinds)},
     }
     if absent := [kind for kind in usable if not made[kind]]:
-        warnings.append(f"These sentences gave no negatives of the kind {', '.join(absent)}.")
+        which = f"The sentences in '{language.code}'" if language.code else "These sentences"
+        warnings.append(f"{which} gave no negatives of the kind {', '.join(absent)}.")
     return GeneratedExamples(examples, counts, warnings)
 
 
+def default_kinds(language: Language) -> list[str]:
+    """Returns the kinds that a language's file allows, if it allows most; or else those that are learnt."""
+    allowed = [kind for kind in KINDS if not language.missing(*CORRUPTIONS[kind].needs)]
+    return list(KINDS if 2 * len(allowed) > len(KINDS) else LEARNT_NEGATIVES)
+
+
 def _usable_kinds(kinds: Sequence[str], language: Language) -> tuple[list[str], list[str]]:
+    known = [*KINDS, *LEARNT_NEGATIVES]
     for kind in kinds:
-        if kind not in KINDS:
-            raise ClozeprobeError(f"Unknown kind of negative '{kind}'. {did_you_mean(kind, KINDS)}")
+        if kind not in known:
+            raise ClozeprobeError(f"Unknown kind of negative '{kind}'. {did_you_mean(kind, known)}")
     if not kinds:
-        raise ClozeprobeError(f"Name at least one kind of negative. Choose from: {', '.join(KINDS)}.")
-    asked = [kind for kind in KINDS if kind in kinds]
-    blocked = [kind for kind in asked if language.missing(*CORRUPTIONS[kind].needs)]
+        raise ClozeprobeError(f"Name at least one kind of negative. Choose from: {', '.join(known)}.")
+    asked = [kind for kind in known if kind in kinds]
+    blocked = [kind for kind in asked if kind in KINDS and language.missing(*CORRUPTIONS[kind].needs)]
     lacks = language.lacks(*dict.fromkeys(key for kind in blocked for key in CORRUPTIONS[kind].needs))
     warnings = [f"No negatives of the kind {', '.join(blocked)}. {lacks}"] if blocked else []
     return [kind for kind in asked if kind not in blocked], warnings
@@ -128,6 +163,59 @@ class _ExampleMaker:
             used[kind] += 1
             subject = DROPPED if source.label == DROPPED else OVERT
             self._add(source.sentence, subject, (ORIGINAL, source.sentence.text), (kind, negatives[kind]))
+
+    def corrupt_evenly(
+        self, sources: Sequence[LabelledSentence], kinds: Sequence[str], wanted: int, learnt: Learnt
+    ) -> None:
+        """Gives sources their negatives, so that each form and each value of a feature is as often right as wrong.
+
+        A source whose every edit would upset that waits, until others have used up what it would put in.
+        """
+        used = dict.fromkeys(kinds, 0)
+        surplus: Counter[str] = Counter()  # how much more often something has been put in than taken out
+        free = (source for source in sources if source.sentence.sent_id not in self.made)
+        candidates: Iterable[_Candidates] = ((source, self._all_negatives(source, kinds, learnt)) for source in free)
+        while True:
+            waiting = []
+            n_made = len(self.made)
+            for source, negatives in candidates:
+                if len(self.made) >= wanted:
+                    return
+                fitting = [
+                    (kind, text, negative)
+                    for kind, text, negative in negatives
+                    if text not in self._taken and all(surplus[key] < _MOST_SURPLUS for key in negative.inserted)
+                ]
+                if not fitting:
+                    waiting.append((source, negatives))
+                    continue
+                kind, text, negative = min(fitting, key=lambda option: used[option[0]])
+                used[kind] += 1
+                surplus.update(negative.inserted)
+                surplus.subtract(negative.removed)
+                subject = DROPPED if source.label == DROPPED else OVERT
+                self._add(source.sentence, subject, (ORIGINAL, source.sentence.text), (kind, text))
+            if len(self.made) == n_made:
+                self.uneditable = len(waiting)
+                return
+            candidates = waiting
+
+    def _all_negatives(
+        self, source: LabelledSentence, kinds: Sequence[str], learnt: Learnt
+    ) -> list[tuple[str, str, Negative]]:
+        """Returns the kind, the text and the edit of each negative that a source allows, in a seeded order."""
+        sentence = source.sentence
+        by_file = self._negatives(sentence, [kind for kind in kinds if kind in KINDS])
+        negatives = [(kind, text, Negative(())) for kind, text in by_file.items()]
+        with suppress(Unsafe):
+            tree = Tree(sentence)
+            surface = Surface(sentence, self._language)
+            for kind in kinds:
+                for negative in LEARNT_NEGATIVES[kind](tree, learnt) if kind in LEARNT_NEGATIVES else ():
+                    with suppress(Unsafe):
+                        negatives.append((kind, surface.write(negative.edit).text, replace(negative, edit=())))
+        rng_for(self._seed, "negatives", sentence.text).shuffle(negatives)
+        return negatives
 
     def _editable(self, sources: Iterable[LabelledSentence], kinds: Sequence[str]) -> Iterator[_Options]:
         for source in sources:

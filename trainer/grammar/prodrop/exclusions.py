@@ -1,4 +1,7 @@
-"""Why the strict rule leaves a clause out: no pronoun could be its subject, or the tree cannot tell."""
+"""Why `--rule strict`, and the edits of pronouns and order, leave a clause out.
+
+Either no pronoun could be its subject, or the tree cannot tell.
+"""
 
 from trainer.corpora.tree import Word
 from trainer.grammar.language import ISOLATING, VERB_SECOND, Language
@@ -7,13 +10,13 @@ from trainer.grammar.syntax import FINITE_XPOS, IMPERATIVE_XPOS, NOMINAL, VERBAL
 FACTS = ("existential_verbs", "weather_verbs", "impersonal_phrases", "impersonal_clitics", "relative_words")
 
 
-def exclusion(tree: Tree, head: Word, language: Language, trust_pv: bool) -> str:
+def exclusion(tree: Tree, head: Word, language: Language, marks_impersonal_se: bool) -> str:
     """Returns the reason to exclude the clause with this head, or ''.
 
-    `trust_pv` says that the file tells impersonal *se* from the *se* of pronominal verbs.
+    `marks_impersonal_se` says that the treebank tells impersonal *se* from the *se* of pronominal verbs.
     """
     if language.clause_rules == ISOLATING:
-        return _without_inflection(tree, head, language)
+        return _isolating_exclusion(tree, head, language)
     verb = tree.finite_verb(head)
     if verb is None:
         return "not_finite"
@@ -25,17 +28,20 @@ def exclusion(tree: Tree, head: Word, language: Language, trust_pv: bool) -> str
         return "impersonal"
     if subjects := tree.children(head, "nsubj"):
         return "relative" if any(_is_relative(word, head, language) for word in subjects) else ""
+    is_neuter_singular = has(verb, "Gender", "Neut") and has(verb, "Number", "Sing")
+    if has(verb, "Person", "0") or is_neuter_singular or (has(verb, "Voice", "Pass") and "Number" not in verb.feats):
+        return "impersonal"  # as a Slavic or a Finnic verb shows it: *zrobiono*, *padało*, *sanotaan*
     if "Person" not in verb.feats and "Mood" not in verb.feats and verb.xpos not in FINITE_XPOS:
         return "not_finite"  # a participle that the treebank calls finite
     if any(_is_expletive(word, language) for word in tree.children(head, "expl")):
         return "expletive"
-    if verb.feats.get("Person", "3") == "3" and _has_impersonal_clitic(tree, head, verb, language, trust_pv):
+    if verb.feats.get("Person", "3") == "3" and _has_impersonal_clitic(tree, head, verb, language, marks_impersonal_se):
         return "se"
     if _shares_a_subject(tree, head, verb):
         return "conjunct"
     if _relative_may_be_subject(tree, head, verb, language):
         return "relative"
-    return _outside_first_place(tree, head, verb) if language.clause_rules == VERB_SECOND else ""
+    return _verb_second_exclusion(tree, head, verb) if language.clause_rules == VERB_SECOND else ""
 
 
 def _is_expletive(word: Word, language: Language) -> bool:
@@ -44,7 +50,7 @@ def _is_expletive(word: Word, language: Language) -> bool:
     return word.deprel == "expl" and not leans_on_the_verb
 
 
-def _outside_first_place(tree: Tree, head: Word, verb: Word) -> str:
+def _verb_second_exclusion(tree: Tree, head: Word, verb: Word) -> str:
     """Returns the reason to exclude a verb-second clause, which drops a subject only from the first place."""
     if relation(head) == "conj":
         return "conjunct"
@@ -55,7 +61,7 @@ def _outside_first_place(tree: Tree, head: Word, verb: Word) -> str:
     return "imperative" if has(verb, "Person", "2") else ""
 
 
-def _without_inflection(tree: Tree, head: Word, language: Language) -> str:
+def _isolating_exclusion(tree: Tree, head: Word, language: Language) -> str:
     """Returns the reason to exclude a clause with no tense or agreement. Only a main verb can surely lack a subject."""
     if tree.children(head, "csubj"):
         return "clausal_subject"
@@ -71,29 +77,29 @@ def _without_inflection(tree: Tree, head: Word, language: Language) -> str:
         return "imperative"
     impersonal = language.existential_verbs | language.weather_verbs
     if head.upos != "VERB" or not impersonal.isdisjoint((head.lemma, head.form)):
-        return "impersonal"  # 是的, 有人来了
-    # 他走进来，坐下了: treebanks hang the subject from either verb.
+        return "impersonal"  # 是的 'yes', 有人来了 'someone came'
+    # 他走进来，坐下了 'he came in and sat down': treebanks hang the subject from either verb.
     if any(relation(word) in ("nsubj", "csubj", "dislocated") for word in tree.words[: head.id]):
         return "conjunct"
     topics = [word for word in tree.children(head) if word.id < head.id and word.upos in (*NOMINAL, "X")]
     if any(not word.deprel.endswith(":tmod") and not tree.children(word, "case") for word in topics):
         return "may_have_subject"
-    return _outside_an_episode(tree, head, language)
+    return _generic_exclusion(tree, head, language)
 
 
-def _outside_an_episode(tree: Tree, head: Word, language: Language) -> str:
-    """Returns the reason to exclude a subjectless verb that tells of no occasion, and so of no one in particular."""
+def _generic_exclusion(tree: Tree, head: Word, language: Language) -> str:
+    """Returns the reason to exclude a general statement, whose missing subject means anyone."""
     comma = next((word for word in tree.words[head.id :] if word.form in ("，", ",")), None)
     if comma and any(relation(word) == "nsubj" for word in tree.words[comma.id :]):
-        return "conjunct"  # 一般来说，他很忙: the tree has made a root of an adverbial
+        return "conjunct"  # 一般来说，他很忙 'in general, he is busy': the tree's root is an adverbial
     markers = [head, *tree.children(head)]
     if any(word.form in language.generic_words for word in markers):
-        return "may_be_generic"  # 可以在网上买票
+        return "may_be_generic"  # 可以在网上买票 'one can buy tickets online'
     if language.missing("episode_words"):
         return ""
     is_dated = any(word.deprel.endswith(":tmod") for word in markers)
     words = [part.form for word in markers[1:] for part in (word, *tree.children(word, "advmod"))]
-    return "" if is_dated or not language.episode_words.isdisjoint(words) else "may_be_generic"  # 等一下
+    return "" if is_dated or not language.episode_words.isdisjoint(words) else "may_be_generic"  # 等一下 'wait a bit'
 
 
 def _is_impersonal(tree: Tree, head: Word, verb: Word, language: Language) -> bool:
@@ -119,7 +125,7 @@ def _is_impersonal_phrase(tree: Tree, head: Word, subjects: list[Word], language
     if any(head.lemma in phrases.get(copula.lemma, ()) for copula in tree.children(head, "cop")):
         return not subjects  # *es tarde*
     # The noun of *hace dos años* is an object, a subject or an oblique, by treebank.
-    arguments = subjects + tree.children(head, "obj") or tree.children(head, "obl", "advmod", "compound")
+    arguments = (subjects + tree.children(head, "obj")) or tree.children(head, "obl", "advmod", "compound")
     partners = [
         word
         for word in arguments
@@ -128,7 +134,7 @@ def _is_impersonal_phrase(tree: Tree, head: Word, subjects: list[Word], language
     return bool(partners) and all(subject in partners for subject in subjects)
 
 
-def _has_impersonal_clitic(tree: Tree, head: Word, verb: Word, language: Language, trust_pv: bool) -> bool:
+def _has_impersonal_clitic(tree: Tree, head: Word, verb: Word, language: Language, marks_impersonal_se: bool) -> bool:
     nearby = [child for word in tree.verbs(head) for child in tree.children(word)]
     # In *se puede vivir* the clitic may hang from the infinitive.
     nearby += [child for inner in tree.children(head, "xcomp") for child in tree.children(inner) if child.id < verb.id]
@@ -137,7 +143,7 @@ def _has_impersonal_clitic(tree: Tree, head: Word, verb: Word, language: Languag
         or (
             word.upos == "PRON"
             and word.form.lower() in language.impersonal_clitics
-            and not (trust_pv and word.deprel == "expl:pv")
+            and not (marks_impersonal_se and word.deprel == "expl:pv")
         )
         for word in nearby
     )

@@ -64,7 +64,9 @@ class SubjectPronoun(Construction):
     def _would_be_excluded(self, tree: Tree, head: Word, pronoun: Word) -> bool:
         """Tells whether the clause, without its pronoun, reads as impersonal or as sharing another's subject."""
         words = tuple(replace(word, deprel="dep") if word is pronoun else word for word in tree.words)
-        return bool(exclusion(Tree(replace(tree.sentence, words=words)), head, self.language, trust_pv=False))
+        return bool(
+            exclusion(Tree(replace(tree.sentence, words=words)), head, self.language, marks_impersonal_se=False)
+        )
 
     def _adverb(self, tree: Tree, start: Word, verb: Word) -> str:
         """Returns the control word, where it can stand: not in *también no* or beside another *también*."""

@@ -23,15 +23,15 @@ class Slot:
 def pronoun_slot(tree: Tree, head: Word, language: Language) -> Slot:
     """Returns the slot in the subjectless clause with this head. Raises Unsafe where a pronoun might sound wrong."""
     verb = tree.finite_verb(head)
-    # Even a file that marks impersonal *se* misses some, and *él se vive bien* must not pass for good.
-    if verb is None or exclusion(tree, head, language, trust_pv=False):
+    # Even a treebank that marks impersonal *se* misses some, and *él se vive bien* must not pass for good.
+    if verb is None or exclusion(tree, head, language, marks_impersonal_se=False):
         raise Unsafe("may_be_impersonal")
     person = _sure_person(tree, head, verb, language)
     start = group_start(tree, verb, language)
     _check_position(tree, head, verb, start, language)
     if person.startswith("3"):
         _check_referent(tree, head, verb, language)
-    forms = language.subject_pronouns[person]
+    forms = language.subject_pronouns[person]  # one form, or the masculine and then the feminine
     return Slot(start, verb, person, forms[-1] if _is_feminine(tree, person, language) else forms[0])
 
 
@@ -52,8 +52,8 @@ def _check_position(tree: Tree, head: Word, verb: Word, start: Word, language: L
         raise Unsafe("parenthetical")
     if is_asked(tree, head, verb, language):
         raise Unsafe("question")  # *¿qué tú quieres?*
-    if verb != tree.verbs(head)[0] and not all(word.id >= start.id for word in tree.verbs(head)):
-        raise Unsafe("fronted_phrase")
+    if tree.verbs(head)[0].id < start.id:
+        raise Unsafe("fronted_phrase")  # a participle or a predicate stands before the slot
     if has(verb, "Mood", "Sub") and not tree.children(head, "mark") and relation(head) != "acl":
         raise Unsafe("may_be_imperative")  # *veamos*
     previous = tree.at(start.id - 1)
@@ -77,9 +77,10 @@ def _check_referent(tree: Tree, head: Word, verb: Word, language: Language) -> N
     if passive or not personal:
         raise Unsafe("may_be_a_thing")
     opener = tree.children(head, "mark")
-    if head.head and (relation(head) not in ("ccomp", "advcl") or not opener):
+    is_root = head.head == 0
+    if not is_root and (relation(head) not in ("ccomp", "advcl") or not opener):
         raise Unsafe("may_have_subject")
-    if head.head and _continues_a_subject(tree, head, verb):
+    if not is_root and _pronoun_would_change_referent(tree, head, verb):
         raise Unsafe("changes_referent")
     for child in tree.children(head):
         if is_clitic(child, language) or child.upos not in NOMINAL or tree.children(child, "case", "cop"):
@@ -88,7 +89,7 @@ def _check_referent(tree: Tree, head: Word, verb: Word, language: Language) -> N
             raise Unsafe("may_have_subject")
 
 
-def _continues_a_subject(tree: Tree, head: Word, verb: Word) -> bool:
+def _pronoun_would_change_referent(tree: Tree, head: Word, verb: Word) -> bool:
     """Tells whether *él* would be heard as someone new: *cantó mientras cocinaba*, *le pidió que hablara*."""
     governing = tree.finite_verb(tree.sentence.word(head.head))
     same_person = governing is None or person_of(governing) == person_of(verb)

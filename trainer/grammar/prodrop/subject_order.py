@@ -33,7 +33,7 @@ class SubjectOrder(Construction):
             subjects = tree.children(head, "nsubj")
             if not subjects or not heads_a_clause(tree, head, self.language):
                 continue
-            if (verb := tree.finite_verb(head)) and not exclusion(tree, head, self.language, trust_pv=False):
+            if (verb := tree.finite_verb(head)) and not exclusion(tree, head, self.language, marks_impersonal_se=False):
                 before = subjects[-1].id < verb.id
                 yield Site(subjects[-1], before, subjects[-1] if before else verb, person_of(verb))
 

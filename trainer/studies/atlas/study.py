@@ -6,11 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trainer import resources
 from trainer.config.evaluate import AtlasSettings
 from trainer.corpora.cells import with_own_columns
 from trainer.corpora.items import ALL, ENGLISH, SIDES, item_rows
-from trainer.corpora.yaml_files import read_yaml
 from trainer.errors import ClozeprobeError, InputError, did_you_mean
 from trainer.inputs.items import prompts_use_context
 from trainer.inputs.pairs import read_swaps
@@ -51,7 +49,7 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
                 "The data gives no pair. Give a treebank with text and trees, or other --atlas.orders."
             )
         self._cells = pairs.drop_duplicates(CELL)[[*CELL, "n_found", "found_rate"]]
-        self._languages = self._language_names()
+        self._languages = self.inputs.language_names(self._cells["language"].unique())
         for language, model in settings.atlas.monolingual:
             if language not in self._languages:
                 hint = did_you_mean(language, self._languages)
@@ -141,16 +139,6 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
             note = "" if np.isfinite(row["p"]) else "not defined: too few cells, or no difference"
             test = Estimate(row["pull"], row["ci_low"], row["ci_high"], p=row["p"], n=row["n_cells"], note=note)
             yield test.row(group=ALL, model=model, reference=reference, method="pull")
-
-    def _language_names(self) -> dict[str, str]:
-        """Returns the name of each language, by its code: from its treebank's folder, the usual one, or the code."""
-        treebanks = {} if self.inputs.has_tables() else self.inputs.treebanks()
-        usual, _ = read_yaml(resources.LANGUAGE_NAMES, "language_names.yaml")
-        names = {}
-        for code in self._cells["language"].unique():
-            of_folders = [source.language_name for source in treebanks.get(code, ()) if source.language_name]
-            names[code] = of_folders[0] if of_folders else usual.get(code, code)
-        return {code: name if list(names.values()).count(name) == 1 else code for code, name in names.items()}
 
     def _check_table(self, pairs: pd.DataFrame) -> None:
         if (pairs["original"] == "").any():

@@ -5,49 +5,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import special
 
 from trainer.corpora.items import ENGLISH
 from trainer.pairs.margins import auc
 from trainer.pairs.swaps import CELL, varies
 from trainer.stats.estimates import Estimate
+from trainer.stats.tilts import find_tilt
 
 FEWEST_SOURCES = 10  # the error is measured between sources
-_FEW_ERRORS = 5
 _ESTIMATE = ["tilt", "se", "ci_low", "ci_high", "pooled"]
 _TILTS = ["model", *CELL, "n", "corpus_rate", "model_rate", *_ESTIMATE, "auc", "n_sources"]
 _DIFFERENCES = ["model", "reference", *CELL, "n", "corpus_rate", *_ESTIMATE, "auc", "reference_auc", "n_sources"]
 
 
-def find_tilt(cell: pd.DataFrame) -> tuple[Estimate, pd.Series]:
-    """Returns the tilt of one model's margins in one cell, and what each source adds to its error.
-
-    Where one order alone was written, there is none.
-    """
-    margins = cell["margin"].to_numpy()
-    is_english = (cell["original"] == ENGLISH).to_numpy()
-    rate = is_english.mean()
-    if rate in (0, 1):
-        return Estimate(), pd.Series(math.nan, [""])
-
-    def excess(shift: float) -> float:
-        return float(special.expit(margins - shift).mean() - rate)
-
-    log_odds = special.logit(rate)
-    tilt = optimize.brentq(excess, margins.min() - log_odds - 1, margins.max() - log_odds + 1)
-    chosen = special.expit(margins - tilt)
-    information = max(chosen @ (1 - chosen), 1e-12)
-    influence = pd.Series((chosen - is_english) / information).groupby(cell["source_id"].to_numpy()).sum()
-    # A model that is nearly always right makes too few errors to measure them by. It gets those that it expects.
-    variance = max(influence @ influence, min(information, _FEW_ERRORS) / information**2)
-    return Estimate(tilt, se=math.sqrt(variance)), influence
+def cell_tilt(cell: pd.DataFrame) -> tuple[Estimate, pd.Series]:
+    """Returns the tilt of one model's margins in one cell, and what each source adds to its error."""
+    return find_tilt(cell["margin"].to_numpy(), (cell["original"] == ENGLISH).to_numpy(), cell["source_id"].to_numpy())
 
 
 def tilt_table(margins: pd.DataFrame, least_pairs: int) -> pd.DataFrame:
     """Returns a row for each model and cell."""
     rows = []
     for (model, language, order), cell in margins.groupby(["model", *CELL], sort=False):
-        tilt, _ = find_tilt(cell)
+        tilt, _ = cell_tilt(cell)
         row = {"model": model, "language": language, "construction": order, "auc": auc(cell)}
         row["model_rate"] = special.expit(cell["margin"]).mean()
         rows.append(row | _described(cell, tilt, least_pairs))
@@ -61,8 +42,8 @@ def difference_table(margins: pd.DataFrame, reference_margins: pd.DataFrame, lea
     rows = []
     for (model, reference, language, order), cell in both.groupby(["model", "reference", *CELL], sort=False):
         reference_cell = cell.assign(margin=cell["reference_margin"])
-        tilt, influence = find_tilt(cell)
-        reference_tilt, reference_influence = find_tilt(reference_cell)
+        tilt, influence = cell_tilt(cell)
+        reference_tilt, reference_influence = cell_tilt(reference_cell)
         se = float(np.linalg.norm(influence - reference_influence))
         row = {"model": model, "reference": reference, "language": language, "construction": order}
         row |= {"auc": auc(cell), "reference_auc": auc(reference_cell)}

@@ -1,4 +1,4 @@
-"""A table with one word or region a row. Each text is scored once, and each row gets its share."""
+"""A table with one word or region a row. Each text is scored once, and each row gets the surprisal of its words."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -58,8 +58,8 @@ class PartsStudy(ScoringJob[PartsSettings]):
 
     def run_model(self, model: LoadedModel, context: RunContext) -> Scores:
         texts = _texts(self.items)
-        # A context is one more part, whose score nobody asks for.
-        with_contexts = [[context, *parts] for context, parts in zip(texts["context"], texts["parts"], strict=True)]
+        # Part 0 is the context, whose score nobody asks for.
+        with_contexts = [[before, *parts] for before, parts in zip(texts["context"], texts["parts"], strict=True)]
         log_probs = score_parts(model.name, with_contexts, self.settings, self.inputs)
 
         text_of_row = self.items.groupby(_TEXT, sort=False).ngroup().to_numpy()
@@ -85,7 +85,7 @@ class PartsStudy(ScoringJob[PartsSettings]):
         results = Results({"parts": written, "parts.parquet": written})
         results.add_examples(written.assign(condition=table["condition"], text=table["text"]))
 
-        # Several rows, as of several readers, may be one part.
+        # A table may repeat a part for each reader. It counts once.
         parts = table.drop_duplicates(["model", *_TEXT, "place"])
         _add_means(results, parts)
         if items["condition"].nunique() > 1:
@@ -122,8 +122,8 @@ def _texts(items: pd.DataFrame) -> pd.DataFrame:
     return texts.reset_index()
 
 
-def _by_place(parts: pd.DataFrame) -> pd.DataFrame:
-    """Returns the parts with a content of their own, in the place of their text's."""
+def _with_part_content(parts: pd.DataFrame) -> pd.DataFrame:
+    """Returns the parts with their place in their `content`, so that a text's parts do not count as repeats."""
     return parts.assign(content=content_of(parts[["content", "place"]]))
 
 
@@ -135,7 +135,7 @@ def _mean(rows: pd.DataFrame) -> dict[str, Any]:
 def _add_means(results: Results, parts: pd.DataFrame) -> None:
     means = []
     for model, rows in by_model(parts.dropna(subset=SURPRISAL)).items():
-        mean = _mean(_by_place(rows))
+        mean = _mean(_with_part_content(rows))
         means.append({"model": model} | mean)
         results.log(model, f"{SURPRISAL}/mean", mean["mean"])
     results.tables["surprisal"] = pd.DataFrame(means, columns=["model", *_MEAN])
@@ -182,7 +182,7 @@ def _add_regions(results: Results, parts: pd.DataFrame) -> None:
 
 
 def _add_correlations(results: Results, items: pd.DataFrame, scores: pd.DataFrame, seed: int) -> None:
-    rows = _by_place(scores)
+    rows = _with_part_content(scores)
     if distinct(rows)["source_id"].nunique() < _FEWEST_TEXTS:
         rows["source_id"] += ":" + rows["place"].astype("str")
         results.notices.append(f"With under {_FEWEST_TEXTS} items, a correlation's interval resamples their parts.")

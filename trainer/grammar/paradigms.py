@@ -1,0 +1,109 @@
+"""The forms of each lemma in a treebank, and the agreement and the orders that it keeps to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from trainer.corpora.tree import Sentence, Word
+from trainer.grammar.syntax import Tree, relation
+
+Features = Mapping[str, str]
+Link = tuple[str, str, str]  # a relation, and the parts of speech of its dependent and its head
+
+_LEAST_AGREEING = 0.95  # the rest is mostly coordination and slips of annotation
+_LEAST_FIXED = 0.99
+_LEAST_USES = 30
+# These may go with a change of number: a Russian plural has no gender.
+_GOES_WITH_NUMBER = ("Gender", "Animacy", "SubGender")
+
+
+class Paradigms:
+    def __init__(self, sentences: Sequence[Sentence]) -> None:
+        self._forms: dict[tuple[str, str], dict[str, list[Features]]] = defaultdict(lambda: defaultdict(list))
+        self._readings: dict[str, list[Word]] = defaultdict(list)  # by form, a word with each of its analyses
+        self._agreeing: Counter[tuple[str, str, str, bool]] = Counter()
+        self._sides: Counter[tuple[Link | str, bool]] = Counter()  # of each link and lemma: whether it comes first
+        self.transitive: set[str] = set()  # lemmas
+        for sentence in sentences:
+            self._add(Tree(sentence))
+
+    def other_forms(self, word: Word, feature: str) -> Iterator[tuple[str, str]]:
+        """Yields each form of the word's lemma that differs from it in this feature alone, with its value there.
+
+        A form that can also have the word's own value is left out.
+        """
+        value = word.feats[feature]
+        free = (feature, *_GOES_WITH_NUMBER) if feature == "Number" else (feature,)
+        others = _without(word.feats, free)
+        for form, analyses in self._forms[word.lemma, word.upos].items():
+            may_have_own_value = any(value in reading.feats.get(feature, value) for reading in self._readings[form])
+            if form != word.form.lower() and not may_have_own_value:
+                values = [feats[feature] for feats in analyses if _without(feats, free) == others]
+                if values:
+                    yield form, values[0]
+
+    def shows(self, noun: Word, feature: str) -> bool:
+        """Tells whether a noun's form has this value of the feature alone: *casa* has one number, and *città* two."""
+        values = [reading.feats.get(feature) for reading in self._readings[noun.form.lower()]]
+        if set(values) != {noun.feats[feature]}:
+            return False
+        analyses = [feats for found in self._forms[noun.lemma, noun.upos].values() for feats in found]
+        of_lemma = {feats.get(feature) for feats in analyses}
+        if feature == "Gender":
+            return len(of_lemma) == 1 and len(analyses) > 1
+        return len(of_lemma) > 1 or (noun.feats[feature] == "Plur" and noun.form.lower() != noun.lemma.lower())
+
+    def agrees(self, link: str, feature: str, value: str) -> bool:
+        """Tells whether a controller with this value nearly always passes it on, over this relation."""
+        agreeing = self._agreeing[link, feature, value, True]
+        return agreeing > 1 and agreeing >= _LEAST_AGREEING * (agreeing + self._agreeing[link, feature, value, False])
+
+    def has_fixed_side(self, dependent: Word, head: Word) -> bool:
+        """Tells whether such a dependent stands on this side of such a head, and its lemma on no other."""
+        is_first = dependent.id < head.id
+        link = _link(dependent, head)
+        same = self._sides[link, is_first]
+        is_fixed = same >= _LEAST_USES and same >= _LEAST_FIXED * (same + self._sides[link, not is_first])
+        return is_fixed and not self._sides[dependent.lemma, not is_first]
+
+    def _add(self, tree: Tree) -> None:
+        for word in tree.words:
+            if word.lemma and "Typo" not in word.feats:
+                self._add_form(word)
+            head = tree.at(word.head)
+            if head is None:
+                continue
+            self._sides[_link(word, head), word.id < head.id] += 1
+            self._sides[word.lemma, word.id < head.id] += 1
+            if relation(word) == "obj":
+                self.transitive.add(head.lemma)
+            if relation(word) in ("det", "amod") and is_simple(tree, head):
+                self._add_agreement(relation(word), head.feats, word.feats)
+            verb = tree.finite_verb(head) if relation(word) == "nsubj" else None
+            if verb and is_simple(tree, word):
+                self._add_agreement("nsubj", {"Person": "3", **word.feats}, verb.feats)
+
+    def _add_form(self, word: Word) -> None:
+        form = word.form.lower()
+        analyses = self._forms[word.lemma, word.upos][form]
+        if word.feats not in analyses:
+            analyses.append(word.feats)
+            self._readings[form].append(word)
+
+    def _add_agreement(self, link: str, controller: Features, target: Features) -> None:
+        for feature in ("Person", "Number", "Gender"):
+            if feature in controller and feature in target:
+                self._agreeing[link, feature, controller[feature], controller[feature] == target[feature]] += 1
+
+
+def is_simple(tree: Tree, noun: Word) -> bool:
+    """Tells whether a word's own features decide what agrees with it. A conjunct or a numeral may change that."""
+    is_nominative = noun.feats.get("Case", "Nom") == "Nom" or relation(noun) != "nsubj"
+    return is_nominative and noun.upos in ("NOUN", "PROPN", "PRON") and not tree.children(noun, "conj", "nummod")
+
+
+def _link(dependent: Word, head: Word) -> Link:
+    return relation(dependent), dependent.upos, head.upos
+
+
+def _without(feats: Features, names: Sequence[str]) -> Features:
+    return {name: value for name, value in feats.items() if name not in names}
