@@ -1,4 +1,4 @@
-"""Universal Dependencies treebanks by name: a local copy, the cache, or the release archive."""
+"""Treebanks and the learners' corpus by name: a local copy, the cache, or the archive on GitHub."""
 
 import gzip
 import os
@@ -19,6 +19,8 @@ from trainer.errors import InputError, did_you_mean
 
 DEFAULT_RELEASE = "r2.16"
 ARCHIVE_URL = "https://github.com/UniversalDependencies/{name}/archive/refs/tags/{release}.tar.gz"
+LEARNERS_COMMIT = "eb4fcc4ecdf5531639c4c71578db898152a334fb"
+LEARNERS_URL = "https://github.com/ucdaviscl/cowsl2h/archive/{commit}.tar.gz"
 _TIMEOUT_SECONDS = 30
 _USE_A_COPY = "To use a local copy, give its folder after --data, or set CLOZEPROBE_UD_DIR to the folder above it."
 
@@ -31,7 +33,18 @@ def find_treebank(name: str, release: str | None) -> Path:
     release = release or DEFAULT_RELEASE
     folder = resources.cache_home() / "ud" / release / name
     if not folder.is_dir():
-        _download(name, release, folder)
+        _download(name, release, ARCHIVE_URL.format(name=name, release=release), folder, "*.conllu")
+    return folder
+
+
+def find_learner_corpus() -> Path:
+    """Returns the folder of COWS-L2H, downloaded if need be."""
+    root = os.environ.get("CLOZEPROBE_UD_DIR")
+    if root and Path(root, "cowsl2h").is_dir():
+        return Path(root, "cowsl2h")
+    folder = resources.cache_home() / "cowsl2h" / LEARNERS_COMMIT
+    if not folder.is_dir():
+        _download("COWS-L2H", LEARNERS_COMMIT[:7], LEARNERS_URL.format(commit=LEARNERS_COMMIT), folder, "csv/*.csv")
     return folder
 
 
@@ -40,9 +53,9 @@ def _local_treebanks() -> dict[str, Path]:
     return {path.name: path for path in sorted(Path(root).glob("UD_*")) if path.is_dir()} if root else {}
 
 
-def _download(name: str, release: str, folder: Path) -> None:
+def _download(name: str, release: str, url: str, folder: Path, pattern: str) -> None:
+    """Puts in the folder those of an archive's files that match the pattern."""
     shown = f"{name}@{release}"
-    url = ARCHIVE_URL.format(name=name, release=release)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.parent / f".{name}.lock"):
@@ -52,11 +65,11 @@ def _download(name: str, release: str, folder: Path) -> None:
                 archive = Path(scratch, "archive")
                 unpacked = Path(scratch, name)
                 _fetch(url, archive, shown)
-                _unpack(archive, unpacked, shown)
+                _unpack(archive, unpacked, shown, pattern)
                 unpacked.rename(folder)
     except requests.RequestException as error:
         status = None if error.response is None else error.response.status_code
-        if status == 404:
+        if status == 404 and name.startswith("UD_"):
             other = "r2.17" if release == DEFAULT_RELEASE else DEFAULT_RELEASE
             cause = f"there is no such treebank or release at {url}. Names are at universaldependencies.org."
             cause += f" A treebank that is not in {release} may be in another release: name it as in {name}@{other}."
@@ -90,8 +103,8 @@ def _fetch(url: str, archive: Path, shown: str) -> None:
                 raise InputError(shown, None, f"the download is too large. {_USE_A_COPY}")
 
 
-def _unpack(archive: Path, folder: Path, shown: str) -> None:
-    """Copies out the top folder's CoNLL-U and terms. No path or link in the archive is ever followed."""
+def _unpack(archive: Path, folder: Path, shown: str, pattern: str) -> None:
+    """Copies out the files that match the pattern, and their terms. No path or link in the archive is ever followed."""
     folder.mkdir()
     room = size_limit(archive.stat().st_size)
     try:
@@ -101,12 +114,14 @@ def _unpack(archive: Path, folder: Path, shown: str) -> None:
                 room -= member.size
                 if path.is_absolute() or ".." in path.parts or "\\" in member.name or room < 0:
                     raise InputError(shown, None, f"the archive is unsafe at '{member.name}'. {_USE_A_COPY}")
-                wanted = path.suffix == ".conllu" or path.stem in ("README", "LICENSE")
-                if wanted and len(path.parts) == 2 and member.isfile() and (file := tar.extractfile(member)):
+                is_data = path.match(pattern) and len(path.parts) == 1 + len(PurePosixPath(pattern).parts)
+                is_terms = path.stem in ("README", "LICENSE") and len(path.parts) == 2
+                if (is_data or is_terms) and member.isfile() and (file := tar.extractfile(member)):
                     with (folder / path.name).open("wb") as copy:
                         shutil.copyfileobj(file, copy)
             packed.read(1 << 20)  # tar stops before gzip's checksum
     except (tarfile.TarError, gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise InputError(shown, None, f"the download is damaged ({error}). Try again.") from None
-    if not any(folder.glob("*.conllu")):
-        raise InputError(shown, None, f"this release has no CoNLL-U files. Try another, as in {folder.name}@r2.17.")
+    if not any(folder.glob(PurePosixPath(pattern).name)):
+        fix = f"Try another, as in {folder.name}@r2.17." if folder.name.startswith("UD_") else _USE_A_COPY
+        raise InputError(shown, None, f"this release has no {pattern} files. {fix}")

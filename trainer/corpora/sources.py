@@ -30,6 +30,7 @@ _KINDS: dict[str, Kind] = {
 _UNSUPPORTED = (".xls", ".ods", ".numbers", ".doc", ".docx", ".odt", ".rtf", ".pdf", ".zip", ".tar", ".tgz")
 _NOT_DATA = re.compile(r"[._]|~\$|(readme|licen[cs]e|copying|changelog|contributing)\b", re.IGNORECASE)
 _TREEBANK_NAME = re.compile(r"(UD_[\w-]+)(?:@(\w[\w.-]*))?", re.ASCII)
+_LEARNER_CORPUS = ("cows-l2h", "cowsl2h")
 _LANGUAGE_PREFIX = re.compile(r"([a-z]{2,3})_[a-z0-9]+(?:-|$)")
 _LANGUAGE_FOLDER = re.compile(r"UD_([A-Za-z_]+)")
 GLOBAL_COLUMNS = re.compile(r"\s*#\s*global\.columns\s*=(.*)")  # with which CoNLL-U Plus names its columns
@@ -141,6 +142,10 @@ def _resolve_one(given: str, encoding: str | None) -> list[Source]:
         from trainer.corpora.download import find_treebank  # requests takes a while to import
 
         return _folder(find_treebank(named[1], named[2]), given, encoding)
+    if given.lower() in _LEARNER_CORPUS:
+        from trainer.corpora.download import find_learner_corpus
+
+        return _folder(find_learner_corpus(), given, encoding)
     raise InputError(given, None, f"no such file or folder. {_nearest(path)}")
 
 
@@ -167,6 +172,8 @@ def _nearest(path: Path) -> str:
 def _folder(folder: Path, name: str, encoding: str | None) -> list[Source]:
     if _is_saved_data_set(folder):
         return [Source(folder, name, "hub")]
+    if (folder / "csv").is_dir() and any((folder / "csv").glob("*.[FWS][0-9][0-9].csv")):  # COWS-L2H: TOPIC.QUARTER
+        return _folder(folder / "csv", str(Path(name, "csv")), encoding)
     files = sorted(
         path
         for path in folder.iterdir()

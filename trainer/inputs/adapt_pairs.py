@@ -12,6 +12,7 @@ from trainer.corpora.splits import draw_splits
 from trainer.errors import ClozeprobeError
 from trainer.grammar.language import load_language
 from trainer.grammar.orders import load_orders, names_orders
+from trainer.inputs import learners
 from trainer.inputs.pairs import read_constructions, read_swaps
 from trainer.inputs.reading import Inputs
 from trainer.pairs.constructions import read_named_pairs
@@ -33,8 +34,15 @@ def choose_pairs(
     """
     wanted = settings.adapt.construction
     inputs.resolve(nested=True)
-    if wanted == ATLAS or _is_for_atlas(wanted, inputs):
-        facts: dict[str, Any] = {"construction": wanted or ATLAS, "corpus_rate": None}
+    facts: dict[str, Any]
+    if learners.are_essays(inputs):
+        if wanted not in (None, learners.CONSTRUCTION):
+            raise ClozeprobeError("The learners' essays give pairs of one kind. Leave out --adapt.construction.")
+        facts = {"construction": learners.CONSTRUCTION, "corpus_rate": None}
+        pairs = _short(learners.learner_pairs(inputs), learners.CONSTRUCTION, settings, inputs)
+        pairs = sample_pairs(pairs, settings.limit, settings.seed)
+    elif wanted == ATLAS or _is_for_atlas(wanted, inputs):
+        facts = {"construction": wanted or ATLAS, "corpus_rate": None}
         pairs = _atlas_pairs(settings, inputs, order_names or {})
         # The held-out pairs are to give tilts, so their originals are never evened out.
         pairs = sample_across_cells(_short(pairs, wanted or ATLAS, settings, inputs), settings.limit, settings.seed)
@@ -56,6 +64,8 @@ def split_pairs(pairs: pd.DataFrame, unreadable: Collection[str], settings: Adap
     is_english = (pairs["original"] == ENGLISH).astype(int)
     sentences = pd.concat([pairs.assign(text=pairs[side], label=is_english) for side in SIDES], ignore_index=True)
     pairs["split"] = draw_splits(sentences, {"test": settings.test_fraction}, settings.seed)
+    # A sentence that is the same in both forms can be trained on, and tells nothing in a test.
+    pairs = pairs[(pairs["split"] == "train") | (pairs[ENGLISH] != pairs[OTHER])]
 
     count = len(pairs.drop_duplicates(list(SIDES)))
     if count < _FEWEST or pairs["split"].nunique() < 2:

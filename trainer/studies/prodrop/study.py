@@ -74,6 +74,12 @@ class ProDropStudy(Job[ProDropSettings, Output]):
             codes = [code for code, name in self.settings.prodrop.monolingual if name == model.name]
             languages = [language for language in languages if language.code in codes]
         tables = score_slots(model.name, languages, self.settings, self.inputs)
+        for language in languages:
+            if not any(word in tables[language.code] for word in language.pronouns):
+                self.inputs.caution(
+                    f"{model.name} spells none of the pronouns of {self._names[language.code]} as one token, so it has "
+                    "no rate there. A causal model needs no such thing."
+                )
         return model.name, {code: SlotScores(model.kind, table) for code, table in tables.items()}
 
     def collect_results(self, outputs: list[Output], context: RunContext) -> Results:

@@ -15,6 +15,7 @@ from trainer.corpora.treebank import require_trees
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.grammar.catalog import COUNTED_ANYWHERE, load_constructions
 from trainer.grammar.orders import load_orders
+from trainer.inputs import learners
 from trainer.runs.job import Job, Results, RunContext
 from trainer.stats.inference import pairs_to_compare
 from trainer.stats.units import repeats_notice
@@ -32,9 +33,14 @@ class RatesStudy(Job[RatesSettings, None]):
     page = staticmethod(page)
 
     def read_data(self) -> None:
-        settings = self.settings
         inputs = self.inputs
         corpora = inputs.corpora()
+        if learners.are_essays(inputs):
+            inputs.sources = [learners.essays_and_corrections(inputs)]
+            corpora = {inputs.sources[0].name: inputs.sources}
+            aligned = self.settings.rates.model_copy(update={"aligned": True})
+            self.settings = self.settings.model_copy(update={"rates": aligned})
+        settings = self.settings
         self._segments = read_segments(corpora, settings.rates, inputs)
         self._reference = self._find_reference()
         gold = self._gold_sources()

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trainer.config.train import AdaptSettings
-from trainer.corpora.items import CONTROL, SIDES, item_rows
+from trainer.corpora.items import CONTROL, ENGLISH, OTHER, SIDES, item_rows
 from trainer.corpora.words import window_words
 from trainer.errors import ClozeprobeError
 from trainer.inputs.adapt_pairs import choose_pairs, held_out, split_pairs
@@ -200,11 +200,12 @@ class AdaptJob(TrainingJob[AdaptSettings, AdaptOutput]):
         return self._test[["item_id", *SIDES, "original"]].join(scored["margin"], on="item_id")
 
     def _for_evaluate(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        pairs = pairs[pairs[ENGLISH] != pairs[OTHER]]
         return pairs[[column for column in [*self._columns, "ratio_word"] if (pairs[column] != "").all()]]
 
     def _caution(self) -> None:
         n_english, n_other = count_sources(self._test).values()
-        if differ_in_length(self._pairs):
+        if differ_in_length(self._for_evaluate(self._pairs)):
             self.inputs.caution(
                 "The forms differ in length, and a longer one scores lower. Read the change, not the preference."
             )
