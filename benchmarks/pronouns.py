@@ -1,4 +1,4 @@
-"""Whether the pronouns' excess finds an accent that is there, and nothing else: twins on learners' essays, and nulls."""
+"""Whether the pronouns' excess finds an accent that is there, and nothing else: learners' twins, and nulls."""
 
 import argparse
 import math
@@ -32,7 +32,7 @@ _PRONOUN = re.compile(r"\b(yo|tú|él|ella|usted|nosotros|ellos|ustedes)\b", re.
 
 
 def tuned_twins(essays: str, out: Path) -> tuple[list[str], list[str], float]:
-    """Returns the fits without the superfluous pronouns, those as written, and the log-ratio of their texts' pronouns."""
+    """Returns the fits without the superfluous pronouns, those as written, and how far their texts differ."""
     settings: dict[str, Any] = {"data": essays, "limit": 1300, "test_fraction": 0.08, "seeds": SEEDS}
     settings["adapt"] = {"english_share": [0, 1], "max_words": 25, "watch_pairs": 0}
     run = trainer.train("adapt", models=MULTILINGUAL, out=out, resume=out.exists(), **settings)

@@ -21,6 +21,7 @@ from trainer.studies.atlas import page as atlas
 from trainer.studies.prodrop import page as prodrop
 from trainer.studies.sections import TOKENIZER_CAUTION
 from trainer.training.classifier import page as classifier
+from trainer.training.classifier.transfer import transfer_sections
 from trainer.training.fits import loss_curves
 
 Runs = Mapping[str, Run]  # by label
@@ -95,7 +96,12 @@ def _training_sections(runs: Runs) -> list[Section]:
         if run.record.study == "classification":
             key = {"run": label, "split": run.record.facts["reported_split"]}
             rows += [key | row for row in classifier.results_table(run, "").rows]
-    return [loss_curves(runs), Table("results", "Classifiers", rows, "With several seeds: mean (SD).")]
+    transfer = _stacked(runs, "transfer")
+    return [
+        loss_curves(runs),
+        Table("results", "Classifiers", rows, "With several seeds: mean (SD)."),
+        *(transfer_sections(transfer) if len(transfer) else []),
+    ]
 
 
 def _score_sections(runs: Runs) -> list[Section]:

@@ -12,7 +12,7 @@ from trainer.resources import cache_home
 MBERT = "google-bert/bert-base-multilingual-cased"
 PROJECT = "clozeprobe"
 Rule = Literal["paper", "strict"]
-NEGATIVES = "the kinds of edit that make a sentence ungrammatical (default: all)"
+NEGATIVES = "the kinds of edit that make a sentence ungrammatical (default: those that suit the language)"
 # Lightning's names for what has a setting of ours.
 _OUR_NAMES = {"max_epochs": "--epochs", "gradient_clip_val": "--clip"}
 _LANGUAGE = "a language's code, or a language file (default: taken from the treebank's name)"
@@ -172,6 +172,7 @@ class GenerateSettings(CorpusSettings):
 class PredictSettings(FileSettings, ModelSettings):
     model: str = setting("", "a training run, a folder under its models/, or a two-class model on the Hub")
     acceptable: str | None = setting(None, "the model's label for acceptable, where the labels' names do not say")
+    context: bool | None = setting(None, "read the sentence before each text with it (default: as in training)")
     columns: ColumnSettings = ColumnSettings()
 
 

@@ -77,14 +77,15 @@ def read_parts(sources: Sequence[Source], columns: Columns, log: ReadLog) -> pd.
     return parts
 
 
-def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog) -> pd.DataFrame:
+def read_labelled(sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False) -> pd.DataFrame:
     """Returns every labelled row. A table of pairs gives an acceptable and an unacceptable example a row."""
 
     def read(source: Source, ids: UniqueIds) -> pd.DataFrame:
         if not source.is_table:
             raise InputError(source.name, None, "has no labels. Give a table with text and label columns.")
         tables = read_tables(source, columns, log)
-        return example_table((row for table in tables for row in table_examples(table, ids)), item="")
+        rows = [row for table in tables for row in table_examples(table, ids, context)]
+        return example_table(rows, item="", context="") if context else example_table(rows, item="")
 
     examples = _read_all(distinct_sources(sources, columns, log), read, ["text"], log)
     files = ", ".join(source.name for source in sources)

@@ -11,7 +11,7 @@ from datasets import Dataset
 from pytorch_lightning.utilities import rank_zero_warn
 
 from trainer.config.train import ClassifierSettings
-from trainer.corpora.items import example_table
+from trainer.corpora.items import Item, example_table
 from trainer.corpora.treebank import require_trees
 from trainer.datamodules.batches import Process, ShuffledBatches, WholeBatches
 from trainer.datamodules.reading import Data, as_list, download, names_of, reading
@@ -27,7 +27,8 @@ from trainer.datamodules.sentences import (
 from trainer.errors import ClozeprobeError
 from trainer.inputs.examples import training_examples
 from trainer.inputs.reading import Inputs
-from trainer.models.encoding import OK, encode_texts
+from trainer.inputs.splits import without_held_out_contexts
+from trainer.models.encoding import OK, encode, encode_texts
 from trainer.models.model import LoadedModel
 from trainer.models.opening import classifier_tokenizer
 
@@ -68,7 +69,8 @@ class ExampleDataModule(SentenceDataModule):
             {"item_id": str(row), "source_id": f"predict {row}", "text": text, "label": IGNORED, "split": "predict"}
             for row, text in enumerate(self._predict)
         )
-        table = _encoded(pd.concat([self.read_examples(), unlabelled], ignore_index=True), model)
+        examples = without_held_out_contexts(self.read_examples())
+        table = _encoded(pd.concat([examples, unlabelled], ignore_index=True), model)
         splits = dict(iter(table.groupby("split")))
         if "train" in splits:
             self.train_dataset = _dataset(short_enough(splits["train"], self.hparams.max_pieces, model.name))
@@ -90,10 +92,10 @@ class ExampleDataModule(SentenceDataModule):
 
     def _read(self, *names: str) -> pd.DataFrame:
         """Reads the data as `train.py` would, with these hyperparameters as its settings."""
-        options = {name: self.hparams[name] for name in (*names, "limit", "val_fraction", "test_fraction")}
+        options = {name: self.hparams[name] for name in (*names, "context", "limit", "val_fraction", "test_fraction")}
         with reading(ClassifierSettings, self._data, options | {"seed": self.hparams.data_seed}) as (settings, inputs):
             self._check_sources(inputs)
-            examples, _ = training_examples(settings, inputs)
+            examples = training_examples(settings, inputs).examples
         self.save_hyperparameters({"language": inputs.language_codes() or None})
         return examples
 
@@ -109,8 +111,9 @@ class ProDropDataModule(ExampleDataModule):
         tokenizer: The model's name or folder, or its tokenizer.
         batch_size: The examples in a step, over all devices together. Held-out batches have twice as many.
         limit: Takes a seeded sample of so many sentences.
+        context: Puts the sentence before, or a table's context, in front of each example's tokens.
         rule: How a sentence's subject is told: "strict", or by Lopez's filters, "paper".
-        negatives: The kinds of ungrammatical edit. By default, all.
+        negatives: The kinds of ungrammatical edit. By default, those that suit the language.
         one_class: Serves dropped-subject sentences alone, as Lopez did.
         language: A language's code or file, where the treebank's name does not tell it.
         val_fraction: The share held out for validation.
@@ -130,6 +133,7 @@ class ProDropDataModule(ExampleDataModule):
         *,
         batch_size: int = 32,
         limit: int | None = None,
+        context: bool = False,
         rule: str = "strict",
         negatives: Sequence[str] | None = None,
         one_class: bool = False,
@@ -152,11 +156,11 @@ class ProDropDataModule(ExampleDataModule):
         return self._read("rule", "negatives", "one_class", "language")
 
     def _check_sources(self, inputs: Inputs) -> None:
-        require_trees(inputs.resolve())
+        require_trees(inputs.resolve(nested=True))
 
 
 class AcceptabilityDataModule(ExampleDataModule):
-    """Reads labelled sentences or minimal pairs. A table's own splits are kept, less what leaks between them.
+    """Reads labelled sentences, minimal pairs or "COWS-L2H". A table's own splits are kept, less what leaks.
 
     Args:
         data: Tables: files, folders, "hf:NAME" or DataFrames.
@@ -173,6 +177,7 @@ class AcceptabilityDataModule(ExampleDataModule):
         *,
         batch_size: int = 32,
         limit: int | None = None,
+        context: bool = False,
         columns: Mapping[str, Any] | None = None,
         val_fraction: float = 0.1,
         test_fraction: float = 0.1,
@@ -238,7 +243,10 @@ def short_enough(train: pd.DataFrame, max_pieces: int | None, model: str) -> pd.
 
 def _encoded(table: pd.DataFrame, model: LoadedModel) -> pd.DataFrame:
     """Returns the examples with their tokens, less each source that has a text which the model cannot read whole."""
-    encoded = encode_texts(model, table["text"].tolist())
+    contexts = table["context"].fillna("") if "context" in table else [""] * len(table)
+    encoded = encode(
+        model, [Item("", text, context=before) for text, before in zip(table["text"], contexts, strict=True)]
+    )
     table["input_ids"] = [text.ids for text in encoded]
     table["n_tokens"] = [text.n_tokens for text in encoded]
     unreadable = table["source_id"].isin(table.loc[[text.status != OK for text in encoded], "source_id"])
@@ -248,4 +256,5 @@ def _encoded(table: pd.DataFrame, model: LoadedModel) -> pd.DataFrame:
 
 
 def _dataset(table: pd.DataFrame) -> Dataset:
-    return Dataset.from_dict({name: table[name].tolist() for name in _COLUMNS})
+    columns = table.fillna({"context": ""}).filter([*_COLUMNS, "context"])
+    return Dataset.from_dict({name: columns[name].tolist() for name in columns})

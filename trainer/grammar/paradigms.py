@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from trainer.corpora.tree import Sentence, Word
-from trainer.grammar.syntax import Tree, relation
+from trainer.grammar.syntax import Tree, has, is_finite, relation
 
 Features = Mapping[str, str]
 Link = tuple[str, str, str]  # a relation, and the parts of speech of its dependent and its head
@@ -29,17 +29,15 @@ class Paradigms:
     def other_forms(self, word: Word, feature: str) -> Iterator[tuple[str, str]]:
         """Yields each form of the word's lemma that differs from it in this feature alone, with its value there.
 
-        A form that can also have the word's own value is left out.
+        A form that could also stand in the word's place is left out.
         """
-        value = word.feats[feature]
         free = (feature, *_GOES_WITH_NUMBER) if feature == "Number" else (feature,)
         others = _without(word.feats, free)
         for form, analyses in self._forms[word.lemma, word.upos].items():
-            may_have_own_value = any(value in reading.feats.get(feature, value) for reading in self._readings[form])
-            if form != word.form.lower() and not may_have_own_value:
-                values = [feats[feature] for feats in analyses if _without(feats, free) == others]
-                if values:
-                    yield form, values[0]
+            values = [feats[feature] for feats in analyses if feature in feats and _without(feats, free) == others]
+            fits = any(_could_replace(reading, word, feature) for reading in self._readings[form])
+            if values and not fits and form != word.form.lower():
+                yield form, values[0]
 
     def shows(self, noun: Word, feature: str) -> bool:
         """Tells whether a noun's form has this value of the feature alone: *casa* has one number, and *città* two."""
@@ -58,12 +56,14 @@ class Paradigms:
         return agreeing > 1 and agreeing >= _LEAST_AGREEING * (agreeing + self._agreeing[link, feature, value, False])
 
     def has_fixed_side(self, dependent: Word, head: Word) -> bool:
-        """Tells whether such a dependent stands on this side of such a head, and its lemma on no other."""
+        """Tells whether such a dependent of such a head all but always stands on this side, and so does its lemma."""
         is_first = dependent.id < head.id
+
+        def is_fixed(key: Link | str) -> bool:
+            return self._sides[key, is_first] >= _LEAST_FIXED * (self._sides[key, True] + self._sides[key, False])
+
         link = _link(dependent, head)
-        same = self._sides[link, is_first]
-        is_fixed = same >= _LEAST_USES and same >= _LEAST_FIXED * (same + self._sides[link, not is_first])
-        return is_fixed and not self._sides[dependent.lemma, not is_first]
+        return self._sides[link, is_first] >= _LEAST_USES and is_fixed(link) and is_fixed(dependent.lemma)
 
     def _add(self, tree: Tree) -> None:
         for word in tree.words:
@@ -99,6 +99,15 @@ def is_simple(tree: Tree, noun: Word) -> bool:
     """Tells whether a word's own features decide what agrees with it. A conjunct or a numeral may change that."""
     is_nominative = noun.feats.get("Case", "Nom") == "Nom" or relation(noun) != "nsubj"
     return is_nominative and noun.upos in ("NOUN", "PROPN", "PRON") and not tree.children(noun, "conj", "nummod")
+
+
+def _could_replace(reading: Word, word: Word, feature: str) -> bool:
+    """Tells whether one analysis of a form agrees wherever the word does. *Are* is plural, but also goes with *you*."""
+    if not is_finite(word):
+        return word.feats[feature] in reading.feats.get(feature, word.feats[feature])
+    shown = [name for name in ("Person", "Number") if name in word.feats and name in reading.feats]
+    is_statement = is_finite(reading) and not has(reading, "Mood", "Imp")
+    return is_statement and all(word.feats[name] in reading.feats[name] for name in shown)
 
 
 def _link(dependent: Word, head: Word) -> Link:

@@ -2,6 +2,9 @@
 
 import itertools
 import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -10,28 +13,60 @@ from trainer.config.train import ClassifierSettings
 from trainer.corpora.items import ENGLISH, OTHER, example_table, pair_table
 from trainer.corpora.marks import MARK
 from trainer.corpora.read import read_items, read_labelled
-from trainer.corpora.splits import SPLITS, draw_splits, without_leaks
+from trainer.corpora.splits import SPLITS
+from trainer.corpora.tree import Sentence
+from trainer.corpora.words import seam, trim_context
 from trainer.errors import ClozeprobeError
+from trainer.grammar.attested import attested_in
 from trainer.grammar.language import Language
+from trainer.grammar.learnt_negatives import deletable_pronouns
 from trainer.grammar.prodrop.clauses import DROPPED, LabelledSentence, label_treebanks
-from trainer.grammar.prodrop.corruptions import KINDS
 from trainer.grammar.prodrop.examples import GeneratedExamples, make_examples, misspelt_examples, shuffle_words
 from trainer.grammar.prodrop.pronoun import SubjectPronoun
+from trainer.grammar.surface import Surface, Unsafe
+from trainer.grammar.syntax import Tree
+from trainer.inputs import learners
 from trainer.inputs.reading import Inputs
+from trainer.inputs.splits import check_splits, split_examples
 from trainer.pairs.constructions import build_pairs
 from trainer.seeding import seeded_order
 
 Labelled = list[tuple[Language, list[LabelledSentence]]]  # the sentences of each language
 
 
-def training_examples(settings: ClassifierSettings, inputs: Inputs) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Returns the examples, and the sentences that can be written both with and without a subject pronoun."""
+class TrainingExamples(NamedTuple):
+    examples: pd.DataFrame
+    pronoun_pairs: pd.DataFrame  # the sentences that can be written both with and without a subject pronoun
+    languages: list[str]  # those of the treebanks
+    agreement: dict[str, float] | None = None  # between the two annotators of the learners' essays
+
+
+def training_examples(settings: ClassifierSettings, inputs: Inputs) -> TrainingExamples:
+    """Returns the examples, each with its split unless they are to be dealt into folds."""
+    found = read_examples(settings, inputs)
+    examples = found.examples
+    if not settings.folds:
+        examples = split_examples(examples, settings, inputs)
+        check_splits(examples)
+    elif (examples["split"] != "").any():
+        inputs.notice("The data's own splits are set aside, and all its rows are dealt into the folds.")
+    if settings.shuffle_words:
+        examples = examples.assign(text=[shuffle_words(text, settings.seed) for text in examples["text"]])
+    return found._replace(examples=examples.reset_index(drop=True))
+
+
+def read_examples(settings: ClassifierSettings, inputs: Inputs) -> TrainingExamples:
+    """Returns the examples of some data. They have a `context` only if the settings ask for it."""
     labelled: Labelled = []
-    kinds = {"table" if source.is_table else source.kind for source in inputs.resolve()}
+    agreement = None
+    kinds = {"table" if source.is_table else source.kind for source in inputs.resolve(nested=True)}
     if len(kinds) > 1:
         raise ClozeprobeError("Give treebanks, or plain text, or labelled tables: they cannot be mixed in training.")
     if kinds == {"table"}:
-        examples = read_labelled(inputs.sources, inputs.columns, inputs.log)
+        if learners.are_essays(inputs):
+            examples, agreement = learners.learner_examples(inputs)
+        else:
+            examples = read_labelled(inputs.sources, inputs.columns, inputs.log, context=settings.context)
         if settings.one_class:
             inputs.notice("one_class is set, so the table's unacceptable rows are left out.")
             examples = examples[examples["label"] == 1]
@@ -42,14 +77,27 @@ def training_examples(settings: ClassifierSettings, inputs: Inputs) -> tuple[pd.
         examples, labelled = generated_examples(settings, inputs)
     inputs.report()
 
-    if not settings.folds:
-        examples = _split(examples, settings, inputs)
-        check_splits(examples)
-    elif (examples["split"] != "").any():
-        inputs.notice("The data's own splits are set aside, and all its rows are dealt into the folds.")
-    if settings.shuffle_words:
-        examples = examples.assign(text=[shuffle_words(text, settings.seed) for text in examples["text"]])
-    return examples.reset_index(drop=True), _pronoun_pairs(labelled, settings)
+    pairs = _pronoun_pairs(labelled, settings)
+    if settings.context:
+        examples = _with_contexts(examples, labelled)
+        pairs = _with_contexts(pairs, labelled)
+        if (examples["context"] == "").all():
+            inputs.notice(
+                "No example has a context. A table needs a `context` column, and a treebank a `# newdoc` or "
+                "`# newpar` line, which shows that it is running text."
+            )
+    else:
+        examples = examples.drop(columns="context", errors="ignore")
+    return TrainingExamples(examples, pairs, [language.code for language, _ in labelled], agreement)
+
+
+def as_read(rows: pd.DataFrame, column: str = "text") -> pd.Series:
+    """Returns each row's text as the classifier reads it: after its context, if the rows have contexts."""
+    if "context" not in rows:
+        return rows[column]
+    contexts = map(trim_context, rows["context"])
+    texts = [before + seam(before, text) + text for before, text in zip(contexts, rows[column], strict=True)]
+    return pd.Series(texts, rows.index, dtype="str")
 
 
 def generated_examples(
@@ -62,27 +110,32 @@ def generated_examples(
         made = misspelt_examples(_unmarked_lines(inputs), settings.seed, settings.limit)
         examples = _reported(made, inputs)
     else:
-        kinds = KINDS if settings.negatives is None else settings.negatives
         labelled = _labelled(settings.rule or "strict", inputs)
         limit = settings.limit and math.ceil(settings.limit / len(labelled))
         tables = {}
         for language, sentences in labelled:
-            made = make_examples(sentences, language, kinds, settings.seed, limit)
+            made = make_examples(sentences, language, settings.negatives, settings.seed, limit)
             tables[language.code] = _reported(made, inputs)
         examples = _of_all_languages(tables)
 
+    counts = inputs.counts["examples"]
     if examples.empty:
         inputs.report()
-        raise ClozeprobeError("No sentence could be made ungrammatical safely. Give more data, or other --negatives.")
-    unused = inputs.counts["examples"]["no_safe_negative"] + inputs.counts["examples"]["duplicates"]
-    if unused:
+        raise ClozeprobeError(
+            f"None of {counts['sentences']:,} sentence(s) could be made ungrammatical safely, and "
+            f"{counts['excluded']:,} of them have no main clause that can be used. Give more data, with lemmas and "
+            "features, or other --negatives. Misspellings are no test of grammar, so they are made only if you name them."
+        )
+    if counts["excluded"]:
+        inputs.log.notices.append(
+            f"{counts['excluded']:,} of {counts['sentences']:,} sentence(s) have no main clause that can be used. "
+            "The report counts them by reason."
+        )
+    if unused := counts["no_safe_negative"] + counts["duplicates"]:
         inputs.log.notices.append(f"{unused:,} sentence(s) were passed over, as repeats or for want of a safe edit.")
+    if set(examples.loc[examples["label"] == 0, "kind"]) == {"spelling"}:
+        inputs.caution("Every bad example is a misspelling, so this measures how well typos are found, and no grammar.")
     return examples, labelled
-
-
-def check_splits(examples: pd.DataFrame) -> None:
-    if not {"train", "val"} <= set(examples["split"]):
-        raise ClozeprobeError(f"{len(examples)} usable example(s) are too few to fill the train and val splits.")
 
 
 def _labelled(rule: str, inputs: Inputs) -> Labelled:
@@ -119,9 +172,33 @@ def _pronoun_pairs(labelled: Labelled, settings: ClassifierSettings) -> pd.DataF
             by_file = itertools.groupby(sentences, lambda labelled_sentence: labelled_sentence.file)
             files = {file: [entry.sentence for entry in entries] for file, entries in by_file}
             tables[language.code] = build_pairs(SubjectPronoun(language), files, settings.seed).pairs
+        elif is_wanted:
+            tables[language.code] = pair_table(_deleted_pronouns([entry.sentence for entry in sentences], language))
     pairs = _of_all_languages(tables) if tables else pair_table([])
     edits = pairs["original"].map({OTHER: "inserted", ENGLISH: "deleted"})
     return pairs[["item_id", "source_id"]].assign(edit=edits, overt=pairs[ENGLISH], dropped=pairs[OTHER])
+
+
+def _deleted_pronouns(sentences: list[Sentence], language: Language) -> Iterator[dict[str, str]]:
+    """Yields each sentence that has a subject pronoun, with and without the first, if its language can drop one."""
+    attested = attested_in(sentences)
+    for sentence in () if attested.needs_subjects else sentences:
+        for pronoun, _ in itertools.islice(deletable_pronouns(Tree(sentence), attested), 1):
+            with suppress(Unsafe):
+                dropped = Surface(sentence, language).write([word for word in sentence.words if word is not pronoun])
+                ids = {"item_id": f"{sentence.sent_id}:pronoun", "source_id": sentence.sent_id}
+                yield ids | {"original": ENGLISH, ENGLISH: sentence.text, OTHER: dropped.text}
+
+
+def _with_contexts(rows: pd.DataFrame, labelled: Labelled) -> pd.DataFrame:
+    """Gives the rows that come from a treebank the sentence before their source. A table's keep their own."""
+    if "context" in rows:
+        return rows
+    previous: dict[str, str] = {}
+    for language, sentences in labelled:
+        prefix = f"{language.code}:" if len(labelled) > 1 else ""
+        previous |= {prefix + entry.sentence.sent_id: entry.sentence.previous for entry in sentences}
+    return rows.assign(context=pd.array([previous.get(source, "") for source in rows["source_id"]], dtype="str"))
 
 
 def _unmarked_lines(inputs: Inputs) -> pd.DataFrame:
@@ -158,47 +235,3 @@ def _limited(examples: pd.DataFrame, settings: ClassifierSettings) -> pd.DataFra
         place |= {source: rank / len(order) for rank, source in enumerate(order)}
     kept = sorted(place, key=lambda source: place[source])[: settings.limit]
     return examples[examples["source_id"].isin(kept)]
-
-
-def _split(examples: pd.DataFrame, settings: ClassifierSettings, inputs: Inputs) -> pd.DataFrame:
-    given = set(examples["split"])
-    if "train" in given or ("" in given and len(given) > 1):
-        examples = _given_splits(examples, inputs)
-    else:
-        if inputs.sources[0].is_table:
-            inputs.notice("The data has no train split, so it is split afresh.")
-        fractions = {"val": settings.val_fraction, "test": settings.test_fraction}
-        examples = examples.assign(split=draw_splits(examples, fractions, settings.seed))
-
-    splits = set(examples["split"])
-    if splits == {"train", "val"} and settings.needs_validation:
-        inputs.notice("There is no test split, and the settings make choices on validation. So val is the test split.")
-        examples = examples.assign(split=examples["split"].replace("val", "test"))
-    elif splits == {"train"} and settings.test_fraction:
-        examples = _carved(examples, "test", settings.test_fraction, settings.seed, inputs)
-    if "val" not in set(examples["split"]):
-        examples = _carved(examples, "val", settings.val_fraction, settings.seed, inputs)
-    return examples
-
-
-def _given_splits(examples: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-    """Returns the examples in the splits that the data gives, with nothing held out among those to train on."""
-    if unnamed := int((examples["split"] == "").sum()):
-        inputs.notice(f"{unnamed:,} row(s) name no split, and are used for training.")
-    examples = examples.assign(split=examples["split"].replace("", "train"))
-    kept = without_leaks(examples)
-    for split, leaked in examples.drop(kept.index).groupby("split"):
-        later = " or ".join(SPLITS[SPLITS.index(str(split)) + 1 :])
-        inputs.log.add_counts("overlap", {f"left {split}": len(leaked)})
-        inputs.notice(
-            f"{len(leaked):,} row(s) leave the {split} split, as their text or their item is also in {later}."
-        )
-    return kept
-
-
-def _carved(examples: pd.DataFrame, split: str, fraction: float, seed: int, inputs: Inputs) -> pd.DataFrame:
-    """Returns the examples, with a share of the training split moved to one that is missing."""
-    inputs.notice(f"The data has no {split} split, so {fraction:.0%} of train is held out.")
-    is_train = examples["split"] == "train"
-    drawn = draw_splits(examples[is_train], {split: fraction}, seed)
-    return examples.assign(split=examples["split"].mask(is_train, drawn))

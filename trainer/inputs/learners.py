@@ -28,18 +28,18 @@ _WORD = re.compile(r"\w+")
 
 def are_essays(inputs: Inputs) -> bool:
     """Tells whether --data is the learners' corpus."""
-    verdicts = {is_learner_corpus(source, inputs.log) for source in inputs.sources}
-    if len(verdicts) > 1:
+    kinds = {is_learner_corpus(source, inputs.log) for source in inputs.sources}
+    if len(kinds) > 1:
         raise ClozeprobeError("The learners' essays cannot be mixed with other data. Give them alone.")
-    if verdicts == {True}:
+    if kinds == {True}:
         inputs.add_languages([SPANISH])
-    return verdicts == {True}
+    return kinds == {True}
 
 
 def learner_examples(inputs: Inputs) -> tuple[pd.DataFrame, dict[str, float]]:
     """Returns the sentences with one subject pronoun on which both annotators agree, and how far they agree on all.
 
-    A sentence is unacceptable if both would delete its pronoun, and acceptable if neither would. Its source is its writer.
+    One is unacceptable if both would delete its pronoun, and acceptable if neither would. Its source is its writer.
     """
     from sklearn.metrics import matthews_corrcoef  # slow to import
 

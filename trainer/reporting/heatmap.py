@@ -33,17 +33,23 @@ class Tile:
     half_interval: float = math.nan
     faint: bool = False
     text: str = ""  # shown where there is no value
+    note: str = ""  # shown under the value, in the place of its interval
 
 
 @styled()
 def heatmap(
-    tiles: Mapping[tuple[str, str], Tile], rows: Sequence[str], columns: Sequence[str], title: str, scale: str
+    tiles: Mapping[tuple[str, str], Tile],
+    rows: Sequence[str],
+    columns: Sequence[str],
+    title: str,
+    scale: str,
+    deepest: float = _DEEPEST,
 ) -> tuple[Figure, dict[tuple[str, str], Box]]:
     """Draws the tiles, which are by (row, column). Returns the figure, and where each tile is."""
     column = min(_WIDEST, (WIDTH - _LEFT - _RIGHT) / len(columns))
     height = _TOP + _ROW * len(rows) + _BOTTOM
     figure = Figure((WIDTH, height))
-    norm = Normalize(-_DEEPEST, _DEEPEST)
+    norm = Normalize(-deepest, deepest)
     left = _LEFT / WIDTH
     wide = column / WIDTH
     high = _ROW / height
@@ -57,7 +63,7 @@ def heatmap(
             axes.text(x + 0.5, y + 0.5, tile.text, ha="center", va="center", color="0.55", fontsize=7)
             continue
         sure = abs(tile.value) > tile.half_interval
-        ink = "0.4" if tile.faint else "white" if abs(tile.value) > 0.62 * _DEEPEST else "black"
+        ink = "0.4" if tile.faint else "white" if abs(tile.value) > 0.62 * deepest else "black"
         look: dict[str, Any] = {"alpha": 0.3, "linestyle": ":"} if tile.faint else {"linestyle": "-"}
         fill: dict[str, Any] = {
             "facecolor": _COLOURS(norm(tile.value)),
@@ -65,10 +71,10 @@ def heatmap(
             "linewidth": 1.1 if sure else 0.3,
         }
         axes.add_patch(Rectangle((x + 0.03, y + 0.05), 0.94, 0.9, **(fill | look)))
-        value = f"{tile.value:+z.1f}".replace("-", "−")
+        value = format(tile.value, "+z.1f" if deepest > 1 else "z.2f").replace("-", "−")
         spread = f"±{tile.half_interval:.1f}" if tile.half_interval < 100 else "±?"
         axes.text(x + 0.5, y + 0.38, value, ha="center", va="center", color=ink, weight="bold" if sure else "normal")
-        axes.text(x + 0.5, y + 0.76, spread, ha="center", va="center", color=ink, fontsize=6.5)
+        axes.text(x + 0.5, y + 0.76, tile.note or spread, ha="center", va="center", color=ink, fontsize=6.5)
     axes.set(xlim=(0, len(columns)), ylim=(len(rows), 0), frame_on=False)
     axes.set_xticks(
         [x + 0.5 for x in range(len(columns))], [printable(column).replace("_", "\n") for column in columns]

@@ -19,7 +19,8 @@ _TEXT_COLUMNS = (
     "model reference item_id source_id condition group text status kind subject split first second analysis "
     "method note word tier by data flat nested flat_shape nested_shape construction person ratio_word "
     "reason origin control copy_of english other region column level other_levels "
-    "context topic train_language test_language language scope conclusion original prompt form head dependent lemma"
+    "context topic tested_on overt dropped train_language test_language "
+    "language scope conclusion original prompt form head dependent lemma"
 ).split()
 
 

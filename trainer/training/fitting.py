@@ -113,7 +113,8 @@ def fit(spec: FitSpec, setup: Callable[[], FitSetup], context: RunContext) -> Fi
         gc.collect()  # a Trainer and its module refer to each other, and hold the weights
         if context.is_global_zero:
             history_rows = {"chosen_epoch": history.chosen, "steps": history.steps, "epochs": history.epochs}
-            files.write_text(best / _RECORD, json.dumps(spec.key | history_rows | {"revision": revision_of(best)}))
+            described = {"revision": revision_of(best), "context": dict(spec.settings).get("context", False)}
+            files.write_text(best / _RECORD, json.dumps(spec.key | history_rows | described))
             context.folder.adopt(best, folder)
         gather(None)  # the others wait for that
     if context.is_global_zero:

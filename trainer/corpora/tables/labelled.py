@@ -20,7 +20,7 @@ _SPLITS = {
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")  # InDomainTrain is three words
 
 
-def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[dict[str, Any]]:
+def table_examples(table: InputTable, ids: UniqueIds, context: bool) -> Iterator[dict[str, Any]]:
     """Yields the rows of a table of examples: one for each labelled row, and two for each pair."""
     pairs = table.holds_pairs
     table.check("id", "group", "source_id", "kind")
@@ -46,6 +46,7 @@ def table_examples(table: InputTable, ids: UniqueIds) -> Iterator[dict[str, Any]
                     "item_id": ids.claim(f"{row_id}-{side}") if pairs else row_id,
                     "source_id": source_id or row_id,
                     "text": texts[side],
+                    "context": table.get(row, "context") if context else "",
                     "label": label,
                     "kind": kinds[side],
                     "split": split,

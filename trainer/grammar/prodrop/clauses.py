@@ -72,6 +72,11 @@ def label_treebanks(
     attested = None
     if rule == "strict" and language.missing("subject_pronouns"):
         attested = attested_in(sentence for _, sentence in read_treebanks(sources, log.again()))
+        log.notice(
+            language.code or sources[0].name,
+            "no language file describes its clauses, so the treebank's own features do. Some impersonal clauses may "
+            "count as dropped.",
+        )
     rules = attested.fill_in(language) if attested else language
 
     def marked(sentence: Sentence) -> Sentence:

@@ -63,12 +63,8 @@ class Habits:
         problems = [] if language.clause_rules == ISOLATING else self._of_inflection()
         if "lemma" in self._absent:
             problems.append("it has no lemmas, so impersonal verbs cannot be excluded and count as dropped.")
-        if language.missing("subject_pronouns"):
-            problems.append(
-                "no language file describes its clauses, so its own features do. Some impersonal clauses may count "
-                "as dropped."
-            )
-        elif lacks := language.lacks(*FACTS):
+        lacks = language.lacks(*FACTS)
+        if lacks and not language.missing("subject_pronouns"):  # else they are learnt, with a notice of their own
             problems.append(f"some clauses that should be excluded may count as dropped. {lacks}")
         return problems
 

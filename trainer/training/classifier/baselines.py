@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 MAJORITY = "baseline:majority"
 LENGTH = "baseline:length"
 NGRAMS = "baseline:char_ngrams"
+TOPIC = "baseline:topic"
 FROZEN = "baseline:frozen:"  # and then a model's name
 
 
@@ -33,6 +35,12 @@ def predict_baselines(texts: Sequence[str], labels: Sequence[int], held_out: Seq
             model = make_pipeline(*steps, LogisticRegression(max_iter=1000, class_weight="balanced"))
             predictions[name] = model.fit(list(texts), labels).predict_proba(list(held_out))[:, 1]
     return predictions
+
+
+def predict_by_topic(train: pd.DataFrame, held_out: pd.DataFrame) -> np.ndarray:
+    """Returns the probability from an essay's topic alone, with the classes weighed equally as in the others."""
+    by_topic = pd.crosstab(train["topic"], train["label"], normalize="columns").reindex(columns=[0, 1], fill_value=0)
+    return held_out["topic"].map(by_topic[1] / by_topic.sum(axis=1)).fillna(0.5).to_numpy(float)
 
 
 def _lengths(texts: Sequence[str]) -> np.ndarray:

@@ -11,7 +11,8 @@ import pandas as pd
 from trainer.config.train import ClassifierSettings
 from trainer.corpora.splits import SPLITS
 from trainer.errors import ClozeprobeError, FitDiverged
-from trainer.inputs.examples import check_splits, training_examples
+from trainer.inputs.examples import as_read, training_examples
+from trainer.inputs.splits import check_splits
 from trainer.models.encoding import encode_texts
 from trainer.models.model import LoadedModel
 from trainer.reporting.page import Row
@@ -25,17 +26,23 @@ from trainer.training.classifier.baselines import FROZEN
 from trainer.training.classifier.page import page
 from trainer.training.classifier.results import ClassifierOutput, results
 from trainer.training.classifier.statistics import accuracy_gain, without_repeats
+from trainer.training.classifier.transfer import Transfer
 from trainer.training.fits import FitResult, FitSpec, TrainingJob
 
 _EXAMPLE = ["split", "item_id", "source_id", "kind", "text", "label", "subject"]  # the columns of examples.csv
+_RATED = {"text": "p_acceptable", "overt": "p_overt", "dropped": "p_dropped"}
 
 
 class ClassifierJob(TrainingJob[ClassifierSettings, ClassifierOutput]):
-    wandb_tables = ("summary", "contrasts", "pairs", "results", "breakdown", "sweep")
+    wandb_tables = ("summary", "contrasts", "pairs", "results", "breakdown", "sweep", "transfer")
     page = staticmethod(page)
 
     def read_data(self) -> None:
-        self._examples, self._pronoun_pairs = training_examples(self.settings, self.inputs)
+        found = training_examples(self.settings, self.inputs)
+        self._examples = found.examples
+        self._pronoun_pairs = found.pronoun_pairs
+        self._agreement = found.agreement
+        self._transfer = Transfer(found, self.settings, self.inputs)
         has_test = self.settings.folds or (self._examples["split"] == "test").any()
         self._select = self.settings.select if has_test else "last"
         self._begun_with: pd.DataFrame | None = None
@@ -63,7 +70,7 @@ class ClassifierJob(TrainingJob[ClassifierSettings, ClassifierOutput]):
         from trainer.training.fitting import unreadable_sources
 
         # Every model gets the same examples, so a text that one cannot read is lost to all.
-        unreadable = unreadable_sources(models, self._examples, self.inputs)
+        unreadable = unreadable_sources(models, self._examples.assign(text=as_read(self._examples)), self.inputs)
         examples = self._examples[~self._examples["source_id"].isin(unreadable)]
         if not self.settings.folds:
             check_splits(examples)
@@ -79,7 +86,8 @@ class ClassifierJob(TrainingJob[ClassifierSettings, ClassifierOutput]):
 
     def facts(self) -> dict[str, Any]:
         one_class = self._training_labels() == {1}
-        return {"one_class": one_class, "reported_split": self._reported_split(), "select": self._select}
+        facts = {"one_class": one_class, "reported_split": self._reported_split(), "select": self._select}
+        return facts | self._transfer.facts | ({"annotators": self._agreement} if self._agreement else {})
 
     def data_change(self, earlier: Path) -> str:
         before = _stored_examples(earlier)
@@ -157,18 +165,22 @@ class ClassifierJob(TrainingJob[ClassifierSettings, ClassifierOutput]):
         held_out = examples[examples["split"] != "train"]
         reported = held_out[held_out["split"] == self._reported_split()]
         pairs = self._pronoun_pairs[self._pronoun_pairs["source_id"].isin(reported["source_id"])]
-        texts = [*held_out["text"], *pairs["overt"], *pairs["dropped"]]
-        test = held_out[held_out["split"] == "test"]
+        tested = [held_out, pairs, self._transfer.examples, self._transfer.pronoun_pairs]
+        texts = [text for rows in tested for column in _RATED if column in rows for text in as_read(rows, column)]
+        test = held_out.assign(text=as_read(held_out)).drop(columns="context", errors="ignore").query("split == 'test'")
         model = load_trained_classifier(str(context.folder.path / result.folder))
         with self.inputs.terminal.progress("Rating") as bar:
             probabilities = rate(model, texts, self.settings.trainer, bar, test, logger_of(result, context))
-        held_out = held_out.assign(p_acceptable=held_out["text"].map(probabilities))
-        pairs = pairs.assign(p_overt=pairs["overt"].map(probabilities), p_dropped=pairs["dropped"].map(probabilities))
+        held_out, pairs, other_examples, other_pairs = (_rated(rows, probabilities) for rows in tested)
 
         key = result.spec.key | {name: value for name, value in result.spec.varied.items() if name == "fold"}
         output.fits.append(result)
         output.predictions.append(held_out.assign(**key))
-        output.pronouns.append(pairs.assign(**key).dropna())
+        output.pronouns.append(pairs.assign(**key))
+        if self._transfer.is_wanted:
+            examples_rated = self._transfer.with_held_out(held_out.loc[reported.index], other_examples)
+            output.transfer.append(examples_rated.assign(**key))
+            output.transfer_pronouns.append(self._transfer.with_held_out(pairs, other_pairs).assign(**key))
         context.tracker.log_examples(held_out)
         context.tracker.log_model(result.folder)
 
@@ -177,7 +189,8 @@ class ClassifierJob(TrainingJob[ClassifierSettings, ClassifierOutput]):
         self._folds = []
         for fold in selection.folds(examples.reset_index(drop=True), self.settings):
             files_of_split = fold[fold["split"] != "train"].groupby("split")["data"].nunique() if "data" in fold else []
-            self._folds.append(fold[[*_EXAMPLE, "data"] if max(files_of_split, default=0) > 1 else _EXAMPLE])
+            has_several = max(files_of_split, default=0) > 1
+            self._folds.append(fold.filter([*_EXAMPLE, "context", "topic", *(["data"] if has_several else [])]))
         self._table = self._folds[0]
         if self.settings.folds:
             tested = [fold[fold["split"] == "test"].assign(fold=number) for number, fold in enumerate(self._folds, 1)]
@@ -240,7 +253,14 @@ class ClassifierJob(TrainingJob[ClassifierSettings, ClassifierOutput]):
 
 
 def _hashed_rows(examples: pd.DataFrame) -> Iterable[Any]:
-    return zip(*(examples[name].tolist() for name in ("split", "item_id", "text", "label")), strict=True)
+    columns = examples.filter(["split", "item_id", "text", "label", "context"])
+    return zip(*(columns[name].tolist() for name in columns), strict=True)
+
+
+def _rated(rows: pd.DataFrame, probabilities: dict[str, float]) -> pd.DataFrame:
+    """Returns the rows with the probability of each of their texts, less those that the model could not read."""
+    rated = {name: as_read(rows, column).map(probabilities) for column, name in _RATED.items() if column in rows}
+    return rows.assign(**rated).dropna(subset=list(rated))
 
 
 def _stored_examples(folder: Path) -> pd.DataFrame | None:
@@ -254,8 +274,8 @@ def _stored_examples(folder: Path) -> pd.DataFrame | None:
 
 def _difference(before: pd.DataFrame, now: pd.DataFrame) -> str:
     """Says how two tables of examples differ, or returns ''. Order and sources decide the batches, so they count."""
-    old = list(before.filter([*_EXAMPLE, "fold"]).itertuples(index=False))
-    new = list(now.filter([*_EXAMPLE, "fold"]).itertuples(index=False))
+    old = list(before.filter([*_EXAMPLE, "context", "fold"]).itertuples(index=False))
+    new = list(now.filter([*_EXAMPLE, "context", "fold"]).itertuples(index=False))
     if set(old) != set(new):
         return f"{len(set(new) - set(old)):,} example(s) are new or changed, and {len(set(old) - set(new)):,} are gone"
     return "" if old == new else "its rows are in another order"

@@ -11,8 +11,9 @@ from trainer.runs.run import Run
 from trainer.runs.sections import pairs_table
 from trainer.stats.classification import MEASURES
 from trainer.stats.estimates import FEW
-from trainer.training.classifier.baselines import FROZEN, NGRAMS
+from trainer.training.classifier.baselines import FROZEN, NGRAMS, TOPIC
 from trainer.training.classifier.statistics import without_repeats
+from trainer.training.classifier.transfer import transfer_sections
 from trainer.training.fits import loss_curves
 
 ONE_CLASS = (
@@ -29,6 +30,8 @@ def page(run: Run) -> Page:
         sections.append(_sweep_table(run.shown("sweep")))
     sections += _epoch_tables(run.shown("metrics"))
     sections.append(results_table(run, f"Results on the {run.record.facts['reported_split']} split"))
+    if "transfer" in run.tables:
+        sections += transfer_sections(run.shown("transfer"))
     if not one_class:
         sections.append(_breakdown_table(run))
     sections.append(_tests_table(shown(run, "contrasts"), detail=one_class))
@@ -80,6 +83,8 @@ def _finding(run: Run) -> str:
     listed = ", ".join(f"{cells.fixed(mcc[model], 3)} for {model}" for model in _trained(run))
     if NGRAMS in mcc:
         listed += f", against {cells.fixed(mcc[NGRAMS], 3)} for character n-grams"
+    if TOPIC in mcc:
+        listed += f" and {cells.fixed(mcc[TOPIC], 3)} for the essay's topic alone"
     examples = f"{_count_tested(results):,} {run.record.facts['reported_split']} examples"
     if "fold" in results:
         examples += f" in {results['fold'].nunique()} folds"
@@ -87,7 +92,12 @@ def _finding(run: Run) -> str:
         examples += ", at the setting chosen on validation"
     are_few = without_repeats(shown(run, "predictions"))["source_id"].nunique() < FEW
     doubt = " These are too few examples to tell how good a classifier is." if are_few else ""
-    return f"MCC on {examples}: {listed}.{doubt}"
+    agreement = fill(
+        " These are the sentences on which two annotators agree. "
+        "Over all {n:,} that both read, their own MCC is {mcc:.3f}.",
+        run.record.facts.get("annotators", {}),
+    )
+    return f"MCC on {examples}: {listed}.{doubt}{agreement}"
 
 
 def _count_tested(results: pd.DataFrame) -> int:
@@ -158,8 +168,9 @@ def _breakdown_table(run: Run) -> Table:
         for model, fits in of_group.groupby("model", sort=False):
             row[str(model)] = _over_fits(fits["accuracy"])
         rows.append(row)
-    note = "A kind of error is measured together with the good sentences that it was made from."
-    return Table("breakdown", "Accuracy by subject and by kind", rows, note)
+    has_kinds = (breakdown["by"] == "kind").any()
+    note = "A kind of error is measured together with the good sentences that it was made from." if has_kinds else ""
+    return Table("breakdown", "Accuracy by group", rows, note)
 
 
 def _tests_table(contrasts: pd.DataFrame, detail: bool) -> Table:

@@ -11,12 +11,14 @@ from trainer.runs.record import Record
 from trainer.stats.classification import MEASURES
 from trainer.stats.units import repeats_notice
 from trainer.training.classifier import statistics
-from trainer.training.classifier.baselines import predict_baselines
+from trainer.training.classifier.baselines import TOPIC, predict_baselines, predict_by_topic
 from trainer.training.classifier.selection import sweep_table
+from trainer.training.classifier.transfer import transfer_table
 from trainer.training.fits import FitResult, FitSpec, history_tables, signatures
 
-_PREDICTIONS = "model seed split item_id kind text label p_acceptable source_id subject fold data".split()
-_PRONOUNS = "model seed item_id source_id edit overt dropped p_overt p_dropped fold".split()
+_PREDICTIONS = "model seed split item_id kind text label p_acceptable source_id subject fold data context topic".split()
+_PRONOUNS = "model seed item_id source_id edit overt dropped p_overt p_dropped fold context".split()
+_LANGUAGES = ["train_language", "test_language", "tested_on"]
 
 
 @dataclass
@@ -26,6 +28,8 @@ class ClassifierOutput:
     fits: list[FitResult] = field(default_factory=list)
     predictions: list[pd.DataFrame] = field(default_factory=list)
     pronouns: list[pd.DataFrame] = field(default_factory=list)
+    transfer: list[pd.DataFrame] = field(default_factory=list)  # these two only where there are several languages
+    transfer_pronouns: list[pd.DataFrame] = field(default_factory=list)
     frozen: list[pd.DataFrame] = field(default_factory=list)
     tried: list[FitResult | FitSpec] = field(default_factory=list)  # every fit of a sweep; a failed one has no result
 
@@ -54,8 +58,14 @@ def results(
     }
     if len(pronouns):
         tables["pronoun_pairs"] = pronouns
+    if outputs[0].transfer:
+        rated = _stacked((frame for output in outputs for frame in output.transfer), [*_PREDICTIONS, *_LANGUAGES])
+        paired = _stacked(
+            (frame for output in outputs for frame in output.transfer_pronouns), [*_PRONOUNS, *_LANGUAGES]
+        )
+        tables |= {"transfer": transfer_table(rated, paired), "transfer_predictions": rated, "transfer_pairs": paired}
     pairs = _pairs(pd.concat([fold[fold["split"] == split] for fold in folds]))
-    if len(pairs):
+    if len(pairs) and "annotators" not in record.facts:  # two sentences of one learner are no minimal pair
         tables["test_pairs"] = pairs
         tables["pairs"] = statistics.pair_accuracy(reported[reported["source_id"].isin(pairs["item_id"])])
     if settings.sweep.swept:
@@ -83,6 +93,8 @@ def _baselines(folds: list[pd.DataFrame], settings: ClassifierSettings) -> Itera
         held_out = examples[examples["split"] != "train"]
         key = {"seed": settings.seed} | ({"fold": number} if settings.folds else {})
         guesses = predict_baselines(train["text"].tolist(), train["label"].tolist(), held_out["text"].tolist())
+        if "topic" in examples:
+            guesses[TOPIC] = predict_by_topic(train, held_out)
         for name, probabilities in guesses.items():
             yield held_out.assign(model=name, p_acceptable=probabilities, **key)
 

@@ -10,6 +10,7 @@ from trainer.config.train import ClassifierSettings
 from trainer.corpora.items import Item, item_table
 from trainer.datamodules.acceptability import AcceptabilityDataModule
 from trainer.inputs.reading import Inputs
+from trainer.inputs.splits import without_held_out_contexts
 from trainer.models.loading import open_language_model
 from trainer.modules.classifier import AcceptabilityClassifier
 from trainer.reporting.cells import display_name
@@ -24,6 +25,9 @@ def fit_setup(spec: FitSpec, settings: ClassifierSettings, examples: pd.DataFram
     module = AcceptabilityClassifier(
         spec.model, layers=settings.layers, choose_threshold=settings.choose_threshold, **module_options(spec)
     )
+    examples = without_held_out_contexts(examples)
+    if "topic" in examples:  # a source's rows share a batch, and one writer's would mostly share their label too
+        examples = examples.assign(source_id=examples["item_id"])
     data = AcceptabilityDataModule.from_examples(
         examples[examples["split"] != "test"],
         module.loaded,
@@ -43,6 +47,8 @@ def frozen_baseline(
     train = _sample(examples, "train", math.ceil(size / 2), settings)
     sample = pd.concat([train, _sample(examples, split, size, settings)])
     items = item_table(map(Item, sample["item_id"], sample["text"]))
+    if "context" in sample:
+        items["context"] = sample["context"].to_numpy()
     label = f"Scoring with frozen {display_name(name)}"
     scores = score_items(name, items, [method], settings, inputs, label=label).scores()
     per_token = (scores[method] / scores["n_tokens"]).to_numpy()

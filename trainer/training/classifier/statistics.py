@@ -39,7 +39,7 @@ def results(predictions: pd.DataFrame) -> pd.DataFrame:
 
 
 def breakdown(predictions: pd.DataFrame) -> pd.DataFrame:
-    """Returns the same measures by subject, file and kind.
+    """Returns the same measures by subject, file, topic and kind.
 
     A kind of error is measured with the positives of its sources.
     """
@@ -48,10 +48,10 @@ def breakdown(predictions: pd.DataFrame) -> pd.DataFrame:
         key = dict(zip(_FIT, fit, strict=True))
         for subject, alike in part[part["subject"] != ""].groupby("subject"):
             rows.append(key | {"by": "subject", "group": subject} | measure_distinct(alike))
-        if "data" in part and part["data"].nunique() > 1:
-            rows += [
-                key | {"by": "data", "group": name} | measure_distinct(alike) for name, alike in part.groupby("data")
-            ]
+        for column in ("data", "topic"):
+            if column in part and part[column].nunique() > 1:
+                for name, alike in part.groupby(column):
+                    rows.append(key | {"by": column, "group": name} | measure_distinct(alike))
         if part["kind"].nunique() > 1:
             for kind, alike in part.groupby("kind"):
                 if not alike["label"].any():
