@@ -91,7 +91,7 @@ def test_a_named_release_passes_over_the_local_copy(server, files, monkeypatch):
         ({"body": GOOD[:-8] + bytes(8)}, "damaged"),
         ({"body": b"<html>Sign in to the network</html>"}, "damaged"),
         ({"body": archive("top/a.conllu", "top/../../b.conllu")}, "unsafe"),
-        ({"body": archive("top/README.md")}, "no CoNLL-U"),
+        ({"body": archive("top/README.md")}, "no ..conllu files"),
     ],
 )
 def test_a_failed_download_leaves_nothing_and_can_be_tried_again(server, fault, message):
@@ -109,3 +109,10 @@ def test_with_no_network_the_error_names_a_local_copy(monkeypatch):
         point_at(closed.getsockname()[1], monkeypatch)
         with pytest.raises(InputError, match="CLOZEPROBE_UD_DIR"):
             resolve([NAME])
+
+
+def test_the_learners_corpus_is_fetched_at_its_commit(server, monkeypatch):
+    server.body = archive("top/csv/famous.F17.csv", "top/famous/notes.csv", "top/LICENSE")
+    monkeypatch.setattr(download, "LEARNERS_URL", f"http://127.0.0.1:{server.server_port}/{{commit}}")
+    assert [source.path.name for source in resolve(["COWS-L2H"])] == ["famous.F17.csv"]
+    assert server.asked == [f"/{download.LEARNERS_COMMIT}"]

@@ -78,7 +78,7 @@ def read_essays(sources: Sequence[Source], log: ReadLog) -> pd.DataFrame:
                 {_COLUMNS[name]: cell for name, cell in zip(names, row.texts, strict=True) if name in _COLUMNS}
             )
     table = pd.DataFrame(essays, columns=list(dict.fromkeys(_COLUMNS.values())), dtype="str").fillna("")
-    table["course"] = table["course"].str.replace(r"(?<=\D)\s*(?=\d)", " ", regex=True)
+    table["course"] = table["course"].str.replace(r"(?<=[^\d\s])\s*(?=\d)", " ", regex=True)
     table["essay_id"] = table["topic"] + "." + table["quarter"] + "." + table["writer"]
     table["essay_id"] += table.groupby("essay_id").cumcount().map(lambda repeat: f"#{repeat + 1}" if repeat else "")
     return table.sort_values("essay_id", ignore_index=True)

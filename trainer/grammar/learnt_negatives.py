@@ -49,7 +49,9 @@ def verb_disagreement(tree: Tree, learnt: Learnt) -> Iterator[Negative]:
             continue
         features = {"Person": "3", **subject.feats}
         # A plural noun can go with "we" in many languages: *los estudiantes vamos*.
-        may_change_person = is_pronoun or has(subject, "Number", "Sing")
+        # And a noun before a comma can be a call to "you".
+        has_comma = tree.words[verb.id - 2].upos == "PUNCT"
+        may_change_person = is_pronoun or (has(subject, "Number", "Sing") and not has_comma)
         may_change_number = subject.upos != "NOUN" or _has_clear_number(tree, subject, learnt.paradigms)
         for feature, may_change in (("Person", may_change_person), ("Number", may_change_number)):
             value = features.get(feature, "")
@@ -83,6 +85,8 @@ def fixed_order(tree: Tree, learnt: Learnt) -> Iterator[Negative]:
             continue
         if not (word.form.isalpha() and head.form.isalpha() and learnt.paradigms.has_fixed_side(word, head)):
             continue
+        if _may_move(tree, word, learnt.paradigms):
+            continue
         # On the far side of its head, the word must find nothing else to belong to.
         neighbour = tree.at(2 * head.id - word.id)
         is_stranded = neighbour is None or neighbour.upos in ("PUNCT", "CCONJ")
@@ -114,6 +118,18 @@ def deletable_pronouns(tree: Tree, attested: Attested) -> Iterator[tuple[Word, W
             between = tree.words[pronoun.id : verb.id - 1]
             if verb.form[0].isalpha() and all(word.form.lower() in attested.leaners for word in between):
                 yield pronoun, verb
+
+
+def _may_move(tree: Tree, word: Word, paradigms: Paradigms) -> bool:
+    """Tells whether a word could stand on the other side of its head in verse, though the treebank never has that."""
+    if relation(word) == "case":  # Finnish has prepositions too, and its postpositions can be used so
+        return word.id > word.head and not paradigms.is_nearly_always(relation(word), first=False)
+    if has(word, "PronType", "Art"):
+        return not has(word, "Definite", "Def")  # *copy a* is a label
+    previous = tree.at(word.id - 1)
+    is_in_a_list = relation(word) == "amod" and previous is not None and previous.upos in ("PUNCT", "CCONJ")
+    is_tied_by_case = "Case" in word.feats and paradigms.agrees(relation(word), "Number", "Plur")
+    return is_in_a_list or is_tied_by_case
 
 
 def _has_clear_number(tree: Tree, noun: Word, paradigms: Paradigms) -> bool:

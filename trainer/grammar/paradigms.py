@@ -21,7 +21,7 @@ class Paradigms:
         self._forms: dict[tuple[str, str], dict[str, list[Features]]] = defaultdict(lambda: defaultdict(list))
         self._readings: dict[str, list[Word]] = defaultdict(list)  # by form, a word with each of its analyses
         self._agreeing: Counter[tuple[str, str, str, bool]] = Counter()
-        self._sides: Counter[tuple[Link | str, bool]] = Counter()  # of each link and lemma: whether it comes first
+        self._sides: Counter[tuple[tuple[str, ...] | str, bool]] = Counter()  # whether a dependent comes first
         self.transitive: set[str] = set()  # lemmas
         for sentence in sentences:
             self._add(Tree(sentence))
@@ -57,13 +57,14 @@ class Paradigms:
 
     def has_fixed_side(self, dependent: Word, head: Word) -> bool:
         """Tells whether such a dependent of such a head all but always stands on this side, and so does its lemma."""
-        is_first = dependent.id < head.id
-
-        def is_fixed(key: Link | str) -> bool:
-            return self._sides[key, is_first] >= _LEAST_FIXED * (self._sides[key, True] + self._sides[key, False])
-
+        first = dependent.id < head.id
         link = _link(dependent, head)
-        return self._sides[link, is_first] >= _LEAST_USES and is_fixed(link) and is_fixed(dependent.lemma)
+        is_frequent = self._sides[link, first] >= _LEAST_USES
+        return is_frequent and self.is_nearly_always(link, first) and self.is_nearly_always((dependent.lemma,), first)
+
+    def is_nearly_always(self, key: tuple[str, ...] | str, first: bool) -> bool:
+        """Tells whether the dependents of a relation, a link or a (lemma,) stand before their heads, or after them."""
+        return self._sides[key, first] >= _LEAST_FIXED * (self._sides[key, True] + self._sides[key, False])
 
     def _add(self, tree: Tree) -> None:
         for word in tree.words:
@@ -72,8 +73,8 @@ class Paradigms:
             head = tree.at(word.head)
             if head is None:
                 continue
-            self._sides[_link(word, head), word.id < head.id] += 1
-            self._sides[word.lemma, word.id < head.id] += 1
+            for key in (relation(word), _link(word, head), (word.lemma,)):
+                self._sides[key, word.id < head.id] += 1
             if relation(word) == "obj":
                 self.transitive.add(head.lemma)
             if relation(word) in ("det", "amod") and is_simple(tree, head):

@@ -124,7 +124,7 @@ def generated_examples(
         raise ClozeprobeError(
             f"None of {counts['sentences']:,} sentence(s) could be made ungrammatical safely, and "
             f"{counts['excluded']:,} of them have no main clause that can be used. Give more data, with lemmas and "
-            "features, or other --negatives. Misspellings are no test of grammar, so they are made only if you name them."
+            "features, or other --negatives. Misspellings are no test of grammar, so they are made only if named."
         )
     if counts["excluded"]:
         inputs.log.notices.append(

@@ -143,5 +143,5 @@ def test_the_idle_iobj_filter_is_named_in_new_releases_only():
 def test_strict_rule_warns_of_what_it_cannot_see():
     sentence = parse("Llueve.", "llover VERB 0 root")
     bare = replace(sentence, words=tuple(replace(word, lemma="") for word in sentence.words))
-    finite, lemmas, facts = Habits([bare]).warnings(load_language("fi"), "strict")
-    assert "finite" in finite and "no lemmas" in lemmas and "weather_verbs" in facts
+    finite, lemmas = Habits([bare]).warnings(load_language("es"), "strict")
+    assert "finite" in finite and "no lemmas" in lemmas

@@ -36,8 +36,9 @@ class RatesStudy(Job[RatesSettings, None]):
         inputs = self.inputs
         corpora = inputs.corpora()
         if learners.are_essays(inputs):
-            inputs.sources = [learners.essays_and_corrections(inputs)]
-            corpora = {inputs.sources[0].name: inputs.sources}
+            table = learners.essays_and_corrections(inputs)
+            inputs.sources = [table]
+            corpora = {table.name: [table]}
             aligned = self.settings.rates.model_copy(update={"aligned": True})
             self.settings = self.settings.model_copy(update={"rates": aligned})
         settings = self.settings
