@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+import essays
 import pandas as pd
 import yaml
 from chats import chat_model
@@ -50,8 +51,10 @@ def provide(text, model):
             continue
         if "Instruct" in name:
             chat_model("qwen", Path(name), max_position_embeddings=256)
+        elif re.search("gpt|SmolLM", name):
+            shutil.copytree(model("gpt2"), name)
         else:
-            shutil.copytree(model("gpt2" if re.search("gpt|SmolLM", name) else "bert"), name)
+            shutil.copytree(model("spanish"), name)
     for name in set(re.findall(r"UD_[A-Z][a-z]+-\w+", text)):
         folder = Path("ud", name)
         if folder.exists():
@@ -63,6 +66,8 @@ def provide(text, model):
             write(folder / file.name, "\n\n".join(file.read_text(encoding="utf-8").split("\n\n")[:300]))
         else:
             shutil.copy(resources.SAMPLE, folder / f"{_CODES[language]}_x-ud-dev.conllu")
+    if "COWS-L2H" in text and not Path("ud/cowsl2h").exists():
+        essays.corpus("ud/cowsl2h", writers=8)
     if "AUTHORS_CORPORA" in text:
         main(["generate", "--size", "8", "--out", "AUTHORS_CORPORA"])
 
@@ -70,11 +75,14 @@ def provide(text, model):
 def shrinking(words, config):
     """Returns the flags that make a run small, given its settings."""
     flags = []
+    if "--models" not in words and len(config.get("models", ())) > 1:
+        flags += ["--models", config["models"][-1]]
     if config.get("study") == "atlas":
         flags += ["--atlas.max-pairs", 2]
     elif "limit" in config:
         flags += ["--limit", 20 if config.get("job") == "adapt" else 12]
     if words[0] == "train":
+        flags += ["--test-limit", 4] if config.get("test_data") else []
         flags += [] if "--seeds" in words else ["--seeds", 0]
         flags += [] if config.get("sweep", {}).get("epochs") else ["--epochs", 1]
         flags += ["--layers", 2, "--freeze", 1] if config.get("layers") else []  # the stand-in has two

@@ -58,6 +58,10 @@ def _family(name):
     match name:
         case "bert" | "uncased":
             return wordpiece(lower=name == "uncased"), hf.BertConfig(**size)
+        case "spanish":  # it spells some pronouns whole, and takes a treebank's long sentences
+            vocabulary = {token: number for number, token in enumerate([*word_pieces(), "yo", "ella", "él"])}
+            config = hf.BertConfig(**SIZE, max_position_embeddings=4 * LIMIT)
+            return hf.BertTokenizer(vocab=vocabulary, do_lower_case=False), config
         case "roberta":
             return byte_level(hf.RobertaTokenizer, roberta), hf.RobertaConfig(**size)
         case "xlm-roberta":

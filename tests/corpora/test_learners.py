@@ -1,9 +1,7 @@
-"""The essays here are model-written, in COWS-L2H's layout."""
-
 from pathlib import Path
 
-import pandas as pd
 import pytest
+from essays import corpus
 from sklearn.metrics import matthews_corrcoef
 from support import record, shared, table
 
@@ -14,34 +12,6 @@ from trainer.inputs.reading import Inputs
 from trainer.reporting.terminal import Terminal
 
 pytestmark = pytest.mark.usefixtures("cli", "no_figures")
-
-
-def marked(pronoun, is_marked=True):
-    return f"[{pronoun}]{{}}<pr:su:pron>" if is_marked else pronoun
-
-
-def corpus(writers=24):
-    """In each essay, both annotators mark one pronoun, neither marks another, and they differ on a third."""
-    Path("cows/csv").mkdir(parents=True)
-    for topic in ("famous", "chaplin"):
-        rows = []
-        for writer in range(writers):
-            name = f"{topic[:2]} {writer}"
-            essay = "Veo {0}. {1} canta {0}. Pero yo vivo con ella {0}. Ayer {2} comimos {0}."
-            rows.append(
-                {
-                    "id": writer,
-                    "prompt": topic,
-                    "quarter": "F17",
-                    "course": f"SPA {1 + writer % 2}",
-                    "essay": essay.format(name, "Ella", "nosotros"),
-                    "updated anntoation ann1": essay.format(name, marked("Ella"), marked("nosotros", writer % 2)),
-                    "updated annotation ann2": essay.format(name, marked("Ella"), marked("nosotros", not writer % 2)),
-                    "corrected1": f"Veo {name}. Canta {name}. Pero yo vivo con ella {name}. Ayer comimos {name}.",
-                }
-            )
-        pd.DataFrame(rows).to_csv(f"cows/csv/{topic}.F17.csv")
-    return "cows"
 
 
 def inputs_of(name):

@@ -49,7 +49,7 @@ def test_an_endless_line_is_cut_and_nothing_is_lost(unit):
 
 def test_text_becomes_trees_once(files, spanish):
     files.log.encoding = "mac_roman"
-    content = "Ella llegó ayer. Compramos\npan en la tienda.\n\n_\n".encode("mac_roman")
+    content = "Ella llegó ayer. Compramos pan en la tienda.\n\n_\n".encode("mac_roman")
     source, (first, second, _), steps = parse(files, spanish, "a.txt", content)
     assert (source.name, source.language, has_trees(source, files.log)) == ("a.txt", "es", True)
     assert (second.sent_id, second.text, second.previous) == ("a-2", "Compramos pan en la tienda.", "Ella llegó ayer.")

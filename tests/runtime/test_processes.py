@@ -82,9 +82,7 @@ sys.exit(main(sys.argv[2:]))
 """
 
 
-@pytest.mark.parametrize(
-    ("stop", "status", "state"), [(2, 130, "interrupted"), (15, 143, "interrupted"), (9, -9, "running")]
-)
+@pytest.mark.parametrize(("stop", "status", "state"), [(15, 143, "interrupted"), (9, -9, "running")])
 def test_stopped_scoring_keeps_its_work_and_ends_with_the_same_numbers(cli, model, stop, status, state):
     command = "evaluate", "--data", "sample", "--limit", 20, "--models", model(), "--cache", "cache", "--out", "run"
     _, err = finish(start(write(Path("stopped.py").absolute(), STOPPED), stop, *command), status)

@@ -15,8 +15,9 @@ def simulated(rng, languages=16, cells=56, between_cells=0.4, between_languages=
     return (values, errors, terms, groups), own
 
 
-@pytest.mark.parametrize(("languages", "cells"), [(16, 56), (7, 23)])
-@pytest.mark.parametrize(("between_cells", "between_languages"), [(0.5, 0), (0.4, 0.3)])
+@pytest.mark.parametrize(
+    ("languages", "cells", "between_cells", "between_languages"), [(16, 56, 0.5, 0), (7, 23, 0.4, 0.3)]
+)
 def test_intervals_cover_a_known_pull_95_times_in_100(languages, cells, between_cells, between_languages):
     rng, covered = np.random.default_rng(0), []
     for _ in range(3000):

@@ -121,7 +121,7 @@ def test_text_with_no_parser_is_told_of_one(cli):
 
 def test_text_stands_wherever_a_treebank_does(cli):
     pytest.importorskip("es_core_news_md")
-    text, parser = write("chat.txt", "Ella llegó ayer. Compramos pan", "en la tienda."), "es_core_news_md"
+    text, parser = write("chat.txt", "Ella llegó ayer. Compramos pan en la tienda."), "es_core_news_md"
     cli("parse", "--data", text, "--parser", parser, "--out", "es_chat.conllu")
     assert Path("es_chat.conllu").read_text(encoding="utf-8").count("# text = ") == 2
     shown = cli("extract", "--data", text, "--parser", parser, "--out", "rows.csv")

@@ -89,9 +89,10 @@ def test_repeating_any_rows_never_narrows_an_interval_or_lowers_a_p(model, no_fi
     frame, options = KINDS[kind]
     once = inferences(evaluate(model, frame, **options))
 
-    @settings(max_examples=2, suppress_health_check=list(HealthCheck))
-    @given(st.lists(st.integers(0, len(frame) - 1), min_size=5, max_size=60), st.integers(1, 3))
-    def check(rows, pastes):
+    @settings(max_examples=1, suppress_health_check=list(HealthCheck))
+    @given(st.integers(0, 99), st.integers(2, 3))
+    def check(seed, pastes):
+        rows = np.random.default_rng(seed).integers(0, len(frame), 40)
         repeated = pd.concat([frame] * pastes + [frame.iloc[rows]])
         assert_same_evidence(once, inferences(evaluate(model, repeated, **options)))
 

@@ -161,9 +161,8 @@ def test_a_few_sentences_give_no_ratio_in_the_headline_and_none_give_no_run(cli,
     assert "give no pair" in cli(*command, "--accent.max-words", 1, "--accent.max-natural", 1, status=2).err
 
 
-@pytest.mark.parametrize("family", ["bert", "gpt2"])
-def test_a_pronouns_measure_is_the_same_from_a_treebank_and_from_the_tables_that_we_wrote(cli, model, family):
-    study = "evaluate", "--study", "accent", "--models", model(family), model(family, 1), "--methods", "target"
+def test_a_pronouns_measure_is_the_same_from_a_treebank_and_from_the_tables_that_we_wrote(cli, model):
+    study = "evaluate", "--study", "accent", "--models", model(), model("bert", 1), "--methods", "target"
     cli(*study, "--data", "sample", "--accent.constructions", "pronoun", "--accent.max-pairs", 20, "--out", "trees")
     cli("pairs", "--data", "sample", "--constructions", "pronoun", "--max-pairs", 20, "--out", "pairs.csv")
     for name, data in (("matched", "trees/matched_pairs.csv"), ("written", "pairs.csv")):

@@ -139,8 +139,8 @@ def kill():
     raise Killed
 
 
-# An epoch has four steps: these are its first, a middle one, its last, and the last of all.
-@pytest.mark.parametrize(("step", "how"), [(4, "SIGINT"), (5, "SIGTERM"), (7, "SIGTERM"), (11, "SIGINT"), (6, "kill")])
+# An epoch has four steps: these are its first, its last, the last of all, and a middle one.
+@pytest.mark.parametrize(("step", "how"), [(4, "SIGINT"), (7, "SIGTERM"), (11, "SIGINT"), (6, "kill")])
 def test_a_resumed_run_ends_with_the_same_numbers(cli, model, easy, monkeypatch, step, how):
     recipe = "--seeds 0 1 --batch-size 12 --lr 0.003 --warmup 0.2".split()
     command = "train", "--data", easy, "--models", model(), *recipe

@@ -29,9 +29,10 @@ def analyse(scores: pd.DataFrame, reference: str, seed: int) -> dict[str, pd.Dat
         rows = shared_rows(scores, method)
         for first, second in _STEPS:
             pairs = _counted(margins(rows, method, first, second)).filter(_USED)
+            gaps = _gaps(pairs, reference)
             for group, tier, chosen in _groups(pairs):
                 key = {"group": group, "method": method, "first": first, "second": second, "tier": tier}
-                contrasts += [test | key for test in _tests(chosen, reference)]
+                contrasts += [test | key for test in _tests(chosen, gaps, reference)]
                 if (first, second) == (OTHER, ENGLISH):
                     shares += [share | key for share in _shares(chosen)]
     ratios, ratio_contrasts = _corpus_ratios(scores, reference, seed)
@@ -68,15 +69,24 @@ def _groups(pairs: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
                     yield f"{construction}{suffix}/original_{side}", "breakdown" if suffix else "original", rows
 
 
-def _tests(pairs: pd.DataFrame, reference: str) -> Iterator[Row]:
+def _gaps(pairs: pd.DataFrame, reference: str) -> dict[tuple[str, str], pd.DataFrame]:
+    """Returns, by model and analysis, each pair's margin or credit less the reference's."""
+    pairs = pairs.assign(won=credit(pairs["margin"]))
+    return {
+        (model, analysis): differences(pairs, value, "model", reference, model)
+        for model in _others(list(pairs["model"].unique()), reference)
+        for analysis, value in (("accent", "margin"), ("accent_share", "won"))
+    }
+
+
+def _tests(pairs: pd.DataFrame, gaps: dict[tuple[str, str], pd.DataFrame], reference: str) -> Iterator[Row]:
     models = by_model(pairs)
     for model, rows in models.items():
         yield preference(rows).row(analysis="preference", model=model)
-    pairs = pairs.assign(won=credit(pairs["margin"]))
-    for model in _others(list(models), reference):
-        for analysis, value in (("accent", "margin"), ("accent_share", "won")):
-            gaps = differences(pairs, value, "model", reference, model)
-            yield preference(gaps, "difference").row(analysis=analysis, model=model, reference=reference)
+    for (model, analysis), rows in gaps.items():
+        if model in models and reference in models:
+            chosen = rows[rows["item_id"].isin(models[model]["item_id"])]
+            yield preference(chosen, "difference").row(analysis=analysis, model=model, reference=reference)
 
 
 def _shares(pairs: pd.DataFrame) -> Iterator[Row]:
