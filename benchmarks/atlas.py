@@ -1,6 +1,7 @@
 """Whether the atlas's pull finds what is there, and nothing else: nulls, planted accents, and English that leaks."""
 
 import argparse
+import random
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from trainer.inputs.reading import Inputs
 from trainer.pairs.swaps import CELL, varies
 from trainer.reporting import cells, files
 from trainer.reporting.terminal import Terminal
+from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table
 
 Row = dict[Any, Any]
 
@@ -31,6 +33,7 @@ PRUNED = ["prune:0.2", "prune:0.3", "prune:0.4"]
 IGNORANT = [GPT, "openai-community/gpt2", SMALL_BERT, *(f"random:{name}" for name in (MULTILINGUAL, GPT, SMALL_BERT))]
 DOSES = [0, 0.1, 0.25, 0.5, 1]
 PAIRS_A_CELL = 100
+SETS = 10
 
 
 def varying_pairs(treebanks: Sequence[str], most: int) -> pd.DataFrame:
@@ -63,6 +66,18 @@ def nulls(scratch: Path) -> Iterator[Row]:
     yield from pulls(data, IGNORANT)
 
 
+def subsets(scratch: Path) -> Iterator[Row]:
+    """Ignorant models against the corpus, on seeded random sets of six of the preset's languages."""
+    tilts = trainer.evaluate("atlas", models=IGNORANT[:3]).tables["tilts"]
+    rng = random.Random(0)
+    for _ in range(SETS):
+        languages = rng.sample(sorted(set(tilts.loc[tilts["pooled"], "language"])), 6)
+        for model, of_model in tilts[tilts["language"].isin(languages)].groupby("model", sort=False):
+            of_model = in_known_languages(of_model)
+            whole = next(PooledCells(str(model), CORPUS, of_model[of_model["pooled"]]).scopes())
+            yield from pull_table([whole], smallest=0.2).to_dict("records")
+
+
 def planted(scratch: Path) -> Iterator[Row]:
     """Twins tuned on several languages, with a share of their other orders turned English. Dose 0 is as written."""
     data = pooled_pairs(TREEBANKS, 330, 330, scratch / "pairs.csv")
@@ -86,7 +101,7 @@ def tuned(out: Path, **settings: Any) -> list[str]:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (nulls, planted, leak)}
+    checks = {check.__name__: check for check in (nulls, subsets, planted, leak)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="+", choices=checks)
     parser.add_argument("--keep", type=Path, help="a folder for the tuned models, from which a stopped run goes on")

@@ -105,6 +105,10 @@ def table(name: str, stored: "pd.DataFrame", format_version: int) -> "pd.DataFra
         stored = stored.assign(n_units=stored["n"])
     if name == "ratios" and "n_units" not in stored:
         stored = stored.assign(n_units=stored[["n_english", "n_other"]].min(axis=1))
+    if name == "tilts":
+        stored = stored.assign(beyond_drift=float("nan"))
+    if name in ("pull", "orders_left_out") and "sd_cells" in stored:  # an atlas's, which asked for no skill
+        stored = stored.assign(has_skill=True)
     if name == "rates" and "group" not in stored:
         stored = stored.assign(group="all")
     if name in ("verdicts", "origins"):

@@ -13,14 +13,16 @@ if TYPE_CHECKING:
 
 Kind = Literal["masked", "causal"]
 
-# What is hidden while a token is predicted: from one of these marks up to another. A causal model hides nothing.
-Mark = Literal["token", "next_token", "word", "next_word", "after_target"]
-MASKINGS: dict[str, tuple[Mark, Mark]] = {
-    "word_l2r": ("token", "next_word"),
-    "single": ("token", "next_token"),
-    "whole_word": ("word", "next_word"),
-    "target": ("token", "after_target"),
-    "causal": ("token", "token"),
+# What is hidden while a token is predicted: stretches from one of these marks up to another. The marks that end in
+# `_inside` stop at the edges of the target. A causal model hides nothing.
+Mark = Literal["token", "next_token", "word", "next_word", "target", "after_target", "word_inside", "next_word_inside"]
+MASKINGS: dict[str, tuple[tuple[Mark, Mark], ...]] = {
+    "word_l2r": (("token", "next_word"),),
+    "single": (("token", "next_token"),),
+    "whole_word": (("word", "next_word"),),
+    "target": (("token", "after_target"),),
+    "target_r2l": (("token", "next_word_inside"), ("target", "word_inside")),
+    "causal": (("token", "token"),),
 }
 
 
@@ -48,7 +50,7 @@ class Method:
 
     @property
     def needs_offsets(self) -> bool:
-        by_word = any("next_word" in MASKINGS[masking] for masking in self.maskings.values())
+        by_word = any("next_word" in stretch for masking in self.maskings.values() for stretch in MASKINGS[masking])
         return by_word or self.over in ("target", "window")
 
     @property
@@ -64,6 +66,7 @@ SCORES: dict[str, Method] = {
     "pll_edit": Method({"masked": "word_l2r"}, over="window"),
     "sampled": Method({"masked": "single"}, over="sample", default=True),
     "target": Method({"masked": "target", "causal": "causal"}, over="target"),
+    "target_r2l": Method({"masked": "target_r2l"}, over="target"),
     "causal": Method({"causal": "causal"}, default=True),
 }
 

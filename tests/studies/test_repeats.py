@@ -89,7 +89,7 @@ def test_repeating_any_rows_never_narrows_an_interval_or_lowers_a_p(model, no_fi
     frame, options = KINDS[kind]
     once = inferences(evaluate(model, frame, **options))
 
-    @settings(max_examples=1, suppress_health_check=list(HealthCheck))
+    @settings(max_examples=2, suppress_health_check=list(HealthCheck))
     @given(st.integers(0, 99), st.integers(2, 3))
     def check(seed, pastes):
         rows = np.random.default_rng(seed).integers(0, len(frame), 40)

@@ -4,6 +4,7 @@ A model favours any original over its edit, so every mean here gives the two sid
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,13 @@ from trainer.stats.estimates import Estimate, differences, estimate
 from trainer.stats.inference import credit
 
 PAIR_SCORES = {"masked": "pll_edit", "causal": "causal"}  # by the kind of model
-SWAP_SCORES = {"masked": "target", "causal": "causal"}
+# A masked model's two directions should agree, and do not, so their mean is much less noisy than either.
+SWAP_SCORES = {"masked": ["target", "target_r2l"], "causal": ["causal"]}
+
+
+def mean_score(scores: pd.DataFrame, methods: Sequence[str]) -> pd.DataFrame:
+    """Returns the scores with the mean of these methods in the first one's place."""
+    return scores.assign(**{methods[0]: scores[list(methods)].mean(axis=1, skipna=False)})
 
 
 def margins(scores: pd.DataFrame, method: str, first: str = OTHER, second: str = ENGLISH) -> pd.DataFrame:

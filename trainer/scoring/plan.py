@@ -13,8 +13,10 @@ from trainer.score_names import MASKINGS
 from trainer.scoring.methods import ScoreDefinition
 from trainer.scoring.tokens import Tokens
 
-# A request is for one token, after the first `length` ids of an item with those from `start` to `stop` masked.
-REQUEST = np.dtype([(name, "i4") for name in ("item", "start", "stop", "length", "position", "token")])
+# A request is for one token, after the first `length` ids of an item. Up to two stretches of those are masked.
+_STRETCHES = (("start", "stop"), ("second_start", "second_stop"))
+_FIELDS = ("item", "start", "stop", "second_start", "second_stop", "length", "position", "token")
+REQUEST = np.dtype([(name, "i4") for name in _FIELDS])
 _INPUT_SALTS = np.array([0x243F6A8885A308D3, 0x13198A2E03707344], np.uint64)
 _TARGET_SALTS = np.array([0xA4093822299F31D0, 0x082EFA98EC4E6C89], np.uint64)
 
@@ -34,9 +36,9 @@ class Plan:
         """Returns the inputs of some predictions of one length, as a matrix."""
         places = np.arange(predictions["length"][0])
         ids = self.tokens.ids[self.tokens.bounds[predictions["item"], None] + places]
-        return np.where(
-            (predictions["start"][:, None] <= places) & (places < predictions["stop"][:, None]), self.mask_id, ids
-        )
+        for start, stop in _STRETCHES:
+            ids[(predictions[start][:, None] <= places) & (places < predictions[stop][:, None])] = self.mask_id
+        return ids
 
 
 def wanted_tokens(tokens: Tokens, scores: Sequence[ScoreDefinition]) -> dict[str, np.ndarray]:
@@ -61,9 +63,9 @@ def requests_for(tokens: Tokens, masking: str, wanted: np.ndarray) -> np.ndarray
     else:
         requests["length"] = np.diff(tokens.bounds)[item]
         requests["position"] = place
-        start, stop = MASKINGS[masking]
-        requests["start"] = first + tokens.mark(start)[wanted]
-        requests["stop"] = first + tokens.mark(stop)[wanted]
+        for (start, stop), (from_mark, to_mark) in zip(_STRETCHES, MASKINGS[masking], strict=False):
+            requests[start] = first + tokens.mark(from_mark)[wanted]
+            requests[stop] = first + tokens.mark(to_mark)[wanted]
     return requests
 
 
@@ -86,8 +88,9 @@ def make_plan(tokens: Tokens, requests: np.ndarray, mask_id: int) -> Plan:
     for half, (salt, target_salt) in enumerate(zip(_INPUT_SALTS, _TARGET_SALTS, strict=True)):
         plain = _running(_hashed(places, tokens.ids, salt))
         change = _running(_hashed(places, np.array([mask_id]), salt)) - plain
-        whole = plain[begin + requests["length"]] - plain[begin]
-        inputs[:, half] = whole + change[begin + requests["stop"]] - change[begin + requests["start"]]
+        inputs[:, half] = plain[begin + requests["length"]] - plain[begin]
+        for start, stop in _STRETCHES:
+            inputs[:, half] += change[begin + requests[stop]] - change[begin + requests[start]]
         keys[:, half] = inputs[:, half] + _hashed(requests["position"], requests["token"], target_salt)
     firsts, prediction_of = _distinct(keys)
     _, input_numbers = _distinct(inputs[firsts])

@@ -45,8 +45,11 @@ class Tokens:
         """Returns the index in its item of the token that stands at that mark, as seen from each token."""
         if mark in ("token", "next_token"):
             return self.index if mark == "token" else self.index + 1
-        if mark == "after_target":
-            return self._targets[self.item, 1]
+        if mark in ("target", "after_target"):
+            return self._targets[self.item, int(mark == "after_target")]
+        if mark in ("word_inside", "next_word_inside"):
+            in_text = self.mark("word" if mark == "word_inside" else "next_word")
+            return in_text.clip(self.mark("target"), self.mark("after_target"))
         word_ids = _joined(text.word_ids for text in self.encoded if text.word_ids is not None)
         starts = np.flatnonzero((self.index == 0) | (np.diff(word_ids, prepend=0) != 0))
         sizes = np.diff(starts, append=len(word_ids))

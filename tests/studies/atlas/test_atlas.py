@@ -34,17 +34,20 @@ def atlas(cli, model, no_figures):
 
 @torch.inference_mode()
 def slow_score(folder, text, causal):
-    """The last two words are the swap. They are revealed from left to right."""
+    """The last two words are the swap. They are revealed from the left, and again from the right."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     if causal:
         ids = torch.tensor([[0, *tokenizer(text)["input_ids"]]])
         logits = transformers.AutoModelForCausalLM.from_pretrained(folder)(ids).logits[0, :-1]
         return logits.log_softmax(-1).gather(1, ids[0, 1:, None]).sum().item()
     network, ids = transformers.AutoModelForMaskedLM.from_pretrained(folder), torch.tensor(tokenizer(text)["input_ids"])
+    first, second = (1 + len(tokenizer.tokenize(" ".join(text.split()[:count]))) for count in (1, 2))
+    last = len(ids) - 1
     total = 0
-    for place in range(1 + len(tokenizer.tokenize(text.split()[0])), len(ids) - 1):
-        masked = ids.index_fill(0, torch.arange(place, len(ids) - 1), tokenizer.mask_token_id)
-        total += network(masked[None]).logits[0, place].log_softmax(-1)[ids[place]].item()
+    for order in (list(range(first, last)), [*range(second, last), *range(first, second)]):
+        for step, place in enumerate(order):
+            masked = ids.index_fill(0, torch.tensor(order[step:]), tokenizer.mask_token_id)
+            total += network(masked[None]).logits[0, place].log_softmax(-1)[ids[place]].item() / 2
     return total
 
 

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
 
-from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
+from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table, with_drift_taken_out
 from trainer.studies.atlas.tilts import cell_tilt, difference_table, tilt_table
 
 
@@ -105,3 +105,22 @@ def test_a_models_monolingual_references_share_holms_correction():
     key = {"model": "m", "kind": "monolingual", "pull": 1.0, "se": 0.47, "df": 40}
     table = pull_table([key | {"reference": "de", "p": 0.04}, key | {"reference": "zh", "p": 0.5}], 0.2)
     assert table["p_adjusted"].tolist() == [0.08, 0.5] and set(table["conclusion"]) == {"inconclusive"}
+
+
+def test_a_model_that_cannot_tell_a_languages_orders_apart_has_no_accent_in_it():
+    rng = np.random.default_rng(2)
+    pairs = world(rng).assign(model="m")
+    ignorant = rng.normal(1, 0.3, len(pairs))
+    table, _ = pulls(pairs.assign(margin=ignorant))
+    assert table.loc["all", "ci_low"] > 0.5 and set(table["conclusion"]) == {"inconclusive"}
+
+    is_unknown = pairs["language"].isin(["l0", "l1", "l2"])
+    cells = in_known_languages(tilt_table(pairs.assign(margin=np.where(is_unknown, ignorant, pairs["truth"])), 100))
+    assert set(cells.loc[cells["pooled"], "language"]) == set(pairs.loc[~is_unknown, "language"])
+
+
+def test_what_is_beyond_the_drift_is_the_pull():
+    pairs = world(np.random.default_rng(3), pairs=1000)
+    cells = with_drift_taken_out(tilt_table(pairs.assign(model="m", margin=0.3 * pairs["truth"] + 0.5), 100))
+    assert cells["tilt"].std() > 3 * cells["beyond_drift"].std()
+    assert cells["beyond_drift"].mean() == pytest.approx(0.5, abs=0.05)

@@ -45,6 +45,8 @@ def _sentence(run: Run, row: Row) -> str:
         return f"Against {reference}, {model} has no pull of {smallest} or more: it is {size}."
 
     opening = f"Inconclusive for {model} against {reference}: its pull is {size}."
+    if not row["has_skill"]:
+        return f"{opening} A model that hardly tells these languages' orders apart has no accent in them."
     if row["ci_low"] > 0 or row["ci_high"] < 0:
         return f"{opening} That is significant, but may be under the smallest effect of interest, {smallest}."
     needed = items_needed(row["n_cells"], row["detectable"], row["smallest_effect"])

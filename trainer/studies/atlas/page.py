@@ -16,9 +16,16 @@ LIMITS = (
     "Most languages share some of English's orders, so a pull towards English may be a pull towards the rest of the "
     "training data."
 )
+_WITHOUT_DRIFT = (
+    "Each figure is how far the model favours the English order beyond the corpus's rate, once the drift of a weak "
+    "model towards 50% is taken out. "
+)
+_WITH_DRIFT = (
+    "A tilt is how far the model favours the English order beyond the corpus's rate. It is not yet an accent: a weak "
+    "model drifts towards 50%, and there are too few cells to take that out. "
+)
 _PICTURE = (
-    "A tilt is how far the model favours the English order beyond the corpus's rate, with its 95% interval; bold where "
-    "that leaves out zero. A tilt is not yet an accent: a weak model drifts towards 50%. Faint cells do not enter the "
+    "Under it is the tilt's 95% interval; it is bold where that leaves out zero. Faint cells do not enter the "
     "pull. A grey figure is the corpus's share of English order, where that is fixed. Click a cell for its pairs."
 )
 _SWAPS = (
@@ -89,19 +96,27 @@ def series(row: Row) -> str:
 
 def _picture(tilts: pd.DataFrame, model: str, number: int, examples: dict[tuple[str, str], Table]) -> Plot:
     cells = select(tilts, model=model)
+    has_drift = cells["beyond_drift"].notna().any()
     tiles = {}
     for row in rows_of(cells[cells.groupby("language")["n"].transform("any")]):
-        tile = Tile(row["tilt"], row["ci_high"] - row["tilt"], not row["pooled"], f"{row['corpus_rate']:.0%}")
+        tile = Tile(
+            row["beyond_drift" if has_drift else "tilt"],
+            row["ci_high"] - row["tilt"],
+            not row["pooled"],
+            f"{row['corpus_rate']:.0%}",
+        )
         tiles[row["language"], row["construction"]] = tile
     languages = sorted({language for language, _ in tiles})
     # The orders that vary in most languages come first.
     n_pooled = tilts.groupby("construction", sort=False)["pooled"].sum()
     orders = list(n_pooled.sort_values(ascending=False, kind="stable").index)
 
-    scale = "tilt in nats: ← away from English order, towards it →"
+    shown = "tilt beyond drift" if has_drift else "tilt"
+    note = (_WITHOUT_DRIFT if has_drift else _WITH_DRIFT) + _PICTURE
+    scale = f"{shown}, in nats: ← away from English order, towards it →"
     figure, boxes = heatmap(tiles, languages, orders, model, scale)
     links = [Link(boxes[cell], table.name, table.title) for cell, table in examples.items()]
-    return Plot("atlas" if number == 1 else f"atlas-{number}", f"The tilts of {model}", figure, _PICTURE, links)
+    return Plot("atlas" if number == 1 else f"atlas-{number}", f"The tilts of {model}", figure, note, links)
 
 
 def _examples(run: Run, model: str, number: int) -> dict[tuple[str, str], Table]:
@@ -163,6 +178,7 @@ def _cell_table(name: str, title: str, cells: pd.DataFrame, detail: bool) -> Tab
         "corpus rate": "{corpus_rate:.2f}",
         "model rate": "{model_rate:.2f}",
         f"tilt {CI}": "{tilt:signed}",
+        "beyond drift": "{beyond_drift:+.2f}",
         "pooled": lambda row: "yes" if row["pooled"] else "no",
         "note": lambda row: "too few sources" if lacks_sources(row) else "",
     }

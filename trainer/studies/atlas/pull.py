@@ -3,6 +3,7 @@
 A weak model drifts towards 50%, and so tilts towards English wherever the English order is the rarer.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -18,9 +19,10 @@ from trainer.stats.meta import MetaRegression
 
 CORPUS = "corpus"
 LEAST_CELLS = 8
+LEAST_AUC = 0.7  # over a language's cells; a model that cannot tell its orders apart has no accent in it
 _COLUMNS = (
     "model reference scope n_cells pull ci_low ci_high drift detectable conclusion kind se df p p_adjusted "
-    "sd_cells sd_languages smallest_effect"
+    "sd_cells sd_languages smallest_effect has_skill"
 ).split()
 
 
@@ -28,6 +30,27 @@ def can_pool(cells: pd.DataFrame) -> bool:
     """Tells whether these pooled cells can tell a pull from a drift."""
     rates = cells["corpus_rate"]
     return len(cells) >= LEAST_CELLS and rates.min() < 0.5 < rates.max()
+
+
+def is_known(cells: pd.DataFrame) -> pd.Series:
+    """Tells for each pooled cell whether the model, and its reference if it has one, know that language's orders."""
+    aucs = cells[cells["pooled"]].filter(["auc", "reference_auc"]).groupby(cells["language"]).mean()
+    return cells["pooled"] & (cells["language"].map(aucs.min(axis=1)) >= LEAST_AUC)
+
+
+def in_known_languages(cells: pd.DataFrame) -> pd.DataFrame:
+    """Pools only the known languages. If those are too few, all stay for a description that has no conclusion."""
+    known = is_known(cells)
+    return cells.assign(pooled=known) if can_pool(cells[known]) else cells
+
+
+def with_drift_taken_out(tilts: pd.DataFrame) -> pd.DataFrame:
+    """Adds `beyond_drift` to one model's cells: each tilt less the drift that the fit gives it, if there is a fit."""
+    pooled = tilts[tilts["pooled"]]
+    fit = PooledCells("", CORPUS, pooled).fit(pooled)
+    varying = tilts.dropna(subset="tilt")
+    drift = _drift_terms(varying, varying["auc"]) @ fit.slopes if fit else math.nan
+    return tilts.assign(beyond_drift=varying["tilt"] - drift)
 
 
 @dataclass(frozen=True)
@@ -85,6 +108,8 @@ class PooledCells:
 
     def _row(self, kind: str, scope: str, n_cells: int, pull: Estimate) -> dict[str, Any]:
         key = {"model": self.model, "reference": self.reference, "kind": kind, "scope": scope, "n_cells": n_cells}
+        cells = self.cells[self.cells["language"] == scope] if kind == "language" else self.cells
+        key["has_skill"] = bool(is_known(cells).all())
         return key | pull.cells("pull") | {"se": pull.se, "df": pull.df, "p": pull.p, "detectable": pull.detectable}
 
     def _of_fit(self, fit: MetaRegression, cells: pd.DataFrame) -> dict[str, float]:
@@ -98,8 +123,8 @@ def pull_table(rows: list[dict[str, Any]], smallest: float) -> pd.DataFrame:
     family = table["reference"].mask(table["kind"] == "monolingual", "")  # there, each language has its own reference
     table = adjust(table.assign(family=family), ["model", "family", "kind"]).drop(columns="family")
     conclusions = [
-        conclude(p < ALPHA, pull, Estimate(pull).with_error(se, df).ci90, smallest)
-        for pull, se, df, p in table[["pull", "se", "df", "p_adjusted"]].itertuples(index=False)
+        conclude(has_skill and p < ALPHA, pull, Estimate(pull).with_error(se, df).ci90, smallest)
+        for pull, se, df, p, has_skill in table[["pull", "se", "df", "p_adjusted", "has_skill"]].to_numpy()
     ]
     return table.assign(conclusion=conclusions, smallest_effect=smallest)
 

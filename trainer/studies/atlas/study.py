@@ -14,7 +14,7 @@ from trainer.inputs.items import prompts_use_context
 from trainer.inputs.pairs import read_swaps
 from trainer.models.encoding import encode
 from trainer.models.model import LoadedModel
-from trainer.pairs.margins import SWAP_SCORES, margins
+from trainer.pairs.margins import SWAP_SCORES, margins, mean_score
 from trainer.pairs.swaps import CELL, sample_across_cells, spelt_by, varies
 from trainer.pairs.table import differ_in_length, pair_items
 from trainer.reporting.cells import display_name
@@ -25,7 +25,7 @@ from trainer.stats.estimates import Estimate
 from trainer.stats.inference import matched_models
 from trainer.stats.units import repeats_notice
 from trainer.studies.atlas.page import page
-from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
+from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table, with_drift_taken_out
 from trainer.studies.atlas.tilts import difference_table, tilt_table
 from trainer.studies.base import ScoringJob, Tables
 from trainer.studies.scores import Scores
@@ -74,9 +74,9 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         if not any(model.name in self.settings.models for model in models):
             raise ClozeprobeError("None of --models could be downloaded. Check the network, or give --models FOLDER.")
-        self._method_of = {model.name: SWAP_SCORES[model.kind] for model in models}
+        self._methods_of = {model.name: SWAP_SCORES[model.kind] for model in models}
         for model in models:
-            if reason := model.why_no_score(self._method_of[model.name]):
+            if reason := model.why_no_score(self._methods_of[model.name][0]):
                 raise ClozeprobeError(reason)
         return super().prepare(models)
 
@@ -91,23 +91,26 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
         items = self._readable(model)
         if items.empty:
             raise ClozeprobeError(f"{model.name} has no pair to score. The notes above say why.")
-        return self.score(model.name, items, [self._method_of[model.name]])
+        return self.score(model.name, items, self._methods_of[model.name])
 
     def results(self, items: pd.DataFrame, scores: Scores, record: Record) -> Results:
         least_pairs = self.settings.atlas.min_pairs
-        margins_of = {
-            model: margins(rows, self._method_of[model])[["model", *_PAIR, "margin"]]
-            for model, rows in by_model(scores.table).items()
-        }
+        margins_of = {}
+        for model, rows in by_model(scores.table).items():
+            methods = self._methods_of[model]
+            margins_of[model] = margins(mean_score(rows, methods), methods[0])[["model", *_PAIR, "margin"]]
         all_margins = pd.concat(margins_of.values(), ignore_index=True)
         if all_margins.empty:
             raise ClozeprobeError("No pair has both its scores, so there is no result. The notes above say why.")
-        tilts = tilt_table(all_margins, least_pairs)
+        tilts = pd.concat(
+            with_drift_taken_out(in_known_languages(tilt_table(rows, least_pairs))) for rows in margins_of.values()
+        )
         differences = {}
         for model, reference, language in self._against(scores.models):
             rows = margins_of[model]
             rows = rows[rows["language"] == language] if language else rows
-            differences[model, reference, language] = difference_table(rows, margins_of[reference], least_pairs)
+            cells = difference_table(rows, margins_of[reference], least_pairs)
+            differences[model, reference, language] = in_known_languages(cells)
 
         tables = {"tilts": self._with_unscored(tilts, scores.models)} | self._pulls(tilts, differences)
         if differences:
@@ -120,7 +123,9 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
         results = Results(tables)
         results.add_examples(all_margins.merge(self._pairs[["item_id", *SIDES]], on="item_id"))
         for model in scores.models:
-            results.signatures.append(self.signature(record, items, model, f"atlas,{self._method_of[model]}"))
+            results.signatures.append(
+                self.signature(record, items, model, ",".join(["atlas", *self._methods_of[model]]))
+            )
         for row in tilts.dropna(subset="tilt").to_dict("records"):
             results.log(row["model"], f"tilt/{row['language']}/{row['construction']}", row["tilt"], charted=False)
         for row in tables["pull"].query("kind != 'language'").dropna(subset="pull").to_dict("records"):
@@ -135,6 +140,7 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
         after = by_model(second["margins"])
         for reference, model in matched_models(first["pull"]["model"].unique(), second["pull"]["model"].unique()):
             cells = difference_table(after[model], before[reference], settings["atlas"]["min_pairs"])
+            cells = in_known_languages(cells)
             row = next(PooledCells(model, reference, cells[cells["pooled"]]).scopes())
             note = "" if np.isfinite(row["p"]) else "not defined: too few cells, or no difference"
             test = Estimate(row["pull"], row["ci_low"], row["ci_high"], p=row["p"], n=row["n_cells"], note=note)

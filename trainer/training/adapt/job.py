@@ -182,19 +182,19 @@ class AdaptJob(TrainingJob[AdaptSettings, AdaptOutput]):
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
         """Returns a model's margins on the held-out pairs."""
-        items, method = _items(self._test, _open(name))
-        scored = score_items(name, items, [method], self.settings, self.inputs, label=f"Scoring with {label}")
-        return _margins(items, scored, method)
+        items, methods = _items(self._test, _open(name))
+        scored = score_items(name, items, methods, self.settings, self.inputs, label=f"Scoring with {label}")
+        return _margins(items, scored, methods)
 
     def _preference(self, module: "LanguageModel") -> float:
         """Returns the preference of a model in the middle of its fit, on the same few held-out pairs each time."""
         from trainer.modules.frozen import FrozenLM
 
         sample = sample_pairs(self._test.assign(construction=""), self.settings.adapt.watch_pairs, self.settings.seed)
-        items, method = _items(sample, module.loaded)
-        frozen = FrozenLM(module.loaded, method)
+        items, methods = _items(sample, module.loaded)
+        frozen = FrozenLM(module.loaded, methods)
         frozen.warn = lambda notice: None
-        return margins.preference(_margins(items, frozen.score(item_rows(items)), method)).value
+        return margins.preference(_margins(items, frozen.score(item_rows(items)), methods)).value
 
     def _examples(self, scored: pd.DataFrame) -> pd.DataFrame:
         return self._test[["item_id", *SIDES, "original"]].join(scored["margin"], on="item_id")
@@ -230,16 +230,17 @@ def _open(name: str) -> LoadedModel:
     return model
 
 
-def _items(pairs: pd.DataFrame, model: LoadedModel) -> tuple[pd.DataFrame, str]:
-    """Returns what a model scores of some pairs, and by which method. The atlas's are scored as that study does."""
+def _items(pairs: pd.DataFrame, model: LoadedModel) -> tuple[pd.DataFrame, list[str]]:
+    """Returns what a model scores of some pairs, and by which methods. The atlas's are scored as that study does."""
     if pairs["is_swap"].any():
         return spelt_by(pair_items(pairs), model), margins.SWAP_SCORES[model.kind]
-    return pair_items(pairs), margins.PAIR_SCORES[model.kind]
+    return pair_items(pairs), [margins.PAIR_SCORES[model.kind]]
 
 
-def _margins(items: pd.DataFrame, scored: "ItemScores", method: str) -> pd.DataFrame:
+def _margins(items: pd.DataFrame, scored: "ItemScores", methods: list[str]) -> pd.DataFrame:
     """Returns each pair's margin and its original's window, by item id."""
-    scores = items.drop(columns="target").assign(**{method: scored.scores()[method]})
+    method = methods[0]
+    scores = items.drop(columns="target").assign(**{method: margins.mean_score(scored.scores(), methods)[method]})
     windows = margins.original_windows(scores, scored.words(), method)
     return windows.join(margins.margins(scores, method).set_index("item_id")["margin"])
 
