@@ -14,6 +14,7 @@ import trainer
 from benchmarks.harness import show
 from benchmarks.null import MULTILINGUAL
 from trainer.reporting import cells
+from trainer.runs.run import Run
 from trainer.stats.classification import accepts
 from trainer.stats.estimates import estimate
 
@@ -30,7 +31,7 @@ RECIPE: dict[str, Any] = {
 }
 
 
-def trained(negatives: list[str], out: Path) -> trainer.Run:
+def trained(negatives: list[str], out: Path) -> Run:
     return trainer.train(
         data=["UD_English-EWT", "UD_English-PUD"],
         test_data=TESTED,
@@ -45,7 +46,7 @@ def trained(negatives: list[str], out: Path) -> trainer.Run:
     )
 
 
-def penalties(run: trainer.Run) -> pd.Series:
+def penalties(run: Run) -> pd.Series:
     """Returns, for each pair and seed: 1 if it is rejected only without its pronoun, -1 if only with it, or 0."""
     pairs = run.tables["transfer_pairs"].set_index(["test_language", "source_id", "item_id", "seed"])
     return accepts(pairs["p_overt"]).astype(int) - accepts(pairs["p_dropped"]).astype(int)

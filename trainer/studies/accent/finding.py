@@ -12,6 +12,7 @@ from trainer.runs.run import Run
 from trainer.stats.estimates import FEW
 from trainer.stats.inference import clear_sign
 
+_HOPELESS = 10  # times the data that a run has
 _DOUBTS = {
     "skill": "The control does not confirm it, so it may be an accent or a gap in skill.",
     "small": "That is significant, but may be under the smallest effect of interest, {smallest_effect:g}.",
@@ -86,6 +87,8 @@ def _too_few(conclusions: pd.DataFrame, forms: Mapping[str, str]) -> Iterator[st
 
 def _what_it_takes(row: Row) -> str:
     items = "sentences" if row["method"] == "corpus_ratio" else "pairs"
+    if row["method"] == "corpus_ratio" and row["n_needed"] > _HOPELESS * row["n"]:
+        return "A corpus ratio is too noisy to settle it. --config prodrop has a sharper measure of pronouns."
     if math.isfinite(row["n_needed"]):
         more = ", or more if the control's copies differ" if row["control"] else ""
         return f"Settling it would take about {row['n_needed']:,.0f} {items}{more}; there are {row['n']:,}."

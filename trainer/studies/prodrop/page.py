@@ -17,7 +17,7 @@ _EXCESS = (
     "favours other frequent words, in nats: +0.7 is twice the odds."
 )
 _NO_REFERENCE = (
-    "A treebank's genre is not the model's, so an excess against the corpus shows no accent. For a conclusion, give "
+    "A treebank's genre is not the model's, and that alone can give an excess. For a conclusion, give "
     "--reference, or a monolingual model for each language with --prodrop.references."
 )
 _WITH_REFERENCE = (
@@ -39,6 +39,8 @@ def page(run: Run) -> Page:
     ]
     headline = rows[is_pooled_row & (rows["reference"] != CORPUS if has_reference else True)]
     finding = " ".join(_sentence(row, select(rows, model=row["model"])) for row in rows_of(headline))
+    if not has_reference:
+        finding += " With no reference model, that can neither show an accent nor rule one out."
     return Page("Subject pronouns", finding, sections, [_WITH_REFERENCE if has_reference else _NO_REFERENCE])
 
 
@@ -88,7 +90,7 @@ def _sentence(row: Row, rows: pd.DataFrame) -> str:
         rates = fill("{model_rate:.1%} of the slots, where writers have one in {corpus_rate:.1%}", row)
         return (
             f"{model} would put a subject pronoun in {rates}, {where}. Beside other frequent words, its excess is "
-            f"{size}. With no reference model, that shows no accent."
+            f"{size}."
         )
     if row["conclusion"] in ("accent", "reverse"):
         way = "more" if row["conclusion"] == "accent" else "less"

@@ -41,6 +41,7 @@ class ProDropStudy(Job[ProDropSettings, Output]):
         if not self._languages:
             raise ClozeprobeError("The data has no finite clause and subject pronoun to ask about. Give more of it.")
         self._names = inputs.language_names([language.code for language in self._languages])
+        self._caution_where_few_are_seen()
         for code, model in settings.prodrop.monolingual:
             if code not in self._names:
                 hint = did_you_mean(code, self._names)
@@ -118,6 +119,17 @@ class ProDropStudy(Job[ProDropSettings, Output]):
                     results.log(row["model"], f"pronouns/{row['language']}/{name}", row[name], charted=is_headline)
         return results
 
+    def _caution_where_few_are_seen(self) -> None:
+        few = [
+            f"{self._names[language.code]} ({language.n_pronoun_slots:,} of {language.attested.n_pronoun_subjects:,})"
+            for language in self._languages
+            if language.n_pronoun_slots < _FEW_SEEN * language.attested.n_pronoun_subjects
+        ]
+        if few:
+            self.inputs.caution(
+                f"Few subject pronouns stand just before their verb in {', '.join(few)}. The slots see only those."
+            )
+
     def _can_be_scored(self, language: LanguageSlots) -> bool:
         """Tells the user what a language's slots are, and whether it has any."""
         code = language.code
@@ -132,11 +144,6 @@ class ProDropStudy(Job[ProDropSettings, Output]):
         )
         if not attested.marks_pronouns:
             self.inputs.caution(f"No pronoun is marked as personal in '{code}', so every subject pronoun counts.")
-        if language.n_pronoun_slots < _FEW_SEEN * attested.n_pronoun_subjects:
-            self.inputs.caution(
-                f"In '{code}', only {language.n_pronoun_slots:,} of {attested.n_pronoun_subjects:,} subject pronouns "
-                "stand just before their verb, so its row tells of few of them."
-            )
         return True
 
 
