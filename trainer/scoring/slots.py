@@ -48,7 +48,9 @@ def score_slots(engine: Engine, slots: pd.DataFrame, words: SlotWords, progress:
 
 def _masked(engine: Engine, slots: pd.DataFrame, words: SlotWords, progress: Progress) -> pd.DataFrame:
     model = engine.model
-    word_of = {token: word for token, word in whole_words(model.tokenizer).items() if word not in words.leaners}
+    vocab_size = model.network.config.get_text_config().vocab_size  # a tokenizer may have more
+    whole = whole_words(model.tokenizer)
+    word_of = {token: word for token, word in whole.items() if token < vocab_size and word not in words.leaners}
 
     items = [
         Item(str(item_id), text, target=target) for item_id, text, target in slots[["text", "target"]].itertuples()
@@ -69,7 +71,7 @@ def _masked(engine: Engine, slots: pd.DataFrame, words: SlotWords, progress: Pro
         return pd.DataFrame(columns=spelt, dtype=float)
     # The first class has all that a slot can hold.
     members = [list(word_of), *(tokens_of[word] for word in spelt)]
-    classes = np.zeros((model.network.config.get_text_config().vocab_size, len(members)), np.float32)
+    classes = np.zeros((vocab_size, len(members)), np.float32)
     for column, class_tokens in enumerate(members):
         classes[class_tokens, column] = 1
 
