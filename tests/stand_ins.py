@@ -6,6 +6,7 @@ from pathlib import Path
 
 import essays
 import pandas as pd
+import toy_language
 import yaml
 from chats import chat_model
 from support import shared, write
@@ -64,6 +65,8 @@ def provide(text, model):
         if language == "German" or re.search("time_phrase|construction: subject_order", text):  # these need real trees
             file = min(shared(f"ud/{name}").glob("*.conllu"))
             write(folder / file.name, "\n\n".join(file.read_text(encoding="utf-8").split("\n\n")[:300]))
+        elif language != "Spanish" and "--test-data" in text:  # it must not be the training data again
+            shutil.move(toy_language.treebank(_CODES[language], size=40), folder)
         else:
             shutil.copy(resources.SAMPLE, folder / f"{_CODES[language]}_x-ud-dev.conllu")
     if "COWS-L2H" in text and not Path("ud/cowsl2h").exists():
@@ -80,7 +83,7 @@ def shrinking(words, config):
     if config.get("study") == "atlas":
         flags += ["--atlas.max-pairs", 2]
     elif "limit" in config:
-        flags += ["--limit", 20 if config.get("job") == "adapt" else 12]
+        flags += ["--limit", 24 if config.get("job") == "adapt" else 12]
     if words[0] == "train":
         flags += ["--test-limit", 4] if config.get("test_data") else []
         flags += [] if "--seeds" in words else ["--seeds", 0]
