@@ -66,6 +66,8 @@ def config(values: dict[str, Any]) -> dict[str, Any]:
     options = {key.removeprefix("trainer."): values.pop(key) for key in list(values) if key.startswith("trainer.")}
     values |= _moved_from_lightning(options, is_training="epochs" in values)
     values |= {f"trainer.{key}": value for key, value in options.items()}
+    if values.get("study") == "atlas":
+        values.setdefault("atlas.both_directions", False)
     has_tables = any(_TABLE.search(str(name)) for name in values.get("data") or ())
     if values.get("atlas.orders") and not has_tables:  # a table has its own names
         values["atlas.orders"] = [_ORDER_NAMES.get(name, name) for name in values["atlas.orders"]]

@@ -132,7 +132,7 @@ def test_text_stands_wherever_a_treebank_does(cli):
     ]
     run = trainer.evaluate("rates", data=[text, resources.SAMPLE], parser=parser)
     assert run.tables["rates"].iloc[0][["construction", "n", "rate"]].tolist() == ["pronoun", 2, 0.5]
-    assert any("may be the parser's" in caution for caution in run.cautions)
+    assert any("come from a parser" in caution for caution in run.cautions)
 
 
 def test_fill_ranks_candidates_or_finds_its_own(cli, model):

@@ -228,6 +228,7 @@ class AtlasOptions(MonolingualOptions, OrderOptions):
     max_pairs: Count | None = setting(None, "use a seeded sample of N pairs for each language and order")
     min_pairs: Count = setting(100, "the fewest pairs with which a cell enters the pull")
     varying_only: bool = setting(False, "score only the cells that have each order at least one time in ten")
+    both_directions: bool = setting(True, "reveal a masked swap from the right too; false halves the time")
 
 
 class ProDropOptions(MonolingualOptions):

@@ -74,7 +74,8 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
         if not any(model.name in self.settings.models for model in models):
             raise ClozeprobeError("None of --models could be downloaded. Check the network, or give --models FOLDER.")
-        self._methods_of = {model.name: SWAP_SCORES[model.kind] for model in models}
+        n_directions = 2 if self.settings.atlas.both_directions else 1
+        self._methods_of = {model.name: SWAP_SCORES[model.kind][:n_directions] for model in models}
         for model in models:
             if reason := model.why_no_score(self._methods_of[model.name][0]):
                 raise ClozeprobeError(reason)

@@ -122,6 +122,8 @@ def _rows(found: Sequence[tuple[dict[str, Any], Excess]], has_pooled_row: bool) 
             row[name] = sum(getattr(excess, name) for excess in excesses.values())
         for name in ("corpus_rate", "model_rate", "tilt", "auc") if excesses else ():
             row[name] = np.mean([getattr(excess, name) for excess in excesses.values()])
+        if not excesses:  # so that the row says why
+            row["auc"] = pd.Series([excess.auc for _, excess in chosen]).mean()
         yield row | {"n_words": 0} | _estimated(pooled(list(excesses.values())))
 
 
@@ -132,10 +134,10 @@ def _estimated(excess: Estimate) -> dict[str, Any]:
 
 def _concluded(row: Mapping[Any, Any], smallest: float) -> tuple[str, str]:
     """Returns a row's conclusion and its reason."""
-    if np.isnan(row["excess"]):
-        return "inconclusive", "too_few"
     if row["auc"] < LEAST_AUC:
         return "inconclusive", "no_skill"
+    if np.isnan(row["excess"]):
+        return "inconclusive", "too_few"
     if row["reference"] == CORPUS:  # a treebank's genre is not the model's, and that alone can give any excess
         return "inconclusive", "no_reference"
     is_significant = row["p_adjusted"] < ALPHA
