@@ -19,7 +19,7 @@ from trainer.stats.meta import MetaRegression
 
 CORPUS = "corpus"
 LEAST_CELLS = 8
-LEAST_AUC = 0.7  # over a language's cells; a model that cannot tell its orders apart has no accent in it
+LEAST_AUC = 0.65  # over a language's cells; a model that cannot tell its orders apart has no accent in it
 _COLUMNS = (
     "model reference scope n_cells pull ci_low ci_high drift detectable conclusion kind se df p p_adjusted "
     "sd_cells sd_languages smallest_effect has_skill"
