@@ -32,7 +32,7 @@ COPIES = [f"noisy:0.1#1:{MULTILINGUAL}", f"noisy:0.2#2:{MULTILINGUAL}", f"noisy:
 PRUNED = ["prune:0.2", "prune:0.3", "prune:0.4"]
 IGNORANT = [GPT, "openai-community/gpt2", SMALL_BERT, *(f"random:{name}" for name in (MULTILINGUAL, GPT, SMALL_BERT))]
 DOSES = [0, 0.1, 0.25, 0.5, 1]
-PAIRS_A_CELL = 100
+PAIRS_A_CELL = 50
 SETS = 10
 
 
@@ -54,7 +54,8 @@ def pooled_pairs(treebanks: Sequence[str], most: int, least: int, path: Path) ->
 
 def pulls(data: Path, models: Sequence[str], reference: str | None = None) -> list[Row]:
     everyone = [reference, *models] if reference else models
-    run = trainer.evaluate(study="atlas", data=data, models=everyone, reference=reference)
+    atlas = {"min_pairs": PAIRS_A_CELL}
+    run = trainer.evaluate(study="atlas", data=data, models=everyone, reference=reference, atlas=atlas)
     return run.tables["pull"].query("kind == 'all'").to_dict("records")
 
 
@@ -68,7 +69,8 @@ def nulls(scratch: Path) -> Iterator[Row]:
 
 def subsets(scratch: Path) -> Iterator[Row]:
     """Ignorant models against the corpus, on seeded random sets of six of the preset's languages."""
-    tilts = trainer.evaluate("atlas", models=IGNORANT[:3]).tables["tilts"]
+    atlas = {"max_pairs": PAIRS_A_CELL, "min_pairs": PAIRS_A_CELL}
+    tilts = trainer.evaluate("atlas", models=[GPT, SMALL_BERT], atlas=atlas).tables["tilts"]
     rng = random.Random(0)
     for _ in range(SETS):
         languages = rng.sample(sorted(set(tilts.loc[tilts["pooled"], "language"])), 6)

@@ -71,6 +71,9 @@ def provide(text, model):
             shutil.copy(resources.SAMPLE, folder / f"{_CODES[language]}_x-ud-dev.conllu")
     if "COWS-L2H" in text and not Path("ud/cowsl2h").exists():
         essays.corpus("ud/cowsl2h", writers=8)
+    if "TREEBANKS" in text and not Path("TREEBANKS").exists():
+        Path("TREEBANKS").mkdir()
+        shutil.copy(resources.SAMPLE, "TREEBANKS/es_x-ud-dev.conllu")
     if "AUTHORS_CORPORA" in text:
         main(["generate", "--size", "8", "--out", "AUTHORS_CORPORA"])
 
