@@ -30,6 +30,7 @@ CAUSAL = {
     "mpt": {"max_seq_len": LIMIT},
     "mamba": {"state_size": 4},
 }
+TRANSLATORS = ("t5", "mt5", "umt5", "marian", "nllb", "mbart", "mbart50")
 
 
 def word_pieces(specials=("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")):
@@ -88,12 +89,64 @@ def save(name, folder, seed=0, **changes):
     torch.manual_seed(seed)
     if name == "beto":
         return _save_like_beto(folder)
+    if name in TRANSLATORS:
+        return translator(name, folder, seed)
     tokenizer, config = _family(name)
     config.update({"vocab_size": len(tokenizer), **changes})
     head = hf.AutoModelForCausalLM if name in CAUSAL else hf.AutoModelForMaskedLM
     head.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return str(folder)
+
+
+def translator(name, folder, seed=0):
+    """Writes an encoder-decoder of that family, set to write Spanish where it has tokens for languages."""
+    torch.manual_seed(seed)
+    specials = ("<s>", "<pad>", "</s>", "<unk>", "<mask>")
+    pieces = [*((token, 0.0) for token in specials), *((token, -3.0) for token in ["▁", *LETTERS, *MARKS, *ENDINGS])]
+    shape = {"d_model": 16, "init_std": 0.3, "max_position_embeddings": LIMIT, "pad_token_id": 1, "eos_token_id": 2}
+    for side in ("encoder", "decoder"):
+        shape |= {f"{side}_layers": 2, f"{side}_attention_heads": 2, f"{side}_ffn_dim": 32}
+    if name in ("t5", "mt5", "umt5"):
+        tokenizer = hf.T5Tokenizer(vocab=[pieces[1], pieces[2], pieces[3], *pieces[5:]], extra_ids=2)
+        tokenizer.model_max_length = LIMIT
+        size = {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 2, "num_heads": 2, "initializer_factor": 1.5}
+        config = hf.AutoConfig.for_model(name, **size, decoder_start_token_id=0)
+    elif name == "nllb":
+        vocabulary = {token: number for number, (token, _) in enumerate(pieces)}
+        tokenizer = hf.NllbTokenizer(vocab=vocabulary, merges=[], src_lang="eng_Latn", tgt_lang="spa_Latn")
+        config = hf.M2M100Config(**shape, decoder_start_token_id=2)
+    elif name == "marian":
+        tokenizer = _marian_tokenizer(folder)
+        config = hf.MarianConfig(**shape, decoder_start_token_id=1, decoder_vocab_size=len(tokenizer))
+    else:
+        kind = hf.MBart50Tokenizer if name == "mbart50" else hf.MBartTokenizer
+        tokenizer = kind(vocab=pieces, src_lang="en_XX", tgt_lang="es_XX")
+        config = hf.MBartConfig(**shape)
+    config.vocab_size = len(tokenizer)
+    network = hf.AutoModelForSeq2SeqLM.from_config(config)
+    if hasattr(network, "final_logits_bias"):
+        network.final_logits_bias.normal_()
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
+def _marian_tokenizer(folder):
+    """A slow one, whose source and target are cut up differently."""
+    import sentencepiece
+
+    folder.mkdir(parents=True, exist_ok=True)
+    tokens = ["<s>", "<pad>", "</s>", "<unk>"]
+    for side, words in {"source": ["the", "house", "she", "came"], "target": WORDS}.items():
+        lines = iter([LETTERS, MARKS, *[" ".join(words)] * 9])
+        with (folder / f"{side}.spm").open("wb") as file:
+            options = {"vocab_size": 120, "hard_vocab_limit": False, "character_coverage": 1, "minloglevel": 2}
+            sentencepiece.SentencePieceTrainer.train(sentence_iterator=lines, model_writer=file, **options)
+        cutter = sentencepiece.SentencePieceProcessor(str(folder / f"{side}.spm"))
+        tokens += cutter.id_to_piece(list(range(len(cutter))))
+    (folder / "vocab.json").write_text(json.dumps({token: n for n, token in enumerate(dict.fromkeys(tokens))}))
+    return hf.MarianTokenizer(*(str(folder / file) for file in ("source.spm", "target.spm", "vocab.json")))
 
 
 def _save_like_beto(folder):

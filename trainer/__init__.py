@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from trainer.modules.classifier import AcceptabilityClassifier
     from trainer.modules.frozen import FrozenLM
     from trainer.modules.language_model import LanguageModel
+    from trainer.monitor.callback import AccentMonitor
     from trainer.scorer import Scorer
 
 __version__ = "0.5.0"
 __all__ = [
+    "AccentMonitor",
     "AcceptabilityClassifier",
     "AcceptabilityDataModule",
     "AdaptDataModule",
@@ -34,6 +36,7 @@ __all__ = [
 
 # These bring in pandas or torch, which takes seconds; `--help` must not wait for them.
 _HOMES = {
+    "AccentMonitor": "monitor.callback",
     "AcceptabilityClassifier": "modules.classifier",
     "AcceptabilityDataModule": "datamodules.acceptability",
     "AdaptDataModule": "datamodules.adapt",

@@ -21,6 +21,7 @@ from trainer.resources import cache_home
 from trainer.runs.job import Job
 from trainer.runs.run import Run, finished_record
 from trainer.runs.runner import run_job
+from trainer.runs.series import with_series_models
 from trainer.runtime.environment import environment_kept
 from trainer.runtime.interrupts import Interrupted
 
@@ -52,6 +53,7 @@ def load_run(path: str | os.PathLike[str]) -> Run:
 
 def job_for(settings: RunSettings, terminal: Terminal) -> Job[Any, Any]:
     """Returns the study or the training job that the settings ask for."""
+    settings = with_series_models(settings)
     return job_class(settings.job_name)(settings, Inputs(settings, terminal))
 
 

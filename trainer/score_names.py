@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Kind = Literal["masked", "causal"]
+PREFERENCE = "held_out/preference"  # the key under which a fit logs its mean margin on held-out pairs
 
 # What is hidden while a token is predicted: stretches from one of these marks up to another. The marks that end in
 # `_inside` stop at the edges of the target. A causal model hides nothing.

@@ -22,9 +22,10 @@ COMMANDS = {
             "a model's pull towards English word order": "--config atlas --data UD_Polish-LFG UD_German-GSD --models M",
             "your own sentences or minimal pairs": "--data pairs.csv --models M",
             "a chat model, with a prompt": "--data pairs.csv --models M --prompt 'Translate: {source}'",
+            "a curve over checkpoints": "--config prodrop --models FOLDER --series",
             "two translations": "--config rates --data a.txt b.txt --rates.aligned --parser es_core_news_md",
         },
-        common="data models out study reference methods limit prompt system parser atlas.max_pairs rates.aligned",
+        common="data models out study reference methods limit series layers prompt system parser rates.aligned",
     ),
     "fill": Command(
         settings.FillSettings,
@@ -32,6 +33,16 @@ COMMANDS = {
         {"five fillers for each line": "--data blanks.txt --models M --out fillers.csv"},
         "data out",
         "models top",
+    ),
+    "write": Command(
+        settings.WriteSettings,
+        "Have a model answer each line of a source, such as by translating it.",
+        {
+            "translations": "--data en.txt --models M --prompt 'Translate into Spanish: {text}' --out es.txt",
+            "through a server": "--data en.txt --models M --server http://localhost:8000/v1 --out replies.csv",
+        },
+        "data models out",
+        "prompt server temperature max_new_tokens limit",
     ),
     "pairs": Command(
         settings.PairsSettings,
@@ -91,7 +102,7 @@ COMMANDS = {
     ),
 }
 _AIMS = {
-    "Test a model, or a text": "evaluate fill",
+    "Test a model, or a text": "evaluate write fill",
     "Fine-tune": "train predict",
     "Make data": "pairs parse extract generate",
     "Compare runs": "report view",

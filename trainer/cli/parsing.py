@@ -54,7 +54,7 @@ def _given_values(command: str, words: Sequence[str]) -> dict[str, Any]:
             if not (name.startswith("--trainer.") and command in RUN_COMMANDS):
                 raise ClozeprobeError(f"There is no flag {name}. {did_you_mean(name, known)}")
             parser.add_argument(name, type=_lightning_value)  # only as it is met: to list them would import torch
-        if equals and name in known and known[name].nargs == "+":
+        if equals and name in known and known[name].nargs in ("+", "*"):
             arguments += [name, value]  # argparse would end a list at the value after `=`
         else:
             arguments.append(word)
@@ -143,7 +143,10 @@ def _parser(name: str, fields: Mapping[str, FieldInfo], short: bool = False) -> 
         if key in takers:
             meaning += f" [{', '.join(takers[key])}]"
         spelling = key if key == "runs" else flag(key)
-        groups[section].add_argument(spelling, help=meaning, **_flag_options(field, choices.get(key)))
+        options = _flag_options(field, choices.get(key))
+        if key == "series":  # its values may be left out
+            options["nargs"] = "*"
+        groups[section].add_argument(spelling, help=meaning, **options)
     return parser
 
 

@@ -15,6 +15,7 @@ def run(settings: RunSettings) -> None:
     done = run_job(job_for(settings, terminal), terminal)
     if done and done.path:
         models = [f"Model: {folder}" for folder in sorted(done.path.glob("models/*/"))]
+        models += [f"Checkpoints, for --series: {folder}" for folder in sorted(done.path.glob("steps/*/"))]
         terminal.show(done.page, done.path, "\n".join(filter(None, [done.tracked_at, *models[:_MODELS_NAMED]])))
         if failed := [entry.model for entry in done.record.failed_models]:
             raise ModelsFailed(f"{', '.join(failed)} failed. The other results are in {done.path}.")

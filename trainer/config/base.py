@@ -39,7 +39,7 @@ class Settings(BaseModel):
     @field_validator("*")
     @classmethod
     def _refuse_repeats(cls, value: Any, info: ValidationInfo) -> Any:
-        for given in value if isinstance(value, list) and info.field_name != "data" else ():
+        for given in value if isinstance(value, list) and info.field_name not in ("data", "series") else ():
             if value.count(given) > 1:
                 raise ValueError(f"has '{given}' twice. Give it once.")
         return value

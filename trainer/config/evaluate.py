@@ -27,6 +27,10 @@ _RULE = "keep a treebank's sentences by their subject, under this rule (default:
 class ScoringSettings(ModelRunSettings):
     """What every study of frozen models takes."""
 
+    series: list[float] | None = setting(
+        None, "draw the study's measures over the models in order, at these values (default: the step in each name)"
+    )
+    layers: list[str] | None = setting(None, "a series of each model's layers, read through its head: all, or numbers")
     chat: bool | None = setting(
         None, "score each text as the reply to its context (default: with a prompt, if the model has a chat template)"
     )
@@ -36,6 +40,21 @@ class ScoringSettings(ModelRunSettings):
     batch_tokens: Count | None = setting(None, "the number of tokens in a batch (default: what suits the device)")
     device_map: Literal["auto"] | None = setting(None, "spread each model over the GPUs, the CPU and the disk")
     max_memory: list[str] = setting([], "with --device-map, the most to put on a device, as in 0=20GiB cpu=30GiB")
+
+    @field_validator("series", mode="before")
+    @classmethod
+    def _take_true(cls, values: Any) -> Any:
+        """`series: true` is the flag with no value."""
+        if isinstance(values, bool):
+            return [] if values else None
+        return values
+
+    @field_validator("layers")
+    @classmethod
+    def _check_layers(cls, layers: list[str] | None) -> list[str] | None:
+        if layers not in (None, ["all"]) and not (layers and all(layer.isdecimal() for layer in layers)):
+            raise ValueError("takes `all`, or the numbers of layers, as in 4 8 12.")
+        return layers
 
     @field_validator("max_memory")
     @classmethod
@@ -104,7 +123,8 @@ class ReferenceSettings(ScoringSettings):
 
     @model_validator(mode="after")
     def _check_reference(self) -> Self:
-        if self.reference is not None and self.reference not in self.models:
+        is_series = self.series is not None or self.layers  # it may name a checkpoint in a folder, or a layer
+        if self.reference is not None and self.reference not in self.models and not is_series:
             hint = did_you_mean(self.reference, self.models)
             raise ClozeprobeError(f"The reference '{self.reference}' is not among the models. {hint}")
         return self

@@ -1,11 +1,12 @@
 """The settings that commands share, and those of the small commands."""
 
+import re
 from collections.abc import Collection
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
-from trainer.config.base import Count, Settings, Whole, setting
+from trainer.config.base import Count, NonNegative, Settings, Whole, setting
 from trainer.errors import ClozeprobeError
 from trainer.resources import cache_home
 
@@ -161,6 +162,39 @@ class FillSettings(FileSettings, ModelSettings):
     @property
     def scoring_options(self) -> dict[str, Any]:
         return {"seed": self.seed}
+
+
+class WriteSettings(FileSettings, ModelSettings):
+    models: list[str] = setting([], "Hugging Face names or local folders; with --server, its names for its models")
+    prompt: str = setting("{text}", "what the model is given, with {text} for the line, or {column} for a cell")
+    out: str = setting(
+        "", "the text file to write, with a line for each of the source's; or a table, if it ends in .csv"
+    )
+    server: str | None = setting(None, "the address of an OpenAI-style server; its key is read from OPENAI_API_KEY")
+    temperature: NonNegative = setting(0.0, "sample at this temperature (default: take the likeliest token)")
+    max_new_tokens: Count = setting(512, "the most tokens in a reply, with its thought")
+    limit: Count | None = setting(None, "answer a seeded sample of N lines, and leave the others empty")
+    chat: bool | None = setting(None, "give the prompt as a user's turn (default: if the model has a chat template)")
+    system: str | None = setting(None, "the system prompt (default: whatever the model's template adds)")
+    batch_size: Count = setting(32, "the lines that are written together; with --server, the requests at once")
+    seed: Whole = setting(0, "the seed of sampling, and of --limit")
+    device: str = setting("auto", "auto, cpu, cuda or mps")
+    precision: str = setting("32-true", "one of Lightning's, such as bf16-true")
+    columns: TextColumnSettings = TextColumnSettings()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.chat is False and self.system is not None:
+            raise ClozeprobeError("--system is part of a chat. Leave out --chat false, or put its text in --prompt.")
+        if self.server is not None and not re.match(r"https?://[^/]", self.server):
+            raise ClozeprobeError("--server takes an address, such as http://localhost:8000/v1.")
+        if self.parser:
+            raise ClozeprobeError("write takes lines as they are. Give --parser to the rates study, afterwards.")
+        return self
+
+    @property
+    def in_chat(self) -> bool | None:
+        return True if self.system is not None else self.chat
 
 
 class GenerateSettings(CorpusSettings):

@@ -29,6 +29,7 @@ class AdaptOptions(Settings):
     max_words: Count | None = setting(None, "leave out pairs of over N words")
     watch_pairs: Whole = setting(32, "the held-out pairs whose preference is logged as a fit goes; 0 for none")
     watch_every: Count | None = setting(None, "the steps between two such logs (default: a quarter of the fit)")
+    save_every: Count | None = setting(None, "also export the model every N steps, under steps/, for --series")
 
     @field_validator("english_share")
     @classmethod

@@ -32,7 +32,7 @@ def borrow(network: Any, tokenizer: Any) -> LoadedModel:
     if network.get_output_embeddings() is None:
         raise ClozeprobeError(
             f"{name} is a {type(network).__name__}, which has no language-model head. "
-            "Load it with AutoModelForMaskedLM or AutoModelForCausalLM."
+            "Load it with AutoModelForMaskedLM, AutoModelForCausalLM or AutoModelForSeq2SeqLM."
         )
     with remote_code(True):  # whatever code it has is running already
         kind = kind_of(name, network.config)

@@ -44,7 +44,15 @@ class ChatTemplate:
         """Returns all that stands before the assistant's reply to this turn."""
         system = self._system and self._hidden(self._system)
         before, _ = self._around_reply(self._hidden(turn), system)
-        aliased = self._pattern.sub(lambda token: self._aliases[token[0]], before)
+        return self._aliased(before)
+
+    def generation_prompt(self, turn: str) -> str:
+        """Returns what the model is given to write its own reply to this turn. It may open a thought."""
+        messages = [] if self._system is None else [{"role": "system", "content": self._hidden(self._system)}]
+        return self._aliased(self._rendered([*messages, {"role": "user", "content": self._hidden(turn)}]))
+
+    def _aliased(self, rendered: str) -> str:
+        aliased = self._pattern.sub(lambda token: self._aliases[token[0]], rendered)
         return aliased.replace(self._secret + "!", "")
 
     def _alias_special_tokens(self, rendered: str) -> None:
@@ -111,7 +119,7 @@ def in_chat(model: LoadedModel, chat: bool | None = True, system: str | None = N
 
     With `chat` false it is left as it is, and with None that is so only if it has no template.
     """
-    has_template = model.kind == "causal" and bool(model.tokenizer.chat_template)
+    has_template = model.kind == "causal" and not model.reads_source and bool(model.tokenizer.chat_template)
     if chat is False or (chat is None and not has_template):
         return model
     if not has_template:

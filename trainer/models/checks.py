@@ -78,6 +78,8 @@ def unused_notice(name: str, unused: list[str]) -> str:
 @torch.no_grad()
 def check_direction(model: LoadedModel) -> None:
     """Refuses a causal model in which a later token moves an earlier logit, and a masked one in which it does not."""
+    if model.reads_source:
+        return
     network = model.network
     tokenizer = model.tokenizer
     ordinary = sorted(set(range(tokenizer.vocab_size)) - set(tokenizer.all_special_ids))

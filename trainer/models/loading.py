@@ -16,6 +16,7 @@ from trainer.errors import ClozeprobeError
 from trainer.models import adapters, merging
 from trainer.models.checks import check_complete, check_direction, unused_notice
 from trainer.models.files import explained, quiet
+from trainer.models.layers import keep_layers
 from trainer.models.lora import LearningAdapter, Lora, with_new_adapter
 from trainer.models.model import REMOTE_CODE, LoadedModel, parse_name
 from trainer.models.noise import add_noise
@@ -33,7 +34,7 @@ def open_language_model(name: str) -> LoadedModel:
 def load_language_model(
     name: str, seed: int = 0, dtype: torch.dtype = torch.float32, device: Placement = "cpu"
 ) -> LoadedModel:
-    """Loads a frozen masked or causal LM, each weight straight into that precision on that device."""
+    """Loads a frozen language model, each weight straight into that precision on that device."""
     opened = as_language_model(name)
     network, missing, unused = _load_whole(opened, seed, dtype, device)
     check_complete(name, network, missing)
@@ -44,8 +45,9 @@ def load_language_model(
             "If the adapter is merged into those weights already, move it to another folder."
         )
     model = replace(opened.model, network=network.eval().requires_grad_(False), notices=tuple(notices))
-    with explained(name, "weights"):
-        check_direction(model)
+    if parse_name(name).layer != 0:  # the embeddings alone see no other token
+        with explained(name, "weights"):
+            check_direction(model)
     return model
 
 
@@ -77,6 +79,8 @@ def load_with_lora(
     """
     opened = as_classifier(name, labels) if labels else as_language_model(name)
     model = opened.model
+    if parse_name(name).layer is not None:
+        raise ClozeprobeError(f"An adapter needs the whole of its base, which {name} is not.")
     network, missing, _ = _load_base(opened, seed, torch.float32, "cpu")
     with explained(name, "adapter"):
         if adapter := opened.checkpoint.adapter:
@@ -118,6 +122,8 @@ def _load_whole(opened: Opened, seed: int, dtype: torch.dtype = torch.float32, d
         ):
             raise ClozeprobeError(f"{name}: noise needs plain weights in memory, and these are quantized or on disk.")
         add_noise(loaded.network, given.noise, seed)
+        if given.layer is not None:
+            keep_layers(loaded.network, given.layer)
     return loaded
 
 

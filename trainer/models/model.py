@@ -11,8 +11,7 @@ from typing import Any
 from trainer.errors import ClozeprobeError
 from trainer.score_names import METHODS, SCORES, Kind
 
-RANDOM = "random:"
-NOISY = "noisy:"
+_CONTROLS = ("noisy", "random", "layer", "translate")
 REMOTE_CODE: ContextVar[bool] = ContextVar("remote_code", default=False)
 
 
@@ -28,12 +27,14 @@ def remote_code(trusted: bool) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class ModelName:
-    """The parts of `[noisy:R[#COPY]:][random:]SOURCE[@REVISION]`."""
+    """The parts of `[noisy:R[#COPY]:][random:][layer:N:][translate:FROM:TO:]SOURCE[@REVISION]`."""
 
     place: str  # a folder, or a repository on the Hub
     revision: str | None  # a branch, a tag or a commit
-    random: bool
-    noise: tuple[tuple[float, str], ...]  # each R and which copy it is, in the order in which they are added
+    random: bool = False
+    noise: tuple[tuple[float, str], ...] = ()  # each R and which copy it is, in the order in which they are added
+    layer: int | None = None  # the last layer that runs before the head
+    languages: tuple[str, str] | None = None  # a translation model's codes for its source and its text
     gguf: str | None = None  # the one file in that place that holds the whole model
 
     @property
@@ -42,13 +43,7 @@ class ModelName:
 
 
 def parse_name(name: str) -> ModelName:
-    rest = name
-    noise = []
-    while rest.startswith(NOISY):
-        level, _, rest = rest.removeprefix(NOISY).partition(":")
-        level, _, copy = level.partition("#")
-        noise.append((_level(name, level, rest), copy))
-    source = rest.removeprefix(RANDOM)
+    controls, source = _controls(name)
     place, at, revision = source.rpartition("@")
     if not at or Path(source).exists():  # a folder may have @ in its name
         place = source
@@ -63,7 +58,32 @@ def parse_name(name: str) -> ModelName:
         cut = 2 if len(parts) > 2 and not Path(parts[0]).exists() else len(parts) - 1  # OWNER/REPOSITORY/FILE
         place = Path(*parts[:cut]).as_posix()
         gguf = "/".join(parts[cut:])
-    return ModelName(place, revision or None, rest.startswith(RANDOM), tuple(reversed(noise)), gguf)
+    return ModelName(place, revision or None, gguf=gguf, **controls)
+
+
+def _controls(name: str) -> tuple[dict[str, Any], str]:
+    """Returns what a name's prefixes say, by the fields of ModelName, and the rest of the name."""
+    controls: dict[str, Any] = {"noise": ()}
+    rest = name
+    while rest.startswith(tuple(f"{control}:" for control in _CONTROLS)):
+        control, _, rest = rest.partition(":")
+        if control == "random":
+            controls["random"] = True
+            continue
+        value, _, rest = rest.partition(":")
+        if control == "noisy":
+            level, _, copy = value.partition("#")
+            controls["noise"] = (_level(name, level, rest), copy), *controls["noise"]
+        elif control == "layer":
+            if not (value.isdecimal() and rest) or "layer" in controls:
+                raise ClozeprobeError(f"{name}: write layer:N:NAME, where N is one layer's number, as in layer:6:NAME.")
+            controls["layer"] = int(value)
+        else:
+            target, _, rest = rest.partition(":")
+            if not (value and target and rest):
+                raise ClozeprobeError(f"{name}: write translate:FROM:TO:NAME, as in translate:eng_Latn:spa_Latn:NAME.")
+            controls["languages"] = value, target
+    return controls, rest
 
 
 def _level(name: str, level: str, rest: str) -> float:
@@ -92,6 +112,8 @@ class LoadedModel:
     base: str | None = None  # under an adapter, as NAME@REVISION
     quantization: str | None = None
     chat: Any = None  # a ChatTemplate, if each text is to be read as the reply to its context
+    reads_source: bool = False  # an encoder-decoder: it reads the context in its encoder, and is causal over the text
+    decoder_start_id: int | None = None  # None where the decoder starts with the last of its labels, as mBART's does
 
     @property
     def start_token(self) -> str | None:
@@ -101,6 +123,12 @@ class LoadedModel:
     def word_method(self) -> str:
         """Returns the score that best tells how likely each word is under this kind of model."""
         return "pll_word_l2r" if self.kind == "masked" else "causal"
+
+    def refuse_if_it_reads_a_source(self, work: str) -> None:
+        if self.reads_source:
+            raise ClozeprobeError(
+                f"{self.name} is an encoder-decoder, and {work} has no source to give it. Use a masked or a causal LM."
+            )
 
     def why_no_score(self, method: str) -> str:
         """Returns the reason why this model lacks a score, or '' if it has it."""

@@ -18,9 +18,11 @@ from trainer.errors import ClozeprobeError, require
 from trainer.models.adapters import Adapter, find_adapter
 from trainer.models.checks import check_body, check_complete, check_tokenizer_suits, unused_weights
 from trainer.models.files import explained, fetch_code, fetch_file, fetch_weights, find_folder, revision_of
+from trainer.models.layers import count_layers
 from trainer.models.model import REMOTE_CODE, LoadedModel, parse_name
-from trainer.models.properties import kind_of, max_length_of, start_tokens_of
+from trainer.models.properties import is_encoder_decoder, kind_of, max_length_of, start_tokens_of
 from trainer.models.quantization import check_quantization, quantization_of
+from trainer.models.translation import as_translator
 from trainer.score_names import Kind
 
 CLASSIFIER = transformers.AutoModelForSequenceClassification
@@ -94,6 +96,9 @@ def find_checkpoint(name: str) -> Checkpoint:
         _without_kernels(config)
         if not parse_name(name).random:
             check_quantization(name, config)
+        layer = parse_name(name).layer
+        if layer and layer > count_layers(config):
+            raise ClozeprobeError(f"{name}: this model has only {count_layers(config)} layer(s).")
     return Checkpoint(base, folder, config, adapter)
 
 
@@ -106,19 +111,20 @@ def as_language_model(name: str) -> Opened:
     config = checkpoint.config
     model = replace(with_tokenizer(name, checkpoint), kind=kind_of(name, config))
     check_tokenizer_suits(model, config)
-    skeleton, missing = _skeleton(name, _HEADS[model.kind], checkpoint)
+    head = transformers.AutoModelForSeq2SeqLM if is_encoder_decoder(config) else _HEADS[model.kind]
+    skeleton, missing = _skeleton(name, head, checkpoint)
     check_complete(name, skeleton, missing)
-    return Opened(described(model, skeleton), checkpoint, _HEADS[model.kind])
+    return Opened(described(model, skeleton, parse_name(name).languages), checkpoint, head)
 
 
-def described(model: LoadedModel, network: Any) -> LoadedModel:
+def described(model: LoadedModel, network: Any, languages: tuple[str, str] | None = None) -> LoadedModel:
     """Returns a language model with what its network's shape tells."""
-    return replace(
-        model,
-        max_length=max_length_of(network, model),
-        start_tokens=start_tokens_of(model, network.config.get_text_config()) if model.kind == "causal" else (),
-        body_weights=network.base_model.num_parameters(exclude_embeddings=True),
-    )
+    if is_encoder_decoder(network.config) or languages:
+        model = as_translator(model, network.config, languages)
+    elif model.kind == "causal":
+        model = replace(model, start_tokens=start_tokens_of(model, network.config.get_text_config()))
+    body_weights = network.base_model.num_parameters(exclude_embeddings=True)
+    return replace(model, max_length=max_length_of(network, model), body_weights=body_weights)
 
 
 def as_classifier(name: str, labels: list[str] | None) -> Opened:

@@ -16,18 +16,27 @@ _LIMITS = ("max_position_embeddings", "max_seq_len", "max_target_positions")  # 
 
 
 def kind_of(name: str, config: Any) -> Kind:
-    if not getattr(config, "is_encoder_decoder", False):
-        decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)  # XLM has the second
-        remote_classes = (
-            getattr(config, "auto_map", None) or {} if REMOTE_CODE.get() else {}
-        )  # the classes in its own code
-        if (
-            type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING or "AutoModelForMaskedLM" in remote_classes
-        ) and not decodes:
-            return "masked"
-        if type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING or "AutoModelForCausalLM" in remote_classes:
+    """Returns how a model predicts a token. An encoder-decoder is causal over its text."""
+    own_classes = (getattr(config, "auto_map", None) or {}) if REMOTE_CODE.get() else {}
+
+    def has(head: str, mapping: Any) -> bool:
+        return type(config) in mapping or head in own_classes
+
+    decodes = getattr(config, "is_decoder", False) or getattr(config, "causal", False)  # XLM has the second
+    if is_encoder_decoder(config):
+        if has("AutoModelForSeq2SeqLM", transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING):
             return "causal"
-    raise ClozeprobeError(f"{name} is a {config.model_type} model; scoring needs a masked or a causal LM.")
+    elif has("AutoModelForMaskedLM", transformers.MODEL_FOR_MASKED_LM_MAPPING) and not decodes:
+        return "masked"
+    elif has("AutoModelForCausalLM", transformers.MODEL_FOR_CAUSAL_LM_MAPPING):
+        return "causal"
+    raise ClozeprobeError(
+        f"{name} is a {config.model_type} model; scoring needs a masked, a causal or a text-to-text language model."
+    )
+
+
+def is_encoder_decoder(config: Any) -> bool:
+    return bool(getattr(config, "is_encoder_decoder", False))
 
 
 def start_tokens_of(model: LoadedModel, config: Any) -> tuple[str, ...]:
@@ -95,4 +104,6 @@ def plain_inputs(network: Any, ids: torch.Tensor, mask: torch.Tensor | None = No
     """Returns the arguments of one forward pass. Some hybrid models fail if they keep a cache."""
     caches = "use_cache" in inspect.signature(type(network).forward).parameters
     given = {"input_ids": ids, "attention_mask": torch.ones_like(ids) if mask is None else mask}
+    if is_encoder_decoder(network.config):  # as a probe, it reads the same ids on both sides
+        given["decoder_input_ids"] = ids
     return given | ({"use_cache": False} if caches else {})

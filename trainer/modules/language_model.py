@@ -67,6 +67,7 @@ class LanguageModel(FineTuningModule):
             loaded = load_language_model(model, weights_seed)
             loaded.network.requires_grad_(True)
             self.set_network(loaded, None)
+        self.loaded.refuse_if_it_reads_a_source("this training")
         self.val_loss = MeanMetric(nan_strategy="disable")
         self.test_loss = MeanMetric(nan_strategy="disable")
 

@@ -24,6 +24,8 @@ from trainer.grammar.swaps import Swapper
 from trainer.grammar.syntax import Tree
 from trainer.models.encoding import Encoded, encode
 from trainer.models.model import LoadedModel
+from trainer.pairs.margins import PAIR_SCORES, SWAP_SCORES
+from trainer.pairs.table import pair_items
 from trainer.seeding import sample_evenly
 
 CELL = ["language", "construction"]
@@ -110,6 +112,13 @@ def with_unique_ids(pairs: pd.DataFrame) -> pd.DataFrame:
     """Two treebanks may number their sentences alike."""
     ids = UniqueIds()
     return pairs.assign(item_id=pd.array([ids.claim(item_id) for item_id in pairs["item_id"]], dtype="str"))
+
+
+def items_to_score(pairs: pd.DataFrame, model: LoadedModel) -> tuple[pd.DataFrame, list[str]]:
+    """Returns what a model scores of any pairs, and by which methods. The atlas's are scored as that study does."""
+    if pairs["is_swap"].any():
+        return spelt_by(pair_items(pairs), model), SWAP_SCORES[model.kind]
+    return pair_items(pairs), [PAIR_SCORES[model.kind]]
 
 
 def spelt_by(items: pd.DataFrame, model: LoadedModel) -> pd.DataFrame:

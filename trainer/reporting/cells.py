@@ -95,8 +95,8 @@ def short_names(models: Iterable[str]) -> dict[str, str]:
 
 
 def control_and_source(model: str) -> tuple[str, str]:
-    """Splits a model's name into its `random:` and `noisy:R:` prefixes, and the rest."""
-    source = re.sub(r"^(random:|noisy:[^:]*:)+", "", model)
+    """Splits a model's name into its prefixes, such as `random:` and `noisy:R:`, and the rest."""
+    source = re.sub(r"^(random:|(noisy|layer|translate:[^:]*):[^:]*:)+", "", model)
     return model.removesuffix(source), source
 
 

@@ -239,7 +239,7 @@ def _plain_log_ticks(axis: Any) -> None:
 
 @styled()
 def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str, float]) -> Figure:
-    """Draws lines through estimates, with x from 0 to 1. `marks` are labelled vertical lines."""
+    """Draws lines through estimates. `marks` are labelled vertical lines."""
     series = list(dict.fromkeys(name for p in panels for name in (*(point.series for point in p.points), *p.levels)))
     figure, grid = _grid(len(panels), [*series, *marks], lines=True, height=3.2)
     for axes, panel in zip(grid, panels, strict=True):
@@ -255,8 +255,18 @@ def responses(panels: Sequence[ResponsePanel], x_label: str, marks: Mapping[str,
                 axes.axvline(marks[name], linewidth=1, **look)
         if panel.null is not None:
             axes.axhline(panel.null, color="0.5", linewidth=0.8, zorder=0)
-        axes.set(title=panel.title, xlabel=x_label, xlim=(-0.04, 1.04))
+        axes.set(title=_label(panel.title, 110 // min(3, len(panels))), xlabel=x_label)
+        _scale_x(axes, sorted({point.x for point in panel.points}))
     return figure
+
+
+def _scale_x(axes: Axes, places: Sequence[float]) -> None:
+    """Checkpoints are often saved at steps that double, and then get a logarithmic axis, which starts at 0."""
+    positive = [x for x in places if x > 0]
+    if len(positive) > 2 and min(places) >= 0 and positive[-1] > 100 * positive[0]:
+        axes.set_xscale("symlog", linthresh=positive[0])
+    elif all(float(x).is_integer() for x in places) and max(places, default=0) > 1:
+        axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
 
 
 @styled()
@@ -307,6 +317,8 @@ def _grid(count: int, series: list[str], lines: bool, height: float = 2.4) -> tu
 
 
 def _legend(figure: Figure, series: list[str], lines: bool) -> None:
+    if not any(series):
+        return
     handles = [Line2D([], [], **_look(index, lines)) for index in range(len(series))]
     columns = 3 if max(map(len, series)) < 36 else 2
     # The space keeps a name that starts with an underscore, which matplotlib would hide.

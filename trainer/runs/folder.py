@@ -14,7 +14,7 @@ from trainer.errors import ClozeprobeError
 from trainer.reporting import files
 from trainer.runs.record import Record
 
-_ROOMS = ("models", "checkpoints", "tables", "figures")
+_ROOMS = ("models", "checkpoints", "steps", "tables", "figures")
 
 
 class RunFolder:

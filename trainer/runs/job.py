@@ -1,7 +1,7 @@
 """The interface between `runner.run_job` and a study or a training job."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
@@ -108,6 +108,10 @@ class Job(ABC, Generic[S, T]):
     @abstractmethod
     def collect_results(self, outputs: list[T], context: RunContext) -> Results:
         """Returns the run's tables, from the output of each model that did not fail. Every process calls it."""
+
+    def headlines(self, tables: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
+        """Returns the `series.measures` that a series of models is to be drawn by, the main one first."""
+        raise NotImplementedError
 
     @staticmethod
     @abstractmethod

@@ -13,6 +13,7 @@ from trainer.reporting import cells, documents, files, specs
 from trainer.reporting.page import Page, Table
 from trainer.runs.folder import owned_files
 from trainer.runs.record import Record
+from trainer.runs.series import with_curves
 
 # Read back as text whatever they look like: an item may be called 007, and a sentence may be NA.
 _TEXT_COLUMNS = (
@@ -20,7 +21,7 @@ _TEXT_COLUMNS = (
     "method note word tier by data flat nested flat_shape nested_shape construction person ratio_word "
     "reason origin control copy_of english other region column level other_levels "
     "context topic tested_on overt dropped train_language test_language "
-    "language scope conclusion original prompt form head dependent lemma"
+    "language scope conclusion original prompt form head dependent lemma measure curve unit"
 ).split()
 
 
@@ -113,6 +114,8 @@ class Run:
     @cached_property
     def page(self) -> Page:
         page = self._page_of(self)
+        if "series" in self.tables:
+            page = with_curves(page, self.tables["series"])
         page.sections += [self._counts_table(), self._chat_table(), self._roles_table()]
         page.cautions = cautions_of(self.record) + page.cautions
         page.notices = [notice for notice in self.record.notices if notice not in page.cautions]

@@ -10,7 +10,7 @@ from trainer.errors import ClozeprobeError, InputError, ModelRefused, ModelsFail
 from trainer.models.model import LoadedModel
 from trainer.reporting import documents
 from trainer.reporting.terminal import Terminal
-from trainer.runs import destination, resuming, validation
+from trainer.runs import destination, resuming, series, validation
 from trainer.runs.folder import RunFolder, delete, owned_files
 from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.record import LostModel, Record, now
@@ -68,6 +68,8 @@ def run_job(job: Job[Any, Any], terminal: Terminal, *, from_python: bool = False
         outputs = _run_models(job, models, context)
         with terminal.step("Analysing"):
             results = job.collect_results(outputs, context)
+            if points := series.points_of(settings):
+                results.tables["series"] = series.series_table(job.headlines(results.tables), points)
         if not is_global_zero:
             return None
         with terminal.step("Writing the tables"):
@@ -169,6 +171,8 @@ def _log_results(results: Results, job: Job[Any, Any], run: Run, context: RunCon
         if subject in results.examples:
             tracker.log_examples(results.examples[subject])
     tracker.log_comparison(results.bars, {name: run.tables[name] for name in job.wandb_tables if name in run.tables})
+    if "series" in run.tables:
+        tracker.log_series(run.tables["series"])
 
 
 def _write_results(results: Results, job: Job[Any, Any], folder: RunFolder) -> Run:

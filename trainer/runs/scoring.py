@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pytorch_lightning as pl
 
     from trainer.runs.predicting import DetailedLM
-    from trainer.scoring import ItemScores
+    from trainer.scoring import ItemScores, SlotWords
 
 
 def score_items(
@@ -78,18 +78,23 @@ def score_slots(
     tables = {}
     with _loaded(model, None, settings, inputs) as (frozen, trainer), frozen.running() as engine:
         for language in languages[trainer.global_rank :: trainer.world_size]:
-            words = scoring.SlotWords(
-                language=language.code,
-                pronouns=language.pronouns,
-                other_words=language.other_words,
-                leaners=language.attested.leaners,
-                capitalised=language.attested.capitalised,
-            )
             with inputs.terminal.progress(f"Scoring {language.code} with {display_name(model)}") as bar:
-                tables[language.code] = scoring.score_slots(engine, language.slots, words, bar)
+                tables[language.code] = scoring.score_slots(engine, language.slots, slot_words(language), bar)
     for share in gather(tables) if trainer.world_size > 1 else ():
         tables |= share
     return tables
+
+
+def slot_words(language: LanguageSlots) -> "SlotWords":
+    from trainer.scoring import SlotWords
+
+    return SlotWords(
+        language=language.code,
+        pronouns=language.pronouns,
+        other_words=language.other_words,
+        leaners=language.attested.leaners,
+        capitalised=language.attested.capitalised,
+    )
 
 
 def fill_in(model: str, blanks: pd.DataFrame, top: int, settings: FillSettings, inputs: Inputs) -> pd.DataFrame:

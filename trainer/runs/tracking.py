@@ -156,6 +156,17 @@ class Tracker:
         self._log_artifact(f"{record.study}-examples", "dataset", examples)
         self._log_artifact(f"{record.study}-results", "results", results)
 
+    def log_series(self, series: pd.DataFrame) -> None:
+        """Logs each measure of a series as a curve, in a run of its own."""
+        self.start("series")
+        with self._wandb_run() as run:
+            if run and len(series):
+                run.define_metric(content.SERIES_X, hidden=True)
+                run.define_metric("series/*", step_metric=content.SERIES_X)
+                for values in content.series_rows(series):
+                    run.log(values)
+                run.log({"comparison/series": content.table(self._session.wandb, series)})
+
     def set_aside(self, key: str) -> None:
         """Keeps the present loggers open while others start, since they may have more to log."""
         if self._present:

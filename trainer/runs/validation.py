@@ -5,6 +5,7 @@ import secrets
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -43,12 +44,12 @@ def check_devices(job: Job[Any, Any], terminal: Terminal, from_python: bool) -> 
 
 def open_models(job: Job[Any, Any], terminal: Terminal) -> tuple[list[LoadedModel], list[LostModel]]:
     """Fetches and checks every model before any work. Returns them, and those that were skipped as out of reach."""
-    models = []
+    models: list[LoadedModel] = []
     skipped = []
     for name in job.model_names():
         terminal.status(f"Checking {name}")
         try:
-            models.append(job.open_model(name))
+            models.append(_with_a_shared_tokenizer(job.open_model(name), models))
         except ModelUnavailable as error:
             if not job.settings.skip_unavailable:
                 raise
@@ -57,6 +58,22 @@ def open_models(job: Job[Any, Any], terminal: Terminal) -> tuple[list[LoadedMode
     if skipped and not models:
         raise ClozeprobeError("No model could be downloaded. Check the network, or give --models FOLDER.")
     return models, skipped
+
+
+def _with_a_shared_tokenizer(model: LoadedModel, earlier: Sequence[LoadedModel]) -> LoadedModel:
+    """The checkpoints of a series have equal tokenizers, each of which can take hundreds of megabytes."""
+    if not earlier:
+        return model
+    own = model.tokenizer
+    other = earlier[-1].tokenizer
+    is_alike = type(own) is type(other) and own.is_fast and len(own) == len(other) and not model.reads_source
+    is_alike = is_alike and (own.special_tokens_map, own.chat_template) == (
+        other.special_tokens_map,
+        other.chat_template,
+    )
+    if is_alike and own.backend_tokenizer.to_str() == other.backend_tokenizer.to_str():
+        return replace(model, tokenizer=other)
+    return model
 
 
 def new_record(

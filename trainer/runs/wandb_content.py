@@ -14,6 +14,7 @@ from trainer.reporting.cells import display_names, short_names
 from trainer.runs.record import Record
 
 STEP = "trainer/global_step"  # under which WandbLogger logs Lightning's step
+SERIES_X = "series_x"
 MAX_ROWS = 10_000  # wandb cuts a longer table without a word
 _LONGEST_TAG = 64
 _DATA_NAMED = 2
@@ -33,13 +34,13 @@ def description(record: Record, subject: str, seed: int | None, varied: Mapping[
     config |= {"data_hash": record.data_hash, "data_seed": settings["seed"], "name": name}
     if subject in models:
         config |= {"model": subject, "revision": record.revision(subject)}
-    else:
+    elif not models:
         config["data_name"] = name
     config |= varied
     if seed is not None:
         config["seed"] = seed
 
-    parts = [name, record.study, *([data_name] if subject in models else [])]
+    parts = [name, record.study, *([data_name] if models else [])]
     parts += [f"{key}={value}" for key, value in varied.items()]
     parts.append(f"seed {config['seed']}")
     tags = [name, record.study, *languages, *data, f"seed {config['seed']}"]
@@ -87,6 +88,17 @@ def bar_charts(wandb: Any, bars: Mapping[str, Mapping[str, float]]) -> dict[str,
             chart = wandb.plot.bar(values_table, "model", "value", title=measure, split_table=True)
             charts[f"charts/{_safe(measure)}"] = chart
     return charts
+
+
+def series_rows(series: pd.DataFrame) -> list[dict[str, float]]:
+    """Returns what to log at each x of a series, in order."""
+    names = display_names(series["curve"].unique()) if series["curve"].nunique() > 1 else {}
+    rows: dict[float, dict[str, float]] = {}
+    for row in series.dropna(subset="value").sort_values("x", kind="stable").to_dict("records"):
+        # A star in a key is a wildcard to wandb.
+        key = "/".join(filter(None, ["series", row["measure"], names.get(row["curve"], "").replace("*", "N")]))
+        rows.setdefault(row["x"], {SERIES_X: row["x"]})[key] = row["value"]
+    return list(rows.values())
 
 
 def artifact(wandb: Any, name: str, kind: str, files: Iterable[Path]) -> Any:

@@ -1,5 +1,6 @@
 """Packs a plan into batches. Plain inputs go in blocks of one length; a causal model's prefixes go in trees."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from trainer.scoring.blocks import Block, PrefixTree, Step
+from trainer.scoring.blocks import NO_TOKEN, Block, PrefixTree, Step
 from trainer.scoring.fast.tree import cut_into_rows, lay_out, shared_lengths
 from trainer.scoring.plan import Plan
 
@@ -28,6 +29,14 @@ class _PlannedBlock(NamedTuple):
     build: Callable[[], Block]
     tokens: int
     predictions: int
+
+
+class _Row(NamedTuple):
+    """Items that go through the network as one tree."""
+
+    items: list[int]
+    width: int  # the tree's nodes
+    cost: int  # those, and the tokens of its source
 
 
 def make_steps(plan: Plan, pending: np.ndarray, causal: bool, sizes: BatchSizes) -> tuple[list[Step], int]:
@@ -67,7 +76,7 @@ def _plain_blocks(
     input_lengths = lengths[bounds[:-1]]
     for length in np.unique(input_lengths)[::-1].tolist():
         alike = np.flatnonzero(input_lengths == length)
-        inputs_per_block = max(1, sizes.block_tokens // length)
+        inputs_per_block = max(1, sizes.block_tokens // (length + plan.tokens.longest_source))
         for part in np.array_split(alike, math.ceil(len(alike) / inputs_per_block)):
             start = bounds[part[0]]
             stop = bounds[part[-1] + 1]
@@ -87,13 +96,14 @@ def _causal_blocks(plan: Plan, pending: np.ndarray, sizes: BatchSizes) -> Iterat
     def ids_of(item: int) -> np.ndarray:
         return tokens.encoded[item].ids[: needed[item]]
 
-    def build(rows: list[range], width: int) -> Block:
+    def build(rows: list[_Row]) -> Block:
+        width = max(row.width for row in rows)
         laid = []
         numbers = []
         nodes = []
         for row in rows:
-            arrays, paths = lay_out([ids_of(ordered[place]).tolist() for place in row], width)
-            row_predictions = [predictions_of(ordered[place]) for place in row]
+            arrays, paths = lay_out([ids_of(item).tolist() for item in row.items], width)
+            row_predictions = [predictions_of(item) for item in row.items]
             laid.append(arrays)
             numbers.append(np.concatenate(row_predictions))
             nodes += [
@@ -110,15 +120,30 @@ def _causal_blocks(plan: Plan, pending: np.ndarray, sizes: BatchSizes) -> Iterat
 
     by_item = pending[~plain][np.argsort(items[~plain], kind="stable")]
     bounds = np.searchsorted(plan.predictions["item"][by_item], np.arange(len(needed) + 1))
-    ordered = sorted(np.flatnonzero(np.diff(bounds)).tolist(), key=lambda item: ids_of(item).tobytes())
-    shared = shared_lengths(ids_of(item).tolist() for item in ordered)
-    rows = sorted(cut_into_rows(needed[ordered].tolist(), shared, sizes.reach), key=lambda row: row[1])
+    rows = sorted(_tree_rows(plan, np.flatnonzero(np.diff(bounds)).tolist(), ids_of, sizes), key=lambda row: row.cost)
     while rows:
-        width = rows[-1][1]
-        taken = [rows.pop()[0]]
-        while rows and (len(taken) + 1) * width <= sizes.block_tokens and rows[-1][1] >= width * (1 - _MOST_PADDING):
-            taken.append(rows.pop()[0])
-        yield _PlannedBlock(partial(build, taken, width), len(taken) * width, len(taken) * width)
+        cost = rows[-1].cost
+        taken = [rows.pop()]
+        while rows and (len(taken) + 1) * cost <= sizes.block_tokens and rows[-1].cost >= cost * (1 - _MOST_PADDING):
+            taken.append(rows.pop())
+        n_nodes = len(taken) * max(row.width for row in taken)
+        yield _PlannedBlock(partial(build, taken), tokens=n_nodes, predictions=n_nodes)
+
+
+def _tree_rows(plan: Plan, items: list[int], ids_of: Callable[[int], np.ndarray], sizes: BatchSizes) -> Iterator[_Row]:
+    """Yields rows of items that begin alike. An encoder-decoder's row has one source, which is encoded once for it."""
+
+    def source_of(item: int) -> bytes:
+        return plan.tokens.encoded[item].source.tobytes()
+
+    items = sorted(items, key=lambda item: (source_of(item), ids_of(item).tobytes()))
+    for source, of_source in itertools.groupby(items, source_of):
+        ordered = list(of_source)
+        lengths = [len(ids_of(item)) for item in ordered]
+        shared = shared_lengths(ids_of(item).tolist() for item in ordered)
+        source_length = len(plan.tokens.encoded[ordered[0]].source)
+        for places, width in cut_into_rows(lengths, shared, sizes.reach, only_if_full=bool(source)):
+            yield _Row(ordered[places.start : places.stop], width, width + source_length)
 
 
 def _block(plan: Plan, ids: np.ndarray, numbers: np.ndarray, rows: np.ndarray, positions: np.ndarray) -> Block:
@@ -133,7 +158,15 @@ def _block(plan: Plan, ids: np.ndarray, numbers: np.ndarray, rows: np.ndarray, p
         vector_index=_tensor(vector_index[order]),
         target_ids=_tensor(plan.predictions["token"][numbers[order]]),
         plan_index=_tensor(numbers[order]),
+        source_ids=_sources(plan, numbers, rows) if plan.tokens.longest_source else None,
     )
+
+
+def _sources(plan: Plan, numbers: np.ndarray, rows: np.ndarray) -> torch.Tensor:
+    """Returns the source of each row, given the predictions in it."""
+    _, firsts = np.unique(rows, return_index=True)
+    sources = [_tensor(plan.tokens.encoded[item].source) for item in plan.predictions["item"][numbers[firsts]]]
+    return torch.nn.utils.rnn.pad_sequence(sources, batch_first=True, padding_value=NO_TOKEN)
 
 
 def _tensor(array: np.ndarray) -> torch.Tensor:

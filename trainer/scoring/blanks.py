@@ -35,6 +35,7 @@ def fill_blanks(
     A text with no candidates gets its `top` best.
     """
     model = engine.model
+    model.refuse_if_it_reads_a_source("a blank")
     free = [number for number, given in enumerate(candidates) if not given]
     asked = [(number, filler) for number, given in enumerate(candidates) for filler in dict.fromkeys(given)]
     rows = [*_scored(engine, texts, asked, progress), *_best(engine, texts, free, top, progress)]

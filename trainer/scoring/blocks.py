@@ -11,6 +11,8 @@ from torch import Tensor
 from trainer.errors import ClozeprobeError
 from trainer.runtime.devices import is_out_of_memory
 
+NO_TOKEN = -1
+
 
 class PrefixTree(NamedTuple):
     """Tells where each token of a row stands in a tree of texts that begin alike."""
@@ -33,11 +35,12 @@ class Block(NamedTuple):
     target_ids: Tensor  # (predictions,)
     plan_index: Tensor  # (predictions,): its place in the plan
     tree: PrefixTree | None = None
+    source_ids: Tensor | None = None  # (inputs, source length): for an encoder-decoder, with NO_TOKEN after each
 
     def to(self, device: torch.device) -> "Block":
         tree = self.tree and PrefixTree(self.tree.depths.to(device), self.tree.ends.to(device))
-        moved = {name: value.to(device) for name, value in self._asdict().items() if name != "tree"}
-        return Block(**moved, tree=tree)
+        moved = {name: value.to(device) for name, value in self._asdict().items() if isinstance(value, Tensor)}
+        return self._replace(**moved, tree=tree)
 
     def split(self, size: int) -> Iterator["Block"]:
         """Yields blocks of `size` inputs, with the predictions in the same order."""
@@ -54,6 +57,7 @@ class Block(NamedTuple):
                 target_ids=self.target_ids[predictions],
                 plan_index=self.plan_index[predictions],
                 tree=self.tree and PrefixTree(self.tree.depths[inputs], self.tree.ends[inputs]),
+                source_ids=None if self.source_ids is None else self.source_ids[inputs],
             )
 
 
@@ -119,4 +123,5 @@ class BlockRunner:
         return log_probs
 
     def _body(self, block: Block) -> Tensor:
-        return self.path.body(block.input_ids, block.rows, block.positions, block.tree)
+        source = {} if block.source_ids is None else {"source_ids": block.source_ids}
+        return self.path.body(block.input_ids, block.rows, block.positions, block.tree, **source)

@@ -14,13 +14,13 @@ from trainer.corpora.items import Item
 from trainer.models.encoding import accent_warning, encode
 from trainer.models.model import LoadedModel
 from trainer.models.properties import device_of, is_spread, long_rope_from
+from trainer.models.translation import no_source_error
 from trainer.progress import Progress
 from trainer.runtime.devices import block_tokens
 from trainer.scoring.batching import BatchSizes, make_steps
 from trainer.scoring.blocks import BlockRunner
 from trainer.scoring.cache import ScoreCache, weights_hash
-from trainer.scoring.fast import fastest_path
-from trainer.scoring.forward import PlainPath
+from trainer.scoring.fast import fastest_path, plain_path
 from trainer.scoring.methods import ScoreDefinition, define_scores
 from trainer.scoring.parts import PartedTexts
 from trainer.scoring.plan import in_whole_texts, make_plan, requests_for, wanted_tokens
@@ -59,7 +59,7 @@ class Engine:
         self._runs_alone = runs_alone
         self._device = device_of(model.network)
         self._long_rope_from = long_rope_from(model.network.config)
-        self._runner = BlockRunner(model.name, PlainPath(model.network) if runs_alone else fastest_path(model))
+        self._runner = BlockRunner(model.name, plain_path(model) if runs_alone else fastest_path(model))
         self._classes: dict[object, np.ndarray] = {}  # of tokens, by chat template
 
     def score(
@@ -76,6 +76,8 @@ class Engine:
 
         A causal model's words have a log-probability only with `word_ends`.
         """
+        if self.model.reads_source and items and not any(item.context.strip() for item in items):
+            raise no_source_error(self.model)
         definitions = define_scores(methods, self.model.kind, k, self._seed, max_positions)
         tokens = Tokens(items, encode(self.model, items))
         wanted = wanted_tokens(tokens, definitions)
@@ -91,6 +93,8 @@ class Engine:
         self, texts: Sequence[Sequence[str]], progress: Progress, *, join_clitics: bool = True
     ) -> list[np.ndarray]:
         """Returns the log-probability of each word or region of each text, and warns of what `diagnose` finds."""
+        if self.model.reads_source and texts and not any(parts[0].strip() for parts in texts):
+            raise no_source_error(self.model)
         classes = self._token_classes if self.model.kind == "causal" else None
         parts = PartedTexts(self.model, texts, classes, join_clitics)
         log_probs = self.log_probs(parts.tokens, parts.requests, progress)
@@ -110,12 +114,16 @@ class Engine:
         return torch.cat(list(path.logits(vector)), -1)[0].log_softmax(-1).cpu().numpy()
 
     def _word_ends(self, tokens: Tokens) -> WordEnds:
-        in_words = tokens.in_sentence() & (tokens.words.of_token >= 0)
+        is_counted = tokens.in_sentence() & (tokens.words.of_token >= 0)
+        is_end = is_counted & tokens.is_end()
+        in_words = is_counted & ~is_end
         requests = requests_for(tokens, "causal", in_words)
         words = tokens.words.of_token[in_words]
         owners = tokens.item[in_words]
         texts = [item.text for item in tokens.items]
-        return find_word_ends(requests, words, owners, texts, self._token_classes, bool(self.model.chat))
+        ends = find_word_ends(requests, words, owners, texts, self._token_classes, bool(self.model.chat))
+        # An end token is in its word's plain sum. The correction says the same of any ending, so it takes its place.
+        return ends.less(requests_for(tokens, "causal", is_end), tokens.words.of_token[is_end])
 
     def _item_scores(
         self, tokens: Tokens, definitions: Sequence[ScoreDefinition], wanted: dict[str, np.ndarray], answers: np.ndarray

@@ -11,12 +11,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from transformers.modeling_outputs import BaseModelOutput
 
 from trainer.models.linear import FastLinears
 from trainer.models.properties import device_of, plain_inputs
-
-# The logits in memory at once: so many vectors by so many tokens. A CPU's stay in its cache.
-_SLICE = {"cpu": (1024, 2048), "gpu": (4096, 16384)}
+from trainer.scoring.blocks import NO_TOKEN
 
 
 class PlainPath:
@@ -60,6 +59,25 @@ class PlainPath:
         return torch.where(target_ids < 0, class_logits, target_logits) - totals[vector_index, 0]
 
 
+class PlainTranslationPath(PlainPath):
+    """An encoder-decoder's own forward pass. Equal sources are encoded once."""
+
+    def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None, source_ids: Any = None) -> Tensor:
+        return self.network(decoder_input_ids=ids, **self.encoded(source_ids)).logits[rows, positions]
+
+    def encoded(self, source_ids: Tensor) -> dict[str, Any]:
+        """Returns the arguments that give each row of the decoder its source."""
+        distinct, of_row = source_ids.unique(dim=0, return_inverse=True)
+        is_token = distinct != NO_TOKEN
+        padded = distinct.where(is_token, self.network.config.pad_token_id or 0)
+        hidden = self.network.get_encoder()(input_ids=padded, attention_mask=is_token.long()).last_hidden_state
+        return {
+            "encoder_outputs": BaseModelOutput(last_hidden_state=hidden[of_row.to(hidden.device)]),
+            "attention_mask": is_token[of_row].long(),
+            "use_cache": False,
+        }
+
+
 class SplitPath(PlainPath):
     """Runs the vocabulary head on the wanted positions alone, and on a slice of the vocabulary at a time."""
 
@@ -77,7 +95,7 @@ class SplitPath(PlainPath):
                 is_plain = type(decoder) is nn.Linear and not (hasattr(decoder, "_hf_hook") or decoder._forward_hooks)
                 if is_plain and torch.equal(self._own_head(vector), wide[0]):
                     self._decoder = decoder
-                    self.head_rows, self._width = _SLICE["cpu" if device_of(network).type == "cpu" else "gpu"]
+                    self.head_rows, _ = slice_shape(device_of(network))
 
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: Any = None) -> Tensor:
         with FastLinears():
@@ -90,11 +108,7 @@ class SplitPath(PlainPath):
             return
         with replaced(self._decoder, lambda features: features):
             features = self._own_head(vectors)
-        weight = self._decoder.weight
-        bias = self._decoder.bias
-        for start in range(0, len(weight), self._width):
-            part = slice(start, start + self._width)
-            yield _float32_linear(features, weight[part], None if bias is None else bias[part].float())
+        yield from sliced_logits(features, self._decoder.weight, self._decoder.bias)
 
     def _own_head(self, vectors: Tensor) -> Tensor:
         # The head has another name in each family, so run the whole model around a body that is already done.
@@ -102,6 +116,18 @@ class SplitPath(PlainPath):
         with replaced(self.network.base_model, lambda *args, **kwargs: done), FastLinears():
             ids = torch.zeros(len(vectors), 1, dtype=torch.long, device=vectors.device)
             return self.network(input_ids=ids).logits[:, 0]
+
+
+def slice_shape(device: torch.device) -> tuple[int, int]:
+    """Returns how many logits to hold at once: so many vectors by so many tokens. A CPU's stay in its cache."""
+    return (1024, 2048) if device.type == "cpu" else (4096, 16384)
+
+
+def sliced_logits(features: Tensor, weight: Tensor, bias: Tensor | None) -> Iterator[Tensor]:
+    _, width = slice_shape(weight.device)
+    for start in range(0, len(weight), width):
+        part = slice(start, start + width)
+        yield _float32_linear(features, weight[part], None if bias is None else bias[part].float())
 
 
 def _float32_linear(features: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -118,12 +144,12 @@ def _in_float32(tensor: Tensor) -> torch.autocast:
 
 
 @contextmanager
-def replaced(module: Any, forward: Callable[..., Any]) -> Iterator[None]:
-    previous = vars(module).get("forward")  # accelerate gives a module a forward of its own
-    module.forward = forward
+def replaced(module: Any, function: Callable[..., Any], method: str = "forward") -> Iterator[None]:
+    previous = vars(module).get(method)  # accelerate gives a module a forward of its own
+    setattr(module, method, function)
     try:
         yield
     finally:
-        del module.forward
+        delattr(module, method)
         if previous:
-            module.forward = previous
+            setattr(module, method, previous)

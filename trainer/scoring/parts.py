@@ -29,12 +29,15 @@ class PartedTexts:
         if not model.tokenizer.is_fast:
             raise ClozeprobeError(f"{model.name} has a tokenizer that gives no character offsets, which parts need.")
         self.masking = "word_l2r" if model.kind == "masked" else "causal"
-        # In a chat the first part, which is the context, is the user's turn, and no part of the text.
-        turns = [parts[0] if model.chat else "" for parts in texts]
-        joined = [_joined(["", *parts[1:]] if model.chat else parts, join_clitics) for parts in texts]
+        # The first part is the context. As a user's turn or as a source, it is no part of the text.
+        is_apart = bool(model.chat) or model.reads_source
+        turns = [parts[0] if is_apart else "" for parts in texts]
+        joined = [_joined(["", *parts[1:]] if is_apart else parts, join_clitics) for parts in texts]
         items = [Item(str(number), text, context=turns[number]) for number, (text, _) in enumerate(joined)]
         self._ends = [ends for _, ends in joined]
-        self._whole = encode(replace(model, max_length=sys.maxsize), items)
+        self._whole = encode(replace(model, max_length=sys.maxsize), items, with_end=False)
+        if any(len(text.source) > model.max_length for text in self._whole):
+            raise ClozeprobeError(f"A source has more than the {model.max_length:,} tokens that {model.name} reads.")
         windows = [window for pair in zip(items, self._whole, strict=True) for window in _windows(model, *pair)]
         self.tokens = Tokens([item for item, _, _ in windows], [encoded for _, encoded, _ in windows])
         self.counted = np.concatenate([np.empty(0, bool), *(counted for _, _, counted in windows)])

@@ -89,6 +89,9 @@ def make_plan(tokens: Tokens, requests: np.ndarray, mask_id: int) -> Plan:
         plain = _running(_hashed(places, tokens.ids, salt))
         change = _running(_hashed(places, np.array([mask_id]), salt)) - plain
         inputs[:, half] = plain[begin + requests["length"]] - plain[begin]
+        if tokens.longest_source:
+            sources = [_hashed(np.arange(len(text.source)), text.source, ~salt).sum() for text in tokens.encoded]
+            inputs[:, half] += np.array(sources, np.uint64)[requests["item"]]
         for start, stop in _STRETCHES:
             inputs[:, half] += change[begin + requests[stop]] - change[begin + requests[start]]
         keys[:, half] = inputs[:, half] + _hashed(requests["position"], requests["token"], target_salt)

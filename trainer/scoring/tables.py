@@ -107,7 +107,9 @@ class ItemScores:
     def identical(self) -> list[bool]:
         """Tells for each row whether another condition of its item has the very same tokens."""
         pairs = zip(self.tokens.items, self.tokens.encoded, strict=True)
-        keys = [((item.prompt, item.item_id), encoded.ids.tobytes()) for item, encoded in pairs]
+        keys = [
+            ((item.prompt, item.item_id, encoded.source.tobytes()), encoded.ids.tobytes()) for item, encoded in pairs
+        ]
         counts = Counter(keys)
         return [bool(ids) and counts[item_id, ids] > 1 for item_id, ids in keys]
 

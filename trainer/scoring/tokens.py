@@ -58,6 +58,16 @@ class Tokens:
     def in_sentence(self) -> np.ndarray:
         return ~np.array([item.target_only for item in self.items], bool)[self.item]
 
+    def is_end(self) -> np.ndarray:
+        """Marks the token that ends an encoder-decoder's text."""
+        has_end = np.array([text.has_end for text in self.encoded], bool)
+        return has_end[self.item] & (self.index == self.counts[self.item] - 1)
+
+    @cached_property
+    def longest_source(self) -> int:
+        """Returns the most tokens that an encoder reads for an item. It is 0 for a model that has no encoder."""
+        return max((len(text.source) for text in self.encoded), default=0)
+
     def in_target(self) -> np.ndarray:
         return (self._targets[self.item, 0] <= self.index) & (self.index < self._targets[self.item, 1])
 

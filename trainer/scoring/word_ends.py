@@ -37,6 +37,14 @@ class WordEnds:
     gains: np.ndarray
     loses: np.ndarray
 
+    def less(self, requests: np.ndarray, words: np.ndarray) -> "WordEnds":
+        """Returns these boundaries, with more requests whose answers these words lose."""
+        return WordEnds(
+            requests=np.concatenate([self.requests, requests]),
+            gains=np.concatenate([self.gains, np.full(len(words), _NOBODY)]),
+            loses=np.concatenate([self.loses, words]),
+        )
+
     def corrections(self, log_probs: np.ndarray, n_words: int) -> np.ndarray:
         """Returns what to add to the sum of each word's tokens, from the answers to `requests`."""
         gained = np.bincount(self.gains + 1, log_probs, n_words + 1)

@@ -13,6 +13,7 @@ from trainer.corpora.items import OVERALL, hashed_rows
 from trainer.errors import ClozeprobeError
 from trainer.inputs.items import with_prompts, with_windows
 from trainer.models.model import LoadedModel
+from trainer.models.translation import no_source_error
 from trainer.progress import duration
 from trainer.reporting.page import Page, Row
 from trainer.runs.job import Job, Results, RunContext
@@ -62,6 +63,9 @@ class ScoringJob(Job[S, Scores]):
         return in_chat(super().open_model(name), self.settings.in_chat, self.settings.system)
 
     def prepare(self, models: Sequence[LoadedModel]) -> Iterable[Any]:
+        for model in models:
+            if model.reads_source:
+                self._check_sources(model)
         if len(self.settings.prompts) < 2:
             return self.hashed_rows(self.items)
         return [(label, row) for label, items in self.items.groupby("prompt") for row in self.hashed_rows(items)]
@@ -113,6 +117,16 @@ class ScoringJob(Job[S, Scores]):
     @classmethod
     def compare_runs(cls, first: Run, second: Run) -> Iterable[Row]:
         return cls.compare_tables(first.tables, second.tables, first.config)
+
+    def _check_sources(self, model: LoadedModel) -> None:
+        """Refuses, before any model has run, items that an encoder-decoder cannot score."""
+        if (self.items["context"].str.strip() == "").all():
+            raise no_source_error(model)
+        languages = self.inputs.language_codes().split()
+        if hasattr(model.tokenizer, "tgt_lang") and len(languages) > 1:
+            raise ClozeprobeError(
+                f"{model.name} is set to one language, and the data has {', '.join(languages)}. Give one at a time."
+            )
 
     def _forecast(self, model: str, seconds: float) -> None:
         models = self.model_names()

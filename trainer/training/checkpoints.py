@@ -145,6 +145,33 @@ class CheckpointCallback(pl.Callback):
             ) from error
 
 
+class StepExports(pl.Callback):
+    """Exports the model to `step-N` before training, every so many steps, and after the last."""
+
+    def __init__(self, folder: Path, every_n_steps: int) -> None:
+        self._folder = folder
+        self._every_n_steps = every_n_steps
+
+    def on_train_start(self, trainer: Any, pl_module: Any) -> None:
+        if trainer.global_step == 0:
+            self._export(trainer, pl_module)
+
+    def on_train_batch_end(self, trainer: Any, pl_module: Any, *args: Any) -> None:
+        if trainer.global_step % self._every_n_steps == 0:
+            self._export(trainer, pl_module)
+
+    def on_train_end(self, trainer: Any, pl_module: Any) -> None:
+        self._export(trainer, pl_module)
+
+    def _export(self, trainer: Any, module: Any) -> None:
+        target = self._folder / f"step-{trainer.global_step}"
+        if trainer.is_global_zero and not target.exists():  # a resumed fit comes to the same weights
+            partial = self._folder / ".partial" / "model"  # too deep to be taken for a checkpoint
+            module.save_pretrained(partial)
+            partial.rename(target)
+            partial.parent.rmdir()
+
+
 def _digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

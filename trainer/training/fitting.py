@@ -21,6 +21,7 @@ from trainer.inputs.reading import Inputs
 from trainer.models.adapters import find_adapter
 from trainer.models.encoding import OK, accent_warning, encode_texts
 from trainer.models.files import revision_of
+from trainer.models.layers import count_layers
 from trainer.models.model import LoadedModel, parse_name
 from trainer.models.opening import find_checkpoint
 from trainer.modules.fine_tuning import FineTuningModule
@@ -32,7 +33,7 @@ from trainer.runtime import interrupts
 from trainer.runtime.lightning import make_trainer, quiet_lightning
 from trainer.runtime.named import named_callbacks
 from trainer.runtime.processes import gather
-from trainer.training.checkpoints import CheckpointCallback, MigratingCheckpointIO
+from trainer.training.checkpoints import CheckpointCallback, MigratingCheckpointIO, StepExports
 from trainer.training.fits import FitResult, FitSpec
 from trainer.training.history import HistoryCallback, Row, log_history
 
@@ -47,8 +48,8 @@ class FitSetup:
     data: pl.LightningDataModule
     select: str = "last"  # the measure by which an epoch is kept
     patience: int | None = None
-    eval_fn: Callable[[], float] | None = None  # gives the held-out preference as the model learns
-    eval_interval: int | None = None  # in steps
+    monitor: pl.Callback | None = None  # it logs the held-out preference as the model learns
+    export_every: int | None = None  # in steps
 
 
 def module_options(spec: FitSpec) -> dict[str, Any]:
@@ -63,7 +64,7 @@ def check_trainable(model: LoadedModel, settings: TrainSettings) -> None:
     """Refuses a model that cannot learn in this way, or that an adapter could not name as its base."""
     name = parse_name(model.name)
     rank = settings.lora.rank
-    if rank and (name.random or name.noise or name.gguf):
+    if rank and (name.random or name.noise or name.gguf or name.layer is not None):
         raise ClozeprobeError(
             f"An adapter needs a base that peft can load, which {model.name} is not. Leave out --lora.rank."
         )
@@ -83,7 +84,7 @@ def check_trainable(model: LoadedModel, settings: TrainSettings) -> None:
 
 def check_layers(model: str, freeze: int | None, layers: int | None = None) -> None:
     """Refuses a count of layers that the model lacks, from its configuration alone."""
-    n_layers = find_checkpoint(model).config.get_text_config().num_hidden_layers
+    n_layers = count_layers(find_checkpoint(model).config)
     for key, count, most in (("layers", layers, n_layers), ("freeze", freeze, layers or n_layers)):
         if count and count > most:
             raise ClozeprobeError(f"{key} is {count}, but {model} has {most} layer(s). Lower --{key}.")
@@ -143,16 +144,26 @@ def _train(spec: FitSpec, setup: FitSetup, scratch: Path, context: RunContext) -
 
     settings = spec.settings
     with context.terminal.progress(f"Training {display_name(spec.model)}, {spec.described}") as bar:
-        history = HistoryCallback(setup.select, bar, show, setup.eval_fn, setup.eval_interval)
+        history = HistoryCallback(setup.select, bar, show)
         checkpoints = CheckpointCallback(scratch, history, settings.checkpoint_minutes)
         resumed = checkpoints.resume_from()
         named = named_callbacks(settings.trainer, context.tracker.lightning_folder)
-        callbacks = [history, *_early_stopping(setup), *named, checkpoints]
+        monitors = [setup.monitor] if setup.monitor else []
+        exports = _step_exports(f"steps/{scratch.name}", setup.export_every, context)
+        callbacks = [*monitors, history, *_early_stopping(setup), *named, *exports, checkpoints]
         trainer = make_trainer(settings.lightning, callbacks, context.tracker.loggers)
         trainer.strategy.checkpoint_io = MigratingCheckpointIO(type(setup.data).__qualname__, setup.patience)
         with interrupts.handled(), quiet_lightning():
             trainer.fit(setup.module, setup.data, ckpt_path=resumed, weights_only=True)
     return history, checkpoints.best, checkpoints.pending_signal()
+
+
+def _step_exports(folder: str, every_n_steps: int | None, context: RunContext) -> list[StepExports]:
+    if not every_n_steps:
+        return []
+    if context.is_global_zero:
+        context.folder.claim(folder)
+    return [StepExports(context.folder.path / folder, every_n_steps)]
 
 
 def _early_stopping(setup: FitSetup) -> list[EarlyStopping]:

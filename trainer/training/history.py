@@ -10,10 +10,11 @@ import pytorch_lightning as pl
 from trainer.errors import ClozeprobeError, FitDiverged
 from trainer.progress import Progress
 from trainer.runtime.devices import is_out_of_memory
+from trainer.score_names import PREFERENCE
 
 Row = dict[str, Any]
 # The key under which each column of steps.csv and of metrics.csv is logged.
-STEP_KEYS = {"loss": "train/loss", "preference": "held_out/preference"}
+STEP_KEYS = {"loss": "train/loss"}
 EPOCH_KEYS = {
     "train_loss": "train/epoch_loss",
     "val_loss": "val/loss",
@@ -26,28 +27,17 @@ EPOCH_KEYS = {
 class HistoryCallback(pl.Callback):
     """Keeps a row for each step and each epoch. They are saved in checkpoints, so a resumed fit has them all.
 
-    `on_epoch` is given each epoch's row. `eval_fn` returns the held-out preference, which is taken at the first step
-    and then every `eval_interval`; by default, after each quarter of the fit.
+    `on_epoch` is given each epoch's row. An AccentMonitor must come before this callback, which keeps what it logs.
     """
 
     state_key = "History"  # stored checkpoints have its state under this name
 
-    def __init__(
-        self,
-        select: str,
-        progress: Progress,
-        on_epoch: Callable[[Row], None],
-        eval_fn: Callable[[], float] | None = None,
-        eval_interval: int | None = None,
-    ) -> None:
+    def __init__(self, select: str, progress: Progress, on_epoch: Callable[[Row], None]) -> None:
         self.steps: list[Row] = []
         self.epochs: list[Row] = []
         self._select = select
         self._progress = progress
         self._on_epoch = on_epoch
-        self._eval_fn = eval_fn
-        self._eval_interval = eval_interval
-        self._planned = 0  # batches, in the whole fit
         self._seconds = 0.0  # of training, in this epoch
         self._since = time.monotonic()
 
@@ -77,8 +67,8 @@ class HistoryCallback(pl.Callback):
         for logger in trainer.loggers:
             log_history(logger, self.steps, self.epochs, trainer.accumulate_grad_batches)
         planned = trainer.estimated_stepping_batches * trainer.accumulate_grad_batches
-        self._planned = min(planned, abs(trainer.max_epochs) * trainer.num_training_batches)
-        self._progress.start(self._planned - len(self.steps))
+        planned = min(planned, abs(trainer.max_epochs) * trainer.num_training_batches)
+        self._progress.start(planned - len(self.steps))
 
     def on_train_batch_start(self, trainer: Any, pl_module: Any, batch: Any, batch_idx: int) -> None:
         self._since = time.monotonic()
@@ -89,12 +79,8 @@ class HistoryCallback(pl.Callback):
             raise FitDiverged("The training loss is not a number. Lower --lr, or train in float32.")
         self._seconds += time.monotonic() - self._since
         self.steps.append({"epoch": len(self.epochs) + 1, "step": len(self.steps) + 1, "loss": loss})
-        interval = self._eval_interval or -(-self._planned // 4)
-        if self._eval_fn and (len(self.steps) in (1, self._planned) or len(self.steps) % interval == 0):
-            self.steps[-1]["preference"] = self._eval_fn()
-            for logger in trainer.loggers:
-                step = (len(self.steps) - 1) // trainer.accumulate_grad_batches
-                logger.log_metrics({STEP_KEYS["preference"]: self.steps[-1]["preference"]}, step)
+        if (preference := trainer.callback_metrics.pop(PREFERENCE, None)) is not None:  # so that it counts once
+            self.steps[-1]["preference"] = float(preference)
         self._progress.advance(1)
         trainer.should_stop |= trainer.global_step == trainer.max_steps  # else the last steps are never validated
         self._since = time.monotonic()
@@ -130,3 +116,5 @@ def log_history(logger: Any, steps: list[Row], epochs: list[Row], batches_a_step
     for batch, row, keys in sorted(rows, key=lambda entry: entry[0]):
         values = {key: row[column] for column, key in keys.items() if column in row}
         logger.log_metrics(values | {"epoch": row["epoch"] - 1}, (batch - 1) // batches_a_step)
+        if "preference" in row:  # it is measured after its step
+            logger.log_metrics({PREFERENCE: row["preference"]}, (batch - 1) // batches_a_step + 1)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,11 +11,16 @@ from trainer.models.model import LoadedModel
 from trainer.models.properties import device_of
 from trainer.scoring.blocks import PrefixTree
 from trainer.scoring.fast.bert import BertPath
+from trainer.scoring.fast.translation import TranslationTreePath
 from trainer.scoring.fast.tree import TreePath
-from trainer.scoring.forward import PlainPath, SplitPath
+from trainer.scoring.forward import PlainPath, PlainTranslationPath, SplitPath
 
 _TOLERANCE = 1e-3  # in nats; float32 rounding moves a log-probability by about 1e-5
 _TOKENS = 16  # asked for at each position, from all over the vocabulary
+
+
+def plain_path(model: LoadedModel) -> PlainPath:
+    return PlainTranslationPath(model.network) if model.reads_source else PlainPath(model.network)
 
 
 @torch.no_grad()
@@ -25,8 +31,13 @@ def fastest_path(model: LoadedModel) -> PlainPath:
     ids[:, 0] = first[0]
     rows = ids.new_tensor([0, 1, 2])
     positions = ids.new_tensor([1, 0, len(first) - 2])
-    plain = PlainPath(network)
-    logits = plain.body(ids, rows, positions)
+
+    def body(path: Any, input_ids: Tensor, rows: Tensor, positions: Tensor, tree: PrefixTree | None = None) -> Tensor:
+        source = {"source_ids": first.expand(len(input_ids), -1)} if model.reads_source else {}
+        return path.body(input_ids, rows, positions, tree, **source)
+
+    plain = plain_path(model)
+    logits = body(plain, ids, rows, positions)
     vector_index = rows.repeat(_TOKENS)
     target_ids = torch.linspace(0, logits.shape[-1] - 1, len(vector_index)).to(vector_index)
     tolerance = max(_TOLERANCE, 4 * torch.finfo(network.dtype).eps * float(logits.abs().max()))
@@ -35,7 +46,7 @@ def fastest_path(model: LoadedModel) -> PlainPath:
     def agrees(path: PlainPath, vectors: Tensor) -> bool:
         return torch.allclose(path.head(vectors, vector_index, target_ids), expected, rtol=0, atol=tolerance)
 
-    def tree_agrees(path: TreePath) -> bool:
+    def tree_agrees(path: PlainPath) -> bool:
         """Tells whether the three inputs give the plain answer as branches of one root.
 
         Half precision makes the tolerance wide, so two things are also tried that rounding cannot blur: a branch
@@ -49,16 +60,20 @@ def fastest_path(model: LoadedModel) -> PlainPath:
         changed = row.clone()
         changed[0, 1 : 2 * length + 1] = first[0]
         vectors, beside_others, deeper = (
-            path.body(input_ids, rows * 0, nodes, PrefixTree(depths * stretch, ends))
+            body(path, input_ids, rows * 0, nodes, PrefixTree(depths * stretch, ends))
             for input_ids, stretch in ((row, 1), (changed, 1), (row, 2))
         )
         apart = torch.allclose(vectors[2], beside_others[2], rtol=0, atol=1e-4)
         return apart and not torch.equal(vectors[2], deeper[2]) and agrees(path, vectors)
 
-    special = partial(TreePath, max_length=model.max_length) if model.kind == "causal" else BertPath
-    for candidate in (special, SplitPath):
+    candidates: list[Any] = [BertPath, SplitPath]
+    if model.reads_source:
+        candidates = [partial(TranslationTreePath, max_length=model.max_length)]
+    elif model.kind == "causal":
+        candidates = [partial(TreePath, max_length=model.max_length), SplitPath]
+    for candidate in candidates:
         with suppress(Exception):  # an architecture that a path does not fit can fail in any way
             path = candidate(network)
-            if agrees(path, path.body(ids, rows, positions)) and (not isinstance(path, TreePath) or tree_agrees(path)):
+            if agrees(path, body(path, ids, rows, positions)) and (not path.reach or tree_agrees(path)):
                 return path
     return plain

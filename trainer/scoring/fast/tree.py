@@ -4,7 +4,7 @@ A row holds a tree's nodes in depth-first order. A node has its depth for a posi
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
@@ -30,21 +30,30 @@ class TreePath(SplitPath):
         settings |= settings.get("rope_parameters") or {}
         limits = [value for key, value in settings.items() if key.endswith(_LIMITS) and type(value) is int]
         self.reach = min([max_length, *(limit for limit in limits if limit > 0)])
-        self._slow_gelus = [module for module in network.modules() if isinstance(module, NewGELUActivation)]
 
     def body(self, ids: Tensor, rows: Tensor, positions: Tensor, tree: PrefixTree | None = None) -> Tensor:
         given = {"attention_mask": torch.ones_like(ids)}
         if tree is not None:
-            node = torch.arange(ids.shape[1], device=ids.device)
-            dtype = self.network.dtype
-            unseen = (node[:, None] < node) | (node[:, None] >= tree.ends[:, None, None, :])
-            mask = torch.zeros_like(unseen, dtype=dtype).masked_fill_(unseen, torch.finfo(dtype).min)
-            given = {"attention_mask": mask, "position_ids": tree.depths}
-        with ExitStack() as stack, FastLinears():
-            for module in self._slow_gelus:  # GPT-2 spells the same function out in eight steps
-                stack.enter_context(replaced(module, nn.GELU("tanh").forward))
+            given = {"attention_mask": tree_mask(tree, self.network.dtype), "position_ids": tree.depths}
+        with fast_layers(self.network):
             output = self.network.base_model(input_ids=ids, use_cache=False, **given)
         return output.last_hidden_state.to(ids.device)[rows, positions]
+
+
+def tree_mask(tree: PrefixTree, dtype: torch.dtype) -> Tensor:
+    """Returns what is added to attention's scores, so that a node sees its ancestors alone: (rows, 1, nodes, nodes)."""
+    node = torch.arange(tree.ends.shape[1], device=tree.ends.device)
+    unseen = (node[:, None] < node) | (node[:, None] >= tree.ends[:, None, None, :])
+    return torch.zeros_like(unseen, dtype=dtype).masked_fill_(unseen, torch.finfo(dtype).min)
+
+
+@contextmanager
+def fast_layers(network: Any) -> Iterator[None]:
+    with ExitStack() as stack, FastLinears():
+        for module in network.modules():
+            if isinstance(module, NewGELUActivation):  # it spells the same function out in eight steps
+                stack.enter_context(replaced(module, nn.GELU("tanh").forward))
+        yield
 
 
 def shared_lengths(sequences: Iterable[list[int]]) -> list[int]:
@@ -58,12 +67,15 @@ def shared_lengths(sequences: Iterable[list[int]]) -> list[int]:
     return shared
 
 
-def cut_into_rows(lengths: Sequence[int], shared: Sequence[int], reach: int) -> Iterator[tuple[range, int]]:
+def cut_into_rows(
+    lengths: Sequence[int], shared: Sequence[int], reach: int, only_if_full: bool = False
+) -> Iterator[tuple[range, int]]:
     """Yields the sorted sequences of each row, and its count of nodes. A row ends where little has to be repeated."""
     first = size = 0
     for place, (length, common) in enumerate(zip(lengths, shared, strict=True)):
         full = size + length - common > min(reach, max(_LONGEST_ROW, 2 * length))
-        if size and (full or (size >= _SHORTEST_ROW and common <= _MOST_REPEATED * size)):
+        is_cheap_to_cut = size >= _SHORTEST_ROW and common <= _MOST_REPEATED * size
+        if size and (full or (is_cheap_to_cut and not only_if_full)):
             yield range(first, place), size
             first = place
             size = 0

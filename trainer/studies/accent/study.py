@@ -7,14 +7,16 @@ import pandas as pd
 
 from trainer.config.evaluate import AccentSettings
 from trainer.corpora.cells import with_own_columns
-from trainer.corpora.items import ENGLISH, SIDES
+from trainer.corpora.items import ENGLISH, OTHER, SIDES
 from trainer.errors import ClozeprobeError
 from trainer.inputs.items import check_contexts, prompts_use_context
 from trainer.inputs.pairs import read_constructions
 from trainer.pairs.margins import PAIR_SCORES
 from trainer.pairs.table import at_most_words, count_sources, differ_in_length, distinct_pairs, pair_items, sample_pairs
+from trainer.reporting.specs import select
 from trainer.runs.job import Results
 from trainer.runs.scoring import score_items
+from trainer.runs.series import measures
 from trainer.seeding import sample_evenly
 from trainer.stats.estimates import FEW
 from trainer.stats.units import repeats_notice
@@ -23,7 +25,7 @@ from trainer.studies.accent.conclusions import Comparison, conclusion_table
 from trainer.studies.accent.controls import Controls, NoisyCopy
 from trainer.studies.accent.page import page
 from trainer.studies.accent.preferences import Preferences
-from trainer.studies.base import Study
+from trainer.studies.base import Study, Tables
 from trainer.studies.scores import Scores
 
 _SKILL = (
@@ -101,6 +103,20 @@ class AccentStudy(Study[AccentSettings]):
             for measure in ("preference", "log_prob_per_character"):
                 results.log(row["model"], f"{row['construction']}/{measure}", row[measure])
         return results
+
+    def headlines(self, tables: Tables) -> list[pd.DataFrame]:
+        """Returns each construction's preference where both originals can be weighed, and its corpus ratio."""
+        tests = select(tables["contrasts"], method=tuple(PAIR_SCORES.values()), first=OTHER, second=ENGLISH)
+        orders = tuple(self._found.constructions.query("kind == 'order'").index)
+        preferences = select(tests, analysis="preference", tier="main", group=orders)
+        headlines = [
+            measures(preferences, "preference for the English-like {group}", "difference", null=0),
+            measures(tables["ratios"], "corpus ratio of {group}", "ratio", null=1),
+        ]
+        if preferences.empty:  # a model favours any original, but the same pairs can still show a change
+            alone = select(tests, analysis="preference", tier="original")
+            headlines.append(measures(alone, "preference in {group}", "difference"))
+        return headlines
 
     def _sampled(self, name: str, pairs: pd.DataFrame, natural: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         """Returns the sample of one construction's pairs, and that of its natural sentences."""

@@ -19,11 +19,14 @@ from trainer.pairs.swaps import CELL, sample_across_cells, spelt_by, varies
 from trainer.pairs.table import differ_in_length, pair_items
 from trainer.reporting.cells import display_name
 from trainer.reporting.page import Row
+from trainer.reporting.specs import select
 from trainer.runs.job import Results, RunContext
 from trainer.runs.record import Record
+from trainer.runs.series import measures
 from trainer.stats.estimates import Estimate
 from trainer.stats.inference import matched_models
 from trainer.stats.units import repeats_notice
+from trainer.studies.atlas.finding import against
 from trainer.studies.atlas.page import page
 from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table, with_drift_taken_out
 from trainer.studies.atlas.tilts import difference_table, tilt_table
@@ -133,6 +136,13 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
             key = f"pull/{display_name(row['reference'])}/{row['scope']}"
             results.log(row["model"], key, row["pull"], charted=row["kind"] == ALL)
         return results
+
+    def headlines(self, tables: Tables) -> list[pd.DataFrame]:
+        """Returns the pull against each reference; or, where the cells are too few for one, their tilts."""
+        pulls = select(tables["pull"], kind=ALL).sort_values("reference", key=lambda names: names == CORPUS)
+        if pulls["pull"].isna().all():
+            return [measures(tables["tilts"], "tilt of {construction} in {language}", "tilt", null=0)]
+        return [measures(pulls, lambda row: f"pull against {display_name(against(row))}", "pull", null=0)]
 
     @classmethod
     def compare_tables(cls, first: Tables, second: Tables, settings: Mapping[str, Any]) -> Iterator[Row]:

@@ -16,9 +16,11 @@ from trainer.errors import ClozeprobeError
 from trainer.inputs.items import limited
 from trainer.models.model import LoadedModel
 from trainer.reporting.page import Row
+from trainer.reporting.specs import select
 from trainer.runs.job import Results, RunContext
 from trainer.runs.record import Record
 from trainer.runs.scoring import score_parts
+from trainer.runs.series import measures
 from trainer.stats.estimates import compare, estimate
 from trainer.stats.inference import adjust, contrast_table
 from trainer.stats.units import content_of, distinct
@@ -99,6 +101,13 @@ class PartsStudy(ScoringJob[PartsSettings]):
             results.signatures.append(self.signature(record, items, model, method, clitics=clitics))
         results.facts["masked"] = [model for model, method in self._method_of.items() if method != "causal"]
         return results
+
+    def headlines(self, tables: Tables) -> list[pd.DataFrame]:
+        steps = select(tables.get("contrasts", contrast_table([])), analysis="conditions")
+        return [
+            measures(steps, "{second} − {first} in surprisal at {region}", "difference", null=0),
+            measures(tables["surprisal"], "mean surprisal in bits", "mean"),
+        ]
 
     @classmethod
     def compare_tables(cls, first: Tables, second: Tables, settings: Mapping[str, Any]) -> Iterator[Row]:

@@ -58,6 +58,11 @@ class Excess:
     sampling_se: float = math.nan
 
     @property
+    def sampled_tilt(self) -> Estimate:
+        """Returns the pronouns' tilt with the error of its slots alone, which leaves out how far any word is off."""
+        return Estimate(self.tilt).with_error(self.sampling_se, self.n - 1)
+
+    @property
     def can_be_pooled(self) -> bool:
         return self.estimate.se > 0 and self.auc >= LEAST_AUC
 

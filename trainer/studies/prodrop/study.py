@@ -1,6 +1,6 @@
 """The pro-drop study: each model is asked how much it wants a pronoun in the slots before finite verbs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,11 +11,13 @@ from trainer.corpora.items import ALL
 from trainer.errors import ClozeprobeError, did_you_mean
 from trainer.inputs.slots import LanguageSlots, read_slots
 from trainer.models.model import LoadedModel
+from trainer.reporting import specs
 from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.scoring import score_slots
+from trainer.runs.series import measures
 from trainer.studies.prodrop.excess import SlotScores
 from trainer.studies.prodrop.page import page
-from trainer.studies.prodrop.table import pronoun_tables
+from trainer.studies.prodrop.table import CORPUS, pronoun_tables
 
 _SLOTS = 1200  # for each language, unless --limit gives another number
 _FEW_SEEN = 1 / 3  # of a language's subject pronouns
@@ -55,6 +57,7 @@ class ProDropStudy(Job[ProDropSettings, Output]):
         from trainer.models.chat import in_chat
 
         model = in_chat(super().open_model(name), self.settings.in_chat, self.settings.system)
+        model.refuse_if_it_reads_a_source("this study")
         if model.kind == "masked" and (reason := model.why_no_score("target")):
             raise ClozeprobeError(reason)
         return model
@@ -118,6 +121,19 @@ class ProDropStudy(Job[ProDropSettings, Output]):
                     is_headline = name == "excess" and row["language"] == ALL
                     results.log(row["model"], f"pronouns/{row['language']}/{name}", row[name], charted=is_headline)
         return results
+
+    def headlines(self, tables: Mapping[str, pd.DataFrame]) -> list[pd.DataFrame]:
+        """Returns the tilt and the excess. Where a language has a reference, no row is against the corpus."""
+        rows = tables["pronouns"]
+        is_compared = rows["reference"] != CORPUS
+        rows = rows[is_compared | ~is_compared.groupby(rows["language"]).transform("any")]
+        by_language = specs.renamed(rows[rows["language"] != ALL], self._names, ["language"])
+        pooled = specs.select(rows, language=ALL if len(self._names) > 1 else ())
+        return [
+            measures(pooled, "pronouns' excess over the languages", "excess", null=0),
+            measures(by_language, "pronouns' tilt in {language}", "tilt", null=0),
+            measures(by_language, "pronouns' excess in {language}", "excess", null=0),
+        ]
 
     def _caution_where_few_are_seen(self) -> None:
         few = [

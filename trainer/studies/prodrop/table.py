@@ -21,7 +21,8 @@ FEWEST_SEEDS = 3
 _SEED = re.compile(r"(.*-seed)(\d+)/?")
 _COLUMNS = (
     "model reference language n n_pronouns corpus_rate model_rate tilt excess ci_low ci_high conclusion reason "
-    "drops_subjects pooled seen auc n_words n_seeds se df p p_adjusted detectable smallest_effect"
+    "drops_subjects pooled seen auc n_words n_seeds se df p p_adjusted detectable smallest_effect "
+    "tilt_ci_low tilt_ci_high"
 ).split()
 
 Scored = Mapping[str, Mapping[str, SlotScores]]  # by model, and then by language
@@ -110,7 +111,8 @@ def _rows(found: Sequence[tuple[dict[str, Any], Excess]], has_pooled_row: bool) 
     excesses = {key["language"]: excess for key, excess in chosen if excess.can_be_pooled}
 
     for key, excess in found:
-        described = {name: getattr(excess, name) for name in ("n", "n_pronouns", "corpus_rate", "model_rate", "tilt")}
+        described = {name: getattr(excess, name) for name in ("n", "n_pronouns", "corpus_rate", "model_rate")}
+        described |= excess.sampled_tilt.columns("tilt")
         described["seen"] = excess.seen
         described["auc"] = excess.auc
         described["n_words"] = 0 if excess.words is None else len(excess.words) - 1

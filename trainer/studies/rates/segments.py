@@ -12,6 +12,7 @@ import pandas as pd
 from trainer.config.evaluate import RatesOptions
 from trainer.corpora.columns import fold
 from trainer.corpora.items import ALL, item_rows
+from trainer.corpora.lines import REPEATS_SOURCE, repeats_in
 from trainer.corpora.parses import has_trees
 from trainer.corpora.read import read_items
 from trainer.corpora.sources import Source
@@ -67,7 +68,10 @@ def _segments(given: str, source: Source, alone: bool, aligned: bool, inputs: In
         for sentence in read_sentences(source, log, need_trees=has_trees(source, log)):
             yield given, sentence.sent_id, True, hash(sentence.text), "", "", 0, 0
     elif source.kind == "text":
-        yield from ((given, "", bool(line.strip()), hash(line.strip()), "", "", 0, 0) for line in source.lines(log))
+        repeats = repeats_in(source)
+        _tell_of_repeats(len(repeats), source, inputs)
+        for number, line in enumerate(source.lines(log), 1):
+            yield given, "", bool(line.strip()) and number not in repeats, hash(line.strip()), "", "", 0, 0
     else:
         items = item_rows(read_items([source], inputs.columns, log))
         has_ids = any("id" in roles for roles in log.roles.values())
@@ -80,7 +84,17 @@ def _segments(given: str, source: Source, alone: bool, aligned: bool, inputs: In
             document = next((cell for name, cell in item.cells.items() if fold(name) in _DOCUMENT_COLUMNS), "")
             group = "" if item.group in (ALL, source.stem) else item.group
             item_id = item.item_id if has_ids else ""
-            yield corpus, item_id, bool(item.text.strip()), hash(item.text), group, document, *around
+            is_filled = bool(item.text.strip()) and item.cells.get("status") != REPEATS_SOURCE
+            yield corpus, item_id, is_filled, hash(item.text), group, document, *around
+        _tell_of_repeats(sum(item.cells.get("status") == REPEATS_SOURCE for item in items), source, inputs)
+
+
+def _tell_of_repeats(count: int, source: Source, inputs: Inputs) -> None:
+    """A line that a model only copied is in the source's language, and would pass for English order."""
+    if count:
+        inputs.notice(
+            f"{source.name}: {count:,} line(s) are marked as only repeating their source, and count as empty."
+        )
 
 
 def _blank_rows(source: Source, inputs: Inputs) -> list[tuple[int, int]]:

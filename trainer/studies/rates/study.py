@@ -149,7 +149,7 @@ class RatesStudy(Job[RatesSettings, None]):
                     row = self._segments.rows.iloc[segment].to_dict()
                     last_segment = segment
                 inputs.log.add_counts(row["corpus"], {"sentences": 1, "words": len(tree.words)})
-                if sites:
+                if sites and row["filled"]:
                     self._store.add(tree, sites, segment, row)
                 bar.advance(1)
 

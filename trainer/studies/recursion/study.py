@@ -17,12 +17,14 @@ from trainer.inputs.items import artificial_items, whole_item_contents
 from trainer.models.encoding import TOO_LONG, encode
 from trainer.models.model import LoadedModel
 from trainer.pairs.margins import margins
+from trainer.reporting.specs import select
 from trainer.runs.job import Results
+from trainer.runs.series import measures
 from trainer.score_names import widest_difference
 from trainer.stats.estimates import Estimate, count_estimated, differences, paired_test
 from trainer.stats.inference import adjust, contrast_table, controlled_test, model_pairs, regression
 from trainer.stats.units import distinct
-from trainer.studies.base import Study
+from trainer.studies.base import Study, Tables
 from trainer.studies.recursion.page import page
 from trainer.studies.scores import Scores
 from trainer.studies.statistics import Row, by_model, compare_conditions, score_columns, shared_rows
@@ -82,6 +84,14 @@ class RecursionStudy(Study[RecursionSettings]):
         }
         counts = {"unchanged": int((~described["changed"]).sum()), "crossing": int(described["crossing"].sum())}
         return Results(tables, {"rows": counts})
+
+    def headlines(self, tables: Tables) -> list[pd.DataFrame]:
+        gains = select(tables["contrasts"], first="flat", second="nested")
+        controlled = select(gains, analysis="repeats_controlled")
+        return [
+            measures(select(gains, analysis="conditions"), "nested − flat in {method}", "difference", null=0),
+            measures(controlled, "nested − flat in {method} with repeats controlled", "difference", null=0),
+        ]
 
 
 def _describe_rows(scores: pd.DataFrame) -> pd.DataFrame:

@@ -3,12 +3,14 @@
 import pandas as pd
 
 from trainer.config.evaluate import CorruptionsSettings, SentencesSettings
-from trainer.corpora.items import BAD, GOOD, Item, item_table
+from trainer.corpora.items import BAD, GOOD, OVERALL, Item, item_table
 from trainer.inputs.examples import generated_examples
 from trainer.inputs.items import sentence_items
+from trainer.reporting.specs import fill, select
 from trainer.runs.job import Results
+from trainer.runs.series import measures
 from trainer.stats.inference import adjust, contrast_table
-from trainer.studies.base import M, Study
+from trainer.studies.base import M, Study, Tables
 from trainer.studies.design import Factors, steps_between
 from trainer.studies.scores import Scores
 from trainer.studies.sentences.page import page
@@ -48,6 +50,17 @@ class _AnyTexts(Study[M]):
         if any(items["measures"]):
             correlate_ratings(results, items, table, self.settings.seed)
         return results
+
+    def headlines(self, tables: Tables) -> list[pd.DataFrame]:
+        if "pairs" in tables:
+            return [measures(select(tables["pairs"], group=OVERALL), "accuracy by {method}", "accuracy", null=0.5)]
+        steps = select(tables["contrasts"], analysis="conditions")
+        return [
+            measures(steps, "{second} − {first} in {method}", "difference", null=0),
+            measures(
+                tables["summary"], lambda row: f"mean {row['method']}" + fill(" in {condition:part}", row), "mean"
+            ),
+        ]
 
 
 class SentencesStudy(_AnyTexts[SentencesSettings]):

@@ -16,7 +16,7 @@ from trainer.errors import ClozeprobeError
 from trainer.inputs.adapt_pairs import choose_pairs, held_out, split_pairs
 from trainer.models.model import LoadedModel
 from trainer.pairs import margins
-from trainer.pairs.swaps import spelt_by
+from trainer.pairs.swaps import items_to_score
 from trainer.pairs.table import count_sources, differ_in_length, pair_items, sample_pairs
 from trainer.reporting.cells import display_name
 from trainer.runs.job import Results, RunContext
@@ -28,7 +28,6 @@ from trainer.training.adapt.page import page
 from trainer.training.fits import FitResult, FitSpec, TrainingJob, history_tables, signatures
 
 if TYPE_CHECKING:
-    from trainer.modules.language_model import LanguageModel
     from trainer.scoring import ItemScores
     from trainer.training.fitting import FitSetup
 
@@ -164,6 +163,7 @@ class AdaptJob(TrainingJob[AdaptSettings, AdaptOutput]):
     def _setup(self, spec: FitSpec) -> "FitSetup":
         from trainer.datamodules.adapt import AdaptDataModule
         from trainer.modules.language_model import LanguageModel
+        from trainer.monitor.callback import AccentMonitor
         from trainer.training.fitting import FitSetup, module_options
 
         options = self.settings.adapt
@@ -176,25 +176,18 @@ class AdaptJob(TrainingJob[AdaptSettings, AdaptOutput]):
             mask_rate=options.mask_rate,
             batch_size=self.settings.batch_size,
         )
+        monitor = None
+        if options.watch_pairs:
+            watched = sample_pairs(self._test.assign(construction=""), options.watch_pairs, self.settings.seed)
+            monitor = AccentMonitor.from_pairs(watched, every_n_steps=options.watch_every, first_step=1)
         # No epoch is chosen, so the held-out pairs can give the validation loss too.
-        eval_fn = partial(self._preference, module) if options.watch_pairs else None
-        return FitSetup(module, data, select="last", eval_fn=eval_fn, eval_interval=options.watch_every)
+        return FitSetup(module, data, select="last", monitor=monitor, export_every=options.save_every)
 
     def _score(self, name: str, label: str) -> pd.DataFrame:
         """Returns a model's margins on the held-out pairs."""
-        items, methods = _items(self._test, _open(name))
+        items, methods = items_to_score(self._test, _open(name))
         scored = score_items(name, items, methods, self.settings, self.inputs, label=f"Scoring with {label}")
         return _margins(items, scored, methods)
-
-    def _preference(self, module: "LanguageModel") -> float:
-        """Returns the preference of a model in the middle of its fit, on the same few held-out pairs each time."""
-        from trainer.modules.frozen import FrozenLM
-
-        sample = sample_pairs(self._test.assign(construction=""), self.settings.adapt.watch_pairs, self.settings.seed)
-        items, methods = _items(sample, module.loaded)
-        frozen = FrozenLM(module.loaded, methods)
-        frozen.warn = lambda notice: None
-        return margins.preference(_margins(items, frozen.score(item_rows(items)), methods)).value
 
     def _examples(self, scored: pd.DataFrame) -> pd.DataFrame:
         return self._test[["item_id", *SIDES, "original"]].join(scored["margin"], on="item_id")
@@ -225,16 +218,10 @@ def _open(name: str) -> LoadedModel:
     from trainer.models.loading import open_language_model
 
     model = open_language_model(name)
+    model.refuse_if_it_reads_a_source("adapt")
     if not model.tokenizer.is_fast:
         raise ClozeprobeError(f"{name} has a tokenizer that gives no character offsets, which adapt needs.")
     return model
-
-
-def _items(pairs: pd.DataFrame, model: LoadedModel) -> tuple[pd.DataFrame, list[str]]:
-    """Returns what a model scores of some pairs, and by which methods. The atlas's are scored as that study does."""
-    if pairs["is_swap"].any():
-        return spelt_by(pair_items(pairs), model), margins.SWAP_SCORES[model.kind]
-    return pair_items(pairs), [margins.PAIR_SCORES[model.kind]]
 
 
 def _margins(items: pd.DataFrame, scored: "ItemScores", methods: list[str]) -> pd.DataFrame:

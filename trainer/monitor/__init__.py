@@ -1,0 +1,1 @@
+"""Measures an accent in a model while it learns."""
