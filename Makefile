@@ -39,6 +39,8 @@ bench: install .venv-minicons/ready .venv-lm-eval/ready
 	$(BIN)/python -m benchmarks.scoring --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.causal --blimp $(BLIMP)
 	$(BIN)/python -m benchmarks.lm_eval_harness --blimp $(BLIMP)
+	$(BIN)/python -m benchmarks.translation
+	$(BIN)/python -m benchmarks.writing
 	$(BIN)/python -m benchmarks.edits --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.training --data $(TREEBANK)
 	$(BIN)/python -m benchmarks.lora --data $(TREEBANK)

@@ -20,7 +20,7 @@ def clozeprobe(model: str, texts: list[str], methods: list[str], **given: Any) -
     from trainer import Scorer
 
     scorer = Scorer(model, device="cpu")
-    scorer.score([_WARM_UP], methods, targets=["frase"])
+    scorer.score([_WARM_UP], methods, contexts=["A phrase."], targets=["frase"])
     return lambda: scorer.score(texts, methods, **given).select_dtypes("number").to_dict("list")
 
 
@@ -161,6 +161,63 @@ def loop(model: str, texts: list[str]) -> Work:
 
     score(_WARM_UP)
     return lambda: [score(text) for text in texts]
+
+
+def own_loss(model: str, texts: list[str], contexts: list[str], batch: int) -> Work:
+    """An encoder-decoder's loss on each text, from padded batches in the order given."""
+    import torch
+    from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(model)
+    network = AutoModelForSeq2SeqLM.from_pretrained(model).eval()
+
+    @torch.inference_mode()
+    def score(part: slice) -> list[float]:
+        given = tokenizer(contexts[part], text_target=texts[part], padding=True, return_tensors="pt")
+        labels = given["labels"]
+        log_probs = network(**given, use_cache=False).logits.log_softmax(-1).gather(2, labels[..., None])[..., 0]
+        return (log_probs * (labels != tokenizer.pad_token_id)).sum(1).tolist()
+
+    score(slice(1))
+    return lambda: [value for start in range(0, len(texts), batch) for value in score(slice(start, start + batch))]
+
+
+def minicons_translation(model: str, texts: list[str], contexts: list[str], batch: int) -> Work:
+    from minicons.scorer import Seq2SeqScorer
+
+    scorer = Seq2SeqScorer(model, "cpu")
+
+    def score(part: slice) -> list[float]:
+        return scorer.conditional_score(contexts[part], texts[part], reduction=lambda x: x.sum(0).item())
+
+    score(slice(1))
+    return lambda: [value for start in range(0, len(texts), batch) for value in score(slice(start, start + batch))]
+
+
+def clozeprobe_writes(model: str, prompts: list[str], max_new_tokens: int) -> Work:
+    """Unlike the others', this time includes loading the weights."""
+    from trainer.config.settings import WriteSettings
+    from trainer.writing.local import LocalWriter
+    from trainer.writing.replies import Request
+
+    writer = LocalWriter(model, WriteSettings(max_new_tokens=max_new_tokens, device="cpu"))
+    requests = [Request(prompt, 0) for prompt in prompts]
+
+    def write() -> list[str]:
+        replies = dict(writer.replies(requests))
+        return [replies[request].text for request in requests]
+
+    return write
+
+
+def pipeline(model: str, prompts: list[str], max_new_tokens: int, batch: int) -> Work:
+    import transformers
+
+    generator = transformers.pipeline("text-generation", model, device="cpu", dtype="float32")
+    generator.tokenizer.padding_side = "left"
+    chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
+    options = {"max_new_tokens": max_new_tokens, "do_sample": False, "batch_size": batch, "return_full_text": False}
+    return lambda: [replies[0]["generated_text"].strip() for replies in generator(chats, **options)]
 
 
 def matrix_rate() -> Work:

@@ -13,6 +13,7 @@ from support import write
 
 from trainer.runtime.interrupts import Interrupted
 from trainer.writing import local
+from trainer.writing.generation import SeededSampling
 from trainer.writing.replies import without_thought
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*sacremoses")
@@ -39,7 +40,9 @@ def greedy(network, tokenizer, start, source=None, ends=()):
     return tokenizer.decode(ids[len(start) :], skip_special_tokens=True).strip()
 
 
-@pytest.mark.parametrize("family", ["gpt2", "t5", "marian", "nllb", "mbart", "chat", "adapter"])
+@pytest.mark.parametrize(
+    "family", ["gpt2", "gpt_neo", "gemma2", "bloom", "mamba", "t5", "marian", "nllb", "mbart", "chat", "adapter"]
+)
 def test_a_reply_is_the_greedy_one_whatever_the_publisher_set(cli, model, family):
     name = chat_model("qwen", Path("m")) if family == "chat" else "m"
     if family != "chat":
@@ -81,7 +84,7 @@ def test_a_sample_depends_on_its_seed_and_not_on_the_batch_or_the_order(cli, mod
 
 def test_sampling_follows_the_softmax_at_that_temperature():
     logits = torch.tensor([2.0, 0.0, -1.0, -torch.inf]).expand(4000, -1)
-    chosen = local._SeededSampling(2.0, range(4000))(None, logits).argmax(1)
+    chosen = SeededSampling(2.0, range(4000))(None, logits).argmax(1)
     assert (chosen.bincount(minlength=4) / 4000).tolist() == pytest.approx(
         (logits[0] / 2).softmax(0).tolist(), abs=0.025
     )
@@ -92,7 +95,7 @@ def test_a_model_with_no_chat_ends_with_its_line_or_its_room(cli, model, monkeyp
     script = iter(tokenizer.encode("\nsi\nno"))
     forced = lambda self, ids, scores: scores.index_fill(1, torch.tensor([next(script)]), 1e9)  # noqa: E731
     with monkeypatch.context() as patch:
-        patch.setattr(local._SeededSampling, "__call__", forced)
+        patch.setattr(SeededSampling, "__call__", forced)
         assert written(cli, model("gpt2"), "--temperature", 1, lines=["a"]).iloc[0][["text", "status"]].tolist() == [
             "si",
             "ok",

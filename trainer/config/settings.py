@@ -176,7 +176,7 @@ class WriteSettings(FileSettings, ModelSettings):
     limit: Count | None = setting(None, "answer a seeded sample of N lines, and leave the others empty")
     chat: bool | None = setting(None, "give the prompt as a user's turn (default: if the model has a chat template)")
     system: str | None = setting(None, "the system prompt (default: whatever the model's template adds)")
-    batch_size: Count = setting(32, "the lines that are written together; with --server, the requests at once")
+    batch_size: Count | None = setting(None, "the lines at once (default: by their length, or 8 with --server)")
     seed: Whole = setting(0, "the seed of sampling, and of --limit")
     device: str = setting("auto", "auto, cpu, cuda or mps")
     precision: str = setting("32-true", "one of Lightning's, such as bf16-true")

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 import regex
 
@@ -143,3 +144,9 @@ def _widened(text: str, spans: list[Span], before: int, after: int) -> Span:
 def is_word(text: str) -> bool:
     """Tells whether a text is letters alone, with their marks."""
     return bool(_LETTERS_ALONE.fullmatch(text))
+
+
+def count_shared(sequences: Sequence[Sequence[object]]) -> int:
+    """Returns how many elements all the sequences begin with."""
+    columns = zip(*sequences, strict=False)
+    return len(list(takewhile(lambda column: len(set(column)) == 1, columns)))

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from trainer.corpora.words import count_shared
+
 UNDEFINED = "not defined"
 DAGGER = " †"
 ESTIMATED = "† rests on estimates from sampled positions (--max-positions), whose noise weakens a test."
@@ -82,6 +84,16 @@ def display_names(models: Iterable[str]) -> dict[str, str]:
         control, source = control_and_source(model)
         usual[model] = control + _USUAL_NAMES[source] if source in _USUAL_NAMES else name
     return usual if len(set(usual.values())) == len(usual) else short
+
+
+def curve_names(curves: Iterable[str]) -> dict[str, str]:
+    """Returns a name for each curve of a series: what its models' names do not share with the others'. One has none."""
+    names = {curve: name for curve, name in display_names(curves).items() if curve}
+    parts = [re.split(r"(?<=[/:-])", name) for name in names.values()]
+    start = count_shared(parts)
+    end = count_shared([words[start:][::-1] for words in parts])
+    own = ["".join(words[start : len(words) - end]).strip("/:-") for words in parts]
+    return dict(zip(names, own, strict=True)) if all(own) or len(own) == 1 else names
 
 
 def short_names(models: Iterable[str]) -> dict[str, str]:

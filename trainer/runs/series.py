@@ -71,8 +71,7 @@ def with_curves(page: Page, series: pd.DataFrame) -> Page:
     if series.empty:
         return replace(page, cautions=[*page.cautions, "No measure has a value, so there is no curve."])
     unit = series["unit"].iloc[0]
-    names = cells.display_names(series["curve"].unique())
-    series = series.assign(curve=series["curve"].map(names) if series["curve"].nunique() > 1 else "")
+    series = specs.renamed(series, cells.curve_names(series["curve"].unique()), ["curve"])
     columns: dict[str, Template] = {
         "measure": "{measure}",
         "of": "{curve}",

@@ -10,7 +10,7 @@ import pandas as pd
 
 from trainer.config.paths import MODELS_HOME
 from trainer.corpora.items import ALL
-from trainer.reporting.cells import display_names, short_names
+from trainer.reporting.cells import curve_names, display_names, short_names
 from trainer.runs.record import Record
 
 STEP = "trainer/global_step"  # under which WandbLogger logs Lightning's step
@@ -92,7 +92,7 @@ def bar_charts(wandb: Any, bars: Mapping[str, Mapping[str, float]]) -> dict[str,
 
 def series_rows(series: pd.DataFrame) -> list[dict[str, float]]:
     """Returns what to log at each x of a series, in order."""
-    names = display_names(series["curve"].unique()) if series["curve"].nunique() > 1 else {}
+    names = curve_names(series["curve"].unique())
     rows: dict[float, dict[str, float]] = {}
     for row in series.dropna(subset="value").sort_values("x", kind="stable").to_dict("records"):
         # A star in a key is a wildcard to wandb.

@@ -2,7 +2,8 @@
 
 from trainer.scoring.blanks import fill_blanks
 from trainer.scoring.engine import Engine
+from trainer.scoring.fast import fastest_path
 from trainer.scoring.slots import SlotWords, score_slots
 from trainer.scoring.tables import ItemScores
 
-__all__ = ["Engine", "ItemScores", "SlotWords", "fill_blanks", "score_slots"]
+__all__ = ["Engine", "ItemScores", "SlotWords", "fastest_path", "fill_blanks", "score_slots"]

@@ -12,6 +12,7 @@ from trainer.writing.replies import CUT_OFF, OK, REFUSED, Reply, Request, withou
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 RETRIES = 7  # about half a minute, unless the server names another wait
+_AT_ONCE = 8
 _OF_ONE_REQUEST = (400, 413, 422)  # as for a prompt that is too long
 _REFUSALS_IN_A_ROW = 20  # so many are a fault of the settings, and not of the prompts
 
@@ -38,7 +39,7 @@ class ServerWriter:
         failure: Exception | None = None
         refusals: list[tuple[Request, Exception]] = []  # since the last reply
         has_replied = False
-        with ThreadPool(self._settings.batch_size) as pool:  # its threads do not hold up Ctrl-C
+        with ThreadPool(self._settings.batch_size or _AT_ONCE) as pool:  # its threads do not hold up Ctrl-C
             for request, answer in pool.imap_unordered(self._ask, requests):
                 if isinstance(answer, Reply):
                     has_replied = True
