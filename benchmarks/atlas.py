@@ -28,9 +28,14 @@ TREEBANKS = (
     "UD_Spanish-AnCora UD_Spanish-GSD UD_Spanish-PUD"
 ).split()
 ENGLISH = ["UD_English-EWT", "UD_English-PUD"]
-COPIES = [f"noisy:0.1#1:{MULTILINGUAL}", f"noisy:0.2#2:{MULTILINGUAL}", f"noisy:0.3#3:{MULTILINGUAL}"]
-PRUNED = ["prune:0.2", "prune:0.3", "prune:0.4"]
-IGNORANT = [GPT, "openai-community/gpt2", SMALL_BERT, *(f"random:{name}" for name in (MULTILINGUAL, GPT, SMALL_BERT))]
+# With those, the preset's languages in the Latin alphabet.
+MORE_TREEBANKS = (
+    "UD_Croatian-SET UD_Estonian-EDT UD_Finnish-TDT UD_Hungarian-Szeged UD_Lithuanian-ALKSNIS UD_Polish-LFG "
+    "UD_Romanian-RRT UD_Slovak-SNK UD_Turkish-BOUN"
+).split()
+COPIES = [f"noisy:0.1#1:{MULTILINGUAL}", f"noisy:0.3#3:{MULTILINGUAL}"]
+PRUNED = ["prune:0.2", "prune:0.4"]
+IGNORANT = [GPT, SMALL_BERT, f"random:{GPT}", f"random:{SMALL_BERT}"]
 DOSES = [0, 0.1, 0.25, 0.5, 1]
 PAIRS_A_CELL = 50
 SETS = 10
@@ -68,9 +73,11 @@ def nulls(scratch: Path) -> Iterator[Row]:
 
 
 def subsets(scratch: Path) -> Iterator[Row]:
-    """Ignorant models against the corpus, on seeded random sets of six of the preset's languages."""
+    """Ignorant models against the corpus, on seeded random sets of six languages."""
     atlas = {"max_pairs": PAIRS_A_CELL, "min_pairs": PAIRS_A_CELL}
-    tilts = trainer.evaluate("atlas", models=[GPT, SMALL_BERT], atlas=atlas).tables["tilts"]
+    tilts = trainer.evaluate("atlas", data=[*TREEBANKS, *MORE_TREEBANKS], models=IGNORANT[:2], atlas=atlas).tables[
+        "tilts"
+    ]
     rng = random.Random(0)
     for _ in range(SETS):
         languages = rng.sample(sorted(set(tilts.loc[tilts["pooled"], "language"])), 6)
