@@ -14,9 +14,12 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+# The pro-drop classifier, Lopez's zero-shot scores, and ITCT on the artificial languages; then all three side by side.
 demo: install
-	$(BIN)/python train.py --models google-bert/bert-base-multilingual-cased --limit 60 --epochs 1
-	$(BIN)/python evaluate.py --config atlas-demo
+	$(BIN)/python train.py --models google-bert/bert-base-multilingual-cased --out runs/demo/classifier --overwrite
+	$(BIN)/python evaluate.py --models google-bert/bert-base-cased google-bert/bert-base-multilingual-cased --methods sampled --limit 50 --out runs/demo/zero-shot --overwrite
+	$(BIN)/python evaluate.py --config recursion --corpus.size 30 --max-positions 4 --out runs/demo/artificial --overwrite
+	$(BIN)/clozeprobe report runs/demo/classifier runs/demo/zero-shot runs/demo/artificial --out runs/demo --overwrite
 
 test: install
 	$(BIN)/ruff check .

@@ -204,7 +204,7 @@ def clozeprobe_writes(model: str, prompts: list[str], max_new_tokens: int) -> Wo
     requests = [Request(prompt, 0) for prompt in prompts]
 
     def write() -> list[str]:
-        replies = dict(writer.replies(requests))
+        replies = {request: reply for batch in writer.replies(requests) for request, reply in batch.items()}
         return [replies[request].text for request in requests]
 
     return write

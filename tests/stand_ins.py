@@ -14,7 +14,7 @@ from support import shared, write
 from trainer import resources
 from trainer.cli import main
 
-_MODEL = r"(?:google-bert|dccuchile|FacebookAI|distilbert|openai-community|HuggingFaceTB|nlpaueb)/[\w.-]+"
+_MODEL = r"(?:google-bert|google|dccuchile|FacebookAI|distilbert|openai-community|HuggingFaceTB|nlpaueb)/[\w.-]+"
 _CODES = {name: code for code, name in yaml.load(resources.LANGUAGE_NAMES.read_bytes(), yaml.BaseLoader).items()}
 _SENTENCES = ["Ella llegó ayer.", "Vino Ana."]
 
@@ -23,7 +23,7 @@ def write_files():
     for name in ("sentences.txt", "human.txt", "chatbot.txt", "system1.txt", "system2.txt"):
         write(name, *_SENTENCES)
     Path("wmt24/systems").mkdir(parents=True)
-    for name in ("human.es.txt", "systems/a.txt"):
+    for name in ("human.es.txt", "source.en.txt", "systems/a.txt"):
         write(f"wmt24/{name}", *_SENTENCES)
     for name in ("documents.tsv", "wmt24/documents.tsv"):
         write(name, "news\ta", "news\tb")
@@ -52,6 +52,8 @@ def provide(text, model):
             continue
         if "Instruct" in name:
             chat_model("qwen", Path(name), max_position_embeddings=256)
+        elif "t5" in name:
+            shutil.copytree(model("t5"), name)
         elif re.search("gpt|SmolLM", name):
             shutil.copytree(model("gpt2"), name)
         else:
@@ -89,6 +91,7 @@ def shrinking(words, config):
         flags += ["--limit", 24 if config.get("job") == "adapt" else 12]
     if words[0] == "train":
         flags += ["--test-limit", 4] if config.get("test_data") else []
+        flags += ["--test-fraction", 0.3] if "--adapt.save-every" in words else []
         flags += [] if "--seeds" in words else ["--seeds", 0]
         flags += [] if config.get("sweep", {}).get("epochs") else ["--epochs", 1]
         flags += ["--layers", 2, "--freeze", 1] if config.get("layers") else []  # the stand-in has two

@@ -50,6 +50,8 @@ def test_every_documented_command_runs(cli, model, page, monkeypatch):
             assert "wandb" in cli(*words, status=2).err
             continue
         words = [match for word in words for match in (sorted(map(str, Path().glob(word))) if "*" in word else [word])]
+        if words[0] == "write":
+            words += ["--max-new-tokens", "4"]
         is_run = words[0] in ("train", "evaluate")
         config = cli(*words, "--print-config").out if is_run else ""
         stand_ins.provide(" ".join([*words, config]), model)

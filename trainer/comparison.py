@@ -37,7 +37,7 @@ def paired_contrasts(runs: Runs) -> pd.DataFrame:
     return adjust(contrast_table(rows), ["method"])
 
 
-def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
+def page(runs: Runs, contrasts: pd.DataFrame, findings: Mapping[str, str]) -> Page:
     trained = {label: run for label, run in runs.items() if run.record.command == "train"}
     scored = {label: run for label, run in runs.items() if "scores" in run.tables and "summary" in run.tables}
     atlases = {label: run for label, run in runs.items() if run.record.study == "atlas"}
@@ -54,9 +54,9 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
 
     together = "; ".join(" and ".join(labels) for labels in _same_data(runs) if len(labels) > 1)
     if together:
-        finding = f"{len(runs)} run(s). Items are paired only where the data is the same: {together}."
+        pairing = f"{len(runs)} run(s). Items are paired only where the data is the same: {together}."
     else:
-        finding = f"{len(runs)} run(s). No two have the same data, so no items are paired."
+        pairing = f"{len(runs)} run(s). No two have the same data, so no items are paired."
 
     labels_of = defaultdict(list)
     for label, run in runs.items():
@@ -70,7 +70,9 @@ def page(runs: Runs, contrasts: pd.DataFrame) -> Page:
     if atlases:
         cautions.append(atlas.LIMITS)
     signatures = [f"{label}: {line}" for label, run in runs.items() for line in run.record.signatures]
-    return Page("Runs compared", finding, sections, cautions, signatures=signatures)
+    sections.sort(key=lambda section: not (isinstance(section, Table) and section.name == "differences"))
+    finding = "\n\n".join(f"{label}: {found}" for label, found in findings.items())
+    return Page("Runs compared", finding, sections, cautions, signatures=signatures, question=pairing, is_folded=False)
 
 
 def _same_data(runs: Runs) -> list[list[str]]:

@@ -15,10 +15,12 @@ LANGUAGES = _ROOT / "data" / "languages"
 LANGUAGE_NAMES = _ROOT / "data" / "language_names.yaml"
 ORDERS = _ROOT / "data" / "orders.yaml"
 PAPER_RULE = _ROOT / "data" / "paper_rule.yaml"
+REFERENCES = _ROOT / "data" / "references.yaml"
 TABLE_WORDS = _ROOT / "data" / "tables.yaml"
 SAMPLE = _ROOT / "data" / "samples" / "es_sample.conllu"
 SAMPLES = {
     "sample": SAMPLE,
+    "sample-short": SAMPLE.with_name("es_short.conllu"),
     "sample-de": SAMPLE.with_name("de_pairs.csv"),
     "sample-atlas": SAMPLE.with_name("atlas_pairs.csv"),
 }  # by their names after --data

@@ -86,10 +86,11 @@ WORD_METHODS = {
 
 def is_score(column: str) -> bool:
     """Tells whether a column holds a score, such as `pll` or `sampled_k5`, and not an extra such as `pll_se`."""
-    return _method_name(column) in SCORES
+    return method_of(column) in SCORES
 
 
-def _method_name(column: str) -> str:
+def method_of(column: str) -> str:
+    """Returns the method behind a column of scores: `sampled` for `sampled_k5`."""
     return re.sub(r"_k\d+$", "", column)
 
 
@@ -112,7 +113,7 @@ def check_methods(methods: Sequence[str], k: Sequence[int], max_positions: int |
 
 def score_range(column: str) -> tuple[float, float]:
     """Returns the lowest and the highest value that a column can have."""
-    reduction = REDUCTIONS[SCORES[_method_name(column)].reduce] if is_score(column) else Reduction()
+    reduction = REDUCTIONS[SCORES[method_of(column)].reduce] if is_score(column) else Reduction()
     return reduction.lowest, reduction.highest
 
 

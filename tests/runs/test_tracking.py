@@ -171,6 +171,14 @@ def test_training_logs_every_step_and_epoch(cli, model):
     assert [row["train/loss"] for row in history["rows"]] == pytest.approx(table("r/steps.csv")["loss"].tolist())
 
 
+def test_a_series_is_a_curve_in_a_run_of_its_own(cli, model):
+    words = ["--limit", 3, "--methods", "pll", "--models", model(), "--layers", "all", "--wandb.mode", "offline"]
+    cli("evaluate", *words, "--out", "r")
+    histories = [leet("history", path, "--keys", "series/mean pll") for path in Path("r/wandb").glob("offline-run-*")]
+    logged = [row["series/mean pll"] for history in histories for row in history["rows"]]
+    assert len(histories) == 3 and logged == pytest.approx(table("r/series.csv")["value"].tolist())
+
+
 def test_a_fit_logs_its_held_out_preference_as_it_goes(cli, model):
     flags = ["--adapt.english-share", 1, "--adapt.watch-every", 2, "--batch-size", 16, "--epochs", 1, "--lr", 0.01]
     cli("train", "--job", "adapt", "--data", "sample-de", "--models", model("gpt2"), *flags, "--out", "r")

@@ -1,5 +1,7 @@
 """`clozeprobe report`: finished runs side by side, from their folders alone."""
 
+import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from trainer.api import load_run
@@ -21,16 +23,25 @@ def run(settings: ReportSettings) -> None:
     names = [Path(given).resolve().name for given in settings.runs]
     labels = names if len(set(names)) == len(names) else settings.runs
     runs: dict[str, Run] = {}
+    findings = {}
     for label, path in zip(labels, settings.runs, strict=True):
         finished = load_run(path)
+        findings[label] = finished.finding
         if BY_PROMPT in finished.record.facts:
             runs |= {f"{label}, {prompt}": view for prompt, view in by_prompt(finished).items()}
         else:
             runs[label] = finished
     contrasts = paired_contrasts(runs)
-    shown = page(runs, contrasts)
+    shown = page(runs, contrasts, findings)
     for name in ["contrasts.csv", *file_names(shown)]:
         files.check_nothing_is_lost(out / name, settings.overwrite)
     files.write_table(out / "contrasts.csv", contrasts)
     write_documents(shown, out)
-    Terminal().show(shown, out)
+    Terminal().show(shown, out, _wandb_line(settings.runs))
+
+
+def _wandb_line(folders: Sequence[str]) -> str:
+    """Says how to see the runs that wandb kept offline, if there are any."""
+    offline = [Path(folder, "wandb") for folder in folders if any(Path(folder).glob("wandb/offline-run-*"))]
+    patterns = [f"{shlex.quote(str(folder))}/offline-run-*" for folder in offline]
+    return f"To open them in wandb: wandb sync {' '.join(patterns)}" if patterns else ""

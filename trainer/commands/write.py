@@ -61,7 +61,7 @@ def run(settings: WriteSettings) -> None:
     journal.path.unlink(missing_ok=True)
 
     asked = table[table["status"] != NOT_ASKED]
-    columns = {"line": "{line}", "source": "{source_text:.60}", "reply": "{text:.60}"}
+    columns = {"line": "{line}", "source": "{source_text:.44}", "reply": "{text:.44}"}
     terminal.table(specs.table("replies", "The first replies", asked.head(_SHOWN), columns))
     terminal.say(f"\nWrote {len(asked):,} replies for {len(lines):,} line(s) to {out}")
     if len(marked):
@@ -107,10 +107,11 @@ def _answers(
     try:
         with terminal.progress(f"Writing with {display_name(name)}") as bar:
             bar.start(sum(len(request.prompt) for request in waiting))
-            for request, reply in writer.replies(waiting):
-                journal.add([recipe, request], reply)
-                answers[request] = reply
-                bar.advance(len(request.prompt))
+            for batch in filter(None, writer.replies(waiting)):
+                for request, reply in batch.items():
+                    journal.add([recipe, request], reply)
+                answers |= batch
+                bar.advance(sum(len(request.prompt) for request in batch))
     except Interrupted as stop:
         stop.saved = "The replies so far are kept."
         stop.flags += ["--overwrite"] if settings.overwrite else []

@@ -25,8 +25,8 @@ _PATHS = {
 _MODELS = {"models", "reference", "adapt.reference"}
 _MONOLINGUAL = ("atlas", "prodrop")  # each of their references is LANGUAGE=MODEL
 _NAMES = {
-    "data": re.compile(r"sample(-de|-atlas)?"),
-    "test_data": re.compile(r"sample(-de|-atlas)?"),
+    "data": re.compile(r"sample(-short|-de|-atlas)?"),
+    "test_data": re.compile(r"sample(-short|-de|-atlas)?"),
     "language": re.compile(r"[a-z]{2,3}"),
 }  # even beside such a folder
 

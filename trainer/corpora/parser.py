@@ -147,7 +147,7 @@ def _tree(sentence: Any, sent_id: str, split: Callable[[Word, bool], list[Word]]
                 word.lemma or None,
                 word.upos,
                 word.xpos or None,
-                dict(sorted(word.feats.items())) or None,
+                dict(sorted(word.feats.items(), key=lambda feature: feature[0].lower())) or None,
             )
             links = new_id[word.head], word.deprel, None, misc if len(words) == 1 else None
             rows.append(dict(zip(DEFAULT_FIELDS, (*cells, *links), strict=True)))

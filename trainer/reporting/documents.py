@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 
 from trainer.errors import printable
-from trainer.reporting import files, plots
+from trainer.reporting import files, plots, references
 from trainer.reporting.page import Folds, Page, Plot, Table
 
 _DARKEST = 15.0  # nats of surprise at which a word's shade stops deepening
@@ -41,6 +41,7 @@ def file_names(page: Page) -> list[str]:
     tables = [f"tables/{table.name}.{ending}" for table in page.tables for ending in ("tex", "md")]
     return [
         "report.html",
+        *(["methods.md", "references.bib"] if page.methods else []),
         *tables,
         *(f"figures/{plot.name}.{ending}" for plot in page.plots for ending in ("pdf", "svg")),
     ]
@@ -56,6 +57,10 @@ def write_documents(page: Page, folder: Path) -> None:
         for ending, content in (("svg", images[plot.name]), ("pdf", plots.render(plot.figure, "pdf"))):
             with files.whole(folder / "figures" / f"{plot.name}.{ending}") as partial:
                 partial.write_bytes(content)
+    if page.methods:
+        paragraphs = [page.methods, *references.reference_list(page.methods)]
+        files.write_text(folder / "methods.md", "\n\n".join(map(_markdown, paragraphs)) + "\n")
+        files.write_text(folder / "references.bib", references.bibtex(page.methods))
     files.write_text(folder / "report.html", _html("report.html", page, images))
 
 
@@ -85,6 +90,8 @@ def _html(template: str, page: Page, images: dict[str, bytes]) -> str:
     environment.tests["folds"] = lambda section: isinstance(section, Folds)
     environment.filters["shade"] = lambda log_prob: f"{0.8 * min(1.0, abs(log_prob) / _DARKEST):.2f}"
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.filters["reference_list"] = references.reference_list
+    environment.filters["bibtex"] = references.bibtex
     return environment.get_template(template).render(page=page, images=images)
 
 

@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Row = Mapping[Any, Any]  # of a DataFrame
+EXAMPLES = "examples"  # the name of a table of a few texts, which a page shows at once
+
+_LONGEST_OPEN_TABLE = 30
 _NUMERIC = re.compile(r"[-+\d.,e<\[\]() †]*|not defined")
 
 
@@ -89,10 +92,35 @@ class Page:
     notices: list[str] = field(default_factory=list)  # what was printed during the run
     signatures: list[str] = field(default_factory=list)
     failure: str = ""  # why the run has nothing of what it was for; the command then exits with an error
+    question: str = ""  # what was asked
+    methods: str = ""  # a paragraph that a paper could take
+    is_folded: bool = True  # all but one picture, one table and the examples open only when asked
 
     @property
     def tables(self) -> list[Table]:
         return [section for section in self.sections if isinstance(section, Table) and section.rows]
+
+    @property
+    def main_table(self) -> Table | None:
+        return next((table for table in self.tables if not table.detail), None)
+
+    @property
+    def leading(self) -> list[Section]:
+        """Returns the sections that a reader sees at once."""
+        if not self.is_folded:
+            return [section for section in self._filled if not getattr(section, "detail", False)]
+        examples = [part for part in self._filled if isinstance(part, Shaded) or getattr(part, "name", "") == EXAMPLES]
+        is_short = self.main_table and len(self.main_table.rows) <= _LONGEST_OPEN_TABLE
+        return [*self.plots[:1], *examples[:1], *([self.main_table] if self.main_table and is_short else [])]
+
+    @property
+    def folded(self) -> list[Section]:
+        leading = self.leading
+        return [section for section in self._filled if not any(section is shown for shown in leading)]
+
+    @property
+    def _filled(self) -> list[Section]:
+        return [section for section in self.sections if not isinstance(section, Table) or section.rows]
 
     @property
     def plots(self) -> list[Plot]:

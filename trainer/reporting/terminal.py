@@ -1,5 +1,6 @@
 """What the user sees while a command runs. Results go to stdout; notices and progress to stderr."""
 
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -17,7 +18,9 @@ from trainer.reporting.page import Page, Table
 
 _SECONDS_UNANNOUNCED = 2
 _ROWS_SHOWN = 30
+_WIDEST = 100
 _NARROWEST_TEXT = 14
+_TOO_FEW = re.compile(r"too[ _]few( items to tell| to tell)?")
 _UNLIMITED = 10_000
 
 
@@ -39,24 +42,37 @@ class Terminal:
         self._err.print(printable(f"note: {message}"), style="yellow", soft_wrap=True)
 
     def show(self, page: Page, folder: Path, elsewhere: str = "") -> None:
-        tables = [table for table in page.tables if not table.detail]
-        # Short tables stay whole, and the long ones share what is left of a screen.
-        fitting = (n for n in range(_ROWS_SHOWN, 1, -1) if sum(min(n, len(t.rows)) for t in tables) <= _ROWS_SHOWN)
-        most = next(fitting, 1)
-        for table in tables:
-            self.table(replace(table, rows=table.rows[:most]))
-            if len(table.rows) > most:
-                self.say(f"… and {len(table.rows) - most:,} more row(s), in the report.", "dim")
+        """Prints a page's answer, its main table and its cautions, and says where the rest is."""
+        self.say()
+        self.say(page.title, "bold")
+        if page.question:
+            self._prose(page.question, "dim")
         self.say()
         self._prose(page.finding, "bold")
+        if page.main_table:
+            self._brief_table(page.main_table)
+        self.say()
         for caution in page.cautions:
             self._prose(caution, "yellow")
-        for signature in page.signatures:
-            self.say(signature, "dim")
-        self.say()
+        if page.cautions:
+            self.say()
         if elsewhere:
             self.say(elsewhere)
         self.say(f"Report: {folder / 'report.html'}", "bold")
+
+    def _brief_table(self, table: Table) -> None:
+        """Prints what fits a screen. Rows that are too few to tell are only counted."""
+        rows = [row for row in table.rows if not any(map(_TOO_FEW.fullmatch, row.values()))]
+        shown = _fitted(replace(table, rows=rows[:_ROWS_SHOWN]))
+        if rows:
+            self.table(shown)
+        counts = {
+            "row(s) that are too few to tell": len(table.rows) - len(rows),
+            "more row(s)": len(rows) - len(shown.rows),
+            "more column(s)": len(replace(table, rows=rows[:_ROWS_SHOWN]).columns) - len(shown.columns),
+        }
+        if left_out := [f"{count:,} {what}" for what, count in counts.items() if count]:
+            self.say(f"The report has {', and '.join(left_out)}.", "dim")
 
     @contextmanager
     def progress(self, label: str, forecast: Callable[[float], None] | None = None) -> Iterator[ProgressBar]:
@@ -112,9 +128,8 @@ class Terminal:
         cells = [[printable(cell) for cell in row] for row in table.cells]
         headers = [printable(name) for name in table.columns]
         numeric = table.numeric
-        widths = [max(map(len, column)) for column in zip(headers, *cells, strict=True)]
-        if self._out.is_terminal:
-            _narrow(widths, numeric, self._out.width)
+        widths = _widths(table)
+        _narrow(widths, numeric, min(self._out.width, _WIDEST) if self._out.is_terminal else _WIDEST)
         grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for name, number, width in zip(headers, numeric, widths, strict=True):
             grid.add_column(name, justify="right" if number else "left", overflow="fold", max_width=width)
@@ -134,6 +149,24 @@ class _Uncut:
 
     def __rich_console__(self, console: Console, options: object) -> Iterator[object]:
         yield from console.render(self._grid, console.options.update_width(_UNLIMITED))
+
+
+def _widths(table: Table) -> list[int]:
+    return [max(len(printable(cell)) for cell in column) for column in zip(table.columns, *table.cells, strict=True)]
+
+
+def _fitted(table: Table) -> Table:
+    """Returns the table less its last columns of numbers, as far as it takes to fit. Its first estimate stays."""
+    while table.rows:
+        widths = _widths(table)
+        _narrow(widths, table.numeric, _WIDEST)
+        numbers = [name for name, is_numeric in zip(table.columns, table.numeric, strict=True) if is_numeric]
+        first_estimate = next((name for name in numbers if "CI]" in name), None)
+        spare = [name for name in numbers if name != first_estimate]
+        if sum(widths) + 2 * (len(widths) - 1) <= _WIDEST or not spare:
+            break
+        table = replace(table, rows=[row | {spare[-1]: ""} for row in table.rows])
+    return table
 
 
 def _narrow(widths: list[int], numeric: list[bool], available: int) -> None:

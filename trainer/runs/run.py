@@ -11,6 +11,7 @@ from trainer import migrate
 from trainer.errors import ClozeprobeError, InputError, cause_of, did_you_mean
 from trainer.reporting import cells, documents, files, specs
 from trainer.reporting.page import Page, Table
+from trainer.runs.description import described
 from trainer.runs.folder import owned_files
 from trainer.runs.record import Record
 from trainer.runs.series import with_curves
@@ -116,6 +117,7 @@ class Run:
         page = self._page_of(self)
         if "series" in self.tables:
             page = with_curves(page, self.tables["series"])
+        page = described(page, self.record)
         page.sections += [self._counts_table(), self._chat_table(), self._roles_table()]
         page.cautions = cautions_of(self.record) + page.cautions
         page.notices = [notice for notice in self.record.notices if notice not in page.cautions]
@@ -173,7 +175,9 @@ def cautions_of(record: Record) -> list[str]:
     """Returns what changes how a run's numbers are read, whatever its study."""
     cautions = []
     if record.demonstration:
-        cautions.append("This is a demonstration on a small model-written sample. Do not cite its figures.")
+        cautions.append(
+            "This is a demonstration on a model-written sample, so its figures are no finding about a language."
+        )
     cautions += [f"Skipped, as it could not be downloaded: {entry.model}." for entry in record.skipped_models]
     cautions += [f"Failed: {entry.model}. {entry.reason}" for entry in record.failed_models]
     cautions += [

@@ -69,19 +69,20 @@ def page(run: Run, page_of: Callable[[Run], Page]) -> Page:
     texts = [{"prompt": label, "text": repr(stored["text"])} for label, stored in run.record.facts[BY_PROMPT].items()]
     findings = [{"prompt": label, "finding": own_page.finding} for label, own_page in pages.items()]
     sections: list[Section] = [
-        Table("prompts", "Prompts", texts),
         _tests_table("between_prompts", "Paired differences between prompts", main, detail=False),
+        Table("prompts", "Prompts", texts),
         Table("findings", "Each prompt alone", findings),
         _tests_table("sides_between_prompts", "The same, for each side", tests.drop(main.index), detail=True),
     ]
     for label, own_page in pages.items():
         sections += [_under(label, section) for section in own_page.sections]
 
-    title = next(iter(pages.values())).title
     finding = _finding(main) or " ".join(f"Under {row['prompt']}: {row['finding']}" for row in findings)
     cautions = list(dict.fromkeys(caution for own_page in pages.values() for caution in own_page.cautions))
     failure = next((own_page.failure for own_page in pages.values() if own_page.failure), "")
-    return Page(title, finding, sections, cautions, failure=failure)
+    first = next(iter(pages.values()))
+    question = f"{first.question} And does the prompt change that?"
+    return replace(first, question=question, finding=finding, sections=sections, cautions=cautions, failure=failure)
 
 
 def _labelled(table: pd.DataFrame, label: str) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from trainer.errors import ClozeprobeError
 from trainer.models.model import LoadedModel
 from trainer.reporting import cells, specs
 from trainer.reporting.page import Page
+from trainer.reporting.references import cite
 from trainer.runs.job import Job, Results, RunContext
 from trainer.runs.run import Run
 from trainer.seeding import rng_for
@@ -104,7 +105,9 @@ class RepetitionStudy(Job[RepetitionSettings, list[dict[str, Any]]]):
                 "The paper counted a million tokens of Wikipedia for each language. A far smaller text has few "
                 "repeats and fewer types, so its 1/types cannot be compared with the paper's."
             )
-        return Page("Adjacent repeats", finding, [table], cautions)
+        question = "How often does a token follow itself in natural text?"
+        methods = f"As in the original study {cite('devarda2022')}, we counted {note[0].lower()}{note[1:]}"
+        return Page("Adjacent repeats", finding, [table], cautions, question=question, methods=methods)
 
     def _texts(self, name: str) -> Iterator[str]:
         limit = self.settings.limit

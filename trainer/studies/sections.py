@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from trainer.corpora.items import ALL
 from trainer.reporting import plots, specs
 from trainer.reporting.page import Plot, Section, Shaded, ShadedLine, Table
@@ -19,7 +21,10 @@ TOKENIZER_CAUTION = (
 def distributions_section(run: Run) -> list[Section]:
     scores = run.shown("scores")
     panels: dict[str, dict[str, Any]] = {}
-    for method in score_columns(scores):
+    methods = score_columns(scores)
+    if run.config.get("rule"):
+        methods.sort(key=lambda method: not method.startswith("sampled"))
+    for method in methods:
         for (condition, model), rows in scores.dropna(subset=method).groupby(["condition", "model"], sort=False):
             title = method if condition == ALL else f"{method}, {condition}"
             if len(rows) > 1:  # one score has no distribution
@@ -30,8 +35,16 @@ def distributions_section(run: Run) -> list[Section]:
     return [Plot("distributions", "Score distributions", figure, specs.panels_note(len(panels)).strip())]
 
 
+def sampled_first(summary: pd.DataFrame) -> pd.DataFrame:
+    """The sampled score is the measure of Lopez's study, and so leads where a rule has chosen the sentences."""
+    is_sampled = summary["method"].str.startswith("sampled") & (summary["n"] > 0)
+    return pd.concat([summary[is_sampled], summary[~is_sampled]])
+
+
 def summary_table(run: Run, *, detail: bool = False) -> Table:
     summary = run.shown("summary")
+    if run.config.get("rule"):
+        summary = sampled_first(summary)
     by_method = summary.iloc[summary.groupby("method", sort=False).ngroup().argsort(kind="stable")]
     columns = {
         "score": "{method}",

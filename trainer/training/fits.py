@@ -82,6 +82,40 @@ def signatures(fits: Sequence[FitResult], record: Record, method: str) -> list[s
     return list(dict.fromkeys(signature(fit.spec) for fit in fits))
 
 
+def recipe(run: Run) -> str:
+    """Returns the sentences of a methods paragraph that say how a run's models were trained."""
+    config = run.config
+    if "lr" not in config:
+        return ""
+    swept = {key: values for key, values in config.get("sweep", {}).items() if values}
+
+    def value(key: str) -> str:
+        return " or ".join(f"{tried:g}" for tried in swept.get(key) or [config[key]])
+
+    lora = config.get("lora", {}).get("rank")
+    trained = f"a low-rank adapter (LoRA) of rank {lora}" if lora else "each model"
+    clipping = f"gradients were clipped at {value('clip')}" if config["clip"] else "no gradient was clipped"
+    seeds = ", ".join(map(str, config["seeds"]))
+    sentences = [
+        f"We trained {trained} with AdamW for {value('epochs')} epoch(s), in batches of {value('batch_size')}, with "
+        f"the seed(s) {seeds}. The learning rate rose to {value('lr')} over a share of {value('warmup')} of the steps, "
+        f"and fell linearly to 0. Weight decay was {value('weight_decay')}, and {clipping}."
+    ]
+    if config.get("layers"):
+        sentences.append(f"Only the lowest {value('layers')} layers were kept.")
+    if config.get("freeze") is not None:
+        layers = f" and the lowest {value('freeze')} layers" if config["freeze"] else ""
+        sentences.append(f"The embeddings{layers} were frozen.")
+    if config.get("dropout") is False:
+        sentences.append("Dropout was off.")
+    if config.get("trainer"):
+        options = ", ".join(f"{key}={option}" for key, option in config["trainer"].items())
+        sentences.append(f"Lightning's Trainer had {options}.")
+    if swept:
+        sentences.append(f"We chose {', '.join(swept)} on the validation split.")
+    return " ".join(sentences)
+
+
 def loss_curves(runs: Mapping[str, Run]) -> Plot:
     """Returns the curves of each labelled run, overlaid."""
     panels = {

@@ -41,14 +41,14 @@ class LocalWriter:
         model = self._model
         return repr((model.name, model.revision, model.base, model.chat and model.chat.digest, self._trainer.precision))
 
-    def replies(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
+    def replies(self, requests: Sequence[Request]) -> Iterator[dict[Request, Reply]]:
         ids_of = {}
         for request in requests:
             ids = prompt_ids(self._model, request.prompt)
             if ids is None:
-                yield request, Reply("", REFUSED)
+                yield {request: Reply("", REFUSED)}
             elif self._room_after(ids) < 1:
-                yield request, Reply("", TOO_LONG)
+                yield {request: Reply("", TOO_LONG)}
             else:
                 ids_of[request] = ids
         if not ids_of:
@@ -67,8 +67,9 @@ class LocalWriter:
                 batch = [waiting.popleft() for _ in range(min(size, len(waiting)))]
                 prompts = [ids_of[request] for request in batch]
                 written = self._generate(model, prompts, [request.seed for request in batch], room, length <= reach)
-                for request, prompt, new_ids in zip(batch, prompts, written, strict=True):
-                    yield request, self._reply(prompt, new_ids, model.network.generation_config.eos_token_id)
+                end_ids = model.network.generation_config.eos_token_id
+                rows = zip(batch, prompts, written, strict=True)
+                yield {request: self._reply(prompt, new_ids, end_ids) for request, prompt, new_ids in rows}
 
     def _room_after(self, prompt: list[int]) -> int:
         """Returns the most tokens that a reply to this prompt may have."""

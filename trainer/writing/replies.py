@@ -38,8 +38,8 @@ class Writer(Protocol):
     def identity(self) -> str:
         """All that its replies depend on, beside the requests."""
 
-    def replies(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
-        """Yields each request with its reply, in any order, as soon as it is done."""
+    def replies(self, requests: Sequence[Request]) -> Iterator[dict[Request, Reply]]:
+        """Yields the replies in any order, as soon as they are done. Those of one batch come together."""
 
 
 def without_thought(written: str, before: str = "") -> str:

@@ -34,31 +34,33 @@ class ServerWriter:
         """The address is no part of it, as a server may come back at another."""
         return repr((self._name, self._settings.in_chat, self._settings.system))
 
-    def replies(self, requests: Sequence[Request]) -> Iterator[tuple[Request, Reply]]:
-        """After a failure, no more is sent, and the replies that are on their way are still given."""
+    def replies(self, requests: Sequence[Request]) -> Iterator[dict[Request, Reply]]:
+        """After a failure no more is sent, and the replies that are on their way are still given.
+
+        A refusal is taken to be of its own prompt only once the server has answered another.
+        """
         failure: Exception | None = None
-        refusals: list[tuple[Request, Exception]] = []  # since the last reply
+        refusals: dict[Request, Exception] = {}  # since the last reply
         has_replied = False
         with ThreadPool(self._settings.batch_size or _AT_ONCE) as pool:  # its threads do not hold up Ctrl-C
             for request, answer in pool.imap_unordered(self._ask, requests):
                 if isinstance(answer, Reply):
+                    yield {request: answer} | dict.fromkeys(() if failure else refusals, Reply("", REFUSED))
                     has_replied = True
-                    yield request, answer
-                    yield from ((refused, Reply("", REFUSED)) for refused, _ in refusals if not failure)
-                    refusals = []
-                elif answer and getattr(answer, "status_code", None) in _OF_ONE_REQUEST:
-                    refusals.append((request, answer))
-                    failure = failure or (answer if len(refusals) >= _REFUSALS_IN_A_ROW else None)
-                else:
-                    failure = failure or answer
-                if failure:
-                    self._has_failed.set()
+                    refusals = {}
+                elif answer is not None:
+                    is_refusal = getattr(answer, "status_code", None) in _OF_ONE_REQUEST
+                    if is_refusal:
+                        refusals[request] = answer
+                    if not is_refusal or len(refusals) >= _REFUSALS_IN_A_ROW:
+                        failure = failure or answer
+                        self._has_failed.set()
 
-        if refusals and not has_replied:
-            failure = failure or refusals[0][1]
+        if not has_replied:
+            failure = failure or next(iter(refusals.values()), None)
         if failure:
             raise ModelsFailed(self._explained(failure))
-        yield from ((refused, Reply("", REFUSED)) for refused, _ in refusals)
+        yield dict.fromkeys(refusals, Reply("", REFUSED))
 
     def _ask(self, request: Request) -> tuple[Request, Reply | Exception | None]:
         if self._has_failed.is_set():

@@ -8,11 +8,14 @@ from trainer.corpora.items import CONTROL, ENGLISH, OTHER
 from trainer.pairs.margins import PAIR_SCORES
 from trainer.reporting import plots, specs
 from trainer.reporting.page import Page, Plot, Row, Section, Table
+from trainer.reporting.references import cite
 from trainer.reporting.specs import CI, CONTRAST, Template, fill, rows_of, select
+from trainer.runs.description import listed
 from trainer.runs.run import Run
 from trainer.stats.estimates import note_if_few
 from trainer.studies.accent.finding import finding
 from trainer.studies.sections import shaded_section
+from trainer.studies.wording import of_scores
 
 _TESTS = "Intervals are over source sentences. Only p has Holm's correction."
 _LIMITS = (
@@ -65,7 +68,38 @@ def page(run: Run) -> Page:
     ]
     cautions = [_LIMITS] if len(run.models) > 1 else []
     failure = "" if has_pairs else "No pair was scored, so there is no preference and no conclusion."
-    return Page("English accent", finding(run), sections, cautions, failure=failure)
+    forms = listed(dict.fromkeys(run.record.facts.get("english_forms", {}).values())) or "the English-like form"
+    return Page(
+        title="English accent",
+        question=f"Does a model favour {forms}{', more than its reference does' if len(run.models) > 1 else ''}?",
+        finding=finding(run),
+        sections=sections,
+        cautions=cautions,
+        methods=_methods(run),
+        failure=failure,
+    )
+
+
+def _methods(run: Run) -> str:
+    sentences = [
+        f"We scored {len(run.tables['matched_pairs']):,} pairs, each a sentence in an English-like form and another.",
+        of_scores(run),
+        "A model's preference is its mean score for the English-like form less the other's. Pairs whose original is of "
+        "either form weigh the same, and intervals are 95% t intervals, clustered by source sentence.",
+    ]
+    if len(run.tables["ratios"]):
+        sentences.append(
+            "The corpus ratio is a masked word's mean probability in natural English-like sentences, over that in the "
+            f"others {cite('papadimitriou2023')}, with a bootstrap interval."
+        )
+    if len(run.tables.get("verdicts", ())):
+        smallest = run.config.get("accent", {}).get("smallest_effect", 0.2)
+        sentences.append(
+            f"Each model was compared with {run.record.facts['reference']}, with Holm's correction. Where the two "
+            "differ in skill, a significant difference was held against noisy copies of the better, made as weak as "
+            f"the other. The smallest effect of interest was {smallest:g} nats a pair."
+        )
+    return " ".join(sentences)
 
 
 def _tests(run: Run) -> pd.DataFrame:

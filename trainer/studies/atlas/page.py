@@ -6,7 +6,7 @@ from trainer.corpora.items import ALL, ENGLISH, OTHER
 from trainer.pairs.swaps import CELL
 from trainer.reporting import plots, specs
 from trainer.reporting.heatmap import Tile, heatmap
-from trainer.reporting.page import Folds, Link, Page, Plot, Row, Section, Table
+from trainer.reporting.page import EXAMPLES, Folds, Link, Page, Plot, Row, Section, Table
 from trainer.reporting.specs import CI, MOST_PANELS, Template, rows_of, select
 from trainer.runs.run import Run
 from trainer.studies.atlas.finding import against, finding, lacks_sources
@@ -49,6 +49,7 @@ def page(run: Run) -> Page:
         examples = _examples(run, model, number)
         pictures.append(_picture(tilts, model, number, examples))
         if examples:
+            folds += [_first_examples(examples, model)] if not folds else []
             folds.append(Folds(f"The pairs of {model}", list(examples.values()), _SWAPS))
 
     has_pull = bool(pulls["pull"].notna().any())  # with none, the cells are the result
@@ -66,7 +67,36 @@ def page(run: Run) -> Page:
     if "differences" in run.tables:
         differences = specs.renamed(run.shown("differences"), languages, ["language"])
         sections.append(_cell_table("differences", "Tilts less the reference's", differences, detail=has_pull))
-    return Page("Atlas of word order", finding(run), sections + folds, [LIMITS])
+    return Page(
+        title="Atlas of word order",
+        question="Does a model favour English word order more than a language's writers do?",
+        finding=finding(run),
+        sections=sections + folds,
+        cautions=[LIMITS],
+        methods=_methods(run),
+    )
+
+
+def _methods(run: Run) -> str:
+    options = run.config.get("atlas", {})
+    pairs = run.tables["matched_pairs"]
+    sample = f", at most {options['max_pairs']:,} random ones in each" if options.get("max_pairs") else ""
+    direction = "from the left, and again from the right" if options.get("both_directions") else "from the left"
+    return (
+        "A pair is a sentence as written, and with a short dependent swapped with its head. A cell is one order in one "
+        f"language. We scored {len(pairs):,} pairs in {len(pairs.groupby(CELL)):,} cells{sample}. A margin is the "
+        "log-probability of the English order less the other's: a masked model had the swapped words masked and "
+        f"revealed {direction}. A cell's tilt is the shift in margins that makes the model's rate of English order "
+        f"equal the corpus's. Cells of at least {options.get('min_pairs', 100):,} pairs, with a rate between 10% and "
+        "90%, entered a random-effects meta-regression on the drift of a weak model towards 50%. Its intercept is the "
+        "pull towards English, in nats (natural log-odds), with a 95% interval."
+    )
+
+
+def _first_examples(examples: dict[tuple[str, str], Table], model: str) -> Table:
+    """Returns the first pair of a few cells."""
+    rows = [{"cell": table.title} | table.rows[0] for table in list(examples.values())[:_EXAMPLES]]
+    return Table(EXAMPLES, f"Some pairs, under {model}", rows, _SWAPS, detail=True)
 
 
 def pull_table(name: str, title: str, pulls: pd.DataFrame, *, detail: bool = False) -> Table:

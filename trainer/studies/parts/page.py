@@ -2,10 +2,12 @@
 
 from trainer.reporting import plots, specs
 from trainer.reporting.page import Page, Plot, Section, Table
+from trainer.reporting.references import cite
 from trainer.reporting.specs import CI, MOST_PANELS, fill
 from trainer.runs.run import Run
 from trainer.studies import design_page
 from trainer.studies.sections import TOKENIZER_CAUTION
+from trainer.studies.wording import PAIRED_TESTS, of_sample
 
 _MOST_REGIONS = 30
 _MASKED = (
@@ -27,7 +29,25 @@ def page(run: Run) -> Page:
     if len(run.models) > 1:
         cautions.append(TOKENIZER_CAUTION)
     failure = "" if len(means) else "No part was scored."
-    return Page("Words and regions", design_page.finding(run) or _finding(run), sections, cautions, failure=failure)
+    return Page(
+        title="Words and regions",
+        question="How surprising does a model find each part of a text?",
+        finding=design_page.finding(run) or _finding(run),
+        sections=sections,
+        cautions=cautions,
+        methods=_methods(run),
+        failure=failure,
+    )
+
+
+def _methods(run: Run) -> str:
+    masked = run.record.facts["masked"]
+    sentences = [of_sample(run, "items"), "A part's surprisal is minus the log-probability of its tokens, in bits."]
+    if masked:
+        sentences.append(f"A masked model had each token masked with the rest of its word {cite('kauf2023')}.")
+    if len(masked) < len(run.models):
+        sentences.append(f"A causal model's was corrected for the ends of words {cite('pimentel2024')}.")
+    return " ".join(filter(None, [*sentences, PAIRED_TESTS]))
 
 
 def _finding(run: Run) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from trainer.corpora.items import ALL
 from trainer.reporting import cells, plots, specs
-from trainer.reporting.page import Folds, Page, Plot, Row, Section, Table
+from trainer.reporting.page import EXAMPLES, Folds, Page, Plot, Row, Section, Table
 from trainer.reporting.specs import CI, Template, fill, rows_of, select
 from trainer.runs.run import Run
 from trainer.studies.prodrop.excess import FEWEST_WORDS
@@ -34,14 +34,42 @@ def page(run: Run) -> Page:
     sections: list[Section] = [
         _picture(rows),
         pronoun_table(rows),
-        _examples(run),
+        *_examples(run),
         _details(rows[~is_pooled_row]),
     ]
     headline = rows[is_pooled_row & (rows["reference"] != CORPUS if has_reference else True)]
     finding = " ".join(_sentence(row, select(rows, model=row["model"])) for row in rows_of(headline))
     if not has_reference:
         finding += " With no reference model, that can neither show an accent nor rule one out."
-    return Page("Subject pronouns", finding, sections, [_WITH_REFERENCE if has_reference else _NO_REFERENCE])
+    others = "its reference does" if has_reference else "writers do"
+    return Page(
+        title="Subject pronouns",
+        question=f"Does a model want a subject pronoun more often than {others}?",
+        finding=finding,
+        sections=sections,
+        cautions=[_WITH_REFERENCE if has_reference else _NO_REFERENCE],
+        methods=_methods(run, has_reference),
+    )
+
+
+def _methods(run: Run, has_reference: bool) -> str:
+    counts = [run.record.counts.get(code, {}) for code in run.record.facts["languages"]]
+    n_found = sum(count.get("slots", 0) for count in counts)
+    n_sampled = sum(count.get("sampled", 0) for count in counts)
+    sentences = [
+        "A slot is the word before a finite verb and its clitics. Translated and repeated sentences were left out. We "
+        f"scored {n_sampled:,} of the {n_found:,} slots, weighted to stand for all. A masked model gave its "
+        "probability of a subject pronoun in the masked slot, and a causal one the odds of the verb group with a "
+        "pronoun against without. The tilt is the shift in log-odds that makes the model's rate equal the corpus's. "
+        "The excess is the pronouns' tilt less the median tilt of other frequent words in the same slots."
+    ]
+    if has_reference:
+        sentences.append("Each tilt is the model's less its reference's.")
+    sentences.append(
+        "Its 95% interval has the error of the slots, clustered by sentence, and the spread of the other words, or "
+        "between twins that of their seeds. Languages that drop subjects are pooled with random effects."
+    )
+    return " ".join(sentences)
 
 
 def shown(run: Run) -> pd.DataFrame:
@@ -122,7 +150,7 @@ def _picture(rows: pd.DataFrame) -> Plot:
     return Plot("pronouns", "Subject pronouns, by language", figure, note)
 
 
-def _examples(run: Run) -> Folds:
+def _examples(run: Run) -> list[Section]:
     slots = run.shown("slots", has_subject=False, is_pronoun=False)
     top = slots.sort_values("p_pronoun", ascending=False).groupby(["model", "language"]).head(_EXAMPLES)
     top = specs.renamed(top, run.record.facts["languages"], ["language"])
@@ -132,7 +160,14 @@ def _examples(run: Run) -> Folds:
         for number, ((language, model), rows) in enumerate(top.groupby(["language", "model"]), 1)
     ]
     note = "The slot is in brackets. A masked model does not see the word that stands there. slots.csv has every slot."
-    return Folds("Where a model most wants a pronoun that the writer left out", tables, note)
+    title = "Where a model most wants a pronoun that the writer left out"
+    # The first few are of the first model, and of as many languages as there are.
+    first = top[top["model"] == run.names[run.models[0]]]
+    few = first.iloc[first.groupby("language").cumcount().argsort(kind="stable")].head(_EXAMPLES)
+    return [
+        specs.table(EXAMPLES, title, few, {"model": "{model}", "language": "{language}"} | columns, note, detail=True),
+        Folds("Such slots in each language", tables, note),
+    ]
 
 
 def _details(rows: pd.DataFrame) -> Table:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from trainer.corpora.items import ALL
 from trainer.reporting import cells, plots, specs
-from trainer.reporting.page import Folds, Page, Row, Section, Table
+from trainer.reporting.page import EXAMPLES, Folds, Page, Row, Section, Table
 from trainer.reporting.specs import CI, Template, fill, rows_of, select
 from trainer.runs.run import Run
 from trainer.stats.estimates import ALPHA, FEW
@@ -24,6 +24,7 @@ _UNMEASURED = (
 )
 _MOST_FOLDS = 40
 _MOST_NAMED = 3
+_EXAMPLE_LENGTH = 60  # characters
 
 
 def page(run: Run) -> Page:
@@ -46,6 +47,7 @@ def page(run: Run) -> Page:
         _rate_table(run, "rates", "Share of the English-like form", rates, detail=are_many),
         *_rate_plot(rates, are_many),
         _differences(run, varying_tests, detail=are_many),
+        *_examples(run, list(rates["construction"].unique())),
         *_words(run, varying_tests),
         *_parser_table(run),
         _pull_table(run, "pull_parts", "Pull in each order and group", pulls[pulls["kind"] != ALL]),
@@ -64,7 +66,38 @@ def page(run: Run) -> Page:
         finding = f"{_of_pulls(ranked)} Taken one by one, {finding[0].lower()}{finding[1:]}"
     if run.record.facts["parsed"]:
         cautions.append(_parser_caution(run))
-    return Page("Rates of constructions", finding, sections, cautions)
+    question = "How often does a text take the English-like form?"
+    if len(tests):
+        question = "Does one text take English-like forms more often than another?"
+    methods = _methods(units, is_compared=bool(len(tests)), has_pull=bool(len(ranked)))
+    return Page("Rates of constructions", finding, sections, cautions, question=question, methods=methods)
+
+
+def _methods(units: str, is_compared: bool, has_pull: bool) -> str:
+    sentences = [
+        "We counted each site of a construction in the dependency trees. A rate is the share in the English-like form, "
+        f"with Wilson's 95% interval, clustered by {units}."
+    ]
+    if is_compared:
+        test = "a score test" if units == "sentences" else f"a paired bootstrap over {units}"
+        sentences.append(f"Two corpora were compared by {test}, with Holm's correction.")
+    if has_pull:
+        sentences.append(
+            "A text's pull towards English is its difference from the reference in the log-odds of English order, "
+            "averaged over the orders that vary there."
+        )
+    return " ".join(sentences)
+
+
+def _examples(run: Run, constructions: list[str]) -> list[Section]:
+    """Returns a short sentence in the English-like form of each construction."""
+    if "sites" not in run.tables:
+        return []
+    sites = select(_shown(run, "sites"), construction=tuple(constructions), form="english")
+    by_length = sites.sort_values("text", key=lambda texts: (texts.str.len() - _EXAMPLE_LENGTH).abs(), kind="stable")
+    columns = {"construction": "{construction}", "corpus": "{data}", "sentence": "{text}"}
+    first = by_length.drop_duplicates("construction").head(_MOST_NAMED + 2)
+    return [specs.table(EXAMPLES, "Some English-like sites", first, columns, detail=True)]
 
 
 def _shown(run: Run, table: str) -> pd.DataFrame:
@@ -117,7 +150,13 @@ def _of_differences(tests: pd.DataFrame, rates: pd.DataFrame, units: str) -> str
     examples = []
     for row in rows_of(clear.head(_MOST_NAMED)):
         sides = [f"{rate_of[row[side], row['group']]:.1%} in {row[side]}" for side in ("second", "first")]
-        examples.append(f"{row['group']}, {' against '.join(sides)}")
+        shares = " against ".join(sides)
+        unpaired = rate_of[row["second"], row["group"]] - rate_of[row["first"], row["group"]]
+        if abs(unpaired - row["difference"]) > 0.005:  # one of them lacks some lines
+            shares = (
+                f"by {100 * row['difference']:+.1f} points in {row['second']}, on the lines that {row['first']} has too"
+            )
+        examples.append(f"{row['group']}, {shares}")
     such_as = ", such as" if len(clear) > _MOST_NAMED else ""
     return f"{count}{such_as}: {'; '.join(examples)}."
 
@@ -152,6 +191,8 @@ def _rate_table(run: Run, name: str, title: str, rates: pd.DataFrame, detail: bo
     meanings = "; ".join(f"{key}, {form}" for key, form in forms.items())
     unit = run.record.facts["resampled"].removesuffix("s")
     note = f"The English-like forms: {meanings}. Wilson's intervals allow for several sites in one {unit}."
+    if unit != "sentence":
+        note += " A share is of all of a corpus's lines, and a difference only of those that both corpora have."
     return specs.table(name, title, rates, columns, note, detail)
 
 

@@ -107,8 +107,12 @@ class TwoCorpora:
             yield self.first, self.second, name, lemma, added[lemma], *numbers
 
     def pull(self, orders: Sequence[str], kind: str, scope: str) -> Row:
-        """Returns the mean shift in the log-odds of English order, over the orders that both corpora have."""
+        """Returns the mean shift in the log-odds of English order, over the orders that both corpora have.
+
+        Each order weighs the same, so one with a handful of sites could carry the mean. It is left out, unless all are.
+        """
         orders = [name for name in orders if self._of(name)["corpus"].nunique() == 2]
+        orders = [name for name in orders if self._of(name)["corpus"].value_counts().iloc[1] >= FEW] or orders
         row = {"data": self.second, "reference": self.first, "scope": scope, "kind": kind, "n_cells": len(orders)}
         if not orders:
             return row | {"n_units": 0, "ci90": (math.nan, math.nan)}

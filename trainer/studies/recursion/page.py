@@ -3,11 +3,13 @@
 import pandas as pd
 
 from trainer.reporting import cells, plots, specs
-from trainer.reporting.page import Page, Row, Section, Table
+from trainer.reporting.page import EXAMPLES, Page, Plot, Row, Section, Table
+from trainer.reporting.references import cite
 from trainer.reporting.specs import CI, Template, fill, rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import clear_sign
 from trainer.studies.sections import distributions_section, summary_table
+from trainer.studies.wording import of_sample, of_scores, spelt_out
 
 _GAINS = {"conditions": "all rows", "repeats_controlled": "repeats controlled", "crossing_only": "crossing arcs only"}
 _INTERACTIONS = {
@@ -31,6 +33,8 @@ def page(run: Run) -> Page:
     key: dict[str, Template] = {"score": "{method}" if len(methods) > 1 else "", "model": _models}
     gains = run.shown("contrasts", first="flat", second="nested")
     sections: list[Section] = [
+        *_means_plot(run),
+        _examples(run),
         _means_table(run),
         specs.table(
             "table2",
@@ -46,7 +50,63 @@ def page(run: Run) -> Page:
         *distributions_section(run),
         summary_table(run, detail=True),
     ]
-    return Page("Recursion study", _finding(specs.select(gains, method=methods[0])), sections)
+    means = _of_means(run.shown("summary", method=methods[0]))
+    return Page(
+        title="Structure in artificial languages",
+        question=(
+            "Does a model predict invented tokens better as they gain structure: from random, to Zipf's frequencies, "
+            "to flat pairs, to nested ones?"
+        ),
+        finding=f"{means} {_finding(specs.select(gains, method=methods[0]))}".strip(),
+        sections=sections,
+        methods=_methods(run),
+    )
+
+
+def _methods(run: Run) -> str:
+    corpus = run.config.get("corpus", {})
+    sentences = [
+        f"As in the original study {cite('devarda2022')}, there are four corpora whose rows match in length: nested "
+        "pairs of equal tokens, the same rows shuffled (flat), draws from Zipf's distribution, and uniform draws."
+    ]
+    if corpus and not run.config.get("data"):
+        sentences.append(
+            f"We generated them from {corpus['vocabulary']:,} three-letter tokens, with the rule S → t S t S at a "
+            f"probability of {corpus['rule_probability']:g} and a Zipf exponent of {corpus['zipf_exponent']:g}."
+        )
+    sentences += [
+        of_sample(run, "rows of each"),
+        of_scores(run),
+        "Each step between corpora is a paired t test, with Bonferroni's correction over a model's three. With repeats "
+        "controlled, nested − flat is the intercept of its regression on the difference in adjacent repeats.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _of_means(summary: pd.DataFrame) -> str:
+    clauses = []
+    for model, rows in summary.dropna(subset="mean").groupby("model", sort=False):
+        means = ", ".join(fill("{mean:.2f} on {condition}", row) for row in rows_of(rows))
+        clauses.append(f"{model} has {means}")
+    return f"By {spelt_out(summary['method'].iloc[0])}, {'; '.join(clauses)}." if clauses else ""
+
+
+def _means_plot(run: Run) -> list[Section]:
+    panels = [
+        plots.ProfilePanel("", "corpus", f"mean {method}", specs.points(rows, "mean", "{condition}"))
+        for method, rows in run.shown("summary").dropna(subset="mean").groupby("method", sort=False)
+    ]
+    return [Plot("means", "Scores by corpus", plots.profiles(panels), "Lines are 95% intervals.")] if panels else []
+
+
+def _examples(run: Run) -> Table:
+    """Returns one short row in all four corpora: one that the shuffle changed, if there is one."""
+    texts = run.tables["scores"].drop_duplicates(["item_id", "condition"])
+    rows = texts.pivot(index="item_id", columns="condition", values="text")
+    rows = rows.assign(is_unchanged=rows["flat"] == rows["nested"], length=rows["nested"].str.len())
+    chosen = specs.select(texts, item_id=rows.sort_values(["is_unchanged", "length"]).index[0])
+    columns = {"corpus": "{condition}", "row": "{text:.100}"}
+    return specs.table(EXAMPLES, "One row in each corpus", chosen, columns, detail=True)
 
 
 def _models(row: Row) -> str:

@@ -5,12 +5,20 @@ import pandas as pd
 from trainer.corpora.items import OVERALL
 from trainer.reporting import cells, plots, specs
 from trainer.reporting.page import Page, Section, Table
+from trainer.reporting.references import cite
 from trainer.reporting.specs import CI, CONTRAST, fill, rows_of
 from trainer.runs.run import Run
 from trainer.runs.sections import overall_first, pairs_table
 from trainer.stats.estimates import FEW
 from trainer.studies import design_page
-from trainer.studies.sections import TOKENIZER_CAUTION, distributions_section, shaded_section, summary_table
+from trainer.studies.sections import (
+    TOKENIZER_CAUTION,
+    distributions_section,
+    sampled_first,
+    shaded_section,
+    summary_table,
+)
+from trainer.studies.wording import PAIRED_TESTS, of_sample, of_scores, spelt_out
 
 _SHADED_ITEMS = 5
 _TESTS = "Paired t-tests, with Holm's correction within each score."
@@ -32,12 +40,57 @@ def page(run: Run) -> Page:
     ]
     cautions = [TOKENIZER_CAUTION] if len(run.models) > 1 or not has_pairs else []
     of_design = design_page.finding(run)
+    summary = run.shown("summary")
     if has_pairs:
-        failure = "" if run.tables["pairs"]["n"].any() else "No pair was scored under every model."
-        finding = f"{_pair_finding(run.shown('pairs', group=OVERALL))} {of_design}".strip()
-        return Page("Minimal pairs", finding, sections, cautions, failure=failure)
-    failure = "" if run.tables["summary"]["n"].any() else "No text was scored under every model."
-    return Page("Sentence scores", of_design or _finding(run.shown("summary")), sections, cautions, failure=failure)
+        overall = run.shown("pairs", group=OVERALL)
+        return Page(
+            title="Minimal pairs",
+            question="How often does a model score the good sentence of a pair above the bad one?",
+            finding=f"{_pair_finding(overall)} {of_design}".strip(),
+            sections=sections,
+            cautions=cautions,
+            methods=_methods(run, has_pairs),
+            failure="" if overall["n"].any() else "No pair was scored under every model.",
+        )
+
+    subjects = run.config.get("subjects") if run.config.get("rule") else None
+    title = "Sentence scores"
+    question = "How likely does a model find these texts?"
+    if subjects:
+        title = "Dropped subjects, zero-shot" if subjects == ["dropped"] else "Sentences by their subject, zero-shot"
+        question = f"How likely does a model find sentences with a {' or '.join(subjects)} subject?"
+        summary = sampled_first(summary)
+    return Page(
+        title=title,
+        question=question,
+        finding=of_design or _finding(summary),
+        sections=sections,
+        cautions=cautions,
+        methods=_methods(run, has_pairs),
+        failure="" if summary["n"].any() else "No text was scored under every model.",
+    )
+
+
+def _methods(run: Run, has_pairs: bool) -> str:
+    sentences = []
+    subjects = " or ".join(run.config.get("subjects") or ["dropped"])
+    if run.config.get("rule") == "paper":
+        sentences.append(
+            f"We kept sentences with a {subjects} subject, by the filters of the original study {cite('lopez')}: a "
+            "subject is dropped if the root is a verb, is not haber, and has no subject and no indirect object."
+        )
+    elif run.config.get("rule"):
+        sentences.append(
+            f"We kept sentences whose finite main clause has a {subjects} subject, and is not impersonal or imperative."
+        )
+    sentences += [of_sample(run, "pairs" if has_pairs else "items"), of_scores(run)]
+    if has_pairs:
+        sentences.append("Accuracy is the share of pairs whose good side scores higher, with Wilson's interval.")
+    if "cells" in run.tables:
+        sentences.append("The effects of factors were tested within items.")
+    if "correlations" in run.tables:
+        sentences.append("Correlations have bootstrap intervals over items.")
+    return " ".join(filter(None, [*sentences, PAIRED_TESTS]))
 
 
 def _finding(summary: pd.DataFrame) -> str:
@@ -49,7 +102,7 @@ def _finding(summary: pd.DataFrame) -> str:
     means = ", ".join(f"{cells.number(row['mean'])} under {row['model']}" for row in rows)
     texts = "1 text" if first["n"] == 1 else f"{first['n']:,} texts"
     where = fill(" in the condition '{condition:part}'", first)
-    return f"Mean {first['method']} over {texts}{where}: {means}."
+    return f"On {texts}{where}, {spelt_out(first['method'])} has a mean of {means}."
 
 
 def _pair_finding(overall: pd.DataFrame) -> str:
@@ -67,7 +120,8 @@ def _pair_finding(overall: pd.DataFrame) -> str:
     sentences = []
     for method, rows in chosen.groupby("method", sort=False):
         shares = ", ".join(fill("{accuracy:.1%} under {model}", row) for row in rows_of(rows))
-        sentences.append(f"Of {rows['n'].iloc[0]:,} pair(s), the good sentence has the higher {method} in {shares}.")
+        score = spelt_out(str(method))
+        sentences.append(f"Of {rows['n'].iloc[0]:,} pair(s), the good sentence is the higher by {score} in {shares}.")
     return " ".join(sentences)
 
 

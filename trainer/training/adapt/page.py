@@ -3,11 +3,12 @@
 import pandas as pd
 
 from trainer.reporting import cells, plots, specs
-from trainer.reporting.page import Page, Plot, Row, Section, Table
+from trainer.reporting.page import EXAMPLES, Page, Plot, Row, Section, Table
 from trainer.reporting.specs import CI, Template, fill, rows_of
 from trainer.runs.run import Run
-from trainer.training.fits import loss_curves
+from trainer.training.fits import loss_curves, recipe
 
+_EXAMPLES = 4
 _UNMET = {
     "above": "At every share {model} stays above {reference}, so this much training does not cure it.",
     "below": "At every share {model} stays below {reference}.",
@@ -26,7 +27,29 @@ def page(run: Run) -> Page:
         cures = specs.renamed(run.tables["cure"], names, ["model", "reference"])
         sentences += [_cure(row, doses["english_share"]) for row in rows_of(cures)]
     lead = f"On {start['n'].iloc[0]:,} held-out {run.record.facts['construction']} pairs, "
-    return Page("Planting and curing an accent", lead + " ".join(sentences), sections)
+    pairs = run.tables["test_pairs"].head(_EXAMPLES)
+    columns = {"English-like": "{english}", "other": "{other}"}
+    sections.append(specs.table(EXAMPLES, "Some held-out pairs", pairs, columns, detail=True))
+    return Page(
+        title="Planting and curing an accent",
+        question="Does training on more English-like sentences make a model prefer them?",
+        finding=lead + " ".join(sentences),
+        sections=sections,
+        methods=_methods(run),
+    )
+
+
+def _methods(run: Run) -> str:
+    shares = ", ".join(f"{share:g}" for share in run.tables["doses"]["english_share"].unique())
+    turned = "of the others" if run.config.get("adapt", {}).get("keep_written") else "of all"
+    n_train = len(run.tables["train_pairs"])
+    n_test = len(run.tables["test_pairs"])
+    return (
+        f"Each model went on with its own language-modelling task, on one side of each of {n_train:,} pairs. The "
+        f"English-like side was taken for these shares {turned}: {shares}. {recipe(run)} Its preference is its mean "
+        f"score for the English-like side less the other's, on {n_test:,} pairs from other sentences, with a 95% t "
+        "interval clustered by source sentence."
+    )
 
 
 def _response(doses: pd.DataFrame, start: pd.DataFrame) -> str:

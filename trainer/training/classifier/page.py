@@ -5,8 +5,10 @@ import datetime
 import pandas as pd
 
 from trainer.reporting import cells, specs
-from trainer.reporting.page import Page, Row, Section, Table
+from trainer.reporting.page import EXAMPLES, Page, Row, Section, Table
+from trainer.reporting.references import cite
 from trainer.reporting.specs import Template, fill, rows_of, select
+from trainer.runs.description import listed
 from trainer.runs.run import Run
 from trainer.runs.sections import pairs_table
 from trainer.stats.classification import MEASURES
@@ -14,7 +16,7 @@ from trainer.stats.estimates import FEW
 from trainer.training.classifier.baselines import FROZEN, NGRAMS, TOPIC
 from trainer.training.classifier.statistics import without_repeats
 from trainer.training.classifier.transfer import transfer_sections
-from trainer.training.fits import loss_curves
+from trainer.training.fits import loss_curves, recipe
 
 ONE_CLASS = (
     "Every example is acceptable. With one class, neither accuracy nor loss measures grammar: accepting "
@@ -22,14 +24,18 @@ ONE_CLASS = (
     "control, and --config prodrop for the experiment with both classes."
 )
 
+_EXAMPLES = 6
+
 
 def page(run: Run) -> Page:
     one_class = run.record.facts["one_class"]
-    sections: list[Section] = [loss_curves({"": run})]
+    results = results_table(run, f"Results on the {run.record.facts['reported_split']} split")
+    epochs = _epoch_tables(run.shown("metrics"))
+    # With one class the results say nothing, and the losses are all there is.
+    sections: list[Section] = [loss_curves({"": run}), _examples(run)]
+    sections += [*epochs, results] if one_class else [results, *epochs]
     if "sweep" in run.tables:
         sections.append(_sweep_table(run.shown("sweep")))
-    sections += _epoch_tables(run.shown("metrics"))
-    sections.append(results_table(run, f"Results on the {run.record.facts['reported_split']} split"))
     if "transfer" in run.tables:
         sections += transfer_sections(run.shown("transfer"))
     if not one_class:
@@ -42,7 +48,60 @@ def page(run: Run) -> Page:
     cautions = [ONE_CLASS] if one_class else _cautions(run)
     if run.config.get("shuffle_words"):
         cautions.append("This is a control: the words of every sentence were shuffled.")
-    return Page("Acceptability classifier", _finding(run), sections, cautions)
+    question = (
+        "Can a fine-tuned model tell acceptable sentences from others? The measure is Matthews' correlation (MCC), "
+        "which is 0 at chance and 1 if every label is right."
+    )
+    if one_class:
+        question = "How fast does a model's loss fall, when it is fine-tuned on acceptable sentences alone?"
+    return Page("Acceptability classifier", _finding(run), sections, cautions, question=question, methods=_methods(run))
+
+
+def _methods(run: Run) -> str:
+    examples = run.tables["examples"]
+    kinds = [kind.replace("_", " ") for kind in examples.loc[examples["label"] == 0, "kind"].unique()]
+    sentences = []
+    if run.record.facts["one_class"]:
+        sentences.append(f"As in the original study {cite('lopez')}, every example was acceptable.")
+    elif any(file.name.endswith((".conllu", ".conllu.gz")) for file in run.record.data):
+        sentences.append(f"Each sentence gave a good example, and a bad one by one of these edits: {listed(kinds)}.")
+    if run.config.get("folds"):
+        sentences.append(f"The {len(examples):,} examples were cross-validated in {run.config['folds']} folds.")
+    else:
+        sizes = listed(f"{size:,} {split}" for split, size in examples["split"].value_counts().items())
+        sentences.append(f"There were {sizes} examples.")
+    sentences.append(recipe(run))
+    if most := run.config.get("max_pieces"):
+        sentences.append(f"Training took only the sentences of at most {most} tokens.")
+    kept = {
+        "val_mcc": "with the best validation MCC",
+        "val_loss": "with the lowest validation loss",
+        "last": "that was last",
+    }
+    sentences.append(f"We kept the epoch {kept[run.record.facts['select']]}.")
+    if run.config.get("choose_threshold"):
+        sentences.append("The threshold was chosen on the validation split.")
+    if not run.record.facts["one_class"]:
+        sentences.append(
+            "The main baseline is a logistic regression on character 1- to 5-grams. Accuracies are compared by paired "
+            "t tests, clustered by source sentence, with Holm's correction."
+        )
+    return " ".join(filter(None, sentences))
+
+
+def _examples(run: Run) -> Table:
+    """Returns the first fit's ratings of the first few held-out examples."""
+    ratings = select(shown(run, "predictions"), model=_trained(run)[0])
+    first = ratings[ratings["seed"] == ratings["seed"].min()].head(_EXAMPLES)
+    columns: dict[str, Template] = {
+        "sentence": "{text}",
+        "is": lambda row: "good" if row["label"] else "bad",
+        "kind": "{kind}",
+        "probability that it is good": "{p_acceptable:.2f}",
+    }
+    return specs.table(
+        EXAMPLES, f"Some held-out sentences, as {_trained(run)[0]} rates them", first, columns, detail=True
+    )
 
 
 def shown(run: Run, table: str) -> pd.DataFrame:
@@ -75,16 +134,16 @@ def _finding(run: Run) -> str:
     if run.record.facts["one_class"]:
         last_epochs = run.shown("metrics").groupby(["model", "seed"], sort=False).tail(1)
         losses = last_epochs.groupby("model", sort=False)["val_loss"].mean()
-        listed = ", ".join(f"{loss:.3e} for {model}" for model, loss in losses.items())
-        return f"Validation loss after the last epoch: {listed}."
+        figures = ", ".join(f"{loss:.3e} for {model}" for model, loss in losses.items())
+        return f"Validation loss after the last epoch: {figures}."
 
     results = shown(run, "results")
     mcc = results.groupby("model", sort=False)["mcc"].mean()
-    listed = ", ".join(f"{cells.fixed(mcc[model], 3)} for {model}" for model in _trained(run))
+    figures = ", ".join(f"{cells.fixed(mcc[model], 3)} for {model}" for model in _trained(run))
     if NGRAMS in mcc:
-        listed += f", against {cells.fixed(mcc[NGRAMS], 3)} for character n-grams"
+        figures += f", against {cells.fixed(mcc[NGRAMS], 3)} for character n-grams"
     if TOPIC in mcc:
-        listed += f" and {cells.fixed(mcc[TOPIC], 3)} for the essay's topic alone"
+        figures += f" and {cells.fixed(mcc[TOPIC], 3)} for the essay's topic alone"
     examples = f"{_count_tested(results):,} {run.record.facts['reported_split']} examples"
     if "fold" in results:
         examples += f" in {results['fold'].nunique()} folds"
@@ -97,7 +156,7 @@ def _finding(run: Run) -> str:
         "Over all {n:,} that both read, their own MCC is {mcc:.3f}.",
         run.record.facts.get("annotators", {}),
     )
-    return f"MCC on {examples}: {listed}.{doubt}{agreement}"
+    return f"MCC on {examples}: {figures}.{doubt}{agreement}"
 
 
 def _count_tested(results: pd.DataFrame) -> int:

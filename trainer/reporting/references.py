@@ -1,0 +1,43 @@
+"""The works that a methods paragraph cites: in its text, as a list, and as BibTeX."""
+
+import re
+from functools import cache
+from typing import Any
+
+import yaml
+
+from trainer import resources
+
+
+def cite(key: str) -> str:
+    """Returns a work as it is cited in a sentence, in brackets."""
+    return f"({_works()[key]['cited']})"
+
+
+def reference_list(text: str) -> list[str]:
+    """Returns a line for each work that the text cites."""
+    lines = []
+    for work in _cited_in(text).values():
+        authors = "; ".join(work["author"].split(" and "))
+        place = work.get("booktitle") or work.get("journal") or work["howpublished"]
+        title = re.sub("[{}]", "", work["title"])
+        lines.append(f"{authors} ({work.get('year', 'n.d.')}). {title}{'' if title.endswith('?') else '.'} {place}.")
+    return lines
+
+
+def bibtex(text: str) -> str:
+    """Returns an entry for each work that the text cites."""
+    entries = []
+    for key, work in _cited_in(text).items():
+        fields = [f"  {name} = {{{value}}},\n" for name, value in work.items() if name not in ("cited", "type")]
+        entries.append(f"@{work['type']}{{{key},\n{''.join(fields)}}}\n")
+    return "\n".join(entries)
+
+
+def _cited_in(text: str) -> dict[str, dict[str, Any]]:
+    return {key: work for key, work in _works().items() if cite(key) in text}
+
+
+@cache
+def _works() -> dict[str, dict[str, Any]]:
+    return yaml.safe_load(resources.REFERENCES.read_bytes())
