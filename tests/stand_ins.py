@@ -76,8 +76,8 @@ def provide(text, model):
     if "TREEBANKS" in text and not Path("TREEBANKS").exists():
         Path("TREEBANKS").mkdir()
         shutil.copy(resources.SAMPLE, "TREEBANKS/es_x-ud-dev.conllu")
-    if "AUTHORS_CORPORA" in text:
-        main(["generate", "--size", "8", "--out", "AUTHORS_CORPORA"])
+    if "MMM-universals" in text:
+        main(["generate", "--size", "8", "--out", "ud/MMM-universals"])
 
 
 def shrinking(words, config):

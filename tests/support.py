@@ -1,7 +1,9 @@
 """Helpers that several test files use."""
 
+import html
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -62,3 +64,9 @@ def wait_for(condition, process):
     while not condition():
         assert process.poll() is None and time.monotonic() < deadline, process.stderr.read()
         time.sleep(0.02)
+
+
+def report(folder):
+    """The text of a run's report, as a reader has it with every fold open."""
+    page = Path(folder, "report.html").read_text(encoding="utf-8")
+    return html.unescape(re.sub(r"<[^>]*>", " ", page))

@@ -34,6 +34,19 @@ def test_sample_passes_the_ud_validator(tmp_path):
     assert (status, status_if_broken) == (0, 1), report
 
 
+def test_the_short_sentences_pass_it_too_and_are_varied():
+    short = SAMPLE.with_name("es_short.conllu")
+    status, report = validate(short)
+    assert status == 0, report
+    sentences = [sentence for _, sentence in read_treebanks(resolve(["sample", "sample-short"]), ReadLog())]
+    # No two are one frame with another word in it, so no split can part a template.
+    frames = []
+    for sentence in sentences:
+        words = sentence.text.casefold().rstrip(".?").split()
+        frames += {(*words[:place], "_", *words[place + 1 :]) for place in range(len(words))} if words[3:] else ()
+    assert len(sentences) == 744 and [frame for frame, count in Counter(frames).items() if count > 1] == []
+
+
 def test_our_reader_and_conllu_agree_on_the_samples_150_distinct_sentences():
     theirs = conllu.parse(SAMPLE.read_text(encoding="utf-8"))
     ours = [sentence for _, sentence in read_treebanks(resolve(["sample"]), ReadLog())]

@@ -9,8 +9,11 @@ import pytest
 
 from trainer import resources
 from trainer.corpora import download
+from trainer.corpora.log import ReadLog
+from trainer.corpora.read import read_aligned
 from trainer.corpora.sources import resolve
 from trainer.errors import InputError
+from trainer.grammar.artificial import CORPORA
 
 TREE = b"1\tLlueve\t_\tVERB\t_\t_\t0\troot\t_\t_\n"
 NAME = "UD_Spanish-Tiny"
@@ -63,6 +66,14 @@ def server(monkeypatch):
         point_at(server.server_port, monkeypatch)
         yield server
         server.shutdown()
+
+
+def test_the_recursion_papers_corpora_come_by_name(server, monkeypatch):
+    monkeypatch.setattr(download, "RECURSION_URL", f"http://127.0.0.1:{server.server_port}/corpora")
+    names = ["random", "zipf", "flat_brackets", "nested_brackets"]
+    server.body = archive(*(f"top/artificial_corpora/{name}.txt" for name in names), "top/other/flat.txt")
+    sources, corpora = read_aligned("MMM-universals", CORPORA, ReadLog())
+    assert [source.stem for source in sources] == names and list(corpora) == list(CORPORA)
 
 
 def test_a_treebank_is_fetched_once_even_by_two_at_a_time(server, files):

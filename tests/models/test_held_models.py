@@ -12,7 +12,7 @@ import pytest
 import tiny
 import torch
 import transformers as hf
-from support import record, table, write
+from support import record, report, table, write
 
 from trainer import ClozeprobeError, Scorer
 
@@ -191,7 +191,7 @@ def test_a_quantized_checkpoint_is_scored_as_transformers_runs_it_and_is_marked(
     hf.AutoTokenizer.from_pretrained(base).save_pretrained("small")
     said = cli("evaluate", "--data", write("texts.txt", *TEXTS), "--models", "small", "--out", "run").out
     assert table("run/scores.csv")["causal"].tolist() == plain(network, base) != scores(Scorer(base))
-    assert "|quantized:bitsandbytes-nf4" in said and "is quantized" in said
+    assert "|quantized:bitsandbytes-nf4" in report("run") and "is quantized" in said
 
 
 def save_as_gguf(folder, path):
@@ -231,7 +231,7 @@ def test_a_gguf_file_scores_as_its_rounded_weights_do_and_is_marked(cli, no_figu
     rounded = save_as_gguf(base := tiny.save("llama", "base", hidden_size=32, head_dim=16), "tiny.gguf")
     flags = ["evaluate", "--data", write("texts.txt", *TEXTS), "--out", "run", "--models"]
     assert "no such file" in cli(*flags, "other.gguf", status=2).err
-    assert "|quantized:gguf" in cli(*flags, "tiny.gguf").out
+    assert "is quantized (gguf)" in cli(*flags, "tiny.gguf").out
     assert table("run/scores.csv")["causal"].tolist() == plain(rounded, base) != scores(Scorer(base))
 
 
@@ -254,7 +254,8 @@ def test_a_models_own_code_runs_only_under_the_flag_and_that_is_recorded(cli, mo
     in_file = cli(*flags, "--config", write("mine.yaml", "seed: 0", "trust_remote_code: true"), status=2).err
     assert "mine.yaml:2: trust_remote_code is never read from a file" in in_file and not Path("ran").exists()
 
-    assert "|code:remote" in cli(*flags, "--trust-remote-code", "--out", "run").out
+    cli(*flags, "--trust-remote-code", "--out", "run")
+    assert "|code:remote" in report("run")
     assert table("run/scores.csv")["causal"].tolist() == pytest.approx(scores(Scorer(model("llama"))), abs=1e-3)
     assert record("run")["trust_remote_code"] and "trust" not in Path("run/config.yaml").read_text()
 

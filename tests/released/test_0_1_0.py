@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import record, table
+from support import record, report, table
 
 HERE = Path(__file__).parent
 
@@ -20,7 +20,8 @@ def stored(tmp_path, no_figures):
 
 
 def test_runs_open_in_a_report(cli, stored):
-    shown = cli("report", "scored", "trained", "--out", "both").out
+    cli("report", "scored", "trained", "--out", "both")
+    shown = report("both")
     assert f"{table('scored/summary.csv')['mean'][0]:.4f}" in shown and "baseline:char_ngrams" in shown
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
@@ -9,13 +10,14 @@ from pathlib import Path
 
 import pytest
 from scipy import stats
-from support import record, table, write
+from support import record, report, table, write
 
+import trainer
 from trainer.reporting.documents import to_latex, to_markdown
-from trainer.reporting.page import Table
+from trainer.reporting.page import Page, Table
 from trainer.reporting.specs import fill
 from trainer.reporting.terminal import Terminal
-from trainer.stats.estimates import Estimate
+from trainer.stats.estimates import TOO_FEW, Estimate
 
 HOSTILE = '<img src=x onerror="document.title=7*7"><script>document.title=7*7</script>'
 
@@ -102,7 +104,8 @@ def test_runs_are_paired_only_on_the_same_data(cli, model):
     assert contrasts["t"][0] == pytest.approx(expected.statistic)
     settings = Path("all/tables/settings.md").read_text()
     assert "| lr |" in settings and "| limit |" in settings and "| seed |" not in settings
-    assert Path("all/figures/loss.svg").exists() and record("a")["signatures"][0] in shown.out
+    assert Path("all/figures/loss.svg").exists() and record("a")["signatures"][0] in report("all")
+    assert all(f"{name}: {trainer.load_run(name).finding}" in shown.out for name in "abcde")
 
     assert "is a run folder" in cli("report", "a", "--out", "b", status=2).err
     for change, message in (({"state": "running"}, "did not finish"), ({"format_version": 99}, "newer clozeprobe")):
@@ -113,7 +116,8 @@ def test_runs_are_paired_only_on_the_same_data(cli, model):
 def test_many_groups_give_one_screen_that_starts_with_all_pairs_together(cli, model, no_figures):
     data = write("p.csv", "good,bad,group", *(f"la casa {n},{n} la casa,g{n}" for n in range(200)))
     lines = cli("evaluate", "--data", data, "--models", model(), "--methods", "pll", "--out", "r").out.splitlines()
-    assert len(lines) < 45 and "overall" in lines[4] and "171 more row(s)" in "".join(lines)
+    assert len(lines) < 45 and "171 more row(s)" in "".join(lines)
+    assert "overall" in next(line for line in lines if line.startswith("pll"))
     assert "g199" in Path("r/report.html").read_text() and len(table("r/pairs.csv")) == 201
 
 
@@ -131,3 +135,39 @@ def test_only_a_slow_step_is_announced(monkeypatch, capsys):
 def test_a_classifiers_summary_is_not_set_among_scores(cli, stored):
     cli("report", "trained", "--out", "all")
     assert Path("all/tables/results.md").exists() and not Path("all/tables/scores.md").exists()
+
+
+def test_a_report_says_what_was_asked_and_ends_with_methods_that_cite_what_they_use(cli, model, no_figures):
+    said = cli("evaluate", "--models", model(), "--limit", 7, "--k", 3, "--out", "r").out
+    assert "Dropped subjects, zero-shot: Spanish" in said and "Model: bert. Data: sample." in said
+    assert "the sampled score (sampled_k3) has a mean" in said
+    methods = Path("r/methods.md").read_text(encoding="utf-8")
+    facts = [
+        "random 7 of the 90",
+        "k = 3",
+        "iterative token-level cloze task",
+        record("r")["models"][0]["revision"][7:15],
+    ]
+    assert all(fact in methods and fact in report("r") for fact in facts)
+    entries = re.findall(r"@\w+\{(\w+),", Path("r/references.bib").read_text(encoding="utf-8"))
+    assert entries == ["devarda2022", "kauf2023", "lopez", "salazar2020"]
+    page = Path("r/report.html").read_text(encoding="utf-8")
+    assert page.partition("<details>")[0].count("<table") == 2  # the examples, and the main table
+
+    said = cli(
+        "evaluate", "--config", "quick", "--data", write("t.txt", "la casa"), "--models", model(), "--out", "s"
+    ).out
+    assert "Sentence scores" in said and "dropped" not in Path("s/methods.md").read_text(encoding="utf-8")
+
+
+def test_the_terminal_has_one_table_that_fits_and_counts_what_it_leaves_out(capsys):
+    wide = {f"measure number {n}": "-105.9 [-111.2, -100.6]" for n in range(5)}
+    rows = [
+        {"model": "m" * 40, "x [95% CI]": "1.0 [0.5, 1.5]", **wide, "note": note} for note in ("", TOO_FEW, TOO_FEW)
+    ]
+    Terminal().show(Page("T", "Found.", [Table("a", "First", rows), Table("b", "Second", rows)]), Path("r"))
+    lines = capsys.readouterr().out.splitlines()
+    assert (
+        max(map(len, lines)) <= 100 and "Second" not in lines and sum("1.0 [0.5, 1.5]" in line for line in lines) == 1
+    )
+    assert "The report has 2 row(s) that are too few to tell, and 3 more column(s)." in lines

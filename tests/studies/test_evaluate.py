@@ -169,7 +169,7 @@ def test_a_full_disk_leaves_no_half_written_file(cli, model, texts, monkeypatch)
 def test_lower_precision_is_recorded_and_has_its_own_cache(cli, model, texts):
     command = "evaluate", "--data", texts, "--models", model(), "--methods", "pll", "--limit", 2
     shown = cli(*command, "--trainer.precision", "bf16-mixed", "--out", "low")
-    assert record("low")["precision"] == "bf16-mixed" and "precision:bf16-mixed" in shown.out
+    assert record("low")["precision"] == "bf16-mixed" and "precision was bf16-mixed" in shown.out
     cli(*command, "--out", "full")
     assert table("low/scores.csv")["pll"].tolist() != table("full/scores.csv")["pll"].tolist()
 

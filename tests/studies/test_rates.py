@@ -10,6 +10,7 @@ from scipy.special import logit
 from support import record, shared, table, write
 
 import trainer
+from trainer.studies.rates.statistics import TwoCorpora
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 RATES = ["evaluate", "--config", "rates", "--out", "run", "--overwrite"]
@@ -203,3 +204,15 @@ def test_a_treebank_beside_plain_text_is_parsed_too(rates):
     tree = "1\tn1\tn1\tADJ\t_\t_\t2\tdep\t_\t_", "2\tv1\tv1\tVERB\t_\t_\t0\troot\t_\t_"
     rates("--data", write("a.conllu", *tree), write("b.txt", "n1 v1"))
     assert table("run/rates.csv").query("construction == 'subject'")["n"].tolist() == [1, 1]
+
+
+def test_an_order_with_a_handful_of_sites_cannot_carry_a_pull():
+    shares = {"common": (100, 50, 50), "rare": (12, 1, 11)}
+    rows = [
+        {"construction": order, "corpus": corpus, "cluster": f"{order}{n}", "english": n < hits}
+        for order, (size, *of_each) in shares.items()
+        for corpus, hits in zip("ab", of_each, strict=True)
+        for n in range(size)
+    ]
+    pull = TwoCorpora("a", "b", "all", pd.DataFrame(rows), True, 0, 0).pull(list(shares), "all", "all")
+    assert (pull["orders"], pull["pull"]) == ("common", 0)

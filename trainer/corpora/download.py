@@ -1,4 +1,4 @@
-"""Treebanks and the learners' corpus by name: a local copy, the cache, or the archive on GitHub."""
+"""Treebanks and two papers' corpora by name: a local copy, the cache, or the archive on GitHub."""
 
 import gzip
 import os
@@ -21,6 +21,7 @@ DEFAULT_RELEASE = "r2.16"
 ARCHIVE_URL = "https://github.com/UniversalDependencies/{name}/archive/refs/tags/{release}.tar.gz"
 LEARNERS_COMMIT = "eb4fcc4ecdf5531639c4c71578db898152a334fb"
 LEARNERS_URL = "https://github.com/ucdaviscl/cowsl2h/archive/{commit}.tar.gz"
+RECURSION_URL = "https://github.com/Andrea-de-Varda/MMM-universals/archive/HEAD.tar.gz"
 _TIMEOUT_SECONDS = 30
 _USE_A_COPY = "To use a local copy, give its folder after --data, or set CLOZEPROBE_UD_DIR to the folder above it."
 
@@ -45,6 +46,17 @@ def find_learner_corpus() -> Path:
     folder = resources.cache_home() / "cowsl2h" / LEARNERS_COMMIT
     if not folder.is_dir():
         _download("COWS-L2H", LEARNERS_COMMIT[:7], LEARNERS_URL.format(commit=LEARNERS_COMMIT), folder, "csv/*.csv")
+    return folder
+
+
+def find_recursion_corpora(name: str) -> Path:
+    """Returns the folder of de Varda and Zamparelli's four corpora, downloaded if need be."""
+    root = os.environ.get("CLOZEPROBE_UD_DIR")
+    if root and Path(root, name).is_dir():
+        return Path(root, name)
+    folder = resources.cache_home() / name
+    if not folder.is_dir():
+        _download(name, "HEAD", RECURSION_URL, folder, "artificial_corpora/*.txt")
     return folder
 
 

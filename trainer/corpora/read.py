@@ -24,6 +24,8 @@ from trainer.corpora.treebank import read_sentences
 from trainer.corpora.words import joined
 from trainer.errors import InputError
 
+AUTHORS_CORPORA = "MMM-universals"  # the repository of the recursion paper
+
 
 def read_items(
     sources: Sequence[Source], columns: Columns, log: ReadLog, *, context: bool = False, labels: bool = False
@@ -218,9 +220,16 @@ def check_flags(source: Source, columns: Columns, log: ReadLog) -> None:
 
 def read_aligned(folder: str, names: Sequence[str], log: ReadLog) -> tuple[list[Source], dict[str, list[str]]]:
     """Reads NAME.txt for each name, and checks that their rows have the same numbers of tokens."""
+    if folder == AUTHORS_CORPORA and not Path(folder).exists():
+        from trainer.corpora.download import find_recursion_corpora  # requests takes a while to import
+
+        folder = str(find_recursion_corpora(folder))
     if Path(folder).is_file():
         raise InputError(folder, None, f"should be a folder with {', '.join(f'{n}.txt' for n in names)}.")
-    sources = [resolve([str(Path(folder, f"{name}.txt"))], log.encoding)[0] for name in names]
+    sources = []
+    for name in names:
+        spellings = [Path(folder, f"{name}.txt"), Path(folder, f"{name}_brackets.txt")]  # the second is the authors'
+        sources += resolve([str(next(filter(Path.exists, spellings), spellings[0]))], log.encoding)
     corpora = [list(filled_lines(source, log)) for source in sources]
     for source, rows in zip(sources, corpora, strict=True):
         if not rows:

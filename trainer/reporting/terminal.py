@@ -165,7 +165,7 @@ def _fitted(table: Table) -> Table:
         spare = [name for name in numbers if name != first_estimate]
         if sum(widths) + 2 * (len(widths) - 1) <= _WIDEST or not spare:
             break
-        table = replace(table, rows=[row | {spare[-1]: ""} for row in table.rows])
+        table = replace(table, rows=[row | {spare[-1]: ""} for row in table.rows], note="")
     return table
 
 

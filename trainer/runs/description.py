@@ -71,8 +71,8 @@ def _of_data(record: Record, data: list[str], languages: list[str]) -> str:
         sentence += ": model-written sentences that come with the software"
     elif any(re.search(r"\bUD_|-ud-", name) for name in files):
         parts = [part for part in ("train", "dev", "test") if any(f"-ud-{part}" in name for name in files)]
-        which = f"the {listed(parts)} files of " if parts else ""
-        sentence += f": {which}Universal Dependencies treebanks {cite('demarneffe2021')}"
+        which = f"the {listed(parts)} files of " if parts else "those of "
+        sentence += f". Treebanks were {which}Universal Dependencies {cite('demarneffe2021')}"
     elif any(name.casefold().replace("-", "") == "cowsl2h" for name in data):
         sentence += f": essays by learners {cite('davidson2020')}"
 

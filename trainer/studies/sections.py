@@ -22,7 +22,7 @@ def distributions_section(run: Run) -> list[Section]:
     scores = run.shown("scores")
     panels: dict[str, dict[str, Any]] = {}
     methods = score_columns(scores)
-    if run.config.get("rule"):
+    if subjects_kept(run):
         methods.sort(key=lambda method: not method.startswith("sampled"))
     for method in methods:
         for (condition, model), rows in scores.dropna(subset=method).groupby(["condition", "model"], sort=False):
@@ -35,6 +35,12 @@ def distributions_section(run: Run) -> list[Section]:
     return [Plot("distributions", "Score distributions", figure, specs.panels_note(len(panels)).strip())]
 
 
+def subjects_kept(run: Run) -> list[str]:
+    """Returns the kinds of subject by which a rule chose a run's sentences. On plain text, no rule applies."""
+    was_applied = run.record.study == "sentences" and f"{run.config.get('rule')}_rule" in run.record.counts
+    return list(run.config.get("subjects", ["dropped"])) if was_applied else []
+
+
 def sampled_first(summary: pd.DataFrame) -> pd.DataFrame:
     """The sampled score is the measure of Lopez's study, and so leads where a rule has chosen the sentences."""
     is_sampled = summary["method"].str.startswith("sampled") & (summary["n"] > 0)
@@ -43,7 +49,7 @@ def sampled_first(summary: pd.DataFrame) -> pd.DataFrame:
 
 def summary_table(run: Run, *, detail: bool = False) -> Table:
     summary = run.shown("summary")
-    if run.config.get("rule"):
+    if subjects_kept(run):
         summary = sampled_first(summary)
     by_method = summary.iloc[summary.groupby("method", sort=False).ngroup().argsort(kind="stable")]
     columns = {

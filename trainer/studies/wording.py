@@ -61,6 +61,8 @@ def of_scores(run: Run) -> str:
     for method in _methods(run.tables["summary"]["method"]):
         name, meaning, work = _SCORES[method]
         sentences.append(f"{name[0].upper()}{name[1:]} ({method}) is {meaning}{f' {cite(work)}' if work else ''}.")
+    if "sampled" in _methods(run.tables["summary"]["method"]) and "k" in run.config:
+        sentences.append(f"We took k = {' and '.join(map(str, run.config['k']))}.")
     if most := run.config.get("max_positions"):
         sentences.append(f"A text of over {most} tokens was estimated from {most} random positions.")
     return " ".join(sentences)

@@ -94,12 +94,15 @@ def recipe(run: Run) -> str:
 
     lora = config.get("lora", {}).get("rank")
     trained = f"a low-rank adapter (LoRA) of rank {lora}" if lora else "each model"
+    rise = f"began at {value('lr')}"
+    if config["warmup"] or "warmup" in swept:
+        rise = f"rose to {value('lr')} over a share of {value('warmup')} of the steps"
     clipping = f"gradients were clipped at {value('clip')}" if config["clip"] else "no gradient was clipped"
     seeds = ", ".join(map(str, config["seeds"]))
     sentences = [
         f"We trained {trained} with AdamW for {value('epochs')} epoch(s), in batches of {value('batch_size')}, with "
-        f"the seed(s) {seeds}. The learning rate rose to {value('lr')} over a share of {value('warmup')} of the steps, "
-        f"and fell linearly to 0. Weight decay was {value('weight_decay')}, and {clipping}."
+        f"the seed(s) {seeds}. The learning rate {rise}, and fell linearly to 0. "
+        f"Weight decay was {value('weight_decay')}, and {clipping}."
     ]
     if config.get("layers"):
         sentences.append(f"Only the lowest {value('layers')} layers were kept.")

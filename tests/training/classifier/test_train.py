@@ -10,7 +10,7 @@ import pytest
 import transformers as hf
 from sklearn import metrics
 from sklearn.utils.class_weight import compute_sample_weight
-from support import record, shared, table, write
+from support import record, report, shared, table, write
 
 from trainer import load_run, resources
 from trainer.modules.classifier import AcceptabilityClassifier
@@ -58,7 +58,7 @@ def test_a_treebank_gives_balanced_honest_splits_and_true_measures(cli, model):
         + " These are too few examples to tell how good a classifier is."
         * int((examples["split"] == "test").sum() < 30)
     )
-    assert "baseline:char_ngrams" in shown.out and "infinitive" in shown.out
+    assert "baseline:char_ngrams" in shown.out and "infinitive" in report("r")
     assert len(list(Path("r/models").iterdir())) == 4 and not Path("r/checkpoints").exists()
 
     cli("evaluate", "--data", "r/test_pairs.csv", "--models", model(), "--out", "frozen")

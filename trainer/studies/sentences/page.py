@@ -16,6 +16,7 @@ from trainer.studies.sections import (
     distributions_section,
     sampled_first,
     shaded_section,
+    subjects_kept,
     summary_table,
 )
 from trainer.studies.wording import PAIRED_TESTS, of_sample, of_scores, spelt_out
@@ -53,7 +54,7 @@ def page(run: Run) -> Page:
             failure="" if overall["n"].any() else "No pair was scored under every model.",
         )
 
-    subjects = run.config.get("subjects") if run.config.get("rule") else None
+    subjects = subjects_kept(run)
     title = "Sentence scores"
     question = "How likely does a model find these texts?"
     if subjects:
@@ -73,13 +74,13 @@ def page(run: Run) -> Page:
 
 def _methods(run: Run, has_pairs: bool) -> str:
     sentences = []
-    subjects = " or ".join(run.config.get("subjects") or ["dropped"])
-    if run.config.get("rule") == "paper":
+    subjects = " or ".join(subjects_kept(run))
+    if subjects and run.config["rule"] == "paper":
         sentences.append(
             f"We kept sentences with a {subjects} subject, by the filters of the original study {cite('lopez')}: a "
             "subject is dropped if the root is a verb, is not haber, and has no subject and no indirect object."
         )
-    elif run.config.get("rule"):
+    elif subjects:
         sentences.append(
             f"We kept sentences whose finite main clause has a {subjects} subject, and is not impersonal or imperative."
         )

@@ -74,11 +74,11 @@ def _methods(run: Run) -> str:
     if most := run.config.get("max_pieces"):
         sentences.append(f"Training took only the sentences of at most {most} tokens.")
     kept = {
-        "val_mcc": "with the best validation MCC",
-        "val_loss": "with the lowest validation loss",
-        "last": "that was last",
+        "val_mcc": "epoch with the best validation MCC",
+        "val_loss": "epoch with the lowest validation loss",
+        "last": "last epoch",
     }
-    sentences.append(f"We kept the epoch {kept[run.record.facts['select']]}.")
+    sentences.append(f"We kept the {kept[run.record.facts['select']]}.")
     if run.config.get("choose_threshold"):
         sentences.append("The threshold was chosen on the validation split.")
     if not run.record.facts["one_class"]:
