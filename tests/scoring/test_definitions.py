@@ -78,7 +78,7 @@ def test_each_family_takes_a_fast_path(model, family):
 
 @pytest.mark.parametrize("family", ["bert", "xlm-roberta"])
 def test_the_short_cuts_hold_with_biases_more_layers_and_a_sliced_vocabulary(tmp_path, family, monkeypatch):
-    monkeypatch.setitem(forward._SLICE, "cpu", (7, 50))
+    monkeypatch.setattr(forward, "slice_shape", lambda device: (7, 50))
     folder = tiny.save(family, tmp_path, num_hidden_layers=3)
     network = load_language_model(folder).network
     for name, weight in network.named_parameters():

@@ -96,8 +96,8 @@ def test_the_headline_of_pairs_has_each_models_own_score(model):
     pairs = pd.DataFrame({"good": [f"cantamos {n}" for n in range(30)], "bad": [f"{n} cantar" for n in range(30)]})
     run = trainer.evaluate(data=pairs, models=[model(), model("gpt2")], methods=["pll", "pll_word_l2r", "causal"])
     accuracy = run.tables["pairs"].query("group == 'overall'").set_index("method")["accuracy"]
-    assert f"higher pll_word_l2r in {accuracy['pll_word_l2r']:.1%} under bert." in run.finding
-    assert f"higher causal in {accuracy['causal']:.1%} under gpt2." in run.finding
+    assert f"(pll_word_l2r) in {accuracy['pll_word_l2r']:.1%} under bert." in run.finding
+    assert f"(causal) in {accuracy['causal']:.1%} under gpt2." in run.finding
 
 
 @pytest.mark.parametrize("n_rows", [24, 23])

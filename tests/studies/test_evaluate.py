@@ -59,7 +59,7 @@ def test_a_summary_covers_only_what_every_model_scored(cli, model):
 @pytest.mark.parametrize(
     ("line", "status", "notes", "opening"),
     [
-        ("la casa", "ok", ["not defined: fewer than two items"] * 3, "Mean itct over 1 text"),
+        ("la casa", "ok", ["not defined: fewer than two items"] * 3, "On 1 text, "),
         ("!" * 300, "too_long", [], "No item has a score"),
     ],
 )
@@ -196,9 +196,9 @@ def test_the_opening_sentence_gives_each_models_own_accuracy_if_there_are_enough
     cli("evaluate", "--data", data, "--models", model(), model("roberta"), "--methods", "pll", "--out", "r")
     wide = table("r/scores.csv").pivot(index="item_id", columns=["condition", "model"], values="pll")
     bert, roberta = (wide["good"] > wide["bad"]).mean()[[model(), model("roberta")]]
-    expected = (
-        f"Of 30 pair(s), the good sentence has the higher pll in {bert:.1%} under bert, {roberta:.1%} under roberta."
-    )
+    score = "the pseudo-log-likelihood (pll)"
+    shares = f"{bert:.1%} under bert, {roberta:.1%} under roberta"
+    expected = f"Of 30 pair(s), the good sentence is the higher by {score} in {shares}."
     assert bert != roberta and (load_run("r").finding == expected if count == 30 else "%" not in load_run("r").finding)
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import transformers as hf
 from scipy import stats
-from support import record, shared, table, write
+from support import record, report, shared, table, write
 
 from trainer.grammar.artificial import CORPORA, has_crossing_arcs
 
@@ -71,12 +71,12 @@ def test_every_table_equals_scipys(cli, model):
 
 def test_the_preset_and_generate_make_the_same_corpora(cli, model):
     cli("generate", "--size", 1, "--seed", 2, "--out", "corpora")
-    shown = cli("evaluate", "--config", "recursion", "--corpus.size", 1, "--seed", 2, "--models", model(), "--out", "r")
+    cli("evaluate", "--config", "recursion", "--corpus.size", 1, "--seed", 2, "--models", model(), "--out", "r")
     assert table("r/scores.csv")["text"].tolist() == [
         Path(f"corpora/{name}.txt").read_text().strip() for name in CORPORA
     ]
     steps = table("r/contrasts.csv").query("analysis == 'conditions'")
-    assert "not defined" in shown.out and steps["n"].tolist() == [1] * 3 and steps["p"].count() == 0
+    assert "not defined" in report("r") and steps["n"].tolist() == [1] * 3 and steps["p"].count() == 0
     assert "holds another corpus" in cli("generate", "--size", 2, "--out", "corpora", status=2).err
 
 

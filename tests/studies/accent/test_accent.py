@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
-from support import record, running_sample, shared, table, write
+from support import record, report, running_sample, shared, table, write
 
 import trainer
 from trainer import resources
@@ -71,7 +71,7 @@ def test_a_language_with_no_file_runs_what_needs_none(cli, model):
     data = shared("ud/UD_Finnish-PUD")
     flags = "--data", data, "--models", model(), "--limit", 40, "--out", "r"
     shown = cli("evaluate", "--config", "accent", *flags, status=2)
-    assert "No pair was scored" in shown.err and "Corpus ratio" in shown.out
+    assert "No pair was scored" in shown.err and "Corpus ratio" in report("r")
     assert "no language file for 'fi'" in shown.err and record("r")["state"] == "finished"
     assert table("r/matched_pairs.csv").empty and set(table("r/ratios.csv")["group"]) == {"adjective", "subject_order"}
 

@@ -7,7 +7,7 @@ import torch
 import transformers
 import treebanks
 from scipy.special import expit
-from support import CASES, shared, table, write
+from support import CASES, report, shared, table, write
 
 import trainer
 from trainer.corpora.items import item_rows, pair_table
@@ -160,7 +160,8 @@ def test_runs_from_python_are_compared_by_their_pull(cli, model, no_figures):
     for seed in (0, 1):
         trainer.evaluate(models=model("gpt2", seed), out=f"run{seed}", **options)
     both = trainer.evaluate(models=[model("gpt2"), model("gpt2", 1)], reference=model("gpt2"), **options)
-    assert "Pull towards English" in cli("report", "run0", "run1", "--out", "both").out
+    cli("report", "run0", "run1", "--out", "both")
+    assert "Pull towards English" in report("both")
     [across] = table("both/contrasts.csv").to_dict("records")
     within = both.tables["pull"].query("scope == 'all'").iloc[-1]
     assert (across["difference"], across["ci_low"]) == pytest.approx((within["pull"], within["ci_low"]))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
-from support import table, write
+from support import report, table, write
 
 from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
@@ -27,10 +27,10 @@ def test_the_interval_is_delongs_by_the_slow_definition():
 def test_evaluate_gives_each_scores_auroc(cli, model, no_figures):
     rows = [f"{'la casa ' * (n % 4)}de {n},{n % 3 and 1}" for n in range(12)]
     data = write("d.csv", "sentence,label", *rows, "y el,")
-    shown = cli("evaluate", "--data", data, "--models", model(), "--methods", "pll", "--out", "r")
+    cli("evaluate", "--data", data, "--models", model(), "--methods", "pll", "--out", "r")
     scores, labels = table("r/scores.csv")[:12], table(data)["label"][:12]
     expected = [roc_auc_score(labels, scores["pll"] / tokens) for tokens in (1, scores["n_tokens"])]
-    assert table("r/auroc.csv")["auroc"].tolist() == pytest.approx(expected) and "pll per token" in shown.out
+    assert table("r/auroc.csv")["auroc"].tolist() == pytest.approx(expected) and "pll per token" in report("r")
 
 
 @pytest.mark.parametrize(

@@ -138,7 +138,7 @@ def _conclusion_sections(run: Run) -> list[Section]:
     sections = [*_skill_plot(run, skill), _conclusion_table(run, "verdicts", "Conclusions")]
     if "origins" in run.tables:
         sections.append(_conclusion_table(run, "origins", "Conclusions by the origin of the sentences"))
-    return [*sections, _skill_table(skill, detail=len(run.models) > 1)]
+    return [*sections, _skill_table(skill, detail=len(run.models) > 1 or stands_alone.any())]
 
 
 def _conclusion_table(run: Run, name: str, title: str) -> Table:
