@@ -94,21 +94,26 @@ def _stacked(runs: Runs, table: str) -> pd.DataFrame:
 
 def _training_sections(runs: Runs) -> list[Section]:
     rows = []
+    notes = []
     for label, run in runs.items():
         if run.record.study == "classification":
+            results = classifier.results_table(run, "")
             key = {"run": label, "split": run.record.facts["reported_split"]}
-            rows += [key | row for row in classifier.results_table(run, "").rows]
+            rows += [key | row for row in results.rows]
+            if results.note:
+                notes.append(f"{label}: {results.note}")
     transfer = _stacked(runs, "transfer")
     return [
         loss_curves(runs),
-        Table("results", "Classifiers", rows, "With several seeds: mean (SD)."),
+        Table("results", "Classifiers", rows, " ".join(notes)),
         *(transfer_sections(transfer) if len(transfer) else []),
     ]
 
 
 def _score_sections(runs: Runs) -> list[Section]:
     summary = _stacked(runs, "summary").query("n > 0")
-    by_method = [rows.sort_values("condition", kind="stable") for _, rows in summary.groupby("method", sort=False)]
+    summary = summary.assign(place=summary.groupby("condition", sort=False, dropna=False).ngroup())
+    by_method = [rows.sort_values("place", kind="stable") for _, rows in summary.groupby("method", sort=False)]
     panels = [
         plots.ForestPanel(f"Mean {rows['method'].iloc[0]}", specs.points(rows, "mean", "{condition}", "{run}, {model}"))
         for rows in by_method

@@ -6,7 +6,7 @@ negatives: [pronoun_disagreement, determiner_disagreement, infinitive, clitic, a
 models:
   - dccuchile/bert-base-spanish-wwm-cased
   - google-bert/bert-base-multilingual-cased
-epochs: 3
+epochs: 2
 batch_size: 16
 lr: 5.0e-5
 warmup: 0.1

@@ -119,8 +119,10 @@ def _rows_tested(row: Row) -> str:
 
 def _finding(gains: pd.DataFrame) -> str:
     def size(row: Row) -> str:
-        doubt = {None: " (too few rows to tell)", 0: " (not significant)"}.get(clear_sign(row), "")
-        return fill("{difference:interval}", row) + doubt
+        sign = clear_sign(row)
+        if sign is None:
+            return "unknown, as the rows are too few"
+        return fill("{difference:interval}", row) + ("" if sign else " (not significant)")
 
     readings = {
         1: "scores nested above flat",
