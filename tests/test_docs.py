@@ -69,7 +69,7 @@ def test_the_demos_commands_parse(cli):
         assert "seed:" in cli(script, *shlex.split(flags), "--print-config").out
 
 
-@pytest.mark.parametrize("page", ["README.md", "api.md", "scorer.md", "your-table.md"])
+@pytest.mark.parametrize("page", ["api.md", "scorer.md", "your-table.md"])
 def test_the_python_examples_run(model, page):
     [example] = blocks(page, "python")
     names = {}
@@ -81,8 +81,9 @@ def test_the_python_examples_run(model, page):
     )
 
 
-def test_the_lightning_example_runs_as_written(cli, model, monkeypatch):
-    example = blocks("lightning.md", "python")[0]
+@pytest.mark.parametrize("page", ["README.md", "lightning.md"])
+def test_the_lightning_example_runs_as_written(cli, model, monkeypatch, page):
+    example = blocks(page, "python")[0]
     Path("ud/UD_Spanish-GSD").mkdir(parents=True)
     shutil.copy(resources.SAMPLE, "ud/UD_Spanish-GSD/es_x-ud-dev.conllu")
     monkeypatch.setenv("CLOZEPROBE_UD_DIR", "ud")
@@ -91,7 +92,8 @@ def test_the_lightning_example_runs_as_written(cli, model, monkeypatch):
     scores = names["scores"]
     assert len(example.splitlines()) < 30 and "test/mcc" in names["fit"].callback_metrics
     assert scores["itct"].tolist() == pytest.approx(Scorer(model()).score(scores["text"])["itct"].tolist())
-    cli("predict", "--model", "classifier", "--data", write("t.txt", "Comí ayer."), "--out", "rated.csv")
+    if "save_pretrained" in example:
+        cli("predict", "--model", "classifier", "--data", write("t.txt", "Comí ayer."), "--out", "rated.csv")
 
 
 @pytest.mark.parametrize("page", [*PAGES.values(), ROOT / "data/samples/README.md", ROOT / "docs/notebook.ipynb"])

@@ -129,4 +129,6 @@ def _field(row: Row, column: str, spec: str) -> str:
             return "yes" if value else ""
         case "part":
             return "" if value == "all" else str(value)
-    return format(value, spec)
+    text = format(value, spec)
+    is_cut = isinstance(value, str) and len(text) < len(value)
+    return f"{text[:-1]}…" if is_cut else text
