@@ -159,6 +159,13 @@ def test_a_report_says_what_was_asked_and_ends_with_methods_that_cite_what_they_
     ).out
     assert "Sentence scores" in said and "dropped" not in Path("s/methods.md").read_text(encoding="utf-8")
 
+    cli("evaluate", "--data", "sample", "t.txt", "--limit", 2, "--models", model(), "--out", "mixed")
+    assert "model-written" in methods and "model-written" not in Path("mixed/methods.md").read_text(encoding="utf-8")
+
+
+def test_a_text_that_is_cut_short_shows_it():
+    assert [fill("{text:.5}", {"text": text}) for text in ("casas", "casitas")] == ["casas", "casi…"]
+
 
 def test_the_terminal_has_one_table_that_fits_and_counts_what_it_leaves_out(capsys):
     wide = {f"measure number {n}": "-105.9 [-111.2, -100.6]" for n in range(5)}

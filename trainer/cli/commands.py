@@ -19,6 +19,8 @@ COMMANDS = {
         settings.RunSettings,
         "Score models on treebanks, sentences or pairs; or count word orders in texts.",
         {
+            "subject pronouns, where writers drop them": "--config prodrop --data UD_Spanish-GSD --models M",
+            "the cloze task (ITCT) on artificial languages": "--config recursion --corpus.size 30",
             "a model's pull towards English word order": "--config atlas --data UD_Polish-LFG UD_German-GSD --models M",
             "your own sentences or minimal pairs": "--data pairs.csv --models M",
             "a chat model, with a prompt": "--data pairs.csv --models M --prompt 'Translate: {source}'",
@@ -73,10 +75,11 @@ COMMANDS = {
     ),
     "train": Command(
         settings.RunSettings,
-        "Plant or cure an accent, or fine-tune an acceptability classifier.",
+        "Fine-tune an acceptability classifier, or plant or cure an accent.",
         {
-            "plant an accent with LoRA": "--config adapt --data sample-de --models M --lora.rank 8",
+            "the pro-drop classifier, from a treebank": "--data UD_Spanish-GSD --models M",
             "a classifier, from your labels": "--config acceptability --data judgments.csv --models M",
+            "plant an accent with LoRA": "--config adapt --data sample-de --models M --lora.rank 8",
             "go on after a stop": "--resume --out runs/mine",
         },
         common="data models out job epochs batch_size lr seeds limit resume lora.rank adapt.english_share",

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from trainer.reporting.cells import control_and_source
+from trainer.resources import SAMPLES
 
 MODELS_HOME = "models_relative_to"  # a key of saved configs alone
 # The settings that may name a file or a folder, and those that name models.
@@ -24,11 +25,9 @@ _PATHS = {
 }
 _MODELS = {"models", "reference", "adapt.reference"}
 _MONOLINGUAL = ("atlas", "prodrop")  # each of their references is LANGUAGE=MODEL
-_NAMES = {
-    "data": re.compile(r"sample(-short|-de|-atlas)?"),
-    "test_data": re.compile(r"sample(-short|-de|-atlas)?"),
-    "language": re.compile(r"[a-z]{2,3}"),
-}  # even beside such a folder
+# These are names, even beside such a folder.
+_SAMPLE = re.compile("|".join(SAMPLES))
+_NAMES = {"data": _SAMPLE, "test_data": _SAMPLE, "language": re.compile(r"[a-z]{2,3}")}
 
 
 def with_absolute_paths(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

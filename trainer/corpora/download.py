@@ -40,10 +40,7 @@ def find_treebank(name: str, release: str | None) -> Path:
 
 def find_learner_corpus() -> Path:
     """Returns the folder of COWS-L2H, downloaded if need be."""
-    root = os.environ.get("CLOZEPROBE_UD_DIR")
-    if root and Path(root, "cowsl2h").is_dir():
-        return Path(root, "cowsl2h")
-    folder = resources.cache_home() / "cowsl2h" / LEARNERS_COMMIT
+    folder = _local_copy("cowsl2h") or resources.cache_home() / "cowsl2h" / LEARNERS_COMMIT
     if not folder.is_dir():
         _download("COWS-L2H", LEARNERS_COMMIT[:7], LEARNERS_URL.format(commit=LEARNERS_COMMIT), folder, "csv/*.csv")
     return folder
@@ -51,13 +48,15 @@ def find_learner_corpus() -> Path:
 
 def find_recursion_corpora(name: str) -> Path:
     """Returns the folder of de Varda and Zamparelli's four corpora, downloaded if need be."""
-    root = os.environ.get("CLOZEPROBE_UD_DIR")
-    if root and Path(root, name).is_dir():
-        return Path(root, name)
-    folder = resources.cache_home() / name
+    folder = _local_copy(name) or resources.cache_home() / name
     if not folder.is_dir():
         _download(name, "HEAD", RECURSION_URL, folder, "artificial_corpora/*.txt")
     return folder
+
+
+def _local_copy(name: str) -> Path | None:
+    root = os.environ.get("CLOZEPROBE_UD_DIR")
+    return Path(root, name) if root and Path(root, name).is_dir() else None
 
 
 def _local_treebanks() -> dict[str, Path]:

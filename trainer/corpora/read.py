@@ -142,9 +142,8 @@ def _read_all(
         if len(table):
             tables.append(table)
             scored = map("".join, zip(*(table[column].tolist() for column in texts), strict=True))
-            list(
-                log.notice_invisible(source.name, zip(table["item_id"].tolist(), scored, strict=True), lambda row: row)
-            )
+            named_texts = zip(table["item_id"].tolist(), scored, strict=True)
+            list(log.notice_invisible(source.name, named_texts, lambda row: row))  # it tells once it has read them all
         ids.report(source.name, log)
     if not tables:
         raise log.nothing_read(source.name for source in sources)

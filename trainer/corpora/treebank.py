@@ -95,7 +95,7 @@ def read_sentences(source: Source, log: ReadLog, *, need_trees: bool, skip_blank
                 if not skip_blanked:
                     raise InputError(name, rows[0][0], _NO_TEXT)
                 previous = None
-                blanked = blanked + 1
+                blanked += 1
                 continue
         except InputError as error:
             log.reject(error)

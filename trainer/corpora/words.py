@@ -118,8 +118,8 @@ def _common_ends(first: str, second: str) -> tuple[tuple[list[Span], list[Span]]
     second_spans = word_spans(second)
     first_words = [first[start:end] for start, end in first_spans]
     second_words = [second[start:end] for start, end in second_spans]
-    before = _shared(first_words, second_words)
-    after = _shared(first_words[before:][::-1], second_words[before:][::-1])
+    before = count_shared([first_words, second_words])
+    after = count_shared([first_words[before:][::-1], second_words[before:][::-1]])
     return (first_spans, second_spans), before, after
 
 
@@ -127,11 +127,6 @@ def window_words(text: str, window: Span) -> list[Span]:
     """Returns the characters that `pll_edit` scores: the window's words, without its punctuation."""
     inside = ((max(start, window[0]), min(end, window[1])) for start, end in word_spans(text))
     return [word for word in inside if word[0] < word[1] and not is_punctuation(text, word)]
-
-
-def _shared(first: Sequence[str], second: Sequence[str]) -> int:
-    unlike = (place for place, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(unlike, min(len(first), len(second)))
 
 
 def _widened(text: str, spans: list[Span], before: int, after: int) -> Span:

@@ -1,5 +1,6 @@
 """Batches that are the same on one device and on several, and in a resumed fit."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -37,7 +38,7 @@ class WholeBatches(DistributedSampler, SequentialSampler):
         self.batch_size = batch_size
 
     def __len__(self) -> int:
-        return -(-self.n_rows // self.batch_size)
+        return math.ceil(self.n_rows / self.batch_size)
 
     def __iter__(self) -> Iterator[list[int]]:
         return self.batches(list(range(self.n_rows)))

@@ -1,5 +1,6 @@
 """Texts for a frozen language model to score."""
 
+import math
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -151,7 +152,7 @@ class _Shares(torch.utils.data.Dataset):
 
 def share_of_rows(rows: Sequence[int], process: Process) -> list[int]:
     """Returns the rows that one process scores. They go round in runs, which keep a pair's sides together."""
-    run = min(_NEIGHBOURS, 2 * -(-len(rows) // (2 * process.world_size)))
+    run = min(_NEIGHBOURS, 2 * math.ceil(len(rows) / (2 * process.world_size)))
     return [row for place, row in enumerate(rows) if place // run % process.world_size == process.rank]
 
 

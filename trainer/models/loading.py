@@ -117,9 +117,8 @@ def _load_whole(opened: Opened, seed: int, dtype: torch.dtype = torch.float32, d
             loaded = _load_adapted(load_base, adapter, len(opened.model.tokenizer))
         else:
             loaded = load_base()
-        if given.noise and any(
-            weight.is_meta or not weight.is_floating_point() for weight in loaded.network.parameters()
-        ):
+        are_plain = all(weight.is_floating_point() and not weight.is_meta for weight in loaded.network.parameters())
+        if given.noise and not are_plain:
             raise ClozeprobeError(f"{name}: noise needs plain weights in memory, and these are quantized or on disk.")
         add_noise(loaded.network, given.noise, seed)
         if given.layer is not None:

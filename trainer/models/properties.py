@@ -81,10 +81,8 @@ def max_length_of(network: Any, model: LoadedModel) -> int:
 def long_rope_from(config: Any) -> int | None:
     """Returns the length past which a whole pass has other rotary frequencies, for a model with longrope."""
     rope = getattr(config.get_text_config(), "rope_parameters", None) or {}
-    for parameters in (
-        rope,
-        *(value for value in rope.values() if isinstance(value, dict)),
-    ):  # it may vary by kind of layer
+    by_kind_of_layer = [value for value in rope.values() if isinstance(value, dict)]
+    for parameters in (rope, *by_kind_of_layer):
         if parameters.get("rope_type") == "longrope":
             return int(parameters["original_max_position_embeddings"])
     return None

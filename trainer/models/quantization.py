@@ -65,7 +65,6 @@ def import_bitsandbytes() -> None:
 
 
 def _settings(config: Any) -> dict[str, Any]:
-    given: Any = next(
-        filter(None, (getattr(part, "quantization_config", None) for part in (config, config.get_text_config()))), {}
-    )
+    found = [getattr(part, "quantization_config", None) for part in (config, config.get_text_config())]
+    given: Any = found[0] or found[1] or {}
     return given if isinstance(given, dict) else given.to_dict()

@@ -80,7 +80,8 @@ class FrozenLM(pl.LightningModule):
         self._told: set[str] = set()
 
         model = os.fspath(model) if isinstance(model, str | os.PathLike) else self.model.name
-        methods = [methods] if isinstance(methods, str) else None if methods is None else list(methods)
+        if methods is not None:
+            methods = [methods] if isinstance(methods, str) else list(methods)
         k = [k] if isinstance(k, int) else list(k)
         chat = True if system is not None else chat
         cache = None if cache is None else os.fspath(cache)

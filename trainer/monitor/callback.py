@@ -5,6 +5,7 @@ import os
 from functools import partial
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import pytorch_lightning as pl
 import torch
@@ -112,8 +113,9 @@ class AccentMonitor(pl.Callback):
         step = trainer.global_step
         if step < self._first_step or not step:
             return
-        interval = self._every_n_steps or max(1, -(-trainer.estimated_stepping_batches // 4))
-        if step in (self._first_step, trainer.estimated_stepping_batches) or step % interval == 0:
+        last_step = trainer.estimated_stepping_batches
+        interval = self._every_n_steps or max(1, np.ceil(last_step / 4))  # a fit may have no set end
+        if step in (self._first_step, last_step) or step % interval == 0:
             self._measure(trainer, pl_module)
 
     def on_train_end(self, trainer: pl.Trainer, pl_module: pl.LightningModule) -> None:

@@ -310,8 +310,8 @@ def clouds(panels: Sequence[CloudPanel]) -> Figure:
 
 def _grid(count: int, series: list[str], lines: bool, height: float = 2.4) -> tuple[Figure, list[Axes]]:
     columns = 2 if count == 4 else min(count, 3)
-    rows = -(-count // columns)
-    figure = Figure((WIDTH, height * rows + 0.3 + 0.2 * -(-len(series) // 2)), layout="constrained")
+    rows = math.ceil(count / columns)
+    figure = Figure((WIDTH, height * rows + 0.3 + 0.2 * math.ceil(len(series) / 2)), layout="constrained")
     _legend(figure, series, lines)
     return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
 

@@ -10,7 +10,8 @@ A template is Python's format string over a row's cells. Beside the usual format
     yes       "yes" for a true value, and nothing for a false one
     part      a condition or a group, and nothing for the one that stands for all
 
-A cell is empty if the row lacks a value that it needs. A table leaves out a column that is empty throughout.
+Text that a format such as "{text:.40}" cuts short ends in "…". A cell is empty if the row lacks a value that it needs.
+A table leaves out a column that is empty throughout.
 """
 
 import math

@@ -67,7 +67,7 @@ def _of_data(record: Record, data: list[str], languages: list[str]) -> str:
     sentence = f"The data was {listed(data)}"
     sentence += f", in {listed(languages)}" if languages else ""
     files = [file.name for file in record.data]
-    if record.demonstration:
+    if set(data) <= set(resources.SAMPLES):
         sentence += ": model-written sentences that come with the software"
     elif any(re.search(r"\bUD_|-ud-", name) for name in files):
         parts = [part for part in ("train", "dev", "test") if any(f"-ud-{part}" in name for name in files)]

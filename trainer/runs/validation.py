@@ -66,12 +66,10 @@ def _with_a_shared_tokenizer(model: LoadedModel, earlier: Sequence[LoadedModel])
         return model
     own = model.tokenizer
     other = earlier[-1].tokenizer
-    is_alike = type(own) is type(other) and own.is_fast and len(own) == len(other) and not model.reads_source
-    is_alike = is_alike and (own.special_tokens_map, own.chat_template) == (
-        other.special_tokens_map,
-        other.chat_template,
-    )
-    if is_alike and own.backend_tokenizer.to_str() == other.backend_tokenizer.to_str():
+    if model.reads_source or type(own) is not type(other) or not own.is_fast or len(own) != len(other):
+        return model
+    has_same_settings = own.special_tokens_map == other.special_tokens_map and own.chat_template == other.chat_template
+    if has_same_settings and own.backend_tokenizer.to_str() == other.backend_tokenizer.to_str():
         return replace(model, tokenizer=other)
     return model
 

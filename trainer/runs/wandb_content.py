@@ -25,7 +25,7 @@ def description(record: Record, subject: str, seed: int | None, varied: Mapping[
     settings = record.settings
     models = [entry.model for entry in record.models]
     name = display_names(models)[subject] if subject in models else short_names([subject])[subject]
-    data = list(short_names(settings["data"]).values())[:-1] or ["generated"]
+    data = [name for name in short_names(settings["data"]).values() if name] or ["generated"]
     data_name = " + ".join(data[:_DATA_NAMED]) + (f" + {len(data) - _DATA_NAMED}" if data[_DATA_NAMED:] else "")
     languages = (record.language or "").split()
 

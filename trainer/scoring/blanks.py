@@ -125,9 +125,8 @@ def _best_fillers(
 
     def fitting(tokens: Sequence[int]) -> Iterator[tuple[str, float]]:
         words = [tokenizer.decode([token]).strip() for token in tokens]
-        for token, word, encoded in zip(
-            tokens, words, encode(model, [_as_seen(model, text, w) for w in words]), strict=True
-        ):
+        read_back = encode(model, [_as_seen(model, text, word) for word in words])
+        for token, word, encoded in zip(tokens, words, read_back, strict=True):
             if token != tokenizer.unk_token_id and encoded.ids.tolist() == [*before, token, *after] and encoded.target:
                 yield word, float(log_probs[token])
 
@@ -137,6 +136,5 @@ def _best_fillers(
 
 def _around(encoded: Encoded) -> Around:
     assert encoded.target is not None
-    return encoded.ids[: encoded.first + encoded.target.start].tolist(), encoded.ids[
-        encoded.first + encoded.target.stop :
-    ].tolist()
+    ids = encoded.ids.tolist()
+    return ids[: encoded.first + encoded.target.start], ids[encoded.first + encoded.target.stop :]

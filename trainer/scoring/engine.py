@@ -151,9 +151,9 @@ class Engine:
         elif causal and self._long_rope_from:
             requests = in_whole_texts(tokens, requests, self._long_rope_from)
         plan = make_plan(tokens, requests, model.tokenizer.mask_token_id or 0)
-        log_probs = (
-            np.array(cache.get(plan.keys.tolist()), float) if cache else np.full(len(plan.predictions), math.nan)
-        )
+        log_probs = np.full(len(plan.predictions), math.nan)
+        if cache:
+            log_probs[:] = cache.get(plan.keys.tolist())
         steps, n_tokens = make_steps(plan, np.flatnonzero(np.isnan(log_probs)), causal, self._batch_sizes())
 
         if classes is None and (requests["token"] < 0).any():
@@ -164,9 +164,8 @@ class Engine:
             for step in steps:
                 blocks = [build() for build in step]
                 predictions = torch.cat([block.plan_index for block in blocks]).numpy()
-                log_probs[predictions] = (
-                    self._runner([block.to(self._device) for block in blocks]).cpu().double().numpy()
-                )
+                answers = self._runner([block.to(self._device) for block in blocks])
+                log_probs[predictions] = answers.cpu().double().numpy()
                 if cache:  # as they come, so that an interrupted run keeps them
                     cache.put(plan.keys[predictions].tolist(), log_probs[predictions].tolist())
                 progress.advance(sum(block.input_ids.numel() for block in blocks))

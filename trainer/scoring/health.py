@@ -68,9 +68,9 @@ def _unknown_tokens(model: LoadedModel, tokens: Tokens) -> str:
 
 def _unknown_script(model: LoadedModel, tokens: Tokens) -> str:
     letters: Counter[str] = Counter()
-    unknown = letters.copy()
-    in_bytes = letters.copy()
-    n_tokens = letters.copy()
+    unknown: Counter[str] = Counter()
+    in_bytes: Counter[str] = Counter()
+    n_tokens: Counter[str] = Counter()
     for row in range(0, len(tokens.items), len(tokens.items) // _TEXTS_EXAMINED + 1):
         text = tokens.items[row].text
         encoded = tokens.encoded[row]

@@ -81,7 +81,7 @@ def _joined(parts: Sequence[str], join_clitics: bool) -> tuple[str, list[int]]:
     for part in map(trim_context, parts):
         stretches.append(seam(recent, part, join_clitics=join_clitics) + part)
         recent = (recent + stretches[-1])[-_QUOTATION:]
-        length = length + len(stretches[-1])
+        length += len(stretches[-1])
         ends.append(length)
     return "".join(stretches), ends
 

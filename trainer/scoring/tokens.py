@@ -20,9 +20,8 @@ class Tokens:
     def __init__(self, items: Sequence[Item], encoded: Sequence[Encoded]) -> None:
         self.items = items
         self.encoded = encoded
-        self.counts = np.array(
-            [text.n_tokens if text.status == OK else 0 for text in encoded], np.int32
-        )  # for each item
+        counts = [text.n_tokens if text.status == OK else 0 for text in encoded]
+        self.counts = np.array(counts, np.int32)  # for each item
         self.item = np.repeat(np.arange(len(items), dtype=np.int32), self.counts)
         self.index = _ranks(self.counts)
         self.firsts = np.array([text.first for text in encoded], np.int32)  # for each item

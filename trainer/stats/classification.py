@@ -29,7 +29,10 @@ def measure(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, Any]:
         "mcc": metrics.matthews_corrcoef(labels, predicted) if both_classes else math.nan,
         "f1": metrics.f1_score(labels, predicted, zero_division=math.nan),
         "auroc": metrics.roc_auc_score(labels, probabilities) if both_classes else math.nan,
-        **{"tn": tn, "fp": fp, "fn": fn, "tp": tp},
+        "tn": tn,
+        "fp": fp,
+        "fn": fn,
+        "tp": tp,
         "one_class": len(set(predicted)) == 1,
     }
 

@@ -11,6 +11,7 @@ from scipy import optimize, special
 
 from trainer.stats.estimates import Estimate
 
+LEAST_AUC = 0.65  # a model that hardly tells which form was written in a language has no accent in it
 _FEW_ERRORS = 5
 
 

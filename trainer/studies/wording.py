@@ -7,7 +7,7 @@ from trainer.runs.run import Run
 from trainer.score_names import method_of
 
 PAIRED_TESTS = (
-    "Equal texts count once. Intervals are 95% t intervals, clustered by source sentence. Differences are paired t "
+    "Equal texts count once. Means have 95% t intervals, clustered by source sentence. Differences are paired t "
     "tests, with Holm's correction."
 )
 

@@ -1,11 +1,14 @@
 """Tilts and pulls, from margins whose truth is known."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit, logit
 
+from trainer.monitor import probes
 from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table, with_drift_taken_out
 from trainer.studies.atlas.tilts import cell_tilt, difference_table, tilt_table
 
@@ -124,3 +127,13 @@ def test_what_is_beyond_the_drift_is_the_pull():
     cells = with_drift_taken_out(tilt_table(pairs.assign(model="m", margin=0.3 * pairs["truth"] + 0.5), 100))
     assert cells["tilt"].std() > 3 * cells["beyond_drift"].std()
     assert cells["beyond_drift"].mean() == pytest.approx(0.5, abs=0.05)
+
+
+def test_the_monitors_pull_leaves_out_a_language_that_the_model_does_not_know(monkeypatch):
+    rng = np.random.default_rng(4)
+    pairs = world(rng, pairs=1000).assign(model="m")
+    is_unknown = pairs["language"].isin(["l0", "l1", "l2"])
+    margins = pairs.assign(margin=np.where(is_unknown, rng.normal(4, 1, len(pairs)), pairs["truth"] + 0.5))
+    monkeypatch.setattr(probes, "_margins", lambda *_: margins)
+    frozen = SimpleNamespace(model=SimpleNamespace(name="m"))
+    assert probes.orders(pairs, 100, frozen)["accent/pull"].value == pytest.approx(0.5, abs=0.05)

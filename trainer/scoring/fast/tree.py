@@ -93,7 +93,7 @@ def lay_out(sequences: Sequence[list[int]], width: int) -> tuple[np.ndarray, lis
     for ids, common in zip(sequences, shared_lengths(sequences), strict=True):
         new = np.arange(size, size + len(ids) - common)
         path = np.concatenate([path[:common], new])
-        size = size + len(new)
+        size += len(new)
         row[0, new] = ids[common:]
         row[1, new] = np.arange(common, len(ids))
         row[2, path] = size

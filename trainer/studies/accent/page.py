@@ -84,20 +84,24 @@ def _methods(run: Run) -> str:
     sentences = [
         f"We scored {len(run.tables['matched_pairs']):,} pairs, each a sentence in an English-like form and another.",
         of_scores(run),
-        "A model's preference is its mean score for the English-like form less the other's. Pairs whose original is of "
-        "either form weigh the same, and intervals are 95% t intervals, clustered by source sentence.",
+        "A model's preference is its mean score for the English-like form less the other's, with a 95% t interval "
+        "that is clustered by source sentence.",
     ]
+    if "original" in run.tables["matched_pairs"]:
+        sentences.append("The pairs that were written in either form weigh the same, or else are reported apart.")
     if len(run.tables["ratios"]):
         sentences.append(
             "The corpus ratio is a masked word's mean probability in natural English-like sentences, over that in the "
             f"others {cite('papadimitriou2023')}, with a bootstrap interval."
         )
     if len(run.tables.get("verdicts", ())):
-        smallest = run.config.get("accent", {}).get("smallest_effect", 0.2)
+        conclusions = run.tables["verdicts"]
+        units = conclusions["method"].map(lambda method: "in a ratio" if method == "corpus_ratio" else "nats a pair")
+        smallest = listed((conclusions["smallest_effect"].map("{:g} ".format) + units).unique())
         sentences.append(
             f"Each model was compared with {run.record.facts['reference']}, with Holm's correction. Where the two "
             "differ in skill, a significant difference was held against noisy copies of the better, made as weak as "
-            f"the other. The smallest effect of interest was {smallest:g} nats a pair."
+            f"the other. The smallest effect of interest was {smallest}."
         )
     return " ".join(sentences)
 

@@ -9,6 +9,7 @@ from trainer.reporting.heatmap import Tile, heatmap
 from trainer.reporting.page import EXAMPLES, Folds, Link, Page, Plot, Row, Section, Table
 from trainer.reporting.specs import CI, MOST_PANELS, Template, rows_of, select
 from trainer.runs.run import Run
+from trainer.stats.tilts import LEAST_AUC
 from trainer.studies.atlas.finding import against, finding, lacks_sources
 from trainer.studies.atlas.pull import CORPUS
 
@@ -82,15 +83,28 @@ def _methods(run: Run) -> str:
     pairs = run.tables["matched_pairs"]
     sample = f", at most {options['max_pairs']:,} random ones in each" if options.get("max_pairs") else ""
     direction = "from the left, and again from the right" if options.get("both_directions") else "from the left"
-    return (
+    sentences = [
         "A pair is a sentence as written, and with a short dependent swapped with its head. A cell is one order in one "
         f"language. We scored {len(pairs):,} pairs in {len(pairs.groupby(CELL)):,} cells{sample}. A margin is the "
         "log-probability of the English order less the other's: a masked model had the swapped words masked and "
         f"revealed {direction}. A cell's tilt is the shift in margins that makes the model's rate of English order "
-        f"equal the corpus's. Cells of at least {options.get('min_pairs', 100):,} pairs, with a rate between 10% and "
-        "90%, entered a random-effects meta-regression on the drift of a weak model towards 50%. Its intercept is the "
-        "pull towards English, in nats (natural log-odds), with a 95% interval."
-    )
+        "equal the corpus's, in nats (natural log-odds)."
+    ]
+    pulls = run.tables["pull"].dropna(subset="pull")
+    if len(pulls):
+        sentences.append(
+            f"Cells of at least {options.get('min_pairs', 100):,} pairs, with a rate between 10% and 90%, entered a "
+            "random-effects meta-regression on the drift of a weak model towards 50%. Its intercept is the pull "
+            "towards English, with a 95% interval."
+        )
+    if "has_skill" in pulls and pulls["has_skill"].eq(True).any():
+        sentences.append(
+            "A language was left out where the model's margins told the written order at an area under the ROC curve "
+            f"(AUC) below {LEAST_AUC:g}."
+        )
+    if (pulls["reference"] != CORPUS).any():
+        sentences.append("Against another model, each tilt is the model's less that one's, on the same pairs.")
+    return " ".join(sentences)
 
 
 def _first_examples(examples: dict[tuple[str, str], Table], model: str) -> Table:

@@ -16,10 +16,10 @@ from trainer.corpora.items import ALL
 from trainer.stats.estimates import ALPHA, Estimate
 from trainer.stats.inference import adjust, conclude
 from trainer.stats.meta import MetaRegression
+from trainer.stats.tilts import LEAST_AUC
 
 CORPUS = "corpus"
 LEAST_CELLS = 8
-LEAST_AUC = 0.65  # over a language's cells; a model that cannot tell its orders apart has no accent in it
 _COLUMNS = (
     "model reference scope n_cells pull ci_low ci_high drift detectable conclusion kind se df p p_adjusted "
     "sd_cells sd_languages smallest_effect has_skill"

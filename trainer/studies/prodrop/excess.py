@@ -16,11 +16,10 @@ from statsmodels.stats.meta_analysis import combine_effects
 from trainer.inputs.slots import LanguageSlots
 from trainer.score_names import Kind
 from trainer.stats.estimates import Estimate
-from trainer.stats.tilts import find_tilt
+from trainer.stats.tilts import LEAST_AUC, find_tilt
 
 PRONOUNS = "(pronouns)"
 FEWEST_WORDS = 8
-LEAST_AUC = 0.65  # a model that cannot tell where a language's frequent words go has no accent in it
 # A multilingual model's pronouns move together in all its languages. Weakened copies showed about half of this.
 _BETWEEN_LANGUAGES = 0.1  # the correlation of two languages' errors
 _NO_PRONOUN = 0.5  # stands in for a count of none, so that two models can still be compared

@@ -9,6 +9,7 @@ from trainer.reporting import cells, plots, specs
 from trainer.reporting.page import EXAMPLES, Folds, Page, Plot, Row, Section, Table
 from trainer.reporting.specs import CI, Template, fill, rows_of, select
 from trainer.runs.run import Run
+from trainer.stats.tilts import LEAST_AUC
 from trainer.studies.prodrop.excess import FEWEST_WORDS
 from trainer.studies.prodrop.table import CORPUS, MONOLINGUAL
 
@@ -67,7 +68,8 @@ def _methods(run: Run, has_reference: bool) -> str:
         sentences.append("Each tilt is the model's less its reference's.")
     sentences.append(
         "Its 95% interval has the error of the slots, clustered by sentence, and the spread of the other words, or "
-        "between twins that of their seeds. Languages that drop subjects are pooled with random effects."
+        "between twins that of their seeds. Languages that drop subjects are pooled with random effects, less any in "
+        f"which a model tells where those words were written at an area under the ROC curve (AUC) below {LEAST_AUC:g}."
     )
     return " ".join(sentences)
 

@@ -13,7 +13,8 @@ from trainer.corpora.items import ALL
 from trainer.inputs.slots import LanguageSlots
 from trainer.stats.estimates import ALPHA, Estimate
 from trainer.stats.inference import adjust, conclude
-from trainer.studies.prodrop.excess import LEAST_AUC, Excess, SlotScores, find_excess, pooled
+from trainer.stats.tilts import LEAST_AUC
+from trainer.studies.prodrop.excess import Excess, SlotScores, find_excess, pooled
 
 CORPUS = "corpus"
 MONOLINGUAL = "monolingual"  # as the reference of a pooled row, where each language has its own

@@ -84,7 +84,7 @@ def _methods(units: str, is_compared: bool, has_pull: bool) -> str:
     if has_pull:
         sentences.append(
             "A text's pull towards English is its difference from the reference in the log-odds of English order, "
-            "averaged over the orders that vary there."
+            f"averaged over the orders that vary there. An order with under {FEW} sites is left out, unless all are."
         )
     return " ".join(sentences)
 

@@ -186,16 +186,13 @@ def _regression_table(run: Run, key: dict[str, Template]) -> Table:
 
 
 def _extremes_table(run: Run, key: dict[str, Template]) -> Table:
-    def clipped(text: str, width: int) -> str:
-        return text if len(text) <= width else f"{text[:width]}…"
-
     columns = {
         **key,
         "row": "{item_id}",
         "flat − nested": "{flat_minus_nested:number}",
-        "shapes": lambda row: f"{clipped(row['flat_shape'], 8)} / {clipped(row['nested_shape'], 8)}",
-        "flat": lambda row: clipped(row["flat"], 15),
-        "nested": lambda row: clipped(row["nested"], 15),
+        "shapes": "{flat_shape:.9} / {nested_shape:.9}",
+        "flat": "{flat:.16}",
+        "nested": "{nested:.16}",
     }
     note = "extremes.csv has the whole of a long row."
     return specs.table("extremes", "Rows where flat is furthest above nested", run.shown("extremes"), columns, note)

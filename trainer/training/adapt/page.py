@@ -41,14 +41,16 @@ def page(run: Run) -> Page:
 
 def _methods(run: Run) -> str:
     shares = ", ".join(f"{share:g}" for share in run.tables["doses"]["english_share"].unique())
-    turned = "of the others" if run.config.get("adapt", {}).get("keep_written") else "of all"
+    options = run.config.get("adapt", {})
+    turned = "of the others" if options.get("keep_written") else "of all"
+    masking = fill(" A masked model had {mask_rate:.0%} of the tokens masked.", options)
     n_train = len(run.tables["train_pairs"])
     n_test = len(run.tables["test_pairs"])
     return (
         f"Each model went on with its own language-modelling task, on one side of each of {n_train:,} pairs. The "
-        f"English-like side was taken for these shares {turned}: {shares}. {recipe(run)} Its preference is its mean "
-        f"score for the English-like side less the other's, on {n_test:,} pairs from other sentences, with a 95% t "
-        "interval clustered by source sentence."
+        f"English-like side was taken for these shares {turned}: {shares}.{masking} {recipe(run)} A model's preference "
+        f"is its mean score for the English-like side less the other's, on {n_test:,} pairs from other sentences, "
+        "with a 95% t interval clustered by source sentence."
     )
 
 

@@ -1,6 +1,7 @@
 """The page for fine-tuned classifiers."""
 
 import datetime
+from pathlib import Path
 
 import pandas as pd
 
@@ -73,6 +74,14 @@ def _methods(run: Run) -> str:
     sentences.append(recipe(run))
     if most := run.config.get("max_pieces"):
         sentences.append(f"Training took only the sentences of at most {most} tokens.")
+    if run.config.get("context"):
+        sentences.append("The classifier read each example after its context.")
+    if run.config.get("class_weights"):
+        sentences.append("The two classes weighed the same in the loss.")
+    if patience := run.config.get("patience"):
+        sentences.append(f"Training stopped after {patience} epoch(s) with no gain on validation.")
+    if test_data := run.record.facts.get("test_data"):
+        sentences.append(f"We also tested on {listed(Path(file['name']).name for file in test_data)}.")
     kept = {
         "val_mcc": "epoch with the best validation MCC",
         "val_loss": "epoch with the lowest validation loss",
