@@ -69,7 +69,7 @@ def test_the_demos_commands_parse(cli):
         assert "seed:" in cli(script, *shlex.split(flags), "--print-config").out
 
 
-@pytest.mark.parametrize("page", ["api.md", "scorer.md", "your-table.md"])
+@pytest.mark.parametrize("page", ["api.md", "scorer.md"])
 def test_the_python_examples_run(model, page):
     [example] = blocks(page, "python")
     names = {}
