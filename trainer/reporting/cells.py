@@ -32,19 +32,20 @@ def number(value: float, like: float | None = None) -> str:
     if 0 < size < 0.001:
         return f"{value:.2e}"
     decimals = 4 - sum(size >= bound for bound in (1, 10, 100))
-    return f"{value:.{decimals}f}"
+    return f"{value:z.{decimals}f}"
 
 
 def fixed(value: float, decimals: int) -> str:
     return f"{value:.{decimals}f}" if math.isfinite(value) else UNDEFINED
 
 
-def with_interval(value: float, low: float, high: float) -> str:
+def with_interval(value: float, low: float, high: float, like: float | None = None) -> str:
+    """Formats an estimate with the decimals that its wider bound would have, or else that `like` would."""
     # Equal sides can differ by 1e-17 once they are summed, which would read as a finding.
     value, low, high = (round(figure, 14) + 0.0 for figure in (value, low, high))
     if not (math.isfinite(value) and math.isfinite(low) and math.isfinite(high)):
         return number(value)
-    like = max(abs(low), abs(high))
+    like = like or max(abs(low), abs(high))
     return f"{number(value, like)} [{number(low, like)}, {number(high, like)}]"
 
 

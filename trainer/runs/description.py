@@ -26,8 +26,10 @@ def described(page: Page, record: Record) -> Page:
 
     where = _few(languages, "languages")
     asked = [page.question]
-    if models:
-        asked.append(f"Model{'s' if models[1:] else ''}: {_few([names[entry.model] for entry in models], 'models')}.")
+    if len(models) > _MOST_NAMED:
+        asked.append(f"There are {len(models)} models.")
+    elif models:
+        asked.append(f"Model{'s' if models[1:] else ''}: {listed(names[entry.model] for entry in models)}.")
     if data:
         asked.append(f"Data: {_few(data, 'sets')}.")
     methods = [_of_data(record, data, languages), _of_models(models, record), page.methods, _of_software(record)]
@@ -87,7 +89,10 @@ def _of_data(record: Record, data: list[str], languages: list[str]) -> str:
 def _of_models(models: list[ModelEntry], record: Record) -> str:
     if not models:
         return ""
-    sentences = [f"We used {listed(map(_with_revision, models))}."]
+    used = listed(map(_with_revision, models))
+    if record.settings.get("series") is not None and len(models) > _MOST_NAMED:
+        used = f"a series of {len(models)} models, from {_with_revision(models[0])} to {_with_revision(models[-1])}"
+    sentences = [f"We used {used}."]
     controls = {
         "random:": "A model marked random: has random weights.",
         "noisy:": "In noisy:R:, each weight matrix has Gaussian noise of R times its standard deviation.",

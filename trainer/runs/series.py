@@ -72,18 +72,22 @@ def with_curves(page: Page, series: pd.DataFrame) -> Page:
         return replace(page, cautions=[*page.cautions, "No measure has a value, so there is no curve."])
     unit = series["unit"].iloc[0]
     series = specs.renamed(series, cells.curve_names(series["curve"].unique()), ["curve"])
+    # One measure's values get the same decimals, so that a column of them can be compared at a glance.
+    sizes = series[["value", "ci_low", "ci_high"]].abs().max(axis=1).groupby(series["measure"]).transform("max")
+    series["shown"] = list(map(cells.with_interval, series["value"], series["ci_low"], series["ci_high"], sizes))
     columns: dict[str, Template] = {
         "measure": "{measure}",
         "of": "{curve}",
         unit: "{x:,.12g}",
-        f"value {CI}": "{value:interval}",
+        f"value {CI}": "{shown}",
     }
     sections = [
         _plot(series, unit),
         specs.table("series", f"By {unit}", series, columns, _UNTESTED),
         *(replace(section, detail=True) if isinstance(section, Table) else section for section in page.sections),
     ]
-    told = series[series["measure"].isin(series["measure"].unique()[:_MEASURES_TOLD])].dropna(subset="value")
+    n_told = 1 if series["curve"].nunique() > 1 else _MEASURES_TOLD
+    told = series[series["measure"].isin(series["measure"].unique()[:n_told])].dropna(subset="value")
     finding = " ".join(_sentence(rows_of(curve), unit) for _, curve in told.groupby(["measure", "curve"], sort=False))
     cautions = [*page.cautions, _READ_OUT] if unit == "layer" else page.cautions
     return replace(page, title=f"{page.title}, by {unit}", finding=finding, sections=sections, cautions=cautions)
@@ -91,7 +95,7 @@ def with_curves(page: Page, series: pd.DataFrame) -> Page:
 
 def _sentence(curve: Sequence[Any], unit: str) -> str:
     ends = curve if len(curve) == 1 else [curve[0], curve[-1]]
-    values = ", and ".join(fill(f"{{value:interval}} at {unit} {{x:,.12g}}", row) for row in ends)
+    values = ", and ".join(fill(f"{{shown}} at {unit} {{x:,.12g}}", row) for row in ends)
     return f"The {curve[0]['measure']}{fill(' of {curve}', curve[0])} is {values}."
 
 
