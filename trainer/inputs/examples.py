@@ -129,7 +129,7 @@ def generated_examples(
     if counts["excluded"]:
         inputs.log.notices.append(
             f"{counts['excluded']:,} of {counts['sentences']:,} sentence(s) have no main clause that can be used. "
-            "The report counts them by reason."
+            "`clozeprobe extract` gives the reasons."
         )
     if unused := counts["no_safe_negative"] + counts["duplicates"]:
         inputs.log.notices.append(f"{unused:,} sentence(s) were passed over, as repeats or for want of a safe edit.")

@@ -57,8 +57,9 @@ def signed(value: float, low: float, high: float) -> str:
     return f"{value:+z.2f}{interval}"
 
 
-def with_sd(mean: float, sd: float) -> str:
-    return f"{number(mean)} ({number(sd, mean or None)})" if math.isfinite(sd) else number(mean)
+def with_sd(mean: float, sd: float, like: float) -> str:
+    """Formats a mean and its SD with as many decimals as `like` would have."""
+    return f"{number(mean, like)} ({number(sd, like)})" if math.isfinite(sd) else number(mean, like)
 
 
 def p_value(p: float) -> str:

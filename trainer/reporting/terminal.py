@@ -14,6 +14,7 @@ from rich.table import Table as RichTable
 
 from trainer.errors import printable
 from trainer.progress import SECONDS_BETWEEN_LINES, ProgressBar, duration
+from trainer.reporting.cells import ESTIMATED
 from trainer.reporting.page import Page, Table
 
 _SECONDS_UNANNOUNCED = 2
@@ -165,7 +166,8 @@ def _fitted(table: Table) -> Table:
         spare = [name for name in numbers if name != first_estimate]
         if sum(widths) + 2 * (len(widths) - 1) <= _WIDEST or not spare:
             break
-        table = replace(table, rows=[row | {spare[-1]: ""} for row in table.rows], note="")
+        legend = ESTIMATED if ESTIMATED in table.note else ""  # the rest may be about the column that goes
+        table = replace(table, rows=[row | {spare[-1]: ""} for row in table.rows], note=legend)
     return table
 
 

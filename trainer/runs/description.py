@@ -41,6 +41,21 @@ def described(page: Page, record: Record) -> Page:
     )
 
 
+def of_rule(record: Record, subjects: str) -> str:
+    """Says which of a treebank's sentences a rule kept, or returns '' where none was applied."""
+    if counts := record.counts.get("paper_rule"):
+        idle = "" if counts.get("removed: iobj") else " The last filter, meant for impersonal se, removed nothing here."
+        return (
+            f"We kept sentences with a {subjects} subject, by the filters of the original study {cite('lopez')}: a "
+            f"subject is dropped if the root is a verb, is not haber, and has no subject and no indirect object.{idle}"
+        )
+    if "strict_rule" in record.counts:
+        return (
+            f"We kept sentences whose finite main clause has a {subjects} subject, and is not impersonal or imperative."
+        )
+    return ""
+
+
 def listed(names: Iterable[str]) -> str:
     """Returns names as a sentence lists them: a, b and c."""
     *others, last = list(names) or [""]

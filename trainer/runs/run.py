@@ -178,6 +178,8 @@ def cautions_of(record: Record) -> list[str]:
         cautions.append(
             "This is a demonstration on a model-written sample, so its figures are no finding about a language."
         )
+    if record.settings.get("shuffle_words"):
+        cautions.append("This is a control: the words of every sentence were shuffled.")
     cautions += [f"Skipped, as it could not be downloaded: {entry.model}." for entry in record.skipped_models]
     cautions += [f"Failed: {entry.model}. {entry.reason}" for entry in record.failed_models]
     cautions += [

@@ -42,8 +42,9 @@ def description(record: Record, subject: str, seed: int | None, varied: Mapping[
 
     parts = [name, record.study, *([data_name] if models else [])]
     parts += [f"{key}={value}" for key, value in varied.items()]
-    parts.append(f"seed {config['seed']}")
-    tags = [name, record.study, *languages, *data, f"seed {config['seed']}"]
+    controls = ["shuffled"] if settings.get("shuffle_words") else []
+    parts += [*controls, f"seed {config['seed']}"]
+    tags = [name, record.study, *languages, *data, *controls, f"seed {config['seed']}"]
     tags += ["demonstration"] if record.demonstration else []
     return {
         "name": ", ".join(parts),

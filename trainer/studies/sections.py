@@ -58,6 +58,7 @@ def summary_table(run: Run, *, detail: bool = False) -> Table:
         "condition": "{condition:part}",
         "n": "{n:,}",
         f"mean {CI}": "{mean:interval}",
+        "mean of exp": "{mean_exp:.3g}" if subjects_kept(run) else "",  # Lopez's figure
         "tokens/word": "{pieces_per_word:.2f}",
         "left out": "{n_left_out:count}",
         "repeats": "{n_repeats:count}",

@@ -40,7 +40,7 @@ _SCORES = {
     ),
     "sampled": (
         "the sampled score",
-        "the sum of the log-probabilities of k random tokens, each masked in turn",
+        "the sum of the log-probabilities of k random tokens, each masked in turn, as the original study describes it",
         "lopez",
     ),
     "target": ("the target's score", "the log-probability of one span, from left to right", ""),

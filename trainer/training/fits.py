@@ -10,6 +10,7 @@ from trainer.config.train import TrainSettings
 from trainer.inputs.reading import Inputs
 from trainer.reporting import plots
 from trainer.reporting.page import Plot
+from trainer.runs.description import listed
 from trainer.runs.job import Job
 from trainer.runs.record import Record
 from trainer.runs.run import Run
@@ -98,10 +99,11 @@ def recipe(run: Run) -> str:
     if config["warmup"] or "warmup" in swept:
         rise = f"rose to {value('lr')} over a share of {value('warmup')} of the steps"
     clipping = f"gradients were clipped at {value('clip')}" if config["clip"] else "no gradient was clipped"
-    seeds = ", ".join(map(str, config["seeds"]))
+    epochs = "1 epoch" if value("epochs") == "1" else f"{value('epochs')} epochs"
+    seeds = ("seeds " if config["seeds"][1:] else "seed ") + listed(map(str, config["seeds"]))
     sentences = [
-        f"We trained {trained} with AdamW for {value('epochs')} epoch(s), in batches of {value('batch_size')}, with "
-        f"the seed(s) {seeds}. The learning rate {rise}, and fell linearly to 0. "
+        f"We trained {trained} with AdamW for {epochs}, in batches of {value('batch_size')}, with "
+        f"the {seeds}. The learning rate {rise}, and fell linearly to 0. "
         f"Weight decay was {value('weight_decay')}, and {clipping}."
     ]
     if config.get("layers"):

@@ -95,6 +95,10 @@ def test_the_reports_recipe_says_that_one_class_measures_nothing(cli, model):
     for before, after in zip(plain["text"], shuffled["text"], strict=True):
         assert before != after and sorted(before.split()) == sorted(after.split())
 
+    methods = [Path(run, "methods.md").read_text(encoding="utf-8") for run in ("plain", "shuffled")]
+    assert ["were shuffled" in text for text in methods] == [False, True] and "a dropped subject" in methods[0]
+    assert "shuffled: This is a control" in cli("report", "plain", "shuffled", "--out", "both").out
+
 
 def test_given_splits_are_respected_and_patience_stops_a_fit(cli, model):
     rows = [*easy_rows(32, "train")[12:], *easy_rows(12, "dev")[6:], *easy_rows(6, "test"), "!" * 200 + ",1,train"]

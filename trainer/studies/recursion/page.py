@@ -2,11 +2,13 @@
 
 import pandas as pd
 
+from trainer.corpora.read import AUTHORS_CORPORA
 from trainer.reporting import cells, plots, specs
 from trainer.reporting.page import EXAMPLES, Page, Plot, Row, Section, Table
 from trainer.reporting.references import cite
 from trainer.reporting.specs import CI, Template, fill, rows_of
 from trainer.runs.run import Run
+from trainer.stats.estimates import FEW
 from trainer.stats.inference import clear_sign
 from trainer.studies.sections import distributions_section, summary_table
 from trainer.studies.wording import of_sample, of_scores, spelt_out
@@ -74,19 +76,24 @@ def _methods(run: Run) -> str:
             f"We generated them from {corpus['vocabulary']:,} three-letter tokens, with the rule S → t S t S at a "
             f"probability of {corpus['rule_probability']:g} and a Zipf exponent of {corpus['zipf_exponent']:g}."
         )
+    elif AUTHORS_CORPORA in run.config.get("data", ()):
+        sentences.append("They are its authors' own, from their repository.")
     sentences += [
         of_sample(run, "rows of each"),
         of_scores(run),
         "Each step between corpora is a paired t test, with Bonferroni's correction over a model's three. With repeats "
-        "controlled, nested − flat is the intercept of its regression on the difference in adjacent repeats.",
+        "controlled, nested − flat is the intercept of its regression on the difference in adjacent repeats, over the "
+        "rows that the shuffle changed.",
     ]
+    if len(run.models) > 1:
+        sentences.append("Two models were compared by the same tests, on each row's difference in nested − flat.")
     return " ".join(filter(None, sentences))
 
 
 def _of_means(summary: pd.DataFrame) -> str:
     clauses = []
     for model, rows in summary.dropna(subset="mean").groupby("model", sort=False):
-        means = ", ".join(fill("{mean:.2f} on {condition}", row) for row in rows_of(rows))
+        means = ", ".join(fill("{mean:.3f} on {condition}", row) for row in rows_of(rows))
         clauses.append(f"{model} has {means}")
     return f"By {spelt_out(summary['method'].iloc[0])}, {'; '.join(clauses)}." if clauses else ""
 
@@ -121,7 +128,7 @@ def _finding(gains: pd.DataFrame) -> str:
     def size(row: Row) -> str:
         sign = clear_sign(row)
         if sign is None:
-            return "unknown, as the rows are too few"
+            return f"not told here, as it takes {FEW} rows that vary"
         return fill("{difference:interval}", row) + ("" if sign else " (not significant)")
 
     readings = {
@@ -143,7 +150,10 @@ def _finding(gains: pd.DataFrame) -> str:
 
 def _means_table(run: Run) -> Table:
     summary = run.shown("summary")
-    summary["cell"] = [cells.with_sd(row["mean"], row["sd"]) + cells.dagger(row) for row in rows_of(summary)]
+    summary["largest"] = summary["mean"].abs().groupby(summary["method"]).transform("max")
+    summary["cell"] = [
+        cells.with_sd(row["mean"], row["sd"], like=row["largest"]) + cells.dagger(row) for row in rows_of(summary)
+    ]
     by_corpus = summary.pivot_table("cell", ["method", "model"], "condition", "first", sort=False)
     columns = {"score": "{method}", "model": "{model}"} | {corpus: f"{{{corpus}}}" for corpus in by_corpus}
     return specs.table("table1", "Table 1. Mean (SD) by corpus", by_corpus.reset_index(), columns)

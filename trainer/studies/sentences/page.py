@@ -5,8 +5,8 @@ import pandas as pd
 from trainer.corpora.items import OVERALL
 from trainer.reporting import cells, plots, specs
 from trainer.reporting.page import Page, Section, Table
-from trainer.reporting.references import cite
 from trainer.reporting.specs import CI, CONTRAST, fill, rows_of
+from trainer.runs.description import of_rule
 from trainer.runs.run import Run
 from trainer.runs.sections import overall_first, pairs_table
 from trainer.stats.estimates import FEW
@@ -73,17 +73,8 @@ def page(run: Run) -> Page:
 
 
 def _methods(run: Run, has_pairs: bool) -> str:
-    sentences = []
     subjects = " or ".join(subjects_kept(run))
-    if subjects and run.config["rule"] == "paper":
-        sentences.append(
-            f"We kept sentences with a {subjects} subject, by the filters of the original study {cite('lopez')}: a "
-            "subject is dropped if the root is a verb, is not haber, and has no subject and no indirect object."
-        )
-    elif subjects:
-        sentences.append(
-            f"We kept sentences whose finite main clause has a {subjects} subject, and is not impersonal or imperative."
-        )
+    sentences = [of_rule(run.record, subjects)] if subjects else []
     sentences += [of_sample(run, "pairs" if has_pairs else "items"), of_scores(run)]
     if has_pairs:
         sentences.append("Accuracy is the share of pairs whose good side scores higher, with Wilson's interval.")

@@ -7,9 +7,8 @@ import pandas as pd
 
 from trainer.reporting import cells, specs
 from trainer.reporting.page import EXAMPLES, Page, Row, Section, Table
-from trainer.reporting.references import cite
 from trainer.reporting.specs import Template, fill, rows_of, select
-from trainer.runs.description import listed
+from trainer.runs.description import listed, of_rule
 from trainer.runs.run import Run
 from trainer.runs.sections import pairs_table
 from trainer.stats.classification import MEASURES
@@ -21,8 +20,8 @@ from trainer.training.fits import loss_curves, recipe
 
 ONE_CLASS = (
     "Every example is acceptable. With one class, neither accuracy nor loss measures grammar: accepting "
-    "everything is always right, and the loss shows only how fast the logits grow. Try --shuffle-words as a "
-    "control, and --config prodrop for the experiment with both classes."
+    "everything is always right, and the loss shows only how fast the logits grow. --shuffle-words gives a "
+    "control, and --config prodrop the experiment with both classes."
 )
 
 _EXAMPLES = 6
@@ -47,8 +46,6 @@ def page(run: Run) -> Page:
         sections.append(pairs_table(shown(run, "pairs"), detail=True))
 
     cautions = [ONE_CLASS] if one_class else _cautions(run)
-    if run.config.get("shuffle_words"):
-        cautions.append("This is a control: the words of every sentence were shuffled.")
     question = (
         "Can a fine-tuned model tell acceptable sentences from others? The measure is Matthews' correlation (MCC), "
         "which is 0 at chance and 1 if every label is right."
@@ -61,11 +58,15 @@ def page(run: Run) -> Page:
 def _methods(run: Run) -> str:
     examples = run.tables["examples"]
     kinds = [kind.replace("_", " ") for kind in examples.loc[examples["label"] == 0, "kind"].unique()]
-    sentences = []
+    sentences = ["Each model got a two-class head, to tell acceptable sentences from others."]
     if run.record.facts["one_class"]:
-        sentences.append(f"As in the original study {cite('lopez')}, every example was acceptable.")
+        sentences += [of_rule(run.record, "dropped"), "Every example was labelled acceptable."]
     elif any(file.name.endswith((".conllu", ".conllu.gz")) for file in run.record.data):
         sentences.append(f"Each sentence gave a good example, and a bad one by one of these edits: {listed(kinds)}.")
+    if limit := run.config.get("limit"):
+        sentences.append(f"We took a random sample of at most {limit:,} source sentences.")
+    if run.config.get("shuffle_words"):
+        sentences.append("As a control, the words of every sentence were shuffled, and the labels left as they were.")
     if run.config.get("folds"):
         sentences.append(f"The {len(examples):,} examples were cross-validated in {run.config['folds']} folds.")
     else:
