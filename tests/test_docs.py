@@ -52,6 +52,8 @@ def test_every_documented_command_runs(cli, model, page, monkeypatch):
         words = [match for word in words for match in (sorted(map(str, Path().glob(word))) if "*" in word else [word])]
         if words[0] == "write":
             words += ["--max-new-tokens", "4"]
+        if "--layers" in words and words[-1].isdecimal():  # the stand-in has two
+            words = [*words[: words.index("--layers")], "--layers", "all"]
         is_run = words[0] in ("train", "evaluate")
         config = cli(*words, "--print-config").out if is_run else ""
         stand_ins.provide(" ".join([*words, config]), model)
