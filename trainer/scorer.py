@@ -23,11 +23,11 @@ from trainer.reporting.terminal import Terminal
 from trainer.runtime.devices import unusable_gpu
 from trainer.runtime.environment import environment_kept
 from trainer.runtime.lightning import make_trainer
+from trainer.runtime.precisions import lightning_name
 from trainer.score_names import DEFAULT_METHODS, SCORES, WORD_METHODS, check_methods
 from trainer.scoring import Engine, ItemScores, fill_blanks
 
 Texts: TypeAlias = str | Iterable[str] | pd.DataFrame
-_PRECISIONS = {"float32": "32-true", "bfloat16": "bf16-true", "float16": "16-true", "float64": "64-true"}
 
 
 class Scorer:
@@ -69,7 +69,7 @@ class Scorer:
         if not is_loaded:
             if device != "cpu" and (notice := unusable_gpu()):
                 warnings.warn(notice, stacklevel=2)
-            options = {"accelerator": device, "precision": _PRECISIONS.get(precision, precision)}
+            options = {"accelerator": device, "precision": lightning_name(precision)}
             with remote_code(trust_remote_code), environment_kept():
                 self._frozen.load_for(make_trainer(options))
         self._model = self._frozen.model

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, StringConstraints
 
-from trainer.corpora.yaml_files import read_model
-from trainer.resources import LANGUAGES
+from trainer.corpora.yaml_files import read_model, read_yaml
+from trainer.resources import LANGUAGE_NAMES, LANGUAGES
 from trainer.validation import FileModel
 
 PERSONS = ("1sg", "2sg", "3sg", "1pl", "2pl", "3pl")
@@ -149,3 +149,9 @@ def _read(path: Path) -> Language:
         "marked_inversion": not language.missing("inverting_verbs"),
     }
     return language.model_copy(update={"code": path.stem} | {key: implied[key] for key in language.missing(*implied)})
+
+
+def usual_names() -> dict[str, str]:
+    """Returns the English name of each of UD's languages, by its code."""
+    names, _ = read_yaml(LANGUAGE_NAMES, LANGUAGE_NAMES.name)
+    return names

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from trainer import resources
 from trainer.config.settings import ColumnSettings, DataSettings
 from trainer.corpora.columns import Columns
 from trainer.corpora.log import ReadLog
@@ -13,10 +12,9 @@ from trainer.corpora.parser import Parser
 from trainer.corpora.parses import Naming, has_trees, parsed
 from trainer.corpora.sources import Source, resolve, with_inner_treebanks
 from trainer.corpora.treebank import require_trees
-from trainer.corpora.yaml_files import read_yaml
 from trainer.errors import ClozeprobeError
 from trainer.grammar.fused import parts_of
-from trainer.grammar.language import Language, is_file_name, load_language
+from trainer.grammar.language import Language, is_file_name, load_language, usual_names
 from trainer.reporting import files
 from trainer.reporting.terminal import Terminal
 
@@ -134,7 +132,7 @@ class Inputs:
     def language_names(self, codes: Iterable[str]) -> dict[str, str]:
         """Returns the name of each language, by its code: from its treebank's folder, the usual one, or the code."""
         treebanks = {} if self.has_tables() else self.treebanks()
-        usual, _ = read_yaml(resources.LANGUAGE_NAMES, "language_names.yaml")
+        usual = usual_names()
         names = {}
         for code in codes:
             of_folders = [source.language_name for source in treebanks.get(code, ()) if source.language_name]

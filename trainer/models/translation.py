@@ -1,6 +1,7 @@
 """What an encoder-decoder's tokenizer and config say of its languages, and of the tokens around its text."""
 
 import itertools
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -45,11 +46,13 @@ def forced_ids(model: LoadedModel) -> list[int]:
     return [model.decoder_start_id, *after_the_end, *ids[:n_leading]]
 
 
-def no_source_error(model: LoadedModel) -> ClozeprobeError:
-    return ClozeprobeError(
-        f"{model.name} is an encoder-decoder, which scores a text given its source. Give each text a context, or a "
-        "prompt such as '{source}'."
-    )
+def require_a_source(model: LoadedModel, sources: Sequence[str]) -> None:
+    """Refuses an encoder-decoder if no text has a source. A single text without one gets a status instead."""
+    if model.reads_source and sources and not any(source.strip() for source in sources):
+        raise ClozeprobeError(
+            f"{model.name} is an encoder-decoder, which scores a text given its source. Give each text a context, or "
+            "a prompt such as '{source}'."
+        )
 
 
 def _decoder_start_id(model: LoadedModel, config: Any) -> int:

@@ -9,16 +9,10 @@ from typing import Any
 import pytorch_lightning as pl
 import torch
 
+from trainer.runtime.precisions import spelt_out
+
 # Under any other precision, mixed ones too, the weights are float32.
 _WEIGHT_TYPES = {"bf16-true": torch.bfloat16, "16-true": torch.float16, "64-true": torch.float64}
-_PRECISIONS = {
-    "32-true": "float32",
-    "64-true": "float64",
-    "bf16-true": "bfloat16",
-    "16-true": "float16",
-    "bf16-mixed": "mixed bfloat16 (the weights are float32)",
-    "16-mixed": "mixed float16 (the weights are float32)",
-}
 # CUDA has an error of its own. MPS and the CPU raise a plain RuntimeError.
 _NO_MEMORY = ("out of memory", "Invalid buffer size", "can't allocate memory", "not enough memory")
 _VECTORS_A_TOKEN = 64  # as wide as the hidden state: a generous count of what a layer holds at once
@@ -40,7 +34,7 @@ def describe(trainer: pl.Trainer) -> str:
     else:
         name = "Apple's GPU (MPS)" if device.type == "mps" else str(device)
     processes = f", with {trainer.world_size} processes" if trainer.world_size > 1 else ""
-    return f"Running on {name}, in {_PRECISIONS.get(trainer.precision, trainer.precision)}{processes}."
+    return f"Running on {name}, in {spelt_out(trainer.precision)}{processes}."
 
 
 def unusable_gpu() -> str:

@@ -14,7 +14,7 @@ from trainer.corpora.items import Item
 from trainer.models.encoding import accent_warning, encode
 from trainer.models.model import LoadedModel
 from trainer.models.properties import device_of, is_spread, long_rope_from
-from trainer.models.translation import no_source_error
+from trainer.models.translation import require_a_source
 from trainer.progress import Progress
 from trainer.runtime.devices import block_tokens
 from trainer.scoring.batching import BatchSizes, make_steps
@@ -76,8 +76,7 @@ class Engine:
 
         A causal model's words have a log-probability only with `word_ends`.
         """
-        if self.model.reads_source and items and not any(item.context.strip() for item in items):
-            raise no_source_error(self.model)
+        require_a_source(self.model, [item.context for item in items])
         definitions = define_scores(methods, self.model.kind, k, self._seed, max_positions)
         tokens = Tokens(items, encode(self.model, items))
         wanted = wanted_tokens(tokens, definitions)
@@ -93,8 +92,7 @@ class Engine:
         self, texts: Sequence[Sequence[str]], progress: Progress, *, join_clitics: bool = True
     ) -> list[np.ndarray]:
         """Returns the log-probability of each word or region of each text, and warns of what `diagnose` finds."""
-        if self.model.reads_source and texts and not any(parts[0].strip() for parts in texts):
-            raise no_source_error(self.model)
+        require_a_source(self.model, [parts[0] for parts in texts])
         classes = self._token_classes if self.model.kind == "causal" else None
         parts = PartedTexts(self.model, texts, classes, join_clitics)
         log_probs = self.log_probs(parts.tokens, parts.requests, progress)

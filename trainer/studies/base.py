@@ -13,7 +13,7 @@ from trainer.corpora.items import OVERALL, hashed_rows
 from trainer.errors import ClozeprobeError
 from trainer.inputs.items import with_prompts, with_windows
 from trainer.models.model import LoadedModel
-from trainer.models.translation import no_source_error
+from trainer.models.translation import require_a_source
 from trainer.progress import duration
 from trainer.reporting.page import Page, Row
 from trainer.runs.job import Job, Results, RunContext
@@ -120,8 +120,7 @@ class ScoringJob(Job[S, Scores]):
 
     def _check_sources(self, model: LoadedModel) -> None:
         """Refuses, before any model has run, items that an encoder-decoder cannot score."""
-        if (self.items["context"].str.strip() == "").all():
-            raise no_source_error(model)
+        require_a_source(model, self.items["context"].tolist())
         languages = self.inputs.language_codes().split()
         if hasattr(model.tokenizer, "tgt_lang") and len(languages) > 1:
             raise ClozeprobeError(
