@@ -18,7 +18,8 @@ from trainer.inputs.reading import Inputs
 from trainer.pairs.swaps import CELL, varies
 from trainer.reporting import cells, files
 from trainer.reporting.terminal import Terminal
-from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table
+from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
+from trainer.studies.atlas.tilts import in_known_languages
 
 Row = dict[Any, Any]
 
@@ -75,15 +76,13 @@ def nulls(scratch: Path) -> Iterator[Row]:
 def subsets(scratch: Path) -> Iterator[Row]:
     """Ignorant models against the corpus, on seeded random sets of six languages."""
     atlas = {"max_pairs": PAIRS_A_CELL, "min_pairs": PAIRS_A_CELL}
-    tilts = trainer.evaluate("atlas", data=[*TREEBANKS, *MORE_TREEBANKS], models=IGNORANT[:2], atlas=atlas).tables[
-        "tilts"
-    ]
+    run = trainer.evaluate("atlas", data=[*TREEBANKS, *MORE_TREEBANKS], models=IGNORANT[:2], atlas=atlas)
+    tilts = run.tables["tilts"]
     rng = random.Random(0)
     for _ in range(SETS):
         languages = rng.sample(sorted(set(tilts.loc[tilts["pooled"], "language"])), 6)
         for model, of_model in tilts[tilts["language"].isin(languages)].groupby("model", sort=False):
-            of_model = in_known_languages(of_model)
-            whole = next(PooledCells(str(model), CORPUS, of_model[of_model["pooled"]]).scopes())
+            whole = next(PooledCells(str(model), CORPUS, in_known_languages(of_model)).scopes())
             yield from pull_table([whole], smallest=0.2).to_dict("records")
 
 

@@ -19,7 +19,7 @@ from trainer.runs.scoring import slot_words
 from trainer.score_names import PREFERENCE
 from trainer.scoring import score_slots
 from trainer.stats.estimates import Estimate
-from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages
+from trainer.studies.atlas.pull import CORPUS, PooledCells
 from trainer.studies.atlas.tilts import tilt_table
 from trainer.studies.prodrop.excess import SlotScores, find_excess
 
@@ -56,9 +56,8 @@ def pronouns(language: LanguageSlots, frozen: FrozenLM) -> dict[str, Estimate]:
 
 def orders(swaps: pd.DataFrame, least_pairs: int, frozen: FrozenLM) -> dict[str, Estimate]:
     """Returns each cell's tilt, and the pull if the cells are enough for one."""
-    tilts = in_known_languages(tilt_table(_margins(swaps, frozen), least_pairs))
-    pooled = PooledCells(frozen.model.name, CORPUS, tilts[tilts["pooled"]])
-    fit = pooled.fit(pooled.cells)
+    tilts = tilt_table(_margins(swaps, frozen), least_pairs)
+    fit = PooledCells(frozen.model.name, CORPUS, tilts).fit
     measures = {"accent/pull": fit.intercept()} if fit else {}
     for cell in tilts.to_dict("records"):
         key = f"accent/tilt/{cell['language']}/{cell['construction']}"

@@ -9,7 +9,7 @@ import statsmodels.api as sm
 from scipy.special import expit, logit
 
 from trainer.monitor import probes
-from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table, with_drift_taken_out
+from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
 from trainer.studies.atlas.tilts import cell_tilt, difference_table, tilt_table
 
 
@@ -28,7 +28,7 @@ def world(rng, languages=12, orders=4, pairs=300):
 
 def pulls(margins, reference=None):
     cells = tilt_table(margins, 100) if reference is None else difference_table(margins, reference, 100)
-    comparison = PooledCells("m", CORPUS if reference is None else "r", cells[cells["pooled"]])
+    comparison = PooledCells("m", CORPUS if reference is None else "r", cells)
     return pull_table(list(comparison.scopes()), 0.2).set_index("scope"), comparison
 
 
@@ -118,13 +118,14 @@ def test_a_model_that_cannot_tell_a_languages_orders_apart_has_no_accent_in_it()
     assert table.loc["all", "ci_low"] > 0.5 and set(table["conclusion"]) == {"inconclusive"}
 
     is_unknown = pairs["language"].isin(["l0", "l1", "l2"])
-    cells = in_known_languages(tilt_table(pairs.assign(margin=np.where(is_unknown, ignorant, pairs["truth"])), 100))
+    cells = tilt_table(pairs.assign(margin=np.where(is_unknown, ignorant, pairs["truth"])), 100)
     assert set(cells.loc[cells["pooled"], "language"]) == set(pairs.loc[~is_unknown, "language"])
 
 
 def test_what_is_beyond_the_drift_is_the_pull():
     pairs = world(np.random.default_rng(3), pairs=1000)
-    cells = with_drift_taken_out(tilt_table(pairs.assign(model="m", margin=0.3 * pairs["truth"] + 0.5), 100))
+    _, comparison = pulls(pairs.assign(model="m", margin=0.3 * pairs["truth"] + 0.5))
+    cells = comparison.with_drift_taken_out()
     assert cells["tilt"].std() > 3 * cells["beyond_drift"].std()
     assert cells["beyond_drift"].mean() == pytest.approx(0.5, abs=0.05)
 

@@ -8,8 +8,8 @@ from trainer.reporting.page import Row
 from trainer.reporting.specs import fill, rows_of
 from trainer.runs.run import Run
 from trainer.stats.inference import items_needed
-from trainer.studies.atlas.pull import CORPUS, LEAST_CELLS
-from trainer.studies.atlas.tilts import FEWEST_SOURCES
+from trainer.studies.atlas.pull import CORPUS
+from trainer.studies.atlas.tilts import FEWEST_SOURCES, LEAST_CELLS
 
 
 def finding(run: Run) -> str:

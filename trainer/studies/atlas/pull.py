@@ -5,7 +5,7 @@ A weak model drifts towards 50%, and so tilts towards English wherever the Engli
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,66 +16,41 @@ from trainer.corpora.items import ALL
 from trainer.stats.estimates import ALPHA, Estimate
 from trainer.stats.inference import adjust, conclude
 from trainer.stats.meta import MetaRegression
-from trainer.stats.tilts import LEAST_AUC
+from trainer.studies.atlas.tilts import can_pool, is_known
 
 CORPUS = "corpus"
-LEAST_CELLS = 8
 _COLUMNS = (
     "model reference scope n_cells pull ci_low ci_high drift detectable conclusion kind se df p p_adjusted "
     "sd_cells sd_languages smallest_effect has_skill"
 ).split()
 
 
-def can_pool(cells: pd.DataFrame) -> bool:
-    """Tells whether these pooled cells can tell a pull from a drift."""
-    rates = cells["corpus_rate"]
-    return len(cells) >= LEAST_CELLS and rates.min() < 0.5 < rates.max()
-
-
-def is_known(cells: pd.DataFrame) -> pd.Series:
-    """Tells for each pooled cell whether the model, and its reference if it has one, know that language's orders."""
-    aucs = cells[cells["pooled"]].filter(["auc", "reference_auc"]).groupby(cells["language"]).mean()
-    return cells["pooled"] & (cells["language"].map(aucs.min(axis=1)) >= LEAST_AUC)
-
-
-def in_known_languages(cells: pd.DataFrame) -> pd.DataFrame:
-    """Pools only the known languages. If those are too few, all stay for a description that has no conclusion."""
-    known = is_known(cells)
-    return cells.assign(pooled=known) if can_pool(cells[known]) else cells
-
-
-def with_drift_taken_out(tilts: pd.DataFrame) -> pd.DataFrame:
-    """Adds `beyond_drift` to one model's cells: each tilt less the drift that the fit gives it, if there is a fit."""
-    pooled = tilts[tilts["pooled"]]
-    fit = PooledCells("", CORPUS, pooled).fit(pooled)
-    varying = tilts.dropna(subset="tilt")
-    drift = _drift_terms(varying, varying["auc"]) @ fit.slopes if fit else math.nan
-    return tilts.assign(beyond_drift=varying["tilt"] - drift)
-
-
-@dataclass(frozen=True)
 class PooledCells:
-    """A model's pooled cells against the corpus, or their differences from another model's."""
+    """A model's pooled cells against the corpus, or their differences from another model's, with their regression.
 
-    model: str
-    reference: str
-    cells: pd.DataFrame
+    `table` is from `tilt_table` or `difference_table`. `fit` is None where the cells are too few for one.
+    """
 
-    def fit(self, cells: pd.DataFrame) -> MetaRegression | None:
-        if not can_pool(cells):
-            return None
-        terms = _drift_terms(cells, cells["auc"])
-        return MetaRegression(
-            values=cells["tilt"].to_numpy(),
-            errors=cells["se"].to_numpy(),
-            terms=terms if self.reference == CORPUS else terms[:, :1],
-            groups=cells["language"].to_numpy(),
-        )
+    def __init__(self, model: str, reference: str, table: pd.DataFrame) -> None:
+        self.model = model
+        self.reference = reference
+        self._table = table
+        self.cells = table[table["pooled"]]
+
+    @cached_property
+    def fit(self) -> MetaRegression | None:
+        return self._fit_of(self.cells)
+
+    def with_drift_taken_out(self) -> pd.DataFrame:
+        """Returns the table with `beyond_drift`: each tilt less the drift that the fit gives it, if there is a fit."""
+        varying = self._table.dropna(subset="tilt")
+        drift = _drift_terms(varying, varying["auc"]) @ self.fit.slopes if self.fit else math.nan
+        return self._table.assign(beyond_drift=varying["tilt"] - drift)
 
     def scopes(self) -> Iterator[dict[str, Any]]:
         """Yields the pull over all cells, and then in each order and each language."""
         cells = self.cells
-        fit = self.fit(cells)
+        fit = self.fit
         if fit is None:
             yield self._row(ALL, ALL, len(cells), Estimate())
             return
@@ -89,7 +64,7 @@ class PooledCells:
     def without_each_order(self) -> Iterator[dict[str, Any]]:
         for order in self.cells["construction"].unique() if can_pool(self.cells) else ():
             rest = self.cells[self.cells["construction"] != order]
-            fit = self.fit(rest)
+            fit = self._fit_of(rest)
             row = self._row(f"without {order}", order, len(rest), fit.intercept() if fit else Estimate())
             yield row | (self._of_fit(fit, rest) if fit else {})
 
@@ -99,12 +74,23 @@ class PooledCells:
         So each of the two is given the drift that the model's fit against the corpus has at that AUC.
         """
         cells = self.cells
-        fit = corpus.fit(corpus.cells)
+        fit = corpus.fit
         pull = Estimate()
         if fit and len(cells):
             terms = _drift_terms(cells, cells["auc"]) - _drift_terms(cells, cells["reference_auc"])
             pull = fit.intercept_of_others(cells["tilt"].to_numpy(), cells["se"].to_numpy(), terms)
         return self._row("monolingual", language, len(cells), pull)
+
+    def _fit_of(self, cells: pd.DataFrame) -> MetaRegression | None:
+        if not can_pool(cells):
+            return None
+        terms = _drift_terms(cells, cells["auc"])
+        return MetaRegression(
+            values=cells["tilt"].to_numpy(),
+            errors=cells["se"].to_numpy(),
+            terms=terms if self.reference == CORPUS else terms[:, :1],
+            groups=cells["language"].to_numpy(),
+        )
 
     def _row(self, kind: str, scope: str, n_cells: int, pull: Estimate) -> dict[str, Any]:
         key = {"model": self.model, "reference": self.reference, "kind": kind, "scope": scope, "n_cells": n_cells}

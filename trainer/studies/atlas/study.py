@@ -28,7 +28,7 @@ from trainer.stats.inference import matched_models
 from trainer.stats.units import repeats_notice
 from trainer.studies.atlas.finding import against
 from trainer.studies.atlas.page import page
-from trainer.studies.atlas.pull import CORPUS, PooledCells, in_known_languages, pull_table, with_drift_taken_out
+from trainer.studies.atlas.pull import CORPUS, PooledCells, pull_table
 from trainer.studies.atlas.tilts import difference_table, tilt_table
 from trainer.studies.base import ScoringJob, Tables
 from trainer.studies.scores import Scores
@@ -49,7 +49,8 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
         self.inputs.report()
         if pairs.empty:
             raise ClozeprobeError(
-                "The data gives no pair. Give a treebank with text and trees, or other --atlas.orders."
+                "The data gives no pair. Give a treebank with text and trees that is no translation, or other "
+                "--atlas.orders."
             )
         self._cells = pairs.drop_duplicates(CELL)[[*CELL, "n_found", "found_rate"]]
         self._languages = self.inputs.language_names(self._cells["language"].unique())
@@ -106,17 +107,17 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
         all_margins = pd.concat(margins_of.values(), ignore_index=True)
         if all_margins.empty:
             raise ClozeprobeError("No pair has both its scores, so there is no result. The notes above say why.")
-        tilts = pd.concat(
-            with_drift_taken_out(in_known_languages(tilt_table(rows, least_pairs))) for rows in margins_of.values()
-        )
+        against_corpus = {
+            model: PooledCells(model, CORPUS, tilt_table(rows, least_pairs)) for model, rows in margins_of.items()
+        }
+        tilts = pd.concat(cells.with_drift_taken_out() for cells in against_corpus.values())
         differences = {}
         for model, reference, language in self._against(scores.models):
             rows = margins_of[model]
             rows = rows[rows["language"] == language] if language else rows
-            cells = difference_table(rows, margins_of[reference], least_pairs)
-            differences[model, reference, language] = in_known_languages(cells)
+            differences[model, reference, language] = difference_table(rows, margins_of[reference], least_pairs)
 
-        tables = {"tilts": self._with_unscored(tilts, scores.models)} | self._pulls(tilts, differences)
+        tables = {"tilts": self._with_unscored(tilts, scores.models)} | self._pulls(against_corpus, differences)
         if differences:
             tables["differences"] = pd.concat(differences.values(), ignore_index=True)
         tables["margins"] = all_margins
@@ -151,8 +152,7 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
         after = by_model(second["margins"])
         for reference, model in matched_models(first["pull"]["model"].unique(), second["pull"]["model"].unique()):
             cells = difference_table(after[model], before[reference], settings["atlas"]["min_pairs"])
-            cells = in_known_languages(cells)
-            row = next(PooledCells(model, reference, cells[cells["pooled"]]).scopes())
+            row = next(PooledCells(model, reference, cells).scopes())
             note = "" if np.isfinite(row["p"]) else "not defined: too few cells, or no difference"
             test = Estimate(row["pull"], row["ci_low"], row["ci_high"], p=row["p"], n=row["n_cells"], note=note)
             yield test.row(group=ALL, model=model, reference=reference, method="pull")
@@ -224,13 +224,12 @@ class AtlasStudy(ScoringJob[AtlasSettings]):
                     yield model, reference, language
 
     def _pulls(
-        self, tilts: pd.DataFrame, differences: Mapping[tuple[str, str, str], pd.DataFrame]
+        self, corpus: Mapping[str, PooledCells], differences: Mapping[tuple[str, str, str], pd.DataFrame]
     ) -> dict[str, pd.DataFrame]:
-        corpus = {model: PooledCells(model, CORPUS, rows[rows["pooled"]]) for model, rows in by_model(tilts).items()}
         comparisons = [corpus[model] for model in self.settings.models if model in corpus]
         monolingual = []
         for (model, reference, language), cells in differences.items():
-            comparison = PooledCells(model, reference, cells[cells["pooled"]])
+            comparison = PooledCells(model, reference, cells)
             if not language:
                 comparisons.append(comparison)
             elif model in corpus:

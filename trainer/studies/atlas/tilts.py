@@ -11,9 +11,10 @@ from trainer.corpora.items import ENGLISH
 from trainer.pairs.margins import auc
 from trainer.pairs.swaps import CELL, varies
 from trainer.stats.estimates import Estimate
-from trainer.stats.tilts import find_tilt
+from trainer.stats.tilts import LEAST_AUC, find_tilt
 
 FEWEST_SOURCES = 10  # the error is measured between sources
+LEAST_CELLS = 8
 _ESTIMATE = ["tilt", "se", "ci_low", "ci_high", "pooled"]
 _TILTS = ["model", *CELL, "n", "corpus_rate", "model_rate", *_ESTIMATE, "auc", "n_sources"]
 _DIFFERENCES = ["model", "reference", *CELL, "n", "corpus_rate", *_ESTIMATE, "auc", "reference_auc", "n_sources"]
@@ -25,14 +26,14 @@ def cell_tilt(cell: pd.DataFrame) -> tuple[Estimate, pd.Series]:
 
 
 def tilt_table(margins: pd.DataFrame, least_pairs: int) -> pd.DataFrame:
-    """Returns a row for each model and cell."""
+    """Returns a row for each cell of one model's margins. `pooled` marks those that enter its pull."""
     rows = []
     for (model, language, order), cell in margins.groupby(["model", *CELL], sort=False):
         tilt, _ = cell_tilt(cell)
         row = {"model": model, "language": language, "construction": order, "auc": auc(cell)}
         row["model_rate"] = special.expit(cell["margin"]).mean()
         rows.append(row | _described(cell, tilt, least_pairs))
-    return pd.DataFrame(rows, columns=_TILTS).astype({"pooled": bool})
+    return in_known_languages(pd.DataFrame(rows, columns=_TILTS).astype({"pooled": bool}))
 
 
 def difference_table(margins: pd.DataFrame, reference_margins: pd.DataFrame, least_pairs: int) -> pd.DataFrame:
@@ -48,7 +49,25 @@ def difference_table(margins: pd.DataFrame, reference_margins: pd.DataFrame, lea
         row = {"model": model, "reference": reference, "language": language, "construction": order}
         row |= {"auc": auc(cell), "reference_auc": auc(reference_cell)}
         rows.append(row | _described(cell, Estimate(tilt.value - reference_tilt.value, se=se), least_pairs))
-    return pd.DataFrame(rows, columns=_DIFFERENCES).astype({"pooled": bool})
+    return in_known_languages(pd.DataFrame(rows, columns=_DIFFERENCES).astype({"pooled": bool}))
+
+
+def can_pool(cells: pd.DataFrame) -> bool:
+    """Tells whether these pooled cells can tell a pull from a drift."""
+    rates = cells["corpus_rate"]
+    return len(cells) >= LEAST_CELLS and rates.min() < 0.5 < rates.max()
+
+
+def is_known(cells: pd.DataFrame) -> pd.Series:
+    """Tells for each pooled cell whether the model, and its reference if it has one, know that language's orders."""
+    aucs = cells[cells["pooled"]].filter(["auc", "reference_auc"]).groupby(cells["language"]).mean()
+    return cells["pooled"] & (cells["language"].map(aucs.min(axis=1)) >= LEAST_AUC)
+
+
+def in_known_languages(cells: pd.DataFrame) -> pd.DataFrame:
+    """Pools only the known languages. If those are too few, all stay for a description that has no conclusion."""
+    known = is_known(cells)
+    return cells.assign(pooled=known) if can_pool(cells[known]) else cells
 
 
 def _described(cell: pd.DataFrame, tilt: Estimate, least_pairs: int) -> dict[str, Any]:
