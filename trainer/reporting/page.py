@@ -12,6 +12,7 @@ Row = Mapping[Any, Any]  # of a DataFrame
 EXAMPLES = "examples"  # the name of a table of a few texts, which a page shows at once
 
 _LONGEST_OPEN_TABLE = 30
+_TOO_FEW = {"too few items to tell", "too few to tell", "too_few"}  # as a note or a reason
 _NUMERIC = re.compile(r"[-+\d.,e<\[\]() †]*|not defined")
 
 
@@ -28,6 +29,11 @@ class Table:
         """Returns the names of the columns that have something in them."""
         names = dict.fromkeys(name for row in self.rows for name in row)
         return [name for name in names if any(row.get(name) for row in self.rows)]
+
+    @property
+    def telling_rows(self) -> list[dict[str, str]]:
+        """Returns the rows less those whose own note or reason says that they are too few to tell."""
+        return [row for row in self.rows if not _TOO_FEW & {row.get("note"), row.get("reason")}]
 
     @property
     def cells(self) -> list[list[str]]:

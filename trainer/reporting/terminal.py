@@ -1,6 +1,5 @@
 """What the user sees while a command runs. Results go to stdout; notices and progress to stderr."""
 
-import re
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,7 +20,6 @@ _SECONDS_UNANNOUNCED = 2
 _ROWS_SHOWN = 30
 _WIDEST = 100
 _NARROWEST_TEXT = 14
-_TOO_FEW = re.compile(r"too[ _]few( items to tell| to tell)?")
 _UNLIMITED = 10_000
 
 
@@ -63,14 +61,15 @@ class Terminal:
 
     def _brief_table(self, table: Table) -> None:
         """Prints what fits a screen. Rows that are too few to tell are only counted."""
-        rows = [row for row in table.rows if not any(map(_TOO_FEW.fullmatch, row.values()))]
-        shown = _fitted(replace(table, rows=rows[:_ROWS_SHOWN]))
+        rows = table.telling_rows
+        first_rows = replace(table, rows=rows[:_ROWS_SHOWN])
+        shown = _fitted(first_rows)
         if rows:
             self.table(shown)
         counts = {
             "row(s) that are too few to tell": len(table.rows) - len(rows),
             "more row(s)": len(rows) - len(shown.rows),
-            "more column(s)": len(replace(table, rows=rows[:_ROWS_SHOWN]).columns) - len(shown.columns),
+            "more column(s)": len(first_rows.columns) - len(shown.columns),
         }
         if left_out := [f"{count:,} {what}" for what, count in counts.items() if count]:
             self.say(f"The report has {', and '.join(left_out)}.", "dim")
