@@ -29,3 +29,8 @@ SAMPLES = {
 def cache_home() -> Path:
     """Returns the folder for downloaded treebanks and cached scores."""
     return Path(os.environ.get("CLOZEPROBE_CACHE_DIR") or platformdirs.user_cache_dir("clozeprobe"))
+
+
+def treebank_cache() -> Path:
+    """Returns the folder in which a downloaded treebank is RELEASE/NAME."""
+    return cache_home() / "ud"

@@ -13,6 +13,7 @@ from scipy import stats
 from support import record, report, table, write
 
 import trainer
+from trainer import resources
 from trainer.reporting.documents import to_latex, to_markdown
 from trainer.reporting.page import Page, Table
 from trainer.reporting.specs import fill
@@ -178,3 +179,21 @@ def test_the_terminal_has_one_table_that_fits_and_counts_what_it_leaves_out(caps
         max(map(len, lines)) <= 100 and "Second" not in lines and sum("1.0 [0.5, 1.5]" in line for line in lines) == 1
     )
     assert "The report has 2 row(s) that are too few to tell, and 3 more column(s)." in lines
+
+
+def test_a_row_is_left_out_by_its_note_and_not_by_another_cell():
+    rows = [{"condition": "too few", "word held constant": "too few", "note": ""}, {"note": TOO_FEW}]
+    assert Table("a", "First", rows).telling_rows == rows[:1]
+
+
+def test_the_methods_give_the_treebanks_release_and_who_strips_accents(cli, model, no_figures):
+    downloaded = resources.treebank_cache() / "r2.9" / "UD_Spanish-Tiny"
+    downloaded.mkdir(parents=True)
+    shutil.copy(resources.SAMPLE, downloaded / "es_tiny-ud-dev.conllu")
+    shutil.copy(resources.SAMPLE, "es_mine-ud-test.conllu")
+    cli("evaluate", "--data", "UD_Spanish-Tiny@r2.9", "--models", model(), model("uncased"), "--limit", 2, "--out", "a")
+    cli("evaluate", "--data", "es_mine-ud-test.conllu", "--models", model(), "--limit", 2, "--out", "b")
+
+    named, local = (Path(run, "methods.md").read_text(encoding="utf-8") for run in "ab")
+    assert "from release 2.9." in named and f". {model('uncased')} read the text with its accents stripped." in named
+    assert "from copies whose release was not recorded." in local and "stripped" not in local

@@ -50,6 +50,12 @@ def artifacts_of(run):
     return {kind: names for kind, names in files.items() if kind != "run_table"}
 
 
+def test_an_offline_runs_folder_names_its_model(cli, model):
+    cli("evaluate", "--data", write("t.txt", "la casa"), "--models", model(), "--wandb.mode", "offline", "--out", "r")
+    [folder] = Path("r/wandb").glob("offline-run-*")
+    assert "-bert-" in folder.name
+
+
 def test_a_scripts_run_and_a_users_own_log_the_same_curves_and_results(cli, model):
     flags = "--data", "sample", "--models", model(), "--limit", 40
     cli("train", *flags, "--epochs", 2, "--batch-size", 8, "--lr", 1e-3, "--select", "last", "--out", "fit")

@@ -194,3 +194,10 @@ def test_a_pooled_interval_holds_where_languages_err_together():
         ]
         called += pooled(excesses).p < 0.05
     assert 4 <= called <= 28
+
+
+def test_a_treebank_of_translations_is_refused_as_that(cli, model):
+    path = Path(toy.treebank(size=40))
+    path.write_text(re.sub(r"sent_id = s(\d+)", lambda found: f"sent_id = n01{found[1]:0>6}", path.read_text()))
+    said = cli("evaluate", "--config", "prodrop", "--data", path, "--models", model(), status=2).err
+    assert "every sentence of it here is a translation" in said and "has no finite clause in this data" not in said

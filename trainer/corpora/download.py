@@ -32,7 +32,7 @@ def find_treebank(name: str, release: str | None) -> Path:
     if release is None and name in local:
         return local[name]
     release = release or DEFAULT_RELEASE
-    folder = resources.cache_home() / "ud" / release / name
+    folder = resources.treebank_cache() / release / name
     if not folder.is_dir():
         _download(name, release, ARCHIVE_URL.format(name=name, release=release), folder, "*.conllu")
     return folder

@@ -70,6 +70,14 @@ class Source:
         return folder[1].replace("_", " ") if folder else ""
 
     @property
+    def release(self) -> str | None:
+        """Returns the release of Universal Dependencies, if the file is one that was downloaded."""
+        downloads = resources.treebank_cache().resolve()
+        if self.path is None or downloads not in self.path.resolve().parents:
+            return None
+        return self.path.resolve().relative_to(downloads).parts[0]
+
+    @property
     def suffix(self) -> str:
         return _suffix(self.path) if self.path else ""
 

@@ -39,6 +39,7 @@ class LanguageSlots:
     slots: pd.DataFrame
     n_slots: int  # in all the data
     n_pronoun_slots: int
+    is_all_translated: bool = False
 
     @property
     def words(self) -> list[str]:
@@ -90,7 +91,16 @@ def read_slots(code: str, sources: Sequence[Source], size: int, seed: int, log: 
     if counts["translated"]:
         log.notice(code, translated_notice(counts["translated"], "sentence(s)"))
     log.counts[code] = dict(counts) | {"slots": uses.total(), "with a pronoun": found[_PRONOUN], "sampled": len(table)}
-    return LanguageSlots(code, attested, pronouns, other_words, table, uses.total(), found[_PRONOUN])
+    return LanguageSlots(
+        code=code,
+        attested=attested,
+        pronouns=pronouns,
+        other_words=other_words,
+        slots=table,
+        n_slots=uses.total(),
+        n_pronoun_slots=found[_PRONOUN],
+        is_all_translated=0 < counts["translated"] == counts["sentences"],
+    )
 
 
 def _quotas(found: Counter[str], other_words: Sequence[str], size: int) -> dict[str, int]:

@@ -6,21 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from trainer import resources
-from trainer.corpora.yaml_files import read_yaml
+from trainer.grammar.language import usual_names
 from trainer.reporting import cells
 from trainer.reporting.page import Page
 from trainer.reporting.references import cite
-from trainer.runs.record import ModelEntry, Record
+from trainer.runs.record import DataFile, ModelEntry, Record
+from trainer.runtime.precisions import spelt_out
 
 _MOST_NAMED = 4
-_PRECISIONS = {"32-true": "float32", "64-true": "float64", "bf16-true": "bfloat16", "16-true": "float16"}
+_CONTROLS = {
+    "random:": "A model marked random: has random weights.",
+    "noisy:": "In noisy:R:, each weight matrix has Gaussian noise of R times its standard deviation.",
+    "layer:": "In layer:N:, the model's own head reads its Nth layer.",
+}
 
 
 def described(page: Page, record: Record) -> Page:
     """Returns a study's page, with what it was asked of in its title, its first lines and its methods."""
     languages = _languages(record)
-    failed = {entry.model for entry in record.failed_models}
-    models = [entry for entry in record.models if entry.model not in failed]
+    models = record.models_with_results
     names = cells.display_names(entry.model for entry in models)
     data = _data_names(record)
 
@@ -29,7 +33,8 @@ def described(page: Page, record: Record) -> Page:
     if len(models) > _MOST_NAMED:
         asked.append(f"There are {len(models)} models.")
     elif models:
-        asked.append(f"Model{'s' if models[1:] else ''}: {listed(names[entry.model] for entry in models)}.")
+        heading = "Model" if len(models) == 1 else "Models"
+        asked.append(f"{heading}: {listed(names[entry.model] for entry in models)}.")
     if data:
         asked.append(f"Data: {_few(data, 'sets')}.")
     methods = [_of_data(record, data, languages), _of_models(models, record), page.methods, _of_software(record)]
@@ -67,8 +72,7 @@ def _few(names: list[str], kind: str) -> str:
 
 
 def _languages(record: Record) -> list[str]:
-    usual, _ = read_yaml(resources.LANGUAGE_NAMES, "language_names.yaml")
-    names = usual | record.facts.get("languages", {})
+    names = usual_names() | record.facts.get("languages", {})
     return [names.get(code, code) for code in (record.language or "").split()]
 
 
@@ -81,24 +85,36 @@ def _data_names(record: Record) -> list[str]:
 def _of_data(record: Record, data: list[str], languages: list[str]) -> str:
     if not data:
         return ""
-    sentence = f"The data was {listed(data)}"
-    sentence += f", in {listed(languages)}" if languages else ""
-    files = [file.name for file in record.data]
-    if set(data) <= set(resources.SAMPLES):
-        sentence += ": model-written sentences that come with the software"
-    elif any(re.search(r"\bUD_|-ud-", name) for name in files):
-        parts = [part for part in ("train", "dev", "test") if any(f"-ud-{part}" in name for name in files)]
-        which = f"the {listed(parts)} files of " if parts else "those of "
-        sentence += f". Treebanks were {which}Universal Dependencies {cite('demarneffe2021')}"
-    elif any(name.casefold().replace("-", "") == "cowsl2h" for name in data):
-        sentence += f": essays by learners {cite('davidson2020')}"
-
-    sentences = [f"{sentence}."]
+    in_languages = f", in {listed(languages)}" if languages else ""
+    sentences = [f"The data was {listed(data)}{in_languages}{_kind_of_data(data)}."]
+    treebanks = [file for file in record.data if re.search(r"\bUD_|-ud-", file.name)]
+    if treebanks:
+        sentences.append(_of_treebanks(treebanks))
     if record.settings.get("parser"):
         sentences.append(f"Text was parsed with spaCy's {Path(record.settings['parser']).name}.")
     if record.skipped_input:
         sentences.append(f"We left out {len(record.skipped_input):,} broken sentence(s) or row(s).")
     return " ".join(sentences)
+
+
+def _kind_of_data(data: list[str]) -> str:
+    """Returns a clause that says what the data is, for our samples and the learners' essays."""
+    if set(data) <= set(resources.SAMPLES):
+        return ": model-written sentences that come with the software"
+    if any(name.casefold().replace("-", "") == "cowsl2h" for name in data):
+        return f": essays by learners {cite('davidson2020')}"
+    return ""
+
+
+def _of_treebanks(files: list[DataFile]) -> str:
+    """Says which files of Universal Dependencies were read, and of which release."""
+    parts = [part for part in ("train", "dev", "test") if any(f"-ud-{part}" in file.name for file in files)]
+    which = f"the {listed(parts)} files" if parts else "those"
+    releases = sorted({file.release for file in files if file.release})
+    origins = [f"release {release.removeprefix('r')}" for release in releases]
+    if not all(file.release for file in files):
+        origins.append("copies whose release was not recorded")
+    return f"Treebanks were {which} of Universal Dependencies {cite('demarneffe2021')}, from {listed(origins)}."
 
 
 def _of_models(models: list[ModelEntry], record: Record) -> str:
@@ -108,13 +124,12 @@ def _of_models(models: list[ModelEntry], record: Record) -> str:
     if record.settings.get("series") is not None and len(models) > _MOST_NAMED:
         used = f"a series of {len(models)} models, from {_with_revision(models[0])} to {_with_revision(models[-1])}"
     sentences = [f"We used {used}."]
-    controls = {
-        "random:": "A model marked random: has random weights.",
-        "noisy:": "In noisy:R:, each weight matrix has Gaussian noise of R times its standard deviation.",
-        "layer:": "In layer:N:, the model's own head reads its Nth layer.",
-    }
     prefixes = "".join(cells.control_and_source(entry.model)[0] for entry in models)
-    sentences += [meaning for prefix, meaning in controls.items() if prefix in prefixes]
+    sentences += [meaning for prefix, meaning in _CONTROLS.items() if prefix in prefixes]
+    stripping = [entry.model for entry in models if entry.strips_accents]
+    if stripping:
+        whose = "Every model here" if len(stripping) == len(models) > 1 else _few(stripping, "of the models")
+        sentences.append(f"{whose} read the text with its accents stripped.")
     if prompts := record.settings.get("prompt"):
         sentences.append(f"Each text followed the prompt {listed(map(repr, prompts))}, which was not scored.")
     if any(entry.chat_template for entry in models):
@@ -123,10 +138,14 @@ def _of_models(models: list[ModelEntry], record: Record) -> str:
 
 
 def _with_revision(entry: ModelEntry) -> str:
+    digest = entry.revision.removeprefix("sha256:")[:8]
     is_local = entry.revision.startswith("sha256:")
-    details = [f"{'files hashed as' if is_local else 'revision'} {entry.revision.removeprefix('sha256:')[:8]}"]
-    details += [f"an adapter on {entry.base.rpartition('@')[0]}"] if entry.base else []
-    details += [f"quantized as {entry.quantization}"] if entry.quantization else []
+    details = [f"files hashed as {digest}" if is_local else f"revision {digest}"]
+    if entry.base:
+        base, _, _ = entry.base.rpartition("@")
+        details.append(f"an adapter on {base}")
+    if entry.quantization:
+        details.append(f"quantized as {entry.quantization}")
     return f"{entry.model} ({', '.join(details)})"
 
 
@@ -134,6 +153,5 @@ def _of_software(record: Record) -> str:
     versions = record.versions
     sentence = f"All was computed with clozeprobe {versions.get('clozeprobe', '')}"
     if record.models:
-        precision = _PRECISIONS.get(record.precision, record.precision)
-        sentence += f" and transformers {versions.get('transformers', '')}, in {precision}"
+        sentence += f" and transformers {versions.get('transformers', '')}, in {spelt_out(record.precision)}"
     return f"{sentence}, with the seed {record.seeds['data']}."

@@ -23,6 +23,7 @@ class ModelEntry(BaseModel):
     start_token: str | None = None  # of a causal model
     base: str | None = None  # of an adapter, as NAME@REVISION
     quantization: str | None = None
+    strips_accents: bool = False
     chat_template: str | None = None  # its hash, where it was used
     chat_input: str | None = None  # what it made of a prompt and a text
 
@@ -39,6 +40,7 @@ class LostModel(BaseModel):
 class DataFile(BaseModel):
     name: str
     sha256: str
+    release: str | None = None  # of Universal Dependencies, where the treebank was downloaded
 
 
 class Record(BaseModel):
@@ -97,6 +99,11 @@ class Record(BaseModel):
     @property
     def has_results(self) -> bool:
         return self.state in ("finished", "partial")
+
+    @property
+    def models_with_results(self) -> list[ModelEntry]:
+        failed = {entry.model for entry in self.failed_models}
+        return [entry for entry in self.models if entry.model not in failed]
 
     def revision(self, model: str) -> str:
         return next(entry.revision for entry in self.models if entry.model == model)

@@ -99,8 +99,7 @@ class Run:
     @property
     def models(self) -> list[str]:
         """Returns the models that have results, in the user's order."""
-        failed = {entry.model for entry in self.record.failed_models}
-        return [entry.model for entry in self.record.models if entry.model not in failed]
+        return [entry.model for entry in self.record.models_with_results]
 
     @property
     def names(self) -> dict[str, str]:

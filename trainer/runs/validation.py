@@ -13,6 +13,7 @@ from typing import Any
 from trainer import __version__
 from trainer.config.files import as_saved
 from trainer.errors import ClozeprobeError, ModelUnavailable
+from trainer.models.encoding import accent_warning
 from trainer.models.model import LoadedModel
 from trainer.reporting.terminal import Terminal
 from trainer.runs.job import Job
@@ -90,7 +91,7 @@ def new_record(
         seeds={"data": settings.seed} | ({"fits": settings.seeds} if hasattr(settings, "seeds") else {}),
         models=list(map(_entry, models)),
         skipped_models=skipped,
-        data=[DataFile(name=source.name, sha256=source.sha256()) for source in inputs.sources],
+        data=[DataFile(name=source.name, sha256=source.sha256(), release=source.release) for source in inputs.sources],
         data_hash=data_hash,
         language=inputs.language_codes() or None,
         demonstration=any(source.is_sample for source in inputs.sources),
@@ -120,6 +121,7 @@ def _entry(model: LoadedModel) -> ModelEntry:
         start_token=None if model.chat else model.start_token,
         base=model.base,
         quantization=model.quantization,
+        strips_accents=bool(accent_warning(model, ["é"])),
         chat_template=model.chat and model.chat.digest,
         chat_input=model.chat and model.chat.shown,
     )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import secrets
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from trainer.config.settings import PROJECT
 from trainer.errors import cause_of
 from trainer.runtime.environment import environment_kept
 
+_LONGEST_LABEL = 40
 _SECONDS_TO_FINISH = 60  # by default, wandb waits for a dead server for ever
 
 
@@ -77,7 +79,7 @@ class WandbSession:
             **description,
             project=(project == PROJECT and os.environ.get("WANDB_PROJECT")) or project,
             entity=self._options["entity"],
-            id=secrets.token_hex(6),  # else WANDB_RUN_ID would put every model in one run
+            id=_new_id(description["name"]),  # else WANDB_RUN_ID would put every model in one run
             dir=self._folder,
             mode=self.mode,
             reinit="create_new",
@@ -116,3 +118,10 @@ def is_logged_in(wandb: Any) -> bool:
     from wandb.sdk.lib.wbauth import authenticate_session
 
     return authenticate_session(host=wandb.setup().settings.base_url, source=PROJECT, prompt=False) is not None
+
+
+def _new_id(name: str) -> str:
+    """Returns a run's id. It begins as the name does, since `wandb leet` and `wandb sync` show folders by their ids."""
+    model, _, _ = name.partition(",")
+    label = re.sub(r"[^A-Za-z0-9]+", "-", model)[:_LONGEST_LABEL].strip("-")
+    return f"{label or 'run'}-{secrets.token_hex(6)}"

@@ -41,7 +41,10 @@ class ProDropStudy(Job[ProDropSettings, Output]):
                 self._languages.append(language)
         inputs.report()
         if not self._languages:
-            raise ClozeprobeError("The data has no finite clause and subject pronoun to ask about. Give more of it.")
+            raise ClozeprobeError(
+                "The data has no finite clause and subject pronoun to ask about. Give more text, and text that was "
+                "first written in its language."
+            )
         self._names = inputs.language_names([language.code for language in self._languages])
         self._caution_where_few_are_seen()
         for code, model in settings.prodrop.monolingual:
@@ -150,6 +153,9 @@ class ProDropStudy(Job[ProDropSettings, Output]):
         """Tells the user what a language's slots are, and whether it has any."""
         code = language.code
         attested = language.attested
+        if language.is_all_translated:
+            self.inputs.caution(f"'{code}' is left out, as every sentence of it here is a translation.")
+            return False
         if language.slots.empty or not language.pronouns:
             lacking = "finite clause" if language.slots.empty else "personal subject pronoun"
             self.inputs.caution(f"'{code}' has no {lacking} in this data, and is left out.")
