@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: install demo test bench
+.PHONY: install demo test docs bench
 
 install: $(READY)
 
@@ -27,6 +27,9 @@ test: install
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+docs: install
+	$(BIN)/python docs/generate.py
 
 # Each rival has an environment of its own: minicons needs transformers 4.
 .venv-%/ready: benchmarks/%-requirements.txt

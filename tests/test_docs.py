@@ -13,6 +13,7 @@ import stand_ins
 import yaml
 from support import ROOT, write
 
+from docs import generate
 from trainer import Scorer, resources
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -71,9 +72,12 @@ def test_the_demos_commands_parse(cli):
         assert "seed:" in cli(script, *shlex.split(flags), "--print-config").out
 
 
-@pytest.mark.parametrize("page", ["api.md", "scorer.md"])
-def test_the_python_examples_run(model, page):
-    [example] = blocks(page, "python")
+def test_the_page_of_settings_is_what_the_code_gives():
+    assert PAGES["settings.md"].read_text(encoding="utf-8") == generate.page(), "run `make docs`"
+
+
+@pytest.mark.parametrize("example", blocks("api.md", "python"), ids=["runs", "scorer"])
+def test_the_python_examples_run(model, example):
     names = {}
     exec(example.replace(MBERT, model()), names)
     scores = names["scores"]

@@ -37,8 +37,11 @@ class Scorer:
     "cuda" or "mps". `precision` is "float32", "bfloat16", "float16", or one of Lightning's, such as "bf16-mixed".
     `seed` decides sampled positions, random weights and noise.
 
-    It also takes a loaded transformers or PEFT model, with its `tokenizer`. That is run as it stands at each call, and
-    is left as it was found.
+    `device_map="auto"` spreads the model over the GPUs, the CPU and the disk, within a `max_memory` such as
+    {0: "20GiB", "cpu": "30GiB"}. `trust_remote_code` runs the code that comes with the model.
+
+    It also takes a loaded transformers or PEFT model, with its `tokenizer`, and then no `device`, `precision` or
+    `cache`. That is run as it stands at each call, and is left as it was found.
     """
 
     def __init__(
@@ -90,6 +93,9 @@ class Scorer:
         """Returns a row for each text, in order, with the columns of scores.csv. A Series keeps its index.
 
         A DataFrame keeps its index and its columns. `text` names one of them, and `contexts` and `targets` may.
+        There an empty cell means none, and a column whose name is taken gets the prefix `input_`.
+        `methods` are any but `pll_edit`; by default `itct`, `pll`, `pll_word_l2r` and `sampled`, or `causal`.
+        `k` and `max_positions` are as on the command line.
         A context is seen and not scored. A target is a word that stands once in its text, or (start, end).
         With `chat`, each text is the assistant's reply to its context, under the model's own template.
         `system` is that chat's system prompt.
@@ -118,7 +124,10 @@ class Scorer:
         chat: bool = False,
         system: str | None = None,
     ) -> pd.DataFrame:
-        """Returns a row for each word, with the columns of words.csv. The default is `pll_word_l2r`, or `causal`."""
+        """Returns a row for each word, with the columns of words.csv. `item_id` is its text's position.
+
+        The default method is `pll_word_l2r`, or `causal`. The other arguments are those of `score`.
+        """
         method = method or self._model.word_method
         if method in SCORES and not SCORES[method].adds_up_by_word:
             raise ClozeprobeError(f"{method} is no sum over words. Use one of: {', '.join(WORD_METHODS.values())}.")
@@ -133,10 +142,12 @@ class Scorer:
         text: Hashable = None,
         candidates: Iterable[str] | Iterable[Iterable[str]] | None = None,
     ) -> pd.DataFrame:
-        """Returns a row for each text and filler of its blank, ___: the `top` likeliest tokens, or all the
-        `candidates`.
+        """Returns a row for each text and filler of its blank, which is ___, [MASK] or <mask>.
 
-        Candidates are one list for all the texts, a list for each, or a column whose cells are split at |.
+        With no `candidates`, the fillers are the `top` likeliest single tokens that can stand in the blank: a word's
+        ending is left out after a space, and so are special tokens. A causal model ranks its 200 likeliest next tokens.
+        `candidates` are one list for all the texts, a list for each, or a column whose cells are split at |. All are
+        ranked, and one that the tokenizer cannot spell has no score. A Series or a DataFrame keeps its index.
         """
         if top < 1:
             raise ClozeprobeError("top counts the fillers of each blank, so it must be 1 or more.")

@@ -1,4 +1,4 @@
-# Does a multilingual model favour English-like forms more than a monolingual one? The first model is the reference.
+# Do mBERT and XLM-R have an English accent in Spanish? The first model is monolingual, and is the reference.
 study: accent
 data: [UD_Spanish-GSD]
 models:

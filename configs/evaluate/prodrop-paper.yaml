@@ -1,4 +1,4 @@
-# Lopez's second experiment: zero-shot scores of dropped-subject sentences.
+# Lopez's second experiment: zero-shot scores of Spanish GSD's dropped-subject sentences.
 data: [UD_Spanish-GSD]
 rule: paper
 models:

@@ -1,4 +1,4 @@
-# Lopez's first experiment. It has acceptable sentences only, so it measures no grammar.
+# Lopez's first experiment, on Spanish GSD. It has acceptable sentences only, so it measures no grammar.
 # The paper gives no batch size, split, schedule or clipping: those below are transformers' usual ones.
 job: classifier
 data: [UD_Spanish-GSD]

@@ -1,4 +1,4 @@
-# docs/grammar.md describes each key.
+# trainer/grammar/language.py describes each key.
 name: Italian
 constructions: [pronoun, adjective, subject_order]
 

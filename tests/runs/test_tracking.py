@@ -160,7 +160,7 @@ def test_each_scored_model_is_a_run_with_the_same_keys(cli, model):
     runs, summary = runs_by_model("r"), table("r/summary.csv").set_index("model")
     for name in models:
         assert runs[name]["summary"]["pll/mean"] == pytest.approx(summary.loc[name, "mean"])
-        assert str(runs[name]["path"]) in shown.out.partition("wandb sync")[2]
+        assert runs[name]["path"] in Path().glob(shown.out.partition("wandb sync")[2].split()[0])
         assert record("r")["id"].encode() in next(runs[name]["path"].glob("*.wandb")).read_bytes()
     assert {"comparison/summary", "comparison/contrasts", "Custom Chart Tables/charts/pll_mean_table"} <= set(
         runs[models[1]]["summary"]

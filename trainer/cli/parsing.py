@@ -44,7 +44,7 @@ def parse(command: str, words: Sequence[str]) -> Settings:
 
 def _given_values(command: str, words: Sequence[str]) -> dict[str, Any]:
     """Returns the value of each flag, by its dotted key. Values stay text, for pydantic to check."""
-    parser = _parser(command, _fields(command))
+    parser = _parser(command, fields_of(command))
     known = parser._option_string_actions
     arguments: list[str] = []
     for word in _as_ours(words, known):
@@ -82,7 +82,7 @@ def _as_ours(words: Sequence[str], known: Mapping[str, argparse.Action]) -> Iter
             yield dashed + equals + value
 
 
-def _fields(command: str) -> dict[str, FieldInfo]:
+def fields_of(command: str) -> dict[str, FieldInfo]:
     """Returns a command's settings by their dotted keys. Those of a run are of all its studies or jobs together."""
     kinds = RUN_COMMANDS[command][1].values() if command in RUN_COMMANDS else [COMMANDS[command].kind]
     fields: dict[str, FieldInfo] = {}
@@ -95,7 +95,7 @@ def _fields(command: str) -> dict[str, FieldInfo]:
 def _short_help(name: str) -> str:
     """Returns the examples, then the common flags with their meanings, and then the names of the rest."""
     command = COMMANDS[name]
-    fields = _fields(name)
+    fields = fields_of(name)
     common = f"{command.required} {command.common}".split()
 
     examples = "\n".join(f"  # {aim}\n  clozeprobe {name} {flags}" for aim, flags in command.examples.items())
@@ -139,7 +139,7 @@ def _parser(name: str, fields: Mapping[str, FieldInfo], short: bool = False) -> 
         section = "" if short else key.rpartition(".")[0]
         if section not in groups:
             groups[section] = parser.add_argument_group(section)
-        meaning = _meaning(field, is_required=key in command.required.split())
+        meaning = meaning_of(field, is_required=key in command.required.split())
         if key in takers:
             meaning += f" [{', '.join(takers[key])}]"
         spelling = key if key == "runs" else flag(key)
@@ -150,7 +150,8 @@ def _parser(name: str, fields: Mapping[str, FieldInfo], short: bool = False) -> 
     return parser
 
 
-def _meaning(field: FieldInfo, is_required: bool) -> str:
+def meaning_of(field: FieldInfo, is_required: bool = False) -> str:
+    """Returns a setting's description, with its default."""
     default = " ".join(map(str, field.default)) if isinstance(field.default, list) else field.default
     if default:
         return f"{field.description} (default: {default})"

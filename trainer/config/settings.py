@@ -37,7 +37,7 @@ class ColumnSettings(Settings):
     bad: str | None = setting(None, "the column with the unacceptable sentence of each pair")
     target: str | None = setting(None, "the column with the word or phrase that the `target` score is of")
     context: str | None = setting(None, "the column of text that the model reads before each sentence")
-    group: str | None = setting(None, "the column with each pair's paradigm, which gets its own results")
+    group: str | None = setting(None, "the column with each pair's paradigm (default: the file's name)")
     condition: str | None = setting(None, "the column with each row's experimental condition")
     id: str | None = setting(None, "the column of item ids; the conditions of one item share an id")
 

@@ -38,49 +38,59 @@ ByPerson = dict[Annotated[Form, _one_of(*PERSONS)], Forms]
 
 
 class Language(FileModel):
-    """A language's facts. Every field but `code` is an optional key of its file, which docs/grammar.md describes."""
+    """A language's facts. Every field but `code` is an optional key of its file.
+
+    An empty list says that the language has no such words, and an absent key switches off the edits that need it.
+    Persons are `1sg` to `3pl`. Verbs are listed by lemma, and small words by form.
+    """
 
     code: str = ""
-    name: str = ""
-    constructions: Forms = ()
+    name: str = ""  # as in treebanks' folders: Spanish
+    constructions: Forms = ()  # those that run when none is named; without it pronoun, adjective and subject_order
 
     # Spelling at the seams of an edit
-    capitalised: FormSet = frozenset()
-    contractions: dict[Form, Annotated[Forms, AfterValidator(_two_words)]] = {}
-    sound_changes: dict[Form, Forms] = {}
+    capitalised: FormSet = frozenset()  # parts of speech that always have a capital: [NOUN]
+    contractions: dict[Form, Annotated[Forms, AfterValidator(_two_words)]] = {}  # del: [de, el]
+    sound_changes: dict[Form, Forms] = {}  # words, and the beginnings of the next that change them: `y e: [i, hi]`
 
     # The rest serve grammar/prodrop alone. Clauses:
     clause_rules: Literal["agreeing", "verb_second", "isolating"] = "agreeing"
-    subject_pronouns: ByPerson = {}
-    other_pronouns: FormSet = frozenset()
+    subject_pronouns: ByPerson = {}  # [masculine, feminine], or one form
+    other_pronouns: FormSet = frozenset()  # personal pronouns that are never inserted or deleted: usted
     existential_verbs: FormSet = frozenset()
     weather_verbs: FormSet = frozenset()
-    impersonal_phrases: dict[Form, Forms] = {}
-    impersonal_clitics: FormSet = frozenset()
-    relative_words: FormSet = frozenset()
-    imperative_words: FormSet = frozenset()
-    generic_words: FormSet = frozenset()
-    episode_words: FormSet = frozenset()
+    impersonal_phrases: dict[Form, Forms] = {}  # by verb, the words that make it impersonal: `ser: [tarde]`
+    impersonal_clitics: FormSet = frozenset()  # se
+    relative_words: FormSet = frozenset()  # que, quien
+
+    # Clauses, under the isolating rule
+    imperative_words: FormSet = frozenset()  # they make a sentence a command: 请, 吧
+    generic_words: FormSet = frozenset()  # words of a rule or a possibility: 可以, 应该
+    episode_words: FormSet = frozenset()  # they tie a verb to an occasion: 了, 没, 吗. Without the key, none is needed.
 
     # Where a subject pronoun can stand, and which
-    clitics: FormSet = frozenset()
-    preverbal_words: FormSet = frozenset()
-    said_of_people: FormSet = frozenset()
-    person_endings: ByPerson = {}
-    shared_verb_forms: ByPerson = {}
-    neutral_adverb: str = ""
+    clitics: FormSet = frozenset()  # unstressed pronouns
+    preverbal_words: FormSet = frozenset()  # they stay with the verb: no, ya
+    said_of_people: FormSet = frozenset()  # predicates that admit él or ella; without the key, any verb
+    person_endings: ByPerson = {}  # the endings that confirm a verb's tags
+    shared_verb_forms: ByPerson = {}  # persons that can share a form: `3sg: [1sg]`
+    neutral_adverb: str = ""  # it takes the pronoun's place in a pair's control
 
     # Negatives
-    infinitive_endings: FormSet = frozenset()
+    infinitive_endings: FormSet = frozenset()  # ar, er, ir
+    # Endings of nouns, of which the longest wins. Without the key, only number disagrees.
     gender_endings: dict[Annotated[Form, _one_of("masc", "fem", "either")], Forms] = {}
 
     # Word order
-    fixed_adjectives: FormSet = frozenset()
-    free_adjectives: FormSet = frozenset()
-    fixed_order_verbs: FormSet = frozenset()
+    fixed_adjectives: FormSet = frozenset()  # they never move
+    free_adjectives: FormSet = frozenset()  # only these move; without the key, any that the data has on both sides
+    fixed_order_verbs: FormSet = frozenset()  # their subject never moves
+    # A subject follows only some verbs with ease, so literary orders are skipped. `inverting_verbs` implies it.
     marked_inversion: bool = False
-    inverting_verbs: FormSet = frozenset()
-    quoting_words: FormSet = frozenset()
+    inverting_verbs: FormSet = frozenset()  # those verbs
+    quoting_words: FormSet = frozenset()  # with marked_inversion, they keep the subject after its verb: según
+    # Which of obj, ccomp and xcomp may follow verb and subject. With marked_inversion, obl frees subordinate clauses:
+    # any verb may end one, a date may follow, and in a relative clause any adverbial.
     after_inverted_subject: FormSet = frozenset()
 
     @cached_property

@@ -196,7 +196,9 @@ class Tracker:
 
     def whereabouts(self) -> str:
         if self._offline and not self._temporary:
-            return f"wandb logged offline. To upload: {shlex.join(['wandb', 'sync', *self._offline])}"
+            folder = shlex.quote(str(Path(self._offline[0]).parent))
+            runs = shlex.quote(self._offline[0]) if len(self._offline) == 1 else f"{folder}/offline-run-*"
+            return f"wandb logged offline. To upload: wandb sync {runs}"
         return f"wandb: {self._address}" if self._address else ""
 
     def _new_run(self, description: Mapping[str, Any]) -> Any:

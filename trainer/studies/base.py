@@ -76,7 +76,7 @@ class ScoringJob(Job[S, Scores]):
 
     def score(self, model: str, items: pd.DataFrame, methods: Sequence[str]) -> Scores:
         """Returns the scores of one of the user's models, and tells the user what is amiss with them."""
-        forecast = partial(self._forecast, model)
+        forecast = partial(self._forecast, model, methods)
         scored = score_items(model, items, methods, self.settings, self.inputs, forecast=forecast)
         with self.inputs.terminal.step("Adding up the scores"):
             scores = Scores.of(scored, items)
@@ -127,7 +127,7 @@ class ScoringJob(Job[S, Scores]):
                 f"{model.name} is set to one language, and the data has {', '.join(languages)}. Give one at a time."
             )
 
-    def _forecast(self, model: str, seconds: float) -> None:
+    def _forecast(self, model: str, methods: Sequence[str], seconds: float) -> None:
         models = self.model_names()
         models_left = len(models) - models.index(model)
         if seconds * models_left < _LONG_SECONDS:
@@ -135,7 +135,8 @@ class ScoringJob(Job[S, Scores]):
         forecast = f"{duration(seconds)} for this model"
         if models_left > 1:
             forecast += f", and about {duration(seconds * models_left)} with the rest if they are as large"
-        shortcuts = "--max-positions N and --limit N make" if isinstance(self, Study) else "--limit N makes"
+        masks_each_token = isinstance(self, Study) and "causal" not in methods
+        shortcuts = "--max-positions N and --limit N make" if masks_each_token else "--limit N makes"
         self.inputs.terminal.status(f"Estimated time: {forecast}. {shortcuts} it shorter.")
 
 

@@ -30,6 +30,8 @@ class Change:
 
 
 class Construction(ABC):
+    """A choice between an English-like form and another. Its `kind` is `presence` if one form has a word more."""
+
     name: str
     english_form: str  # a phrase for the report
     kind: ClassVar[ConstructionKind] = "order"

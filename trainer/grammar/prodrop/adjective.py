@@ -1,4 +1,18 @@
-"""An adjective before its noun as in English (*una breve carta*), or after it (*una carta breve*)."""
+"""An adjective before its noun as in English (*una breve carta*), or after it (*una carta breve*).
+
+A site that gives no pair is counted under one of these reasons:
+
+- one_position_only: without `free_adjectives`, one with under 15% of its uses on one side in the data; or an ordinal.
+- changes_form_or_meaning: it is in `fixed_adjectives`, as *gran(de)* and *viejo* are.
+- may_classify: it is not in `free_adjectives`; or it follows a bare plural or a predicate, and has under 15% of its
+  uses before a noun.
+- carries_the_point: it follows a bare plural, a predicate or an apposition, and ends it: *fue un día terrible*.
+- may_restrict: after a definite noun, it would tell which ones are meant: *los asuntos importantes*.
+- modified_or_coordinated, several_adjectives, coordinated_noun: there is more than one adjective and one noun.
+- set_phrase, name, no_lemma: *de forma breve*, *Semana Santa*.
+
+Greek has no pairs, as an adjective after its noun needs a second article.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,13 @@
-"""A subject pronoun, overt as in English (*yo llegué*) or dropped (*llegué*)."""
+"""A subject pronoun, overt as in English (*yo llegué*) or dropped (*llegué*).
+
+A site that gives no pair is counted under one of these reasons:
+
+- may_be_a_thing: a third person whose predicate is passive, or not in `said_of_people`.
+- may_have_subject, may_be_impersonal, may_be_imperative, unclear_person: the annotation may be wrong; or *usted*.
+- question, fronted_phrase, parenthetical, no_clause_boundary: there is no safe place before the verb.
+- changes_referent: the edit suggests someone else, as in *Ana cantó y (él) bailó*.
+- pronoun_after_verb, modified_pronoun, stressed_pronoun: *canto yo*, *yo mismo*, *sólo yo*.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -1,4 +1,18 @@
-"""A subject before its verb as in English (*el tren llegó*), or after it (*llegó el tren*)."""
+"""A subject before its verb as in English (*el tren llegó*), or after it (*llegó el tren*).
+
+A site that gives no pair is counted under one of these reasons:
+
+- copula, fixed_order_verb, question, quotation, fronted_phrase, may_be_impersonal: something else fixes the order.
+- heavy_subject, bare_subject, quantified_subject, relative_subject, split_subject, doubtful_subject: the subject
+  cannot move, as with over 8 words, *llegaron trenes* or *nadie*.
+- marked_inversion, stressed_pronoun: the order is grammatical but literary. In a main clause, that is a verb outside
+  `inverting_verbs`, or one with an adverbial to follow; or *se ríe ella*.
+- not_adjacent, complement_follows, ambiguous_attachment, reads_as_object, shared_subject: the swap would invite
+  another reading.
+
+With `marked_inversion`, a subject that moves to the front also passes the adverbials before it: *Vuelve hoy Ana*
+becomes *Ana vuelve hoy*.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
