@@ -1,4 +1,4 @@
-"""Writes settings.md from the presets, the classes of settings and the usual names of columns. Run it by `make docs`."""
+"""Writes settings.md from the presets, the classes of settings and the columns' usual names. `make docs` runs it."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -19,8 +19,8 @@ _INTRODUCTION = """# Settings
 `make docs` writes this page from the code. [Configuration](configuration.md) says how settings combine. Where only some
 studies or jobs take one, they stand in brackets. The other commands' flags are in their `--help`."""
 _OF_COLUMNS = (
-    "`--columns.ROLE NAME` chooses a table's column. Without it, the first of the role's usual names is taken, whatever "
-    "its case, accents, spaces and punctuation. [`tables.yaml`](../data/tables.yaml) has them all."
+    "`--columns.ROLE NAME` chooses a table's column. Without it, the first of the role's usual names is taken, "
+    "whatever its case, accents, spaces and punctuation. [`tables.yaml`](../data/tables.yaml) has them all."
 )
 
 
