@@ -13,6 +13,7 @@ from trainer.config.paths import MODELS_HOME
 from trainer.corpora.items import ALL, OVERALL
 from trainer.reporting import plots, specs
 from trainer.reporting.page import Page, Section, Table
+from trainer.reporting.references import cite
 from trainer.reporting.specs import CI
 from trainer.runs.run import Run, cautions_of
 from trainer.stats.inference import adjust, contrast_table
@@ -72,7 +73,30 @@ def page(runs: Runs, contrasts: pd.DataFrame, findings: Mapping[str, str]) -> Pa
     signatures = [f"{label}: {line}" for label, run in runs.items() for line in run.record.signatures]
     sections.sort(key=lambda section: not (isinstance(section, Table) and section.name == "differences"))
     finding = "\n\n".join(f"{label}: {found}" for label, found in findings.items())
-    return Page("Runs compared", finding, sections, cautions, signatures=signatures, question=pairing, is_folded=False)
+    return Page(
+        "Runs compared",
+        finding,
+        sections,
+        cautions,
+        signatures=signatures,
+        question=pairing,
+        methods=_methods(contrasts),
+        is_folded=False,
+    )
+
+
+def _methods(contrasts: pd.DataFrame) -> str:
+    """Says how the runs were tested against each other. Each run's own report has its data, models and measures."""
+    if contrasts.empty:
+        return ""
+    sentences = ["Runs were compared only where their data was the same, item for item."]
+    is_pull = contrasts["method"] == "pull"
+    if not is_pull.all():
+        sentences.append("Differences are paired t tests, clustered by source sentence, with 95% intervals.")
+    if is_pull.any():
+        sentences.append("Two pulls were compared by a meta-regression on the cells' differences in tilt.")
+    sentences.append(f"Each measure's tests share Holm's correction {cite('holm1979')}.")
+    return " ".join(sentences)
 
 
 def _same_data(runs: Runs) -> list[list[str]]:
@@ -169,9 +193,9 @@ def _contrast_table(contrasts: pd.DataFrame, runs: Runs) -> Table:
         "first": lambda row: f"{row['first']}, {runs[row['first']].names[row['reference']]}",
         **specs.CONTRAST,
     }
-    note = "Second minus first, item by item, with Holm's correction within each measure."
+    note = "Second minus first, by paired t tests, with Holm's correction within each measure."
     if (contrasts["method"] == "pull").any():
-        note += " For a pull, n counts cells."
+        note += " A pull is tested by its regression, and its n counts cells."
     return specs.table("differences", "Paired differences between runs", contrasts, columns, note)
 
 

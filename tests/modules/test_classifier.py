@@ -254,3 +254,8 @@ def test_what_would_give_another_models_numbers_is_refused(model):
         AcceptabilityDataModule.load_from_checkpoint("whole.ckpt")
     with pytest.raises(ClozeprobeError, match="too_long"):
         AcceptabilityDataModule(judgments(), model(), predict="la " * 300).setup("predict")
+
+
+def test_a_datamodule_warns_of_a_tokenizer_that_strips_accents(model):
+    with pytest.warns(UserWarning, match="strips accents"):
+        ProDropDataModule("sample", model("uncased"), limit=20).setup()

@@ -14,6 +14,7 @@ from support import record, report, table, write
 
 import trainer
 from trainer import resources
+from trainer.reporting import references
 from trainer.reporting.documents import to_latex, to_markdown
 from trainer.reporting.page import Page, Table
 from trainer.reporting.specs import fill
@@ -151,7 +152,8 @@ def test_a_report_says_what_was_asked_and_ends_with_methods_that_cite_what_they_
     ]
     assert all(fact in methods and fact in report("r") for fact in facts)
     entries = re.findall(r"@\w+\{(\w+),", Path("r/references.bib").read_text(encoding="utf-8"))
-    assert entries == ["devarda2022", "kauf2023", "lopez", "salazar2020"]
+    assert "t tests" not in methods  # one model in one condition has nothing to compare
+    assert entries == ["devarda2022", "kauf2023", "lopez", "salazar2020", "wolf2020"]
     page = Path("r/report.html").read_text(encoding="utf-8")
     assert page.partition("<details>")[0].count("<table") == 2  # the examples, and the main table
 
@@ -196,4 +198,10 @@ def test_the_methods_give_the_treebanks_release_and_who_strips_accents(cli, mode
 
     named, local = (Path(run, "methods.md").read_text(encoding="utf-8") for run in "ab")
     assert "from release 2.9." in named and f". {model('uncased')} read the text with its accents stripped." in named
-    assert "from copies whose release was not recorded." in local and "stripped" not in local
+    assert "from local copies of release" in local and "stripped" not in local
+
+
+def test_a_model_is_cited_only_by_its_own_name():
+    assert references.cite_model("google-bert/bert-base-cased@main") == "(Devlin et al. 2019)"
+    assert references.cite_model("google-bert/bert-base-german-cased") == ""
+    assert "models" not in references.bibtex("(Devlin et al. 2019)")

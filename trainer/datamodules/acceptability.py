@@ -28,7 +28,7 @@ from trainer.errors import ClozeprobeError
 from trainer.inputs.examples import training_examples
 from trainer.inputs.reading import Inputs
 from trainer.inputs.splits import without_held_out_contexts
-from trainer.models.encoding import OK, encode, encode_texts
+from trainer.models.encoding import OK, accent_warning, encode, encode_texts
 from trainer.models.model import LoadedModel
 from trainer.models.opening import classifier_tokenizer
 
@@ -70,6 +70,8 @@ class ExampleDataModule(SentenceDataModule):
             for row, text in enumerate(self._predict)
         )
         examples = without_held_out_contexts(self.read_examples())
+        if self._data and (warning := accent_warning(model, examples["text"].tolist())):  # a run gives its own
+            rank_zero_warn(warning)
         table = _encoded(pd.concat([examples, unlabelled], ignore_index=True), model)
         splits = dict(iter(table.groupby("split")))
         if "train" in splits:

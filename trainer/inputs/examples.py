@@ -131,8 +131,10 @@ def generated_examples(
             f"{counts['excluded']:,} of {counts['sentences']:,} sentence(s) have no main clause that can be used. "
             "`clozeprobe extract` gives the reasons."
         )
-    if unused := counts["no_safe_negative"] + counts["duplicates"]:
-        inputs.log.notices.append(f"{unused:,} sentence(s) were passed over, as repeats or for want of a safe edit.")
+    if counts["duplicates"]:
+        inputs.log.notices.append(f"{counts['duplicates']:,} sentence(s) repeat an earlier one, and are left out.")
+    if counts["no_safe_negative"]:
+        inputs.log.notices.append(f"{counts['no_safe_negative']:,} sentence(s) allow no safe edit, and are left out.")
     if set(examples.loc[examples["label"] == 0, "kind"]) == {"spelling"}:
         inputs.caution("Every bad example is a misspelling, so this measures how well typos are found, and no grammar.")
     return examples, labelled

@@ -8,10 +8,19 @@ import yaml
 
 from trainer import resources
 
+_NOT_FIELDS = ("cited", "type", "models")
+
 
 def cite(key: str) -> str:
     """Returns a work as it is cited in a sentence, in brackets."""
     return f"({_works()[key]['cited']})"
+
+
+def cite_model(name: str) -> str:
+    """Returns the work that describes a model on the Hub, as `cite` does; or '' if we know of none."""
+    repository, _, _ = name.partition("@")
+    keys = [key for key, work in _works().items() if repository in work.get("models", ())]
+    return cite(keys[0]) if keys else ""
 
 
 def reference_list(text: str) -> list[str]:
@@ -19,9 +28,10 @@ def reference_list(text: str) -> list[str]:
     lines = []
     for work in _cited_in(text).values():
         authors = "; ".join(work["author"].split(" and "))
+        year = work.get("year", "n.d.")
+        title = work["title"] if work["title"].endswith("?") else f"{work['title']}."
         place = work.get("booktitle") or work.get("journal") or work["howpublished"]
-        title = re.sub("[{}]", "", work["title"])
-        lines.append(f"{authors} ({work.get('year', 'n.d.')}). {title}{'' if title.endswith('?') else '.'} {place}.")
+        lines.append(re.sub("[{}]", "", f"{authors} ({year}). {title} {place}."))
     return lines
 
 
@@ -29,7 +39,7 @@ def bibtex(text: str) -> str:
     """Returns an entry for each work that the text cites."""
     entries = []
     for key, work in _cited_in(text).items():
-        fields = [f"  {name} = {{{value}}},\n" for name, value in work.items() if name not in ("cited", "type")]
+        fields = [f"  {name} = {{{value}}},\n" for name, value in work.items() if name not in _NOT_FIELDS]
         entries.append(f"@{work['type']}{{{key},\n{''.join(fields)}}}\n")
     return "\n".join(entries)
 

@@ -9,11 +9,14 @@ from trainer import resources
 from trainer.grammar.language import usual_names
 from trainer.reporting import cells
 from trainer.reporting.page import Page
-from trainer.reporting.references import cite
+from trainer.reporting.references import cite, cite_model
 from trainer.runs.record import DataFile, ModelEntry, Record
 from trainer.runtime.precisions import spelt_out
 
 _MOST_NAMED = 4
+_IDLE_FILTER = (
+    " The last filter is meant for impersonal se, and removed nothing here, so such clauses count as dropped."
+)
 _CONTROLS = {
     "random:": "A model marked random: has random weights.",
     "noisy:": "In noisy:R:, each weight matrix has Gaussian noise of R times its standard deviation.",
@@ -49,7 +52,7 @@ def described(page: Page, record: Record) -> Page:
 def of_rule(record: Record, subjects: str) -> str:
     """Says which of a treebank's sentences a rule kept, or returns '' where none was applied."""
     if counts := record.counts.get("paper_rule"):
-        idle = "" if counts.get("removed: iobj") else " The last filter, meant for impersonal se, removed nothing here."
+        idle = "" if counts.get("removed: iobj") else _IDLE_FILTER
         return (
             f"We kept sentences with a {subjects} subject, by the filters of the original study {cite('lopez')}: a "
             f"subject is dropped if the root is a verb, is not haber, and has no subject and no indirect object.{idle}"
@@ -113,7 +116,7 @@ def _of_treebanks(files: list[DataFile]) -> str:
     releases = sorted({file.release for file in files if file.release})
     origins = [f"release {release.removeprefix('r')}" for release in releases]
     if not all(file.release for file in files):
-        origins.append("copies whose release was not recorded")
+        origins.append("local copies of release [to be filled in]")
     return f"Treebanks were {which} of Universal Dependencies {cite('demarneffe2021')}, from {listed(origins)}."
 
 
@@ -146,12 +149,14 @@ def _with_revision(entry: ModelEntry) -> str:
         details.append(f"an adapter on {base}")
     if entry.quantization:
         details.append(f"quantized as {entry.quantization}")
-    return f"{entry.model} ({', '.join(details)})"
+    return " ".join(filter(None, [entry.model, cite_model(entry.model), f"({', '.join(details)})"]))
 
 
 def _of_software(record: Record) -> str:
     versions = record.versions
     sentence = f"All was computed with clozeprobe {versions.get('clozeprobe', '')}"
     if record.models:
-        sentence += f" and transformers {versions.get('transformers', '')}, in {spelt_out(record.precision)}"
+        sentence += (
+            f" and transformers {versions.get('transformers', '')} {cite('wolf2020')}, in {spelt_out(record.precision)}"
+        )
     return f"{sentence}, with the seed {record.seeds['data']}."

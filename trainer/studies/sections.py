@@ -16,6 +16,10 @@ TOKENIZER_CAUTION = (
     "Raw scores depend on the tokenizer: a model that cuts words into more tokens is scored on more, and easier, "
     "predictions. A difference between models is not by itself a difference in grammar."
 )
+MEAN_OF_EXP = (
+    "The mean of exp(score) is the mean product of the k probabilities, which a few texts can carry. Lopez's figures "
+    "are from a script that masks nothing, and cannot be compared with it."
+)
 
 
 def distributions_section(run: Run) -> list[Section]:
@@ -63,7 +67,9 @@ def summary_table(run: Run, *, detail: bool = False) -> Table:
         "left out": "{n_left_out:count}",
         "repeats": "{n_repeats:count}",
     }
-    note = "Intervals are over source sentences."
+    note = "Intervals are over sources: the sentences or rows that the texts were made from."
+    if subjects_kept(run) and summary.filter(["mean_exp"]).notna().any(axis=None):
+        note += f" {MEAN_OF_EXP}"
     if summary["n_left_out"].any():
         note += " An item is left out unless every model has that score for it; a sampled score needs k tokens."
     if summary.filter(["n_repeats"]).any(axis=None):

@@ -6,10 +6,7 @@ from trainer.reporting.references import cite
 from trainer.runs.run import Run
 from trainer.score_names import method_of
 
-PAIRED_TESTS = (
-    "Equal texts count once. Means have 95% t intervals, clustered by source sentence. Differences are paired t "
-    "tests, with Holm's correction."
-)
+_MEANS = "A text that stands twice counts once. Means have 95% t intervals, clustered by source sentence."
 
 # Each score's name in words, what it is, and the work that it is from.
 _SCORES = {
@@ -57,15 +54,29 @@ def spelt_out(column: str) -> str:
 
 def of_scores(run: Run) -> str:
     """Returns a sentence for each score that a run has."""
-    sentences = ["The models were frozen, and logarithms are natural."]
-    for method in _methods(run.tables["summary"]["method"]):
+    methods = _methods(run.tables["summary"]["method"])
+    sentences = [
+        "No weight was changed. A token is a word or part of one in a model's vocabulary, and logarithms are natural."
+    ]
+    for method in methods:
         name, meaning, work = _SCORES[method]
-        sentences.append(f"{name[0].upper()}{name[1:]} ({method}) is {meaning}{f' {cite(work)}' if work else ''}.")
-    if "sampled" in _methods(run.tables["summary"]["method"]) and "k" in run.config:
-        sentences.append(f"We took k = {' and '.join(map(str, run.config['k']))}.")
+        citation = f" {cite(work)}" if work else ""
+        sentences.append(f"{name.capitalize()} ({method}) is {meaning}{citation}.")
+    if "sampled" in methods and "k" in run.config:
+        sentences.append(
+            f"We took k = {' and '.join(map(str, run.config['k']))}; a text of under k tokens has no such score. That "
+            "study's own script masks nothing, so its figures cannot be compared with these."
+        )
     if most := run.config.get("max_positions"):
-        sentences.append(f"A text of over {most} tokens was estimated from {most} random positions.")
+        sentences.append(f"A text of over {most} tokens was estimated from {most} of them, drawn at random.")
     return " ".join(sentences)
+
+
+def of_tests(run: Run) -> str:
+    """Says how the means' intervals were made, and how differences were tested if any were."""
+    if "contrasts" not in run.tables or run.tables["contrasts"].empty:
+        return _MEANS
+    return f"{_MEANS} Differences are paired t tests, with Holm's correction {cite('holm1979')}."
 
 
 def of_sample(run: Run, items: str) -> str:

@@ -10,6 +10,7 @@ from trainer.config.train import TrainSettings
 from trainer.inputs.reading import Inputs
 from trainer.reporting import plots
 from trainer.reporting.page import Plot
+from trainer.reporting.references import cite
 from trainer.runs.description import listed
 from trainer.runs.job import Job
 from trainer.runs.record import Record
@@ -102,8 +103,8 @@ def recipe(run: Run) -> str:
     epochs = "1 epoch" if value("epochs") == "1" else f"{value('epochs')} epochs"
     seeds = ("seeds " if config["seeds"][1:] else "seed ") + listed(map(str, config["seeds"]))
     sentences = [
-        f"We trained {trained} with AdamW for {epochs}, in batches of {value('batch_size')}, with "
-        f"the {seeds}. The learning rate {rise}, and fell linearly to 0. "
+        f"We trained {trained} with AdamW {cite('loshchilov2019')} for {epochs}, in batches of "
+        f"{value('batch_size')}, with the {seeds}. The learning rate {rise}, and fell linearly to 0. "
         f"Weight decay was {value('weight_decay')}, and {clipping}."
     ]
     if config.get("layers"):

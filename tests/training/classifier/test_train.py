@@ -206,3 +206,12 @@ def test_two_languages_train_one_classifier_and_are_reported_apart(cli, model):
     cli("train", "--data", *data, "--models", model(), *flags, "--out", "r")
     assert table("r/examples.csv").groupby("data")["source_id"].nunique().to_dict() == {"es": 30, "it": 30}
     assert set(table("r/breakdown.csv").query("by == 'data'")["group"]) == {"es", "it"}
+
+
+def test_the_methods_say_how_a_treebank_became_examples(cli, model, no_figures):
+    flags = "--limit", 20, "--negatives", "infinitive", "--epochs", 1
+    cli("train", "--data", "sample", "--models", model(), *flags, "--out", "r")
+    good = table("r/examples.csv").query("label == 1")
+    methods = Path("r/methods.md").read_text(encoding="utf-8")
+    assert f"We used {len(good)}, of which {(good['subject'] == 'dropped').sum()} have a dropped subject" in methods
+    assert "edits: an infinitive in the place of the finite verb." in methods and "split afresh" in methods

@@ -7,7 +7,7 @@ from trainer.reporting.specs import CI, MOST_PANELS, fill
 from trainer.runs.run import Run
 from trainer.studies import design_page
 from trainer.studies.sections import TOKENIZER_CAUTION
-from trainer.studies.wording import PAIRED_TESTS, of_sample
+from trainer.studies.wording import of_sample, of_tests
 
 _MOST_REGIONS = 30
 _MASKED = (
@@ -47,7 +47,7 @@ def _methods(run: Run) -> str:
         sentences.append(f"A masked model had each token masked with the rest of its word {cite('kauf2023')}.")
     if len(masked) < len(run.models):
         sentences.append(f"A causal model's was corrected for the ends of words {cite('pimentel2024')}.")
-    return " ".join(filter(None, [*sentences, PAIRED_TESTS]))
+    return " ".join(filter(None, [*sentences, of_tests(run)]))
 
 
 def _finding(run: Run) -> str:

@@ -69,21 +69,25 @@ def _methods(run: Run) -> str:
     corpus = run.config.get("corpus", {})
     sentences = [
         f"As in the original study {cite('devarda2022')}, there are four corpora whose rows match in length: nested "
-        "pairs of equal tokens, the same rows shuffled (flat), draws from Zipf's distribution, and uniform draws."
+        "pairs of equal invented words, the same rows shuffled (flat), draws from Zipf's distribution, and uniform "
+        "draws."
     ]
     if corpus and not run.config.get("data"):
         sentences.append(
-            f"We generated them from {corpus['vocabulary']:,} three-letter tokens, with the rule S → t S t S at a "
+            f"We generated them from {corpus['vocabulary']:,} three-letter words, with the rule S → t S t S at a "
             f"probability of {corpus['rule_probability']:g} and a Zipf exponent of {corpus['zipf_exponent']:g}."
         )
     elif AUTHORS_CORPORA in run.config.get("data", ()):
-        sentences.append("They are its authors' own, from their repository.")
+        sentences.append("They are its authors' own, from their repository Andrea-de-Varda/MMM-universals on GitHub.")
     sentences += [
         of_sample(run, "rows of each"),
         of_scores(run),
-        "Each step between corpora is a paired t test, with Bonferroni's correction over a model's three. With repeats "
-        "controlled, nested − flat is the intercept of its regression on the difference in adjacent repeats, over the "
-        "rows that the shuffle changed.",
+        "Means have 95% t intervals. Each of a model's three steps between corpora is a paired t test, with "
+        "Bonferroni's correction, and d is its difference over the pooled standard deviation. Nested − flat is also "
+        "tested on the rows whose flat form cannot be read as nested (crossing arcs). An adjacent repeat is a word "
+        "that follows itself, and each bracket corpus's scores are regressed on their share. With repeats controlled, "
+        "nested − flat is the intercept of its regression on the difference in that share, over the rows that the "
+        "shuffle changed.",
     ]
     if len(run.models) > 1:
         sentences.append("Two models were compared by the same tests, on each row's difference in nested − flat.")
@@ -135,7 +139,7 @@ def _finding(gains: pd.DataFrame) -> str:
         1: "scores nested above flat",
         -1: "scores flat above nested",
         0: "shows no clear preference between flat and nested",
-        None: "cannot be tested on these rows",
+        None: f"has no test of nested against flat, which takes {FEW} rows that vary",
     }
     clauses = [f"{row['model']} {readings[clear_sign(row)]}" for row in rows_of(gains, analysis="conditions")]
     sentences = [f"{'; '.join(clauses)}." if clauses else "No row has a score under every model."]
@@ -204,5 +208,7 @@ def _extremes_table(run: Run, key: dict[str, Template]) -> Table:
         "flat": "{flat:.16}",
         "nested": "{nested:.16}",
     }
+    rows = run.shown("extremes")
+    rows = rows[rows["flat_minus_nested"] > 0]
     note = "extremes.csv has the whole of a long row."
-    return specs.table("extremes", "Rows where flat is furthest above nested", run.shown("extremes"), columns, note)
+    return specs.table("extremes", "Rows where flat is furthest above nested", rows, columns, note)

@@ -12,6 +12,7 @@ from trainer.runs.sections import overall_first, pairs_table
 from trainer.stats.estimates import FEW
 from trainer.studies import design_page
 from trainer.studies.sections import (
+    MEAN_OF_EXP,
     TOKENIZER_CAUTION,
     distributions_section,
     sampled_first,
@@ -19,7 +20,7 @@ from trainer.studies.sections import (
     subjects_kept,
     summary_table,
 )
-from trainer.studies.wording import PAIRED_TESTS, of_sample, of_scores, spelt_out
+from trainer.studies.wording import of_sample, of_scores, of_tests, spelt_out
 
 _SHADED_ITEMS = 5
 _TESTS = "Paired t-tests, with Holm's correction within each score."
@@ -82,7 +83,7 @@ def _methods(run: Run, has_pairs: bool) -> str:
         sentences.append("The effects of factors were tested within items.")
     if "correlations" in run.tables:
         sentences.append("Correlations have bootstrap intervals over items.")
-    return " ".join(filter(None, [*sentences, PAIRED_TESTS]))
+    return " ".join(filter(None, [*sentences, of_tests(run)]))
 
 
 def _finding(summary: pd.DataFrame) -> str:
@@ -140,7 +141,7 @@ def _sampled_table(run: Run) -> Table:
         "mean token probability": "{mean_piece_prob:number}",
     }
     sampled = summary[summary["method"].str.startswith("sampled")]
-    return specs.table("sampled", "Sampled scores between 0 and 1", sampled, columns)
+    return specs.table("sampled", "Sampled scores between 0 and 1", sampled, columns, MEAN_OF_EXP)
 
 
 def _conditions_table(run: Run, detail: bool) -> Table:

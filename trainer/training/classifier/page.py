@@ -1,22 +1,21 @@
 """The page for fine-tuned classifiers."""
 
 import datetime
-from pathlib import Path
 
 import pandas as pd
 
 from trainer.reporting import cells, specs
 from trainer.reporting.page import EXAMPLES, Page, Row, Section, Table
 from trainer.reporting.specs import Template, fill, rows_of, select
-from trainer.runs.description import listed, of_rule
 from trainer.runs.run import Run
 from trainer.runs.sections import pairs_table
 from trainer.stats.classification import MEASURES
 from trainer.stats.estimates import FEW
 from trainer.training.classifier.baselines import FROZEN, NGRAMS, TOPIC
+from trainer.training.classifier.methods import methods
 from trainer.training.classifier.statistics import without_repeats
 from trainer.training.classifier.transfer import transfer_sections
-from trainer.training.fits import loss_curves, recipe
+from trainer.training.fits import loss_curves
 
 ONE_CLASS = (
     "Every example is acceptable. With one class, neither accuracy nor loss measures grammar: accepting "
@@ -52,51 +51,7 @@ def page(run: Run) -> Page:
     )
     if one_class:
         question = "How fast does a model's loss fall, when it is fine-tuned on acceptable sentences alone?"
-    return Page("Acceptability classifier", _finding(run), sections, cautions, question=question, methods=_methods(run))
-
-
-def _methods(run: Run) -> str:
-    examples = run.tables["examples"]
-    kinds = [kind.replace("_", " ") for kind in examples.loc[examples["label"] == 0, "kind"].unique()]
-    sentences = ["Each model got a two-class head, to tell acceptable sentences from others."]
-    if run.record.facts["one_class"]:
-        sentences += [of_rule(run.record, "dropped"), "Every example was labelled acceptable."]
-    elif any(file.name.endswith((".conllu", ".conllu.gz")) for file in run.record.data):
-        sentences.append(f"Each sentence gave a good example, and a bad one by one of these edits: {listed(kinds)}.")
-    if limit := run.config.get("limit"):
-        sentences.append(f"We took a random sample of at most {limit:,} source sentences.")
-    if run.config.get("shuffle_words"):
-        sentences.append("As a control, the words of every sentence were shuffled, and the labels left as they were.")
-    if run.config.get("folds"):
-        sentences.append(f"The {len(examples):,} examples were cross-validated in {run.config['folds']} folds.")
-    else:
-        sizes = listed(f"{size:,} {split}" for split, size in examples["split"].value_counts().items())
-        sentences.append(f"There were {sizes} examples.")
-    sentences.append(recipe(run))
-    if most := run.config.get("max_pieces"):
-        sentences.append(f"Training took only the sentences of at most {most} tokens.")
-    if run.config.get("context"):
-        sentences.append("The classifier read each example after its context.")
-    if run.config.get("class_weights"):
-        sentences.append("The two classes weighed the same in the loss.")
-    if patience := run.config.get("patience"):
-        sentences.append(f"Training stopped after {patience} epoch(s) with no gain on validation.")
-    if test_data := run.record.facts.get("test_data"):
-        sentences.append(f"We also tested on {listed(Path(file['name']).name for file in test_data)}.")
-    kept = {
-        "val_mcc": "epoch with the best validation MCC",
-        "val_loss": "epoch with the lowest validation loss",
-        "last": "last epoch",
-    }
-    sentences.append(f"We kept the {kept[run.record.facts['select']]}.")
-    if run.config.get("choose_threshold"):
-        sentences.append("The threshold was chosen on the validation split.")
-    if not run.record.facts["one_class"]:
-        sentences.append(
-            "The main baseline is a logistic regression on character 1- to 5-grams. Accuracies are compared by paired "
-            "t tests, clustered by source sentence, with Holm's correction."
-        )
-    return " ".join(filter(None, sentences))
+    return Page("Acceptability classifier", _finding(run), sections, cautions, question=question, methods=methods(run))
 
 
 def _examples(run: Run) -> Table:
