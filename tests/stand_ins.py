@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import essays
-import pandas as pd
 import toy_language
 import yaml
 from chats import chat_model
@@ -22,27 +21,9 @@ _SENTENCES = ["Ella llegó ayer.", "Vino Ana."]
 def write_files():
     for name in ("sentences.txt", "human.txt", "chatbot.txt", "system1.txt", "system2.txt"):
         write(name, *_SENTENCES)
-    Path("wmt24/systems").mkdir(parents=True)
-    for name in ("human.es.txt", "source.en.txt", "systems/a.txt"):
-        write(f"wmt24/{name}", *_SENTENCES)
-    for name in ("documents.tsv", "wmt24/documents.tsv"):
-        write(name, "news\ta", "news\tb")
-
-    pairs = ["good,bad,source", "Yo como.,Yo come.,I eat."]
-    judgments = ["text,label", *(f"la casa {n},{n % 2}" for n in range(24))]
-    write("pairs.csv", *pairs)
-    write("judgments.csv", *judgments)
-    pd.read_csv("judgments.csv").to_excel("EsCoLA_InDomainTrainDev.xlsx", index=False)
-    adjacent = ["True\tYo como.", "False\tYo come.", "True\tTú comes.", "False\tTú come."]
-    for file, lines in {
-        "BLIMP_FOLDER/a.csv": pairs,
-        "COLA_FOLDER/a.csv": judgments,
-        "CLAMS_FOLDER/a.txt": adjacent,
-    }.items():
-        Path(file).parent.mkdir()
-        write(file, *lines)
-    write("provo-gpt2-small.tsv", "text_id\tword\ttime", "1\tla\t200", "1\tcasa\t250", "2\tel\t190", "2\tsol\t210")
-    write("context-none-ratings.csv", "text,mean-ratings", "la casa,3", "casa la,1", "el sol,4")
+    write("documents.tsv", "news\ta", "news\tb")
+    write("pairs.csv", "good,bad,source", "Yo como.,Yo come.,I eat.")
+    write("judgments.csv", "text,label", *(f"la casa {n},{n % 2}" for n in range(24)))
 
 
 def provide(text, model):
@@ -64,7 +45,7 @@ def provide(text, model):
             continue
         folder.mkdir(parents=True)
         language = name.removeprefix("UD_").partition("-")[0]
-        if language == "German" or re.search("time_phrase|construction: subject_order", text):  # these need real trees
+        if language == "German":  # its constructions need real trees
             file = min(shared(f"ud/{name}").glob("*.conllu"))
             write(folder / file.name, "\n\n".join(file.read_text(encoding="utf-8").split("\n\n")[:300]))
         elif language != "Spanish" and "--test-data" in text:  # it must not be the training data again
@@ -73,9 +54,6 @@ def provide(text, model):
             shutil.copy(resources.SAMPLE, folder / f"{_CODES[language]}_x-ud-dev.conllu")
     if "COWS-L2H" in text and not Path("ud/cowsl2h").exists():
         essays.corpus("ud/cowsl2h", writers=8)
-    if "TREEBANKS" in text and not Path("TREEBANKS").exists():
-        Path("TREEBANKS").mkdir()
-        shutil.copy(resources.SAMPLE, "TREEBANKS/es_x-ud-dev.conllu")
     if "MMM-universals" in text:
         main(["generate", "--size", "8", "--out", "ud/MMM-universals"])
 

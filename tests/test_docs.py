@@ -7,7 +7,6 @@ import shlex
 import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
 import stand_ins
 import yaml
@@ -15,6 +14,8 @@ from support import ROOT, write
 
 from docs import generate
 from trainer import Scorer, resources
+from trainer.cli.commands import COMMANDS
+from trainer.cli.parsing import parse
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 PAGES = {path.name: path for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
@@ -35,7 +36,14 @@ def commands(page):
     return [shlex.split(script + rest, comments=True) for script, rest in lines]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)])
+@pytest.mark.parametrize("page", [page for page in PAGES if page.startswith("results/") and commands(page)])
+def test_the_commands_behind_the_results_parse(page):
+    """The guides run their like, and whoever renews a figure runs the command itself."""
+    for command, *flags in commands(page):
+        assert isinstance(parse(command, flags), COMMANDS[command].kind)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if not page.startswith("results/") and commands(page)])
 def test_every_documented_command_runs(cli, model, page, monkeypatch):
     text = PAGES[page].read_text(encoding="utf-8")
     stand_ins.write_files()
@@ -53,16 +61,12 @@ def test_every_documented_command_runs(cli, model, page, monkeypatch):
         words = [match for word in words for match in (sorted(map(str, Path().glob(word))) if "*" in word else [word])]
         if words[0] == "write":
             words += ["--max-new-tokens", "4"]
-        if "--layers" in words and words[-1].isdecimal():  # the stand-in has two
-            words = [*words[: words.index("--layers")], "--layers", "all"]
         is_run = words[0] in ("train", "evaluate")
         config = cli(*words, "--print-config").out if is_run else ""
         stand_ins.provide(" ".join([*words, config]), model)
         cli(*words, *(stand_ins.shrinking(words, yaml.safe_load(config)) if is_run else []))
         if "--out" in words:
             assert Path(words[words.index("--out") + 1]).exists()
-        if page == "results/prompts.md" and words[0] == "pairs":  # as benchmarks.sources does
-            pd.read_csv(words[-1]).assign(source="It is.", unrelated="No.").to_csv(words[-1], index=False)
 
 
 def test_the_demos_commands_parse(cli):

@@ -14,7 +14,7 @@ from support import record, report, table, write
 
 import trainer
 from trainer import resources
-from trainer.reporting import references
+from trainer.reporting import plots, references
 from trainer.reporting.documents import to_latex, to_markdown
 from trainer.reporting.page import Page, Table
 from trainer.reporting.specs import fill
@@ -205,3 +205,17 @@ def test_a_model_is_cited_only_by_its_own_name():
     assert references.cite_model("google-bert/bert-base-cased@main") == "(Devlin et al. 2019)"
     assert references.cite_model("google-bert/bert-base-german-cased") == ""
     assert "models" not in references.bibtex("(Devlin et al. 2019)")
+
+
+def test_a_report_shows_texts_even_where_no_word_has_a_score(cli, model, no_figures):
+    cli("evaluate", "--data", write("t.txt", "la casa"), "--models", model(), "--methods", "itct", "--out", "r")
+    assert "| la casa |" in Path("r/tables/examples.md").read_text(encoding="utf-8")
+
+
+def test_nearly_equal_skills_are_drawn_close_together():
+    spots = [plots.Spot(series=name, x=x, y=0, low=-1, high=1) for name, x in (("a", -1.584), ("b", -1.578))]
+    figure = plots.scatter(
+        [plots.ScatterPanel(title="", x_label="skill", y_label="preference", spots=spots, levels={})]
+    )
+    low, high = figure.axes[0].get_xlim()
+    assert (high - low) > 20 * 0.006

@@ -13,7 +13,7 @@ EXAMPLES = "examples"  # the name of a table of a few texts, which a page shows 
 
 _LONGEST_OPEN_TABLE = 30
 _TOO_FEW = {"too few items to tell", "too few to tell", "too_few"}  # as a note or a reason
-_NUMERIC = re.compile(r"[-+\d.,e<\[\]() †]*|not defined")
+_NUMERIC = re.compile(r"[-+\d.,e<\[\]() †%]*|not defined")
 
 
 @dataclass(frozen=True)

@@ -224,10 +224,19 @@ def scatter(panels: Sequence[ScatterPanel]) -> Figure:
             )
         axes.set(title=_label(panel.title, 110 // min(3, len(panels))), xlabel=panel.x_label, ylabel=panel.y_label)
         axes.margins(0.15)
+        _widen_x(axes)
         if panel.log:
             axes.set_yscale("log")
             _plain_log_ticks(axes.yaxis)
     return figure
+
+
+def _widen_x(axes: Any) -> None:
+    """Shows at least a tenth of the values each way, so that nearly equal ones do not look far apart."""
+    low, high = axes.get_xlim()
+    middle = (low + high) / 2
+    reach = max(high - middle, abs(middle) / 10)
+    axes.set_xlim(middle - reach, middle + reach)
 
 
 def _plain_log_ticks(axis: Any) -> None:

@@ -8,6 +8,7 @@ import yaml
 
 from trainer import resources
 
+_MOST_AUTHORS = 6
 _NOT_FIELDS = ("cited", "type", "models")
 
 
@@ -27,7 +28,8 @@ def reference_list(text: str) -> list[str]:
     """Returns a line for each work that the text cites."""
     lines = []
     for work in _cited_in(text).values():
-        authors = "; ".join(work["author"].split(" and "))
+        names = work["author"].split(" and ")
+        authors = "; ".join(names) if len(names) <= _MOST_AUTHORS else f"{names[0]}, et al."
         year = work.get("year", "n.d.")
         title = work["title"] if work["title"].endswith("?") else f"{work['title']}."
         place = work.get("booktitle") or work.get("journal") or work["howpublished"]

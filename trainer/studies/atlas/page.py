@@ -108,8 +108,10 @@ def _methods(run: Run) -> str:
 
 
 def _first_examples(examples: dict[tuple[str, str], Table], model: str) -> Table:
-    """Returns the first pair of a few cells."""
-    rows = [{"cell": table.title} | table.rows[0] for table in list(examples.values())[:_EXAMPLES]]
+    """Returns the first pair of a few cells, spread over the languages."""
+    cells = list(examples.values())
+    step = max(1, len(cells) // _EXAMPLES)
+    rows = [{"cell": table.title} | table.rows[0] for table in cells[::step][:_EXAMPLES]]
     return Table(EXAMPLES, f"Some pairs, under {model}", rows, _SWAPS, detail=True)
 
 

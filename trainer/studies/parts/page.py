@@ -1,7 +1,7 @@
 """The page for words and regions."""
 
 from trainer.reporting import plots, specs
-from trainer.reporting.page import Page, Plot, Section, Table
+from trainer.reporting.page import EXAMPLES, Page, Plot, Section, Table
 from trainer.reporting.references import cite
 from trainer.reporting.specs import CI, MOST_PANELS, fill
 from trainer.runs.run import Run
@@ -9,6 +9,7 @@ from trainer.studies import design_page
 from trainer.studies.sections import TOKENIZER_CAUTION
 from trainer.studies.wording import of_sample, of_tests
 
+_EXAMPLES = 8
 _MOST_REGIONS = 30
 _MASKED = (
     "A masked model also sees the words after a part, so its surprisal is not that of a reader who has come so far."
@@ -24,6 +25,7 @@ def page(run: Run) -> Page:
     sections.append(
         specs.table("surprisal", "Surprisal of a part, in bits", means, columns, "Intervals are over items.")
     )
+    sections.append(_examples(run))
 
     cautions = [_MASKED] if run.record.facts["masked"] else []
     if len(run.models) > 1:
@@ -40,6 +42,19 @@ def page(run: Run) -> Page:
     )
 
 
+def _examples(run: Run) -> Table:
+    """Returns the first few parts, under the first model."""
+    parts = run.shown("parts").head(_EXAMPLES)
+    names = [roles["part"] for roles in run.record.columns.values() if roles.get("part") in parts]
+    columns: dict[str, specs.Template] = {
+        "model": "{model}",
+        "condition": "{condition:part}",
+        "part": lambda row: str(row[names[0]]),
+        "surprisal, in bits": "{surprisal_bits:.2f}",
+    }
+    return specs.table(EXAMPLES, "The first parts", parts if names else parts.iloc[:0], columns, detail=True)
+
+
 def _methods(run: Run) -> str:
     masked = run.record.facts["masked"]
     sentences = [of_sample(run, "items"), "A part's surprisal is minus the log-probability of its tokens, in bits."]
@@ -47,6 +62,8 @@ def _methods(run: Run) -> str:
         sentences.append(f"A masked model had each token masked with the rest of its word {cite('kauf2023')}.")
     if len(masked) < len(run.models):
         sentences.append(f"A causal model's was corrected for the ends of words {cite('pimentel2024')}.")
+    if "correlations" in run.tables:
+        sentences.append("Correlations have bootstrap intervals over items, and control for nothing else.")
     return " ".join(filter(None, [*sentences, of_tests(run)]))
 
 

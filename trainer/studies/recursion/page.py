@@ -139,7 +139,7 @@ def _finding(gains: pd.DataFrame) -> str:
         1: "scores nested above flat",
         -1: "scores flat above nested",
         0: "shows no clear preference between flat and nested",
-        None: f"has no test of nested against flat, which takes {FEW} rows that vary",
+        None: f"is not judged on nested against flat, as that takes {FEW} rows that vary",
     }
     clauses = [f"{row['model']} {readings[clear_sign(row)]}" for row in rows_of(gains, analysis="conditions")]
     sentences = [f"{'; '.join(clauses)}." if clauses else "No row has a score under every model."]

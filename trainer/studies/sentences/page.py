@@ -1,10 +1,12 @@
 """The page for scored sentences and minimal pairs."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from trainer.corpora.items import OVERALL
 from trainer.reporting import cells, plots, specs
-from trainer.reporting.page import Page, Section, Table
+from trainer.reporting.page import EXAMPLES, Page, Section, Table
 from trainer.reporting.specs import CI, CONTRAST, fill, rows_of
 from trainer.runs.description import of_rule
 from trainer.runs.run import Run
@@ -20,6 +22,7 @@ from trainer.studies.sections import (
     subjects_kept,
     summary_table,
 )
+from trainer.studies.statistics import score_columns
 from trainer.studies.wording import of_sample, of_scores, of_tests, spelt_out
 
 _SHADED_ITEMS = 5
@@ -38,7 +41,7 @@ def page(run: Run) -> Page:
         _conditions_table(run, detail=has_pairs or "cells" in run.tables),
         _models_table(run, "models", "Paired differences between models", detail=has_pairs),
         *distributions_section(run),
-        *shaded_section(run, scored_ids[:_SHADED_ITEMS]),
+        *(shaded_section(run, scored_ids[:_SHADED_ITEMS]) or [_examples(run, scored_ids[:_SHADED_ITEMS])]),
     ]
     cautions = [TOKENIZER_CAUTION] if len(run.models) > 1 or not has_pairs else []
     of_design = design_page.finding(run)
@@ -84,6 +87,14 @@ def _methods(run: Run, has_pairs: bool) -> str:
     if "correlations" in run.tables:
         sentences.append("Correlations have bootstrap intervals over items.")
     return " ".join(filter(None, [*sentences, of_tests(run)]))
+
+
+def _examples(run: Run, item_ids: Iterable[str]) -> Table:
+    """Returns some texts with their scores, for a run whose methods give no score to a word."""
+    rows = run.shown("scores", item_id=tuple(item_ids))
+    columns = {"model": "{model}", "condition": "{condition:part}", "text": "{text:.200}"}
+    columns |= {method: f"{{{method}:number}}" for method in score_columns(rows)}
+    return specs.table(EXAMPLES, "Some texts", rows, columns, detail=True)
 
 
 def _finding(summary: pd.DataFrame) -> str:
