@@ -70,3 +70,7 @@ def report(folder):
     """The text of a run's report, as a reader has it with every fold open."""
     page = Path(folder, "report.html").read_text(encoding="utf-8")
     return html.unescape(re.sub(r"<[^>]*>", " ", page))
+
+
+def revisions(folder):
+    return [(entry["model"], entry["revision"]) for entry in record(folder)["models"]]

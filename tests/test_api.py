@@ -88,7 +88,7 @@ def test_ctrl_c_saves_the_fit_and_then_reaches_the_caller(stored, monkeypatch):
 
 
 def test_a_study_is_one_file_and_one_line(cli, stored, monkeypatch):
-    settings, study = re.findall(
+    settings, study, _ = re.findall(
         r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), re.DOTALL
     )
     write("toy.py", settings.replace("trainer.studies.toy", "toy"), re.sub(".*import ToySettings", "", study))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import record, report, table
+from support import record, report, revisions, table
 
 HERE = Path(__file__).parent
 
@@ -30,7 +30,7 @@ def test_a_config_repeats_its_run(cli, stored):
     before, after = table("scored/scores.csv"), table("again/scores.csv")
     assert after["text"].equals(before["text"])
     np.testing.assert_allclose(after[["itct", "pll"]], before[["itct", "pll"]], atol=1e-4)
-    assert record("again")["models"] == record("scored")["models"]
+    assert revisions("again") == revisions("scored")
 
 
 def test_an_exported_model_rates_as_it_did(cli, stored):

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 import torch
 import yaml
-from support import record, table
+from support import record, revisions, table
 
 import trainer
 
@@ -68,8 +68,9 @@ def test_runs_of_both_releases_open_in_one_report(cli, stored):
 )
 def test_a_config_repeats_its_run(cli, stored, name, tables):
     cli(FINISHED[name], "--config", f"{name}/config.yaml", "--out", "again")
-    for key in ("study", "data_hash", "models"):
+    for key in ("study", "data_hash"):
         assert record("again")[key] == record(name)[key]
+    assert revisions("again") == revisions(name)
     for each in tables.split():
         assert_same_table(name, each)
 

@@ -208,8 +208,9 @@ def test_a_model_is_cited_only_by_its_own_name():
 
 
 def test_a_report_shows_texts_even_where_no_word_has_a_score(cli, model, no_figures):
-    cli("evaluate", "--data", write("t.txt", "la casa"), "--models", model(), "--methods", "itct", "--out", "r")
-    assert "| la casa |" in Path("r/tables/examples.md").read_text(encoding="utf-8")
+    text = "la casa de la casa"
+    cli("evaluate", "--data", write("t.txt", text), "--models", model(), "--methods", "sampled", "--out", "r")
+    assert f"| {text} |" in Path("r/tables/examples.md").read_text(encoding="utf-8")
 
 
 def test_nearly_equal_skills_are_drawn_close_together():

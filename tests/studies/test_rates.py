@@ -141,7 +141,7 @@ def test_a_change_of_words_is_no_change_with_the_word_held_constant(rates):
     rates("--data", corpus("a.txt", 200), corpus("b.txt", 100), "--rates.aligned")
     assert subject_test().p < 0.01 and subject_test("word_constant").difference == pytest.approx(0)
     assert table("run/lemmas.csv").query("construction == 'subject'")["lemma"].iloc[0] == "vfixed"
-    assert "<td>vfixed</td>" in Path("run/report.html").read_text(encoding="utf-8")
+    assert ">vfixed</td>" in Path("run/report.html").read_text(encoding="utf-8")
 
 
 def test_treebanks_of_any_language_get_the_mean_shift_over_the_orders_that_vary(cli):

@@ -87,7 +87,8 @@ def test_a_folder_of_treebanks_gives_the_tilts_and_pulls_of_both_kinds_of_model(
     links = re.findall(r'href="#(.*?)" title="(.*?)"', html)
     assert len(links) == 22 and all(f'<summary>{label}</summary><div id="{anchor}">' in html for anchor, label in links)
     best = margins.merge(pairs).query("original == 'other'").nlargest(1, "margin").iloc[0]
-    assert f"<td>{best['other']}</td><td>{best['english']}</td>" in html and "need not be grammatical" in html
+    assert f""">{best["other"]}</td><td dir="auto">{best["english"]}</td>""" in html
+    assert "need not be grammatical" in html
 
 
 def test_the_pairs_are_written_with_no_model_and_scored_as_they_stand(atlas, cli):
