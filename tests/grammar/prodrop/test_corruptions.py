@@ -1,13 +1,16 @@
 import random
+import re
 
 import pytest
 from grammar.trees import parse
+from support import ROOT
 
 from trainer.grammar.language import load_language
+from trainer.grammar.prodrop import corruptions
 from trainer.grammar.prodrop.corruptions import CORRUPTIONS
 from trainer.grammar.prodrop.lexicon import Lexicon, plain
 from trainer.grammar.prodrop.pronoun_exchange import exchange
-from trainer.grammar.surface import Surface
+from trainer.grammar.surface import Surface, inserting
 from trainer.grammar.syntax import Tree
 
 SPANISH = load_language("es")
@@ -80,3 +83,12 @@ def test_two_sentences_exchange_their_pronouns():
 @pytest.mark.parametrize("other", [("Como.", "comer VERB 0 root 1sg"), ("Comes.", "comer VERB 0 root 2sg")])
 def test_a_pronoun_that_might_suit_the_verb_is_not_borrowed(other):
     assert exchanged(("Hablaba.", "hablar VERB 0 root 3sg"), other) == []
+
+
+def test_the_manuals_new_kind_of_negative_doubles_an_article():
+    page = (ROOT / "docs/architecture.md").read_text(encoding="utf-8")
+    names = vars(corruptions) | {"inserting": inserting}
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1], names)
+    sentence = parse("Vende la casa.", "vender VERB 0 root 3sg; el DET 3 det art f sg; casa NOUN 1 obj f sg")
+    [edit] = names["double_article"](Tree(sentence), SPANISH, Lexicon([sentence]), random.Random(0))
+    assert Surface(sentence, SPANISH).write(edit).text == "Vende la la casa."
