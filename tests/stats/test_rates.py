@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
-from statsmodels.stats.contingency_tables import StratifiedTable
+from scipy.special import expit, logit
+from statsmodels.stats.contingency_tables import StratifiedTable, Table2x2
 
-from trainer.stats.rates import common_odds_ratio, paired_rates
+from trainer.stats.rates import common_odds_ratio, log_odds_shift, paired_rates
 
 
 def test_the_common_odds_ratio_is_statsmodels_and_copies_of_a_site_add_no_certainty():
@@ -39,3 +39,26 @@ def test_a_few_documents_of_one_size_get_the_paired_t_test():
     expected = stats.ttest_rel(second / 20, first / 20)
     assert (test.ci_low, test.ci_high) == pytest.approx(expected.confidence_interval(), abs=0.002)
     assert test.p == pytest.approx(expected.pvalue, rel=0.3) and test.note
+
+
+def shift_between(first, second):
+    """Each is (hits, sites) of one order, with a site to a source."""
+    counts = np.zeros((2, first[1] + second[1], 1, 2))
+    counts[0, : first[1], 0, 1] = counts[0, : first[0], 0, 0] = 1
+    counts[1, first[1] :, 0, 1] = counts[1, first[1] : first[1] + second[0], 0, 0] = 1
+    return log_odds_shift(*counts, np.arange(counts.shape[1]), seed=0)
+
+
+def test_a_form_that_is_never_seen_gets_woolfs_interval():
+    shift = shift_between((382, 449), (164, 164))
+    expected = Table2x2(np.array([[164, 0], [382, 67]]), shift_zeros=True)
+    assert shift.value == pytest.approx(expected.log_oddsratio)
+    assert (shift.ci_low, shift.ci_high) == pytest.approx(expected.log_oddsratio_confint(), abs=0.02)
+
+
+@pytest.mark.parametrize("rate", [0.97, 0.99, 0.998])
+def test_a_shift_in_a_rare_form_is_covered(rate):
+    rng = np.random.default_rng(0)
+    shifts = [shift_between((rng.binomial(60, 0.7), 60), (rng.binomial(60, rate), 60)) for _ in range(60)]
+    truth = logit(rate) - logit(0.7)
+    assert np.mean([shift.ci_low < truth < shift.ci_high for shift in shifts]) > 0.9

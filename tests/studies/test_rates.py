@@ -10,6 +10,7 @@ from scipy.special import logit
 from support import record, shared, table, write
 
 import trainer
+from trainer.studies.rates.page import _of_leading_orders
 from trainer.studies.rates.statistics import TwoCorpora
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -216,3 +217,12 @@ def test_an_order_with_a_handful_of_sites_cannot_carry_a_pull():
     ]
     pull = TwoCorpora("a", "b", "all", pd.DataFrame(rows), True, 0, 0).pull(list(shares), "all", "all")
     assert (pull["orders"], pull["pull"]) == ("common", 0)
+
+
+@pytest.mark.parametrize(("first", "expected"), [(4.0, 1), (0.6, 0)])
+def test_a_pull_that_is_mostly_one_orders_says_so(first, expected):
+    orders = {"numeral": first, "subject": 0.5, "object": 0.4}
+    whole = {"kind": "all", "scope": "all", "pull": np.mean(list(orders.values())), "orders": " ".join(orders)}
+    parts = [{"kind": "order", "scope": name, "pull": pull} for name, pull in orders.items()]
+    pulls = pd.DataFrame([whole, *parts]).assign(data="b", n_cells=3, conclusion="accent")
+    assert _of_leading_orders(pulls) == ["Over half of the pull in b comes from one order, numeral."] * expected

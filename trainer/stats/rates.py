@@ -13,6 +13,7 @@ from trainer.stats.estimates import ROUNDING, Estimate, note_if_few
 from trainer.stats.units import count_units
 
 _HALF = 0.5  # stands in for a count of nothing, whose log-odds would be infinite
+_RESAMPLED = 2  # resamples of a count this large vary about as much as the count does
 
 
 @dataclass
@@ -99,7 +100,20 @@ def log_odds_shift(first: np.ndarray, second: np.ndarray, clusters: np.ndarray, 
         return np.asarray((log_odds[1] - log_odds[0]).mean(0))
 
     terms = np.hstack([counts.reshape(len(counts), -1) for counts in (first, second)])
-    return bootstrap(terms, shift, seed, clusters, [terms.sum(1) > 0])
+    resampled = bootstrap(terms, shift, seed, clusters, [terms.sum(1) > 0])
+    return resampled.with_variance(_variance_of_rare_forms(first, second), resampled.df)
+
+
+def _variance_of_rare_forms(first: np.ndarray, second: np.ndarray) -> float:
+    """Returns the variance of a mean shift that resampling misses: a form that is never seen is in no resample.
+
+    Each such count adds its reciprocal, as in Woolf's interval for an odds ratio.
+    """
+    hits, sites = np.vstack([first.sum(0), second.sum(0)]).T
+    counts = np.concatenate([hits, sites - hits])
+    rare = np.maximum(counts[counts < _RESAMPLED], _HALF)
+    n_kinds = first.shape[1]
+    return float((1 / rare).sum() / n_kinds**2)
 
 
 def common_odds_ratio(hit: np.ndarray, in_second: np.ndarray, strata: np.ndarray, clusters: np.ndarray) -> Estimate:

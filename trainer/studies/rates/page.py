@@ -63,7 +63,8 @@ def page(run: Run) -> Page:
     else:
         finding = _of_one_corpus(rates)
     if len(ranked):
-        finding = f"{_of_pulls(ranked)} Taken one by one, {finding[0].lower()}{finding[1:]}"
+        one_by_one = f"Taken one by one, {finding[0].lower()}{finding[1:]}"
+        finding = " ".join([_of_pulls(ranked), *_of_leading_orders(pulls), one_by_one])
     if run.record.facts["parsed"]:
         cautions.append(_parser_caution(run))
     question = "How often does a text take the English-like form?"
@@ -84,7 +85,8 @@ def _methods(units: str, is_compared: bool, has_pull: bool) -> str:
     if has_pull:
         sentences.append(
             "A text's pull towards English is its difference from the reference in the log-odds of English order, "
-            f"averaged over the orders that vary there. An order with under {FEW} sites is left out, unless all are."
+            f"averaged over the orders that vary there. An order with under {FEW} sites is left out, unless all are. "
+            "Its interval is a bootstrap's, with Woolf's variance added for a form that is seen once or never."
         )
     return " ".join(sentences)
 
@@ -123,6 +125,17 @@ def _of_pulls(pulls: pd.DataFrame) -> str:
         if rows:
             clauses.append(f"{reading} in {named}")
     return f"Against {pulls['reference'].iloc[0]}, over the orders together and in log-odds: {'; '.join(clauses)}."
+
+
+def _of_leading_orders(pulls: pd.DataFrame) -> list[str]:
+    """Returns a sentence for each clear pull that is mostly one order's, as a habit of annotation could make it."""
+    sentences = []
+    for whole in rows_of(pulls, kind=ALL, conclusion=("accent", "reverse")):
+        orders = select(pulls, kind="order", data=whole["data"], scope=tuple(whole["orders"].split()))
+        shares = orders.set_index("scope")["pull"] / (whole["pull"] * whole["n_cells"])
+        if whole["n_cells"] > 2 and shares.max() > 0.5:
+            sentences.append(f"Over half of the pull in {whole['data']} comes from one order, {shares.idxmax()}.")
+    return sentences[:_MOST_NAMED]
 
 
 def _of_one_corpus(rates: pd.DataFrame) -> str:
