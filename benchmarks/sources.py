@@ -27,7 +27,7 @@ def main() -> None:
         return english[min(others, key=lambda other: abs(place[other] - place[key]))]
 
     table = read_table(options.pairs).drop(columns="context", errors="ignore")
-    ids = table["source_id"]
+    ids = table["source_id"].str.removeprefix("kept-")  # which hides from `pairs` that a sentence is translated
     files.write_table(options.pairs, table.assign(source=ids.map(english), unrelated=ids.map(unrelated)))
 
 
