@@ -8,9 +8,9 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--model", default=MBERT)
     parser.add_argument("--pairs", type=int, default=16)
-    parser.add_argument("--batches", type=int, nargs="+", default=[1, 4], help="minicons gets the best of these")
+    parser.add_argument("--batches", type=int, nargs="+", default=[1], help="minicons gets the best of these")
     options = parser.parse_args()
-    study = trainer.evaluate("accent-es", data=[options.data], models=[SMALL_BERT], limit=options.pairs, no_cache=True)
+    study = trainer.evaluate("accent", data=[options.data], models=[SMALL_BERT], limit=options.pairs, no_cache=True)
     pairs = study.tables["matched_pairs"][["english", "other"]].to_numpy().tolist()
     job = {"model": options.model, "texts": [text for pair in pairs for text in pair], "metric": "within_word_l2r"}
     ours = measure("clozeprobe_edits", model=options.model, pairs=pairs)

@@ -53,7 +53,7 @@ def main() -> None:
             return str(path)
 
         def extraction(words: int) -> Measured:
-            return measure("command", words=["extract", "--data", treebank(words), "--out", f"{scratch}/rows.csv"])
+            return measure("command", words=["extract", "--data", treebank(words), "--out", f"{scratch}/{words}.csv"])
 
         def counting(words: int) -> Measured:
             lines = itertools.islice(itertools.cycle(split), words * len(split) // sum(map(len, split)))
